@@ -1,7 +1,9 @@
 // Checks input as it lands. The page can move between aiming and pressing; a press that would reach anything but the
 // intended element is stopped here, before any listener of the page hears of it.
+import { changes } from "./changes.js";
 import { boxOf, closedRoots, elementAt, encloses, endCall, focused, isRendered, matches } from "./dom.js";
 import { boxGroup } from "./fields.js";
+import { PRESSES, hintsAlong, hintsOf } from "./hints.js";
 import { describeCover, surfacesOf } from "./hit.js";
 import { nameOf } from "./names.js";
 import { keepsRecord, lookUp } from "./registry.js";
@@ -11,7 +13,7 @@ import { allRoots } from "./survey.js";
 
 /**
  * What is about to be sent to this frame. `nothing`: it is meant for another frame.
- * @typedef {"press" | "hover" | "keys" | "nothing" | "anything"} Intent
+ * @typedef {"press" | "drag" | "hover" | "keys" | "nothing" | "anything"} Intent
  */
 
 /**
@@ -21,9 +23,19 @@ import { allRoots } from "./survey.js";
  * @property {Element[]} surfaces
  * @property {number} until A cancelled action must not leave the page deaf to a person.
  * @property {boolean} [stopping]
- * @property {DOMRect} [pressedAt]
+ * @property {Press} [press]
  * @property {boolean} [landed]
  * @property {Event} [dragOver]
+ */
+
+/**
+ * @typedef {object} Press
+ * @property {Element} el
+ * @property {DOMRect} box
+ * @property {boolean} isHeard Something on its way listens for a press or a release.
+ * @property {boolean} hasActed The element may have answered the press already.
+ * @property {boolean} isLeaving What runs now answers the loss of the focus or the pointer.
+ * @property {number} changes
  */
 
 const LIFETIME = 10_000;
@@ -38,10 +50,15 @@ const POINTER_EVENTS = [
   "contextmenu",
 ];
 const KEY_EVENTS = ["keydown", "keypress", "beforeinput", "keyup"];
+const COMINGS_AND_GOINGS = ["change", "blur", "pointerout", "focus"];
 const ACTS_ON_RELEASE = "a[href],button,input,summary,label,[role=button],[role=link],[role=checkbox]";
 
 /** @type {Watch | undefined} */
 let guarding;
+let edited = false;
+
+/** Whether the latest input has changed the value of a field. */
+export const hasEdited = () => edited;
 
 /** @type {(kind: string, details?: object) => void} */
 const report = (kind, details = {}) => wendReport(JSON.stringify({ kind, ...details }).toWellFormed());
@@ -50,8 +67,12 @@ const report = (kind, details = {}) => wendReport(JSON.stringify({ kind, ...deta
 export function guard(intent, id) {
   const found = lookUp(id);
   const surfaces = !found ? [] : intent === "keys" ? boxGroup(found.el) : surfacesOf(found.el, found.known.role);
-  // This event does not leave a shadow root.
-  for (const root of allRoots()) root.addEventListener("invalid", onInvalid, true);
+  // Some of these events do not leave a shadow root.
+  for (const root of allRoots()) {
+    root.addEventListener("invalid", onInvalid, true);
+    for (const type of COMINGS_AND_GOINGS) root.addEventListener(type, onComingOrGoing, true);
+  }
+  edited = false;
   guarding = { intent, id, surfaces, until: performance.now() + LIFETIME };
 }
 
@@ -80,20 +101,50 @@ function land(watch) {
 
 /** @type {(event: MouseEvent, watch: Watch) => void} */
 function onPointer(event, watch) {
-  if (watch.intent !== "press" && watch.intent !== "nothing") return;
+  if (!["press", "drag", "nothing"].includes(watch.intent)) return;
   const found = lookUp(watch.id);
-  if (event.type === "pointerdown" && !watch.pressedAt) {
+  if (event.type === "pointerdown" && !watch.press) {
     const stray = strayHit(event, watch);
     if (stray || !found || !keepsRecord(found.known, found.el)) return miss(watch, stray ?? null);
-    watch.pressedAt = boxOf(found.el);
+    const { el } = found;
+    const [isHeard, hasActed] = [hintsAlong(el), hintsOf(el)].map((hints) => (hints & PRESSES) > 0);
+    watch.press = { el, box: boxOf(el), isHeard, hasActed, isLeaving: false, changes: changes.count };
     land(watch);
-  } else if (event.type === "pointerup" && watch.pressedAt) {
-    // The press itself can shift the page, as when a field that loses the focus shows its error. Then no click follows.
-    const stray = found && isRendered(found.el) && matches(found.el, ACTS_ON_RELEASE) && strayHit(event, watch);
-    const box = stray && boxOf(found.el);
-    if (box && (box.x !== watch.pressedAt.x || box.y !== watch.pressedAt.y)) miss(watch, stray);
+  } else if (event.type === "pointerup" && watch.press) {
+    const stray = watch.intent === "press" && strayHit(event, watch);
+    if (stray && isWasted(watch.press, found?.el)) miss(watch, stray);
     else watch.intent = "anything";
   }
+}
+
+/**
+ * Notes whose doing the changes since the last event of the press were.
+ * @param {Press} press
+ */
+function account(press) {
+  press.hasActed ||= !press.isLeaving && changes.count !== press.changes;
+  press.changes = changes.count;
+}
+
+/** @param {Event} event */
+function onComingOrGoing({ type }) {
+  if (!guarding?.press) return;
+  account(guarding.press);
+  guarding.press.isLeaving = type !== "focus";
+}
+
+/**
+ * Whether a press whose release falls elsewhere has done nothing. No click follows it: the element has moved, shrunk or
+ * been drawn anew, by a style or because a field lost the focus. But a menu that opens on the press has done its work.
+ * @type {(press: Press, now: Element | undefined) => boolean}
+ */
+function isWasted(press, now) {
+  account(press);
+  if (!now || !isRendered(now)) return !press.hasActed && !press.isHeard;
+  const [was, is] = [press.box, boxOf(now)];
+  const hasMoved = is.x !== was.x || is.y !== was.y;
+  if (press.hasActed) return hasMoved && matches(now, ACTS_ON_RELEASE);
+  return hasMoved || now !== press.el || is.width !== was.width || is.height !== was.height;
 }
 
 /** @type {(event: Event, watch: Watch) => void} */
@@ -147,6 +198,7 @@ const LISTENERS = [
   [POINTER_EVENTS, listener(onPointer)],
   [KEY_EVENTS, listener(onKey)],
   [["pointermove"], listener(onMove)],
+  [["input"], listener(() => (edited = true))],
   [["dragover"], listener((event, watch) => (watch.dragOver = event))],
   [["drop"], listener(() => report("dropped"))],
 ];
