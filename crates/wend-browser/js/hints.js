@@ -2,10 +2,13 @@
 import { lineage, matches, shadowOf } from "./dom.js";
 
 export const [CLICKS, KEYS, EDITS, DROPS, WHEEL, SHADOW_HOST, FILE_READ] = [1, 2, 4, 8, 16, 32, 64];
+/** A listener for the press or the release alone. It counts among the clicks too. */
+export const PRESSES = 128;
 
 /** @type {[bit: number, selector: string][]} */
 const INLINE_HANDLERS = [
   [CLICKS, "[onclick],[ondblclick],[onmousedown],[onmouseup],[onpointerdown],[oncontextmenu]"],
+  [PRESSES, "[onmousedown],[onmouseup],[onpointerdown],[onpointerup]"],
   [KEYS, "[onkeydown],[onkeyup],[onkeypress]"],
   [EDITS, "[oninput],[onchange],[onfocus],[onblur]"],
   [DROPS, "[ondrop],[ondragover]"],
@@ -55,6 +58,16 @@ export function hintsAlong(el) {
 export const holdForTimers = (limit) => performance.dispatchEvent(new UIEvent(CHANNEL + "limit", { detail: limit }));
 
 export const timersPending = () => !performance.dispatchEvent(new UIEvent(CHANNEL + "busy", { cancelable: true }));
+
+/** What a frame sets off with no script's asking, and the handlers that the probe cannot see. */
+const FRAME_WORK = "[autofocus],[onscroll],[onresize],[onanimationend],[ontransitionend]";
+
+/** Whether the page is known to do nothing when a frame is drawn. Input between documents is routed by what was drawn. */
+export const ignoresFrames = () =>
+  window === top &&
+  !window.length &&
+  !performance.dispatchEvent(new UIEvent(CHANNEL + "still", { cancelable: true })) &&
+  !document.querySelector(FRAME_WORK);
 
 /** @returns {Promise<unknown>} */
 export const timersDone = () =>

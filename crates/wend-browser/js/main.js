@@ -41,6 +41,16 @@ function position({ id }) {
   return [left, top, width, height, queryAll(el, "*").length].map(Math.round).join();
 }
 
+/**
+ * Reaches a field, and gathers what the policy needs to know of it.
+ * @param {Parameters<typeof scrutinize>[0] & { id: number }} request
+ */
+function readyField(request) {
+  const point = reachField(request);
+  endCall();
+  return [point, scrutinize(request)];
+}
+
 /** @type {Record<string, (request: any) => unknown>} */
 const METHODS = {
   acceptsDrop,
@@ -83,9 +93,9 @@ const METHODS = {
   pick,
   position,
   reachAmongPeers,
-  reachField,
   readTable,
   readValue,
+  readyField,
   revealPane,
   scrollPages,
   scrollToElement,
@@ -99,12 +109,13 @@ const METHODS = {
 
 /**
  * Answers with JSON text, which crosses to wend much faster than an object. `suspects` asks wend to look for
- * closed shadow roots.
- * @type {(method: string, request: unknown) => Promise<string>}
+ * closed shadow roots. A request's `plan` readies the document for input first, which saves a round trip.
+ * @type {(method: string, request: { plan?: Parameters<typeof arm>[0] } | null) => Promise<string>}
  */
 async function call(method, request) {
   try {
     if (document.documentElement) watch(document);
+    if (request?.plan) arm(request.plan);
     const value = await METHODS[method](request);
     return JSON.stringify({ value: value ?? null, suspects: hasSuspects() });
   } catch (error) {

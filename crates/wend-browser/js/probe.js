@@ -1,5 +1,6 @@
 // The only script in the page's own world. It tells the isolated world what cannot be seen from there: which
-// elements have listeners or shadow roots, when a file is read, and whether a timer that the action began is still to fire.
+// elements have listeners or shadow roots, when a file is read, whether a timer that the action began is still to fire,
+// and whether the page may do something on its next frame.
 // A page can fool it, so what it says is a hint for seeing and waiting, never a ground for the policy.
 // It keeps its own copies of the built-ins that it uses, and leaves no global behind.
 {
@@ -38,10 +39,10 @@
   const BITS = Object.assign(Object.create(null), {
     click: 1,
     dblclick: 1,
-    mousedown: 1,
-    mouseup: 1,
-    pointerdown: 1,
-    pointerup: 1,
+    mousedown: 129,
+    mouseup: 129,
+    pointerdown: 129,
+    pointerup: 129,
     contextmenu: 1,
     keydown: 2,
     keyup: 2,
@@ -63,19 +64,37 @@
   const hint = (target, bit) => {
     apply(dispatchEvent, bus, [new Hint(CHANNEL + "hint", { relatedTarget: target ?? window, detail: bit })]);
   };
+
+  /** The events that are sent as a frame is drawn, and the answers of another thread, which one frame is enough for. */
+  const LATE_EVENTS = ["scroll", "scrollend", "resize", "animationstart", "animationend", "transitionend", "message"];
+  const isLate = Object.assign(Object.create(null), Object.fromEntries(LATE_EVENTS.map((type) => [type, true])));
+  /** Of a document that was there before the probe, nothing is known. */
+  let heedsFrames = document.readyState !== "loading";
+  const heed = () => void (heedsFrames = true);
+
   wrap(EventTarget.prototype, "addEventListener", "value", (self, args) => {
-    if (typeof args[0] === "string" && BITS[args[0]] && args[1]) return () => hint(self, BITS[args[0]]);
+    if (typeof args[0] !== "string" || !args[1]) return;
+    if (isLate[args[0]]) heed();
+    if (BITS[args[0]]) return () => hint(self, BITS[args[0]]);
   });
   for (const holder of [HTMLElement.prototype, SVGElement.prototype, Document.prototype, window]) {
     for (const type in BITS)
       wrap(holder, "on" + type, "set", (self, args) => args[0] && (() => hint(self, BITS[type])));
+    for (const type of LATE_EVENTS) wrap(holder, "on" + type, "set", heed);
   }
+  for (const holder of [ResizeObserver, IntersectionObserver]) wrap(holder.prototype, "observe", "value", heed);
+  for (const holder of [Worker, MessagePort]) wrap(holder.prototype, "postMessage", "value", heed);
+  wrap(WebSocket.prototype, "send", "value", heed);
+  wrap(IDBFactory.prototype, "open", "value", heed);
+  wrap(Document.prototype, "startViewTransition", "value", heed);
+  for (const name of ["requestAnimationFrame", "requestIdleCallback"]) wrap(window, name, "value", heed);
   wrap(Element.prototype, "attachShadow", "value", (self) => () => hint(self, SHADOW_HOST));
 
   const ChosenFile = File;
   /** @param {unknown[]} values */
   const noteRead = (values) => {
     for (let at = 0; at < values.length; at++) if (values[at] instanceof ChosenFile) hint(undefined, FILE_READ);
+    heed();
   };
   for (const name of ["text", "arrayBuffer", "bytes", "stream", "slice"])
     wrap(Blob.prototype, name, "value", (self) => noteRead([self]));
@@ -166,4 +185,5 @@
     firesForAction = {};
   });
   answer("busy", (event) => count > 0 && event.preventDefault());
+  answer("still", (event) => !heedsFrames && event.preventDefault());
 }

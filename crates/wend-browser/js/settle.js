@@ -1,8 +1,8 @@
 // Waits for the work that an action began in this document: its mutations, animations and short timers.
 import { changes, ignoreLatest, nextChange, onChange } from "./changes.js";
 import { cut, endCall, isVisible, query, textOf, viewport } from "./dom.js";
-import { guard, installGuard, standDown } from "./guard.js";
-import { holdForTimers, timersDone, timersPending } from "./hints.js";
+import { guard, hasEdited, installGuard, standDown } from "./guard.js";
+import { holdForTimers, ignoresFrames, timersDone, timersPending } from "./hints.js";
 import { outline } from "./outline.js";
 import { ANY_CONTROL } from "./roles.js";
 import { allRoots } from "./survey.js";
@@ -21,6 +21,8 @@ const MOVES_OR_REVEALS =
 /** When the action began. A document that has seen none is loading. */
 let began = 0;
 let settledAt = 0;
+/** It is a scroll or the like, whose whole effect comes with a frame. */
+let mustBeDrawn = false;
 /**
  * Texts that the action showed while a timer ran, which may take them away again.
  * @type {Map<Element, string>}
@@ -43,6 +45,7 @@ export function arm({ intent, id, timers }) {
   guard(intent, id);
   holdForTimers(timers);
   began = performance.now();
+  mustBeDrawn = intent !== "press" && intent !== "keys";
   settledAt = changes.count;
   glimpsed.clear();
   // On a busy machine, a message can come and go before wend asks the page to settle.
@@ -86,10 +89,13 @@ export async function settle({ frame }) {
   let churnSince = performance.now();
   let pending = "";
   for (; ; frame = false) {
-    const needsFrame = frame || changes.count !== settledAt;
+    const hasChanged = changes.count !== settledAt;
     settledAt = changes.count;
-    if (needsFrame) await nextFrame();
+    // An action that has done nothing so far gets its frame all the same, before it is said to have had no effect.
+    const maySkip = !mustBeDrawn && (hasChanged || !began || hasEdited()) && ignoresFrames();
+    if ((frame || hasChanged) && !maySkip) await nextFrame();
     await queueDrained();
+    if (maySkip && !ignoresFrames()) await nextFrame().then(queueDrained);
     endCall();
     const now = performance.now();
     if (changes.count !== settledAt && now < deadline) {

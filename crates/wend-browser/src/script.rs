@@ -79,6 +79,7 @@ static SCRIPTS: LazyLock<(String, String)> = LazyLock::new(|| {
 });
 
 /// Joins modules into one scope, which works because their top-level names are all different, and drops comments.
+/// The result is ASCII, which the browser carries and compiles in half the bytes.
 fn link(modules: &[&str]) -> String {
     let mut linked = String::new();
     let (mut in_import, mut in_comment) = (false, false);
@@ -86,7 +87,12 @@ fn link(modules: &[&str]) -> String {
         in_import |= line.starts_with("import ");
         in_comment |= line.starts_with("/**") && (line == "/**" || line.ends_with("*/"));
         if !(in_import || in_comment || line.starts_with("//")) {
-            linked.push_str(line.strip_prefix("export ").unwrap_or(line));
+            for unit in line.strip_prefix("export ").unwrap_or(line).encode_utf16() {
+                match u8::try_from(unit).ok().filter(u8::is_ascii) {
+                    Some(byte) => linked.push(byte.into()),
+                    None => linked += &format!("\\u{unit:04x}"),
+                }
+            }
             linked.push('\n');
         }
         in_import &= !line.ends_with(';');

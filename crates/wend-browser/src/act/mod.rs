@@ -32,6 +32,9 @@ const OTHER_TIMERS: Duration = Duration::from_millis(999);
 /// The same in a frame that the action is not meant for.
 const BYSTANDER_TIMERS: Duration = Duration::from_millis(100);
 
+/// What readies a document for input, where that is left to the op's own first call.
+type Plan = Option<Value>;
+
 /// One thing that the browser is made to do. A step is one or several of these.
 #[derive(Debug, Clone)]
 pub enum Op {
@@ -168,7 +171,7 @@ impl Context {
             .filter(|_| !matches!(op, Op::Scroll { .. } | Op::ScrollTo(_)))
             .for_each(|element| self.highlight(element));
         let done = async {
-            self.begin(&op, receiver.as_ref(), cause.clone()).await?;
+            let plan = self.begin(&op, receiver.as_ref(), cause.clone()).await?;
             match op {
                 Op::Navigate { url, new_tab } => self.navigate(&url, new_tab).await?,
                 Op::Travel(offset) => self.travel(offset).await?,
@@ -176,11 +179,13 @@ impl Context {
                 Op::Click { button, count, .. } => self.click(point, button, count).await?,
                 Op::Hover { .. } => self.move_pointer(point, false).await?,
                 Op::Type { element, traits, text, append, how } => {
-                    self.type_into(&element, &traits, &text, append, how).await?
+                    self.type_into(&element, &traits, &text, append, how, plan).await?
                 }
-                Op::SetNative { element, value } => self.set(&element, "setNative", json!({ "value": value })).await?,
+                Op::SetNative { element, value } => {
+                    self.set(&element, "setNative", json!({ "value": value, "plan": plan })).await?
+                }
                 Op::Choose { element, indices } => {
-                    self.set(&element, "chooseNative", json!({ "indices": indices })).await?
+                    self.set(&element, "chooseNative", json!({ "indices": indices, "plan": plan })).await?
                 }
                 Op::Confide { element, text, append, keys } => self.confide(&element, &text, append, keys).await?,
                 Op::Press { element: Some(element), chords } => self.press_in(&element, &chords).await?,
@@ -190,7 +195,9 @@ impl Context {
                 }
                 Op::Drag { from, to, points } => self.drag(&from, point, &to, points[1]).await?,
                 Op::Give { paths, to } => self.give(&paths, &to, chooser, point).await?,
-                Op::Scroll { element, pages } => return self.scroll(element.as_ref(), pages).await.map(Value::Bool),
+                Op::Scroll { element, pages } => {
+                    return self.scroll(element.as_ref(), pages, plan).await.map(Value::Bool);
+                }
                 Op::ScrollTo(element) => self.scroll_to(&element).await?,
                 Op::Answer { accept, text } => self.answer(accept, text).await?,
                 Op::SwitchTab(tab) => self.switch_tab(&tab),
@@ -205,7 +212,7 @@ impl Context {
     }
 
     /// Starts the record of what the op brings about, and readies the documents that may have a part in it.
-    async fn begin(&self, op: &Op, receiver: Option<&Element>, cause: Option<Cause>) -> Result<()> {
+    async fn begin(&self, op: &Op, receiver: Option<&Element>, cause: Option<Cause>) -> Result<Plan> {
         // Going through history or reloading can send a form again.
         let is_input = match op {
             Op::Navigate { url, .. } => url.scheme() == "javascript",
@@ -222,13 +229,14 @@ impl Context {
                 let armed = self.shared.lock().activity.armed.clone();
                 let rearm = json!({ "intent": "anything", "id": 0, "timers": OTHER_TIMERS.as_millis() });
                 armed.iter().for_each(|world| Call::new(world, "arm", rearm.clone()).send(self.cdp()));
-                return Ok(());
+                return Ok(None);
             }
             Op::Navigate { .. } | Op::Reload | Op::SwitchTab(_) | Op::CloseTab(_) => {
                 self.shared.update(|state| state.activity = Activity { running: true, ..Activity::default() });
-                return Ok(());
+                return Ok(None);
             }
-            Op::Click { .. } | Op::Drag { .. } => ("press", OTHER_TIMERS),
+            Op::Click { .. } => ("press", OTHER_TIMERS),
+            Op::Drag { .. } => ("drag", OTHER_TIMERS),
             Op::Hover { .. } => ("hover", OTHER_TIMERS),
             Op::Type { .. } => ("keys", TYPING_TIMERS),
             Op::Press { .. } | Op::Confide { .. } => ("anything", TYPING_TIMERS),
@@ -252,7 +260,7 @@ impl Context {
         let calls = armed.iter().enumerate().map(|(at, world)| {
             let intent = if at == 0 {
                 intent
-            } else if intent == "press" {
+            } else if matches!(intent, "press" | "drag") {
                 "nothing"
             } else {
                 "anything"
@@ -264,15 +272,15 @@ impl Context {
             Call { timeout, ..Call::new(world, "arm", plan) }
         });
         let calls: Vec<_> = calls.collect();
-        // Input can overtake a call, but another call cannot. These ops begin with one.
-        if let ([call], Op::Type { .. } | Op::SetNative { .. } | Op::Choose { .. } | Op::Scroll { .. }) =
-            (&calls[..], op)
-        {
-            call.send(self.cdp());
-            return Ok(());
+        let begins_with_call = match op {
+            Op::Type { traits, .. } => traits.boxes.is_empty(),
+            _ => matches!(op, Op::SetNative { .. } | Op::Choose { .. } | Op::Scroll { .. }),
+        };
+        if let ([call], true) = (&calls[..], begins_with_call) {
+            return Ok(Some(call.request.clone()));
         }
         let answers: Vec<_> = calls.into_iter().map(|call| self.call::<()>(call)).collect();
-        join_all(answers).await.into_iter().take(involved).collect()
+        join_all(answers).await.into_iter().take(involved).collect::<Result<()>>().map(|()| None)
     }
 
     fn worlds_in_view(&self) -> Vec<World> {
@@ -292,8 +300,8 @@ impl Context {
         }
     }
 
-    async fn scroll(&self, element: Option<&Element>, pages: f64) -> Result<bool> {
-        let request = json!({ "pages": pages });
+    async fn scroll(&self, element: Option<&Element>, pages: f64, plan: Plan) -> Result<bool> {
+        let request = json!({ "pages": pages, "plan": plan });
         match element {
             Some(element) => self.ask(element, "scrollPages", request).await,
             None => self.call(Call::new(&self.main_world().await?, "scrollPages", request)).await,

@@ -100,9 +100,7 @@ impl Context {
             Op::Press { chords, .. } => chords.first().map_or(Gesture::Pass, Gesture::of),
             _ => Gesture::Fill,
         };
-        let reach = async { self.to_viewport(field, self.ask(field, "reachField", json!({})).await?, true).await };
-        let (point, mut scrutiny) =
-            tokio::try_join!(reach, self.scrutinize(Aim::Element(field), gesture, prepared.round))?;
+        let (point, mut scrutiny) = self.ready_field(field, gesture, prepared.round).await?;
         match &prepared.op {
             Op::Type { text, .. } => scrutiny.cause.text.clone_from(text),
             Op::Confide { text, .. } => {

@@ -40,10 +40,14 @@ pub struct Scrutiny {
     pub cause: Cause,
 }
 
+fn request(gesture: Gesture, round: u32) -> Value {
+    json!({ "round": round, "form": gesture != Gesture::Fill, "drop": gesture == Gesture::Drop })
+}
+
 impl Context {
     /// `round` is the same for all the looks that belong to one input.
     pub(super) async fn scrutinize(&self, aim: Aim<'_>, gesture: Gesture, round: u32) -> Result<Scrutiny> {
-        let mut request = json!({ "round": round, "form": gesture != Gesture::Fill, "drop": gesture == Gesture::Drop });
+        let mut request = request(gesture, round);
         let (world, answer) = match aim {
             Aim::Element(element) => (element.world.clone(), self.ask(element, "scrutinize", request).await?),
             Aim::Point(Point { x, y, .. }) => {
@@ -55,11 +59,21 @@ impl Context {
                 self.descend(request).await?
             }
         };
+        Ok(self.scrutiny(&world, answer, gesture))
+    }
+
+    /// Scrolls to a field, says where in the viewport it is, and scrutinizes it.
+    pub(super) async fn ready_field(&self, field: &Element, gesture: Gesture, round: u32) -> Result<(Point, Scrutiny)> {
+        let (point, answer) = self.ask(field, "readyField", request(gesture, round)).await?;
+        Ok((self.to_viewport(field, point, true).await?, self.scrutiny(&field.world, answer, gesture)))
+    }
+
+    fn scrutiny(&self, world: &World, answer: Answer, gesture: Gesture) -> Scrutiny {
         let Answer { label, control, origin, value, .. } = answer;
-        let element = label.map(|raw| self.element(&world, raw));
+        let element = label.map(|raw| self.element(world, raw));
         let name = element.as_ref().map_or("the page".into(), |element| element.label.to_string());
         let input = Input { origin: Url::parse(&origin).ok(), ..self.input_in(&world.frame, name, gesture, control) };
-        Ok(Scrutiny { element, cause: Cause { input, text: value } })
+        Scrutiny { element, cause: Cause { input, text: value } }
     }
 
     /// The facts of an input to `frame`, as far as the browser itself knows them.

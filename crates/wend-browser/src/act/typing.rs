@@ -5,8 +5,8 @@ use wend_core::keys::Chord;
 use wend_core::policy::{Gesture, Input};
 use wend_core::secret::Revealed;
 
-use super::Typing;
 use super::input::{Command, keystroke};
+use super::{Plan, Typing};
 use crate::state::Landing;
 use crate::{Context, Element, Kind, Result, Traits};
 
@@ -31,11 +31,12 @@ impl Context {
         text: &str,
         append: bool,
         how: Typing,
+        plan: Plan,
     ) -> Result<()> {
         if !traits.boxes.is_empty() {
             return self.type_code(field, traits, text).await;
         }
-        self.ask::<()>(field, "focusField", json!({ "select": !append })).await?;
+        self.ask::<()>(field, "focusField", json!({ "select": !append, "plan": plan })).await?;
         let mut strokes = Vec::new();
         // Editors keep a selection of their own, and may have rendered only a part of their text.
         if traits.kind != Kind::Text {
