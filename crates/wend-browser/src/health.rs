@@ -80,12 +80,15 @@ impl Context {
         self.shared.lock().closed.or(loss)
     }
 
-    /// The deeper cause of a step's error, if it has one. A browser that turns out to be frozen is given up.
-    pub async fn cause_of(&self, error: &Error) -> Option<Error> {
+    /// The deeper cause of a step's failure, if it has one. A browser that turns out to be frozen is given up.
+    /// With no `error`, every command succeeded, and what was to come of them did not.
+    pub async fn cause_of(&self, error: Option<&Error>) -> Option<Error> {
         let cdp = self.cdp();
-        let is_silence = matches!(error, Error::Unresponsive | Error::Overdue { .. }) || self.is_fetching();
+        let is_silence = matches!(error, Some(Error::Unresponsive | Error::Overdue { .. })) || self.is_fetching();
         if is_silence {
             self.shared.lock().tab_mut().into_iter().for_each(|tab| tab.is_doubtful = true);
+        }
+        if is_silence || error.is_none() {
             // It is the network process that answers for cookies.
             let (browser, network) = tokio::join!(
                 answers(cdp, "Browser.getVersion", json!({})),
@@ -102,7 +105,8 @@ impl Context {
             cdp.sever(Loss::Network);
         }
         let state = self.shared.lock();
-        let has_crashed = state.tab().is_some_and(|tab| tab.crashed) && (is_silence || error.is_gone());
+        let has_crashed =
+            state.tab().is_some_and(|tab| tab.crashed) && (is_silence || error.is_none_or(Error::is_gone));
         state.closed.map(Error::Closed).or(has_crashed.then_some(Error::Crashed))
     }
 

@@ -8,7 +8,7 @@ use super::{browser_of, descendants, owner};
 use crate::harness::{Client, Site};
 use crate::lifetime::await_exit;
 
-const PAGE: &str = "<button onclick=\"say('pressed')\">Go</button>";
+const PAGE: &str = "<button onclick=\"say('pressed')\">Go</button><a href=/echo download>File</a>";
 
 /// Signals the browser's helpers of one kind.
 fn signal(client: &Client, name: &str, kind: &str) -> Vec<String> {
@@ -42,6 +42,11 @@ fn each_loss_is_named_and_the_next_navigation_works() {
     client.click("Go").fails("network process has failed, and this session's pages and cookies are lost");
     client.open(&site.origin).says("This is a new one");
     await_exit(&stopped);
+
+    // Here no command goes unanswered. The file just never comes.
+    signal(&client, "-STOP", "NetworkService");
+    client.call("run", json!({ "flow": "download \"File\" as file" })).fails("network process has failed");
+    client.open(&site.origin).says("This is a new one");
 
     let browser = browser_of(&client).0.to_string();
     Command::new("kill").args(["-STOP", &browser]).status().unwrap();
