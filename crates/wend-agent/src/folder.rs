@@ -1,20 +1,14 @@
-//! Files: the folders of runs, and reading and writing what users keep.
+//! Reading and writing what users keep.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
-use std::time::Duration;
 
+use serde_json::Value;
 use wend_core::flow::MAX_BYTES;
 
 use crate::error::{Error, ErrorKind, Result};
-
-const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
-const MAX_TOTAL_BYTES: u64 = 1 << 30;
-/// A folder that was written to this recently may belong to a run that is still going.
-const IN_USE: Duration = Duration::from_secs(24 * 60 * 60);
-const RUN_PREFIX: &str = "run-";
 
 /// An absolute path with its symbolic links and `..` resolved, as far as it exists.
 pub fn resolved(path: &Path) -> PathBuf {
@@ -59,13 +53,21 @@ pub fn read_text_within(path: &Path, limit: usize) -> Result<String> {
 
 /// Readers see the old file or the new one, never a part. A file that is replaced keeps its permissions.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, 0o666, path.metadata().ok().map(|old| old.permissions()))
+}
+
+/// Atomically, and for its owner alone, whatever the file allowed before.
+pub fn write_privately(path: &Path, json: &Value) -> Result<()> {
+    replace(path, format!("{json:#}\n").as_bytes(), 0o600, None)
+}
+
+/// `mode` is narrowed by the umask, and `kept` is not.
+fn replace(path: &Path, bytes: &[u8], mode: u32, kept: Option<Permissions>) -> Result<()> {
     let write = || {
         let folder = path.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)?;
-        if let Ok(old) = path.metadata() {
-            file.as_file().set_permissions(old.permissions())?;
-        }
+        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+        kept.map_or(Ok(()), |kept| file.as_file().set_permissions(kept))?;
         file.write_all(bytes)?;
         file.as_file().sync_all()?;
         file.persist(path).map(drop).map_err(io::Error::from)
@@ -78,57 +80,9 @@ pub fn create_private(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
-/// A path for a new run in `runs`. Their names sort by time.
-pub fn new_run(runs: &Path) -> PathBuf {
-    runs.join(format!(
-        "{RUN_PREFIX}{}-{:06x}",
-        jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"),
-        fastrand::u32(..1 << 24)
-    ))
-}
-
-/// Deletes the runs that are older than a month, and the oldest beyond a gigabyte in all.
-pub fn prune(runs: &Path) {
-    let entries = fs::read_dir(runs).into_iter().flatten().flatten();
-    let mut folders: Vec<_> = entries
-        .filter(|entry| entry.file_name().to_string_lossy().starts_with(RUN_PREFIX))
-        .map(|entry| entry.path())
-        .collect();
-    folders.sort_by(|a, b| b.cmp(a));
-    let mut total = 0;
-    for folder in folders {
-        let (bytes, age) = measure(&folder);
-        total += bytes;
-        if age > MAX_AGE || (total > MAX_TOTAL_BYTES && age > IN_USE) {
-            let _ = fs::remove_dir_all(folder);
-        }
-    }
-}
-
-/// The size of everything under `path`, and how long ago any of it changed.
-fn measure(path: &Path) -> (u64, Duration) {
-    let Ok(metadata) = path.symlink_metadata() else { return (0, Duration::ZERO) };
-    let own = (metadata.len(), metadata.modified().ok().and_then(|time| time.elapsed().ok()).unwrap_or_default());
-    let children = metadata.is_dir().then(|| fs::read_dir(path)).into_iter().flatten().flatten().flatten();
-    children.map(|child| measure(&child.path())).fold(own, |(bytes, age), (more, other)| (bytes + more, age.min(other)))
-}
-
 #[cfg(test)]
 mod tests {
-    use std::time::SystemTime;
-
     use super::*;
-
-    #[test]
-    fn only_old_runs_are_pruned() {
-        let runs = tempfile::tempdir().unwrap();
-        for (name, age) in [("run-old", 2 * MAX_AGE), ("run-new", IN_USE), ("notes", 2 * MAX_AGE)] {
-            fs::create_dir(runs.path().join(name)).unwrap();
-            File::open(runs.path().join(name)).unwrap().set_modified(SystemTime::now() - age).unwrap();
-        }
-        prune(runs.path());
-        assert_eq!(["run-old", "run-new", "notes"].map(|name| runs.path().join(name).exists()), [false, true, true]);
-    }
 
     #[test]
     fn a_link_cannot_hide_where_a_new_file_would_go() {

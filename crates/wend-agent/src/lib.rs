@@ -39,6 +39,7 @@ mod pipeline;
 mod question;
 mod replay;
 mod run;
+mod runs;
 mod session;
 mod settings;
 mod tools;
@@ -56,11 +57,13 @@ pub use error::{Error, ErrorKind};
 pub use events::{Event, Events, EventsError};
 pub use flow::Flow;
 #[doc(hidden)]
-pub use folder::{read_text, write_atomically};
+pub use folder::{read_text, write_atomically, write_privately};
 pub use question::{Answer, Question};
 pub use replay::{Replay, Replayed};
 pub use run::{Outcome, Progress, Run};
 pub use session::Session;
 pub use settings::{Setting, Settings};
 pub use tools::{Caller, Reply, Tool, Toolbox};
+#[doc(hidden)]
+pub use trajectory::Entries as TrajectoryEntries;
 pub use wend::{BrowserInfo, Wend};

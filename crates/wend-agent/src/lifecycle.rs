@@ -1,7 +1,6 @@
 //! A session's browser context from its opening to its end: what it starts from, replacing one that is lost, and what
 //! is saved of it.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -10,13 +9,13 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
-use wend_browser::{Context, ContextOptions, Event, Journal, Options, Recorder, Scope, StorageState};
-use wend_core::render;
+use wend_browser::{Context, ContextOptions, Event, Journal, Options, Recorder, StorageState};
 
+use crate::actions::dom_state;
 use crate::error::{Error, Result};
-use crate::folder::{new_run, read_text_within};
+use crate::folder::{read_text_within, write_privately};
 use crate::news::News;
-use crate::{Session, Settings};
+use crate::{Session, Settings, runs};
 
 const MAX_STORAGE_BYTES: usize = 64 << 20;
 const LAST_LOOK_TIMEOUT: Duration = Duration::from_secs(3);
@@ -59,7 +58,7 @@ pub struct Estate {
 impl Estate {
     /// `number` counts the sessions of one browser from 1.
     fn new(options: &Options, life: &Life, number: usize) -> Self {
-        let name = new_run(Path::new("")).to_string_lossy().into_owned();
+        let name = runs::new_name();
         let har = options.record_har_path.as_ref().map(|path| match (number, path.file_stem()) {
             (2.., Some(stem)) => path.with_file_name(format!("{}-{number}.har", stem.display())),
             _ => path.clone(),
@@ -97,9 +96,9 @@ impl Estate {
             }
             let mut last = json!({ "current_page": context.ids() });
             if self.trace_file.is_some()
-                && let Ok(Ok(page)) = timeout(LAST_LOOK_TIMEOUT, context.observe(Scope::Viewport)).await
+                && let Ok(Ok(state)) = timeout(LAST_LOOK_TIMEOUT, dom_state(&context)).await
             {
-                last["last_dom_state"] = json!({ "text": render::viewport(&page, usize::MAX), "selector_map": {} });
+                last["last_dom_state"] = state;
             }
             if let Some(recorder) = &self.recorder {
                 recorder.end().await;
@@ -141,19 +140,6 @@ impl Estate {
             self.journal.close();
         }
     }
-}
-
-/// Atomically, and for its owner alone, whatever the file allowed before.
-fn write_privately(path: &Path, json: &Value) -> Result<()> {
-    let write = || {
-        let folder = path.parent().unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(format!("{json:#}\n").as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(std::io::Error::from)
-    };
-    write().map_err(|error| Error::io("write", path, &error))
 }
 
 /// A file that is missing or blank is an empty state.
@@ -258,8 +244,10 @@ impl Session {
 
 /// Puts the deeper cause in place of a step's error, and says so if the step may have had its effect all the same.
 pub async fn explain(page: &Context, error: Error, has_acted: bool) -> Error {
-    let Some(cause) = error.browser().filter(|_| error.kind() == crate::ErrorKind::Failed) else { return error };
-    let Some(cause) = page.cause_of(cause).await else { return error };
+    if error.kind() != crate::ErrorKind::Failed {
+        return error;
+    }
+    let Some(cause) = page.cause_of(error.browser()).await else { return error };
     let doubt =
         if has_acted { ". The step had begun, and may have taken effect: check before repeating it" } else { "" };
     Error::from(cause).reworded(|message| format!("{message}{doubt}"))

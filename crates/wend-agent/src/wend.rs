@@ -10,6 +10,7 @@ use wend_browser::{Browser, CloudError, Options};
 
 use crate::error::{Error, Result};
 use crate::lifecycle::{Estate, read_storage};
+use crate::runs::Runs;
 use crate::{Session, Settings, folder};
 
 /// One browser, started or attached to when first needed, and again if it is lost. Clones share it.
@@ -18,7 +19,7 @@ pub struct Wend(Arc<Inner>, Arc<Settings>);
 
 struct Inner {
     options: Arc<Options>,
-    runs: PathBuf,
+    runs: Runs,
     browser: Mutex<Option<Arc<Browser>>>,
     estates: std::sync::Mutex<Estates>,
 }
@@ -60,21 +61,15 @@ impl Wend {
         if options.is_attached() && settings.written.proxy.server.is_some() {
             tracing::warn!("an attached browser makes its own connections, so only wend's own use --proxy-server");
         }
-        let runs = folder::resolved(&state.join("runs"));
-        std::thread::spawn({
-            let runs = runs.clone();
-            move || folder::prune(&runs)
-        });
-        Ok(Self(
-            Arc::new(Inner { options, runs, browser: Mutex::new(None), estates: Default::default() }),
-            Arc::new(settings),
-        ))
+        let runs = Runs::at(&state.join("runs"));
+        let inner = Inner { options, runs, browser: Mutex::new(None), estates: Default::default() };
+        Ok(Self(Arc::new(inner), Arc::new(settings)))
     }
 
     /// A session with cookies and tabs of its own, and a new folder under the state directory. With a profile or an
     /// attached browser, the first session to be used has that browser's cookies, until it ends.
     pub fn session(&self) -> Session {
-        self.session_in(folder::new_run(&self.0.runs))
+        self.session_in(self.0.runs.another())
     }
 
     /// A session that keeps its trajectory and files in `folder`.

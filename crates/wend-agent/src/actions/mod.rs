@@ -15,7 +15,7 @@ use std::time::Instant;
 pub use action::Action;
 pub use extract::{Extractor, fenced};
 pub use result::{ActionResult, Judgement, ResultImage};
-pub use state::{Numbering, PageState, Sighting};
+pub use state::{Numbering, PageState, Sighting, dom_state};
 use wend_core::step::Action as Verb;
 use wend_core::target::Ref;
 use wend_core::text::clip;

@@ -1,12 +1,11 @@
 //! What an episode's trajectory says of it.
 
-use std::io::BufRead;
 use std::path::Path;
 
 use serde_json::Value;
 
 use super::episode::Routes;
-use crate::trajectory;
+use crate::trajectory::Entries;
 
 #[derive(Default)]
 pub struct Story {
@@ -20,12 +19,10 @@ pub struct Story {
 }
 
 impl Story {
-    /// The steps after the agent's end are the scoring's own. A line that a killed run left torn is passed over.
+    /// The steps after the agent's end are the scoring's own. A damaged line is passed over.
     pub fn read(folder: &Path) -> Self {
-        let file = std::fs::File::open(folder.join(trajectory::FILE)).map(std::io::BufReader::new);
-        let lines = file.into_iter().flat_map(|file| file.lines().map_while(Result::ok));
         let mut story = Self::default();
-        for line in lines.filter_map(|line| serde_json::from_str::<Value>(&line).ok()) {
+        for line in Entries::open(folder).into_iter().flatten().flatten() {
             match line["type"].as_str() {
                 Some("model") if line["role"] == "main" => story.turns += 1,
                 Some("step") => {

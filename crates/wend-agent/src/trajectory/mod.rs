@@ -1,9 +1,12 @@
 //! `trajectory.jsonl`: a line for each step, written as it ends, so that a killed run keeps what it did.
 
+mod reader;
+
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+pub use reader::Entries;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
@@ -18,7 +21,8 @@ use crate::question::Answer;
 
 pub const FILE: &str = "trajectory.jsonl";
 /// Raise this, and keep a sample of the old version among the tests, whenever a reader would have to change.
-pub const VERSION: u32 = 1;
+const VERSION: u32 = 1;
+const FORMAT: &str = "wend-trajectory";
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -201,8 +205,7 @@ fn create(path: &Path) -> io::Result<File> {
         free.map_or(Ok(()), |free| fs::rename(path, free))?;
     }
     let mut file = File::options().create_new(true).append(true).open(path)?;
-    let header =
-        Entry::Header { format: "wend-trajectory", version: VERSION, wend: env!("CARGO_PKG_VERSION"), started: now() };
+    let header = Entry::Header { format: FORMAT, version: VERSION, wend: env!("CARGO_PKG_VERSION"), started: now() };
     write_line(&mut file, serde_json::to_vec(&header)?).map(|()| file)
 }
 

@@ -1,17 +1,16 @@
 //! One run: where it went wrong, and then its timeline.
 
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use wend_agent::TrajectoryEntries;
 use wend_core::text::{clip, count};
 
 use super::Album;
 use super::html::{Html, badge, el, figures, page, say, text, with};
 use crate::terminal::Problem;
 
-pub const FILE: &str = "trajectory.jsonl";
-const VERSION: u64 = 1;
+pub const FILE: &str = TrajectoryEntries::FILE;
 /// A longer run shows its latest entries.
 const MAX_ENTRIES: usize = 5_000;
 const MAX_STRIP: usize = 200;
@@ -91,23 +90,11 @@ fn tokens(entry: &Value) -> [u64; 2] {
 }
 
 impl Trajectory {
-    /// A line that cannot be read, such as the last of a killed run, is passed over.
+    /// A damaged line is passed over.
     pub fn read(file: &Path) -> Result<Self, Problem> {
-        let opened = std::fs::File::open(file)
-            .map_err(|error| Problem::input(format!("could not read {}: {error}", file.display())))?;
-        let lines = BufReader::new(opened).split(b'\n').map_while(Result::ok);
-        let entries: Vec<Value> = lines.filter_map(|line| serde_json::from_slice(&line).ok()).collect();
-        match entries
-            .first()
-            .filter(|header| header["format"] == "wend-trajectory")
-            .and_then(|header| header["version"].as_u64())
-        {
-            Some(..=VERSION) => Ok(Self { folder: file.parent().unwrap_or(file).into(), entries }),
-            Some(_) => Err(Problem::input(format!("a newer wend wrote {}. Use that one", file.display()))),
-            None => {
-                Err(Problem::input(format!("{} is no trajectory. Name the folder of a run or a batch", file.display())))
-            }
-        }
+        let entries = TrajectoryEntries::open(file)?;
+        let (folder, header) = (entries.path.parent().unwrap_or(file).into(), entries.header.clone());
+        Ok(Self { folder, entries: [header].into_iter().chain(entries.flatten()).collect() })
     }
 
     fn of_type(&self, kind: &'static str) -> impl DoubleEndedIterator<Item = &Value> {

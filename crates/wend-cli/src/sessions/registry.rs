@@ -139,12 +139,7 @@ impl Place {
     pub fn write(&self, Record { id, endpoint, user_data_dir, process_id, .. }: &Record) -> Result<(), Problem> {
         let user_data_dir = user_data_dir.to_string_lossy();
         let stored = json!({ "version": FORMAT, "id": id, "endpoint": endpoint, "user_data_dir": user_data_dir, "process_id": process_id });
-        let write = || {
-            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-            serde_json::to_writer_pretty(&mut file, &stored)?;
-            file.persist(self.file("session.json")).map(drop).map_err(io::Error::from)
-        };
-        write().map_err(|error| Problem::io("write", &self.file("session.json"), &error))
+        Ok(wend_agent::write_privately(&self.file("session.json"), &stored)?)
     }
 
     /// Whether the process has gone within `patience`.

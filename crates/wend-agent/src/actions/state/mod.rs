@@ -14,7 +14,7 @@ pub use numbering::Numbering;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 pub use sighting::Sighting;
-use wend_browser::{Scope, Survey};
+use wend_browser::{Context, Scope, Survey};
 
 use crate::Session;
 use crate::error::Result;
@@ -67,8 +67,7 @@ impl Session {
             others.retain(|element| !indexed.contains(&element.node()));
             index.elements.append(&mut others);
         }
-        let refs = index.elements.iter().filter_map(|element| element.label().reference).collect();
-        let numbering = Numbering { refs, index_is_ref: false };
+        let numbering = Numbering::by_position(&index.elements);
         let (events, elements) = (&self.take_notices(), &index.elements);
         let mut state = Sighting { tabs: &tabs, measures: &measures, elements, events, attributes }.to_json(&numbering);
         self.desk.numbering = Some(numbering);
@@ -88,6 +87,15 @@ impl Session {
         state["browser_errors"] = self.desk.errors.drain(..).chain(refused).collect();
         Ok(PageState::new(&self.redacted(state)))
     }
+}
+
+/// The `dom_state` of a page that no action will follow.
+pub async fn dom_state(context: &Context) -> Result<Value> {
+    let survey = Survey { with_tree: false, extra: &[] };
+    let (index, tabs, measures) = tokio::try_join!(context.index(survey), context.tabs(), context.measure())?;
+    let sighting =
+        Sighting { tabs: &tabs, measures: &measures, elements: &index.elements, events: &[], attributes: &[] };
+    Ok(sighting.to_json(&Numbering::by_position(&index.elements))["dom_state"].take())
 }
 
 impl PageState {

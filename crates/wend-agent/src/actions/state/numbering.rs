@@ -1,6 +1,7 @@
 //! What an action's `index` means.
 
 use serde_json::Value;
+use wend_browser::Markup;
 use wend_core::page::Page;
 use wend_core::target::Ref;
 
@@ -17,6 +18,10 @@ pub struct Numbering {
 impl Numbering {
     pub fn of(page: &Page, index_is_ref: bool) -> Self {
         Self { refs: page.nodes.iter().filter_map(|node| node.reference).collect(), index_is_ref }
+    }
+
+    pub fn by_position(elements: &[Markup]) -> Self {
+        Self { refs: elements.iter().filter_map(|element| element.label().reference).collect(), index_is_ref: false }
     }
 
     pub fn reference(&self, index: u64) -> Result<Ref> {

@@ -49,6 +49,6 @@ fn an_old_or_cut_trajectory_has_a_report_and_other_files_have_an_error() {
         home.run(&["report", folder]).ok();
         assert_has(&read(&home, &format!("{folder}/report.html")), &says);
     }
-    home.run(&["report", "outside.png"]).exits(2, "is no trajectory");
+    home.run(&["report", "outside.png"]).exits(2, "is not a trajectory");
     home.run(&["report", "nowhere"]).exits(2, "holds no run or batch");
 }
