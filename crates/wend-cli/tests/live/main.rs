@@ -9,6 +9,7 @@ mod goals;
 mod harness;
 mod lifetime;
 mod long_pages;
+mod manual;
 mod mcp;
 mod pages;
 mod providers;

@@ -111,6 +111,16 @@ fn frames_beyond_the_limits_are_listed_and_not_read() {
 }
 
 #[test]
+fn a_covered_control_is_indexed_only_without_paint_order_filtering() {
+    let page = "data:text/html,<button>Under</button><div style='position:fixed;inset:0;background:red'></div>";
+    let is_listed = |flags: &[&str]| {
+        let state = Home::new().run(&[&["state", page], flags].concat()).ok().json();
+        state["dom_state"]["text"].as_str().unwrap().contains("Under")
+    };
+    assert!(!is_listed(&[]) && is_listed(&["--no-paint-order-filtering"]));
+}
+
+#[test]
 fn the_operators_waits_and_boxes() {
     let late = "<button>Go</button><script>setTimeout(() => fetch('/echo?Late').then((r) => r.text())
         .then((text) => document.body.append(text)), 1200)</script>";

@@ -125,7 +125,11 @@ impl Site {
     }
 
     pub fn await_request(&self, path: &str) {
-        let is_missing = |requests: &mut Vec<Request>| requests.iter().all(|request| request.path != path);
+        self.await_requests(path, 1);
+    }
+
+    pub fn await_requests(&self, path: &str, count: usize) {
+        let is_missing = |requests: &mut Vec<Request>| requests.iter().filter(|own| own.path == path).count() < count;
         let timed_out = self
             .shared
             .arrived

@@ -63,6 +63,33 @@ fn a_row_that_was_killed_after_its_write_runs_again_only_on_request() {
 }
 
 #[test]
+fn an_interrupt_lets_the_row_in_hand_finish_and_begins_no_other() {
+    let site = shop();
+    let (home, trap) = (home_with(&order_flow(&site), "ref\na\nb\n"), Trap::set(&site, "a"));
+    let mut running = Running::start(home.command(&[&BATCH[..], &[OWN, "--jobs=1"]].concat()));
+    trap.wait(1);
+    std::process::Command::new("kill").args(["-INT", &running.0.id().to_string()]).status().unwrap();
+    running.until("Finishing the rows");
+    trap.reach(2);
+    running.until("The same command runs 1 row");
+    assert_eq!(column(&home, "status"), ["ok", "pending"]);
+    assert_eq!(orders(&site), ["a"]);
+}
+
+#[test]
+fn the_rate_holds_back_a_row_on_the_same_site_and_none_on_another() {
+    let site = shop();
+    let flow = order_flow(&site).replace("127.0.0.1", "{{site}}.test");
+    let home = home_with(&flow, "site,ref\none,a\none,b\ntwo,c\ntwo,d\n");
+    let flags = ["--resolve=one.test=127.0.0.1,two.test=127.0.0.1", "--allow=private-network,write", "--rate=1", "-j4"];
+    let _running = Running::start(home.command(&[&BATCH[..], &flags].concat()));
+    site.await_requests("/orders", 2);
+    let requests = site.requests();
+    let opened = requests.iter().filter(|request| request.path == "/").map(|request| &request.headers["host"]);
+    assert!(matches!(opened.collect::<Vec<_>>()[..], [one, other] if one != other));
+}
+
+#[test]
 fn a_write_that_no_request_shows_is_recorded_too() {
     let site = Site::serve(
         "<button>Plain</button><button onclick=\"say('get')\">Get</button>

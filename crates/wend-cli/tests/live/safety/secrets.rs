@@ -58,7 +58,7 @@ fn a_secret_signs_in_and_grants_nothing_else() {
     client.open(&site.origin).says("<secret>pw</secret>");
     client.run("fill \"Key\" with \"guess\"").fails("refused (credential)");
     client.run("fill \"Key\" with \"<secret>wp</secret>\"").fails("There are: \"pw\"");
-    client.run(&format!("{FILL}\nclick \"Clear\"")).fails("refused (write)");
+    client.run("fill \"Key\" with \"{{pw}}\"\nclick \"Clear\"").fails("refused (write)");
     client.click("Sign in").ok();
     client.click("Clear").fails("refused (write)");
     assert_eq!((writes(&site), sent_password(&site).as_deref()), (vec!["POST /login".to_owned()], Some(VALUE)));

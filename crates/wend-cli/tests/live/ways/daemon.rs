@@ -29,7 +29,11 @@ fn the_five_tools_answer_as_their_schemas_say_and_a_session_outlives_its_server(
     assert!(valid(&mut client, 0, json!({ "url": site.origin }))["state"]["screenshot"].is_string());
     assert_eq!(valid(&mut client, 4, json!({ "operation": "list" })), json!({}));
     let typing = json!([{ "input": { "index": 1, "text": "Grace" } }]);
-    valid(&mut client, 1, json!({ "url": site.origin, "session_id": "a", "actions": typing }));
+    let typed = valid(&mut client, 1, json!({ "url": site.origin, "session_id": "a", "actions": typing }));
+    let counting = json!({ "action": [{ "click": { "index": 3 } }] });
+    let history = json!({ "items": [{ "model_output": counting, "result": [], "state": typed["state"] }] });
+    valid(&mut client, 2, json!({ "session_id": "a", "history": history }));
+    assert_eq!(site.said(), ["counted"]);
     for (tool, arguments, problem) in [
         ("state", json!({}), "needs url"),
         ("state", json!({ "session_id": "b" }), "no session b"),

@@ -1,6 +1,7 @@
 //! Bad input and bad manners, on each server: it answers with the protocol's error, and goes on.
 
 use std::io::{Read, Write};
+use std::process::Stdio;
 
 use serde_json::json;
 
@@ -124,4 +125,27 @@ fn a_client_that_stops_reading_or_leaves_holds_up_nobody() {
         "Form"
     );
     assert!(site.requests().iter().all(|request| request.path != "/posted"));
+}
+
+#[test]
+fn nor_does_one_over_http_or_on_a_pipe() {
+    let home = Home::new();
+    // The answer repeats the id, and is more than any buffer on its way holds.
+    let hello =
+        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "t", "version": "1" } });
+    let large = json!({ "jsonrpc": "2.0", "method": "initialize", "params": hello, "id": "x".repeat(8 << 20) });
+    for (arguments, line) in
+        [(&["mcp", "--http", "0"][..], "POST /mcp"), (&["daemon", "--transport", "http", "--addr", "0"], "POST /rpc")]
+    {
+        let server = Server::start(&home, arguments);
+        let mut deaf = server.begin(line, &[], large.to_string().as_bytes());
+        deaf.read_exact(&mut [0; 1000]).unwrap();
+        assert!(server.http(line, &[], request(1, "initialize", hello.clone())).json()["result"].is_object());
+    }
+    for name in ["mcp", "mcp-stdio", "nexo"] {
+        let mut child = home.command(&[name]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        writeln!(child.stdin.as_mut().unwrap(), "{large}").unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0; 1000]).unwrap();
+        assert!(child.wait().unwrap().code().is_some_and(|status| status <= 1), "{name}");
+    }
 }
