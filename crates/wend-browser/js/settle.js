@@ -78,11 +78,12 @@ function animations(/** @type {number} */ deadline) {
 }
 
 /**
- * Resolves once the document is quiet. `frame` asks for one frame even if nothing has changed so far.
+ * Resolves once the document is quiet. `frame` asks for one frame even if nothing has changed so far. None is
+ * waited for where the page would make no use of it, unless it has `fetched` something, which it may still be reading.
  * Says what is still going on, and which texts showed only while a timer ran.
- * @param {{ frame: boolean }} request
+ * @param {{ frame: boolean, fetched: boolean }} request
  */
-export async function settle({ frame }) {
+export async function settle({ frame, fetched }) {
   standDown();
   onChange(undefined);
   const deadline = performance.now() + (began ? MAX_WAIT : MAX_LOAD_WAIT);
@@ -92,7 +93,7 @@ export async function settle({ frame }) {
     const hasChanged = changes.count !== settledAt;
     settledAt = changes.count;
     // An action that has done nothing so far gets its frame all the same, before it is said to have had no effect.
-    const maySkip = !mustBeDrawn && (hasChanged || !began || hasEdited()) && ignoresFrames();
+    const maySkip = !mustBeDrawn && !fetched && (hasChanged || !began || hasEdited()) && ignoresFrames();
     if ((frame || hasChanged) && !maySkip) await nextFrame();
     await queueDrained();
     if (maySkip && !ignoresFrames()) await nextFrame().then(queueDrained);

@@ -75,9 +75,10 @@ impl Context {
             } => waited,
         };
         let mut state = self.shared.lock();
-        let is_held_by_dialog = state.tab().is_some_and(|tab| tab.dialog.is_some());
+        // A request is no long poll for being cut off, or held up, by its page.
+        let is_stopped = waited.is_err() || state.tab().is_some_and(|tab| tab.dialog.is_some());
         let pending: Vec<_> =
-            state.holds(patience).into_iter().filter(|_| !is_held_by_dialog).filter_map(|hold| hold.name).collect();
+            state.holds(patience).into_iter().filter(|_| !is_stopped).filter_map(|hold| hold.name).collect();
         if !pending.is_empty() {
             state.note_endless();
             state.notify(Notice::Pending(pending[..pending.len().min(3)].join(", ")));
@@ -117,19 +118,22 @@ impl Context {
         let mut frame = self.shared.lock().activity.wants_frame;
         loop {
             self.wait_for_holds(patience).await;
-            let (progress, worlds) = {
+            let (progress, fetched, worlds) = {
                 let state = self.shared.lock();
                 state.check_open()?;
                 let is_fetching = state.tab().is_some_and(|tab| tab.main().phase == Phase::Fetching);
                 match state.tab().map(|tab| tab.check()) {
                     Some(Err(Error::Crashed)) => return Err(Error::Crashed),
-                    Some(Ok(())) if !is_fetching => (state.activity.progress, watched(&state)),
+                    Some(Ok(())) if !is_fetching => {
+                        (state.activity.progress, !state.activity.answered.is_empty(), watched(&state))
+                    }
                     _ => return Ok(()),
                 }
             };
             let answers = join_all(worlds.iter().enumerate().map(|(at, world)| {
                 let timeout = if at == 0 { PAGE_TIMEOUT } else { 2 * FRAME_TIMEOUT };
-                self.call::<Quiet>(Call { timeout, ..Call::new(world, "settle", json!({ "frame": frame && at == 0 })) })
+                let request = json!({ "frame": frame && at == 0, "fetched": fetched });
+                self.call::<Quiet>(Call { timeout, ..Call::new(world, "settle", request) })
             }));
             let answers = answers.await;
             let mut state = self.shared.lock();

@@ -98,7 +98,7 @@ fn settable(saved: &Map<String, Value>) -> Value {
     {
         cookie["expires"] = expires.into();
     }
-    let said = present("sameSite").and_then(Value::as_str).unwrap_or_default().replace("no_restriction", "none");
+    let said = present("sameSite").and_then(Value::as_str).unwrap_or_default().trim().replace("no_restriction", "none");
     // Without `secure`, the browser would drop a cookie that says None.
     let mut rules = ["Strict", "Lax", "None"].into_iter().filter(|&rule| rule != "None" || cookie["secure"] == true);
     if let Some(rule) = rules.find(|rule| rule.eq_ignore_ascii_case(&said)) {

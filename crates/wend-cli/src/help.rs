@@ -43,7 +43,7 @@ pub fn overview(wend: &Command) -> String {
 /// For the commands, and the verbs of a session beside them.
 pub fn completions(shell: clap_complete::Shell) -> Result<(), Problem> {
     let wend = crate::args::grammar();
-    let verbs: Vec<_> = verbs::verbs().filter(|verb| wend.find_subcommand(verb.get_name()).is_none()).collect();
+    let verbs: Vec<_> = verbs::verbs(true).filter(|verb| wend.find_subcommand(verb.get_name()).is_none()).collect();
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut wend.arg(verbs::session_flag()).subcommands(verbs), "wend", &mut script);
     terminal::result(String::from_utf8_lossy(&script).trim_end())

@@ -1,7 +1,5 @@
 //! Reading an action, such as `{"click": {"index": 3}}`. Errors here are often for a model to read.
 
-use std::path::Path;
-
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 use wend_core::step::Condition;
@@ -11,7 +9,6 @@ use wend_core::value::boolean;
 
 use super::table::{ACTIONS, Aim, CONDITIONS, Declared, EXPECT, Kind, Parameter, TARGET};
 use crate::error::{Error, Result};
-use crate::folder::read_text;
 
 type Parsed<T> = std::result::Result<T, String>;
 
@@ -41,13 +38,6 @@ impl Action {
             .map_err(|error| Error::input(format!("this is not a JSON array of actions: {error}")))?;
         let read = |(at, json)| Self::read(json).map_err(|problem| Error::input(format!("action {at}: {problem}")));
         (1..).zip(&list).map(read).collect()
-    }
-
-    /// [`Self::parse_all`] for a file.
-    pub fn load_all(path: impl AsRef<Path>) -> Result<Vec<Self>> {
-        let path = path.as_ref();
-        Self::parse_all(&read_text(path)?)
-            .map_err(|error| error.reworded(|message| format!("{}: {message}", path.display())))
     }
 
     /// Its key, such as `click`. An alias has been replaced.

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde_json::Value;
 use wend_core::text::Quoted;
 use wend_core::value::boolean;
 
@@ -50,19 +50,20 @@ pub fn seconds(text: &str) -> Parsed<Duration> {
 }
 
 /// `WxH`, `W,H`, or JSON: `{"width": W, "height": H}` or `[W, H]`.
-pub fn pair<T: FromStr + DeserializeOwned>(text: &str) -> Option<(T, T)> {
+pub fn pair<T: FromStr>(text: &str) -> Option<(T, T)> {
     #[derive(Deserialize)]
-    struct Pair<T> {
+    struct Pair {
         #[serde(alias = "x")]
-        width: T,
+        width: Value,
         #[serde(alias = "y")]
-        height: T,
+        height: Value,
     }
+    let number = |text: &str| text.trim().trim_matches('"').parse::<f64>().ok()?.to_string().parse().ok();
     if let Ok(Pair { width, height }) = serde_json::from_str(text) {
-        return Some((width, height));
+        return number(&width.to_string()).zip(number(&height.to_string()));
     }
     let (first, second) = text.split_once(['x', 'X', '×', ','])?;
-    first.trim().parse().ok().zip(second.trim().parse().ok())
+    number(first).zip(number(second))
 }
 
 pub fn size(text: &str) -> Parsed<(u32, u32)> {

@@ -93,17 +93,22 @@ fn with_arguments(command: Command) -> Command {
     let file =
         Arg::new("FILE").value_parser(value_parser!(PathBuf)).help("Default: a new file in the temporary folder");
     let file = (command.get_name() == "screenshot").then_some(file);
-    command.args(file).args(parameters.into_iter().flat_map(arguments_of)).args(crate::args::unlisted_flags())
+    command.args(file).args(parameters.into_iter().flat_map(arguments_of))
 }
 
-pub fn verbs() -> impl Iterator<Item = Command> {
-    VERBS.iter().map(|(tool, verb, about, example)| {
+fn with_settings(command: Command) -> Command {
+    with_arguments(command).args(crate::args::unlisted_flags())
+}
+
+/// Making the flags of the settings is a good part of a command's time, and few commands have any.
+pub fn verbs(has_flags: bool) -> impl Iterator<Item = Command> {
+    VERBS.iter().map(move |(tool, verb, about, example)| {
         let spellings = std::collections::BTreeSet::from([tool.to_string(), tool.replace('_', "-")]);
         Command::new(*verb)
             .aliases(spellings.into_iter().filter(|spelling| spelling != verb))
             .about(*about)
             .after_help(format!("Example:\n  wend -s shop {verb} {example}").trim_end().to_owned())
-            .defer(with_arguments)
+            .defer(if has_flags { with_settings } else { with_arguments })
     })
 }
 
@@ -116,7 +121,7 @@ pub fn session_flag() -> Arg {
         .help("The session, which its first command starts")
 }
 
-fn grammar() -> Command {
+fn grammar(has_flags: bool) -> Command {
     let idle = Arg::new("SECONDS").long("idle-timeout").env("WEND_IDLE_TIMEOUT").value_parser(value_parser!(u64));
     let idle = idle.default_value("1800").help("A new session ends after so long without a command. 0 is never");
     let json = Arg::new("--json").long("json").action(ArgAction::SetTrue).help("Print the reply as one JSON object");
@@ -130,12 +135,12 @@ fn grammar() -> Command {
              Example:\n  wend -s shop open localhost:3000 --allow-host localhost:3000\n  wend -s shop click @e3\n  wend -s shop close",
         )
         .args([session_flag(), idle, json].map(|flag| flag.global(true)))
-        .args(crate::args::unlisted_flags())
+        .args(has_flags.then(crate::args::unlisted_flags).into_iter().flatten())
         .args_override_self(true)
         .subcommand_required(true)
         .subcommand_help_heading("Verbs")
         .disable_help_subcommand(true)
-        .subcommands(verbs())
+        .subcommands(verbs(has_flags))
 }
 
 /// Parses the command line if it is for a session: it names one, or the environment does and it begins with a verb.
@@ -148,7 +153,9 @@ pub fn parse(words: &[OsString]) -> Option<ArgMatches> {
         || first.starts_with("-s")
         || std::env::var_os(VARIABLE).is_some_and(|name| !name.is_empty());
     let has_other_meaning = ["open", "click", "scroll", "screenshot", "run", "eval"].contains(&first);
-    ((is_named && (is_verb || is_flag)) || (is_verb && !has_other_meaning)).then(|| grammar().get_matches_from(words))
+    let has_flags = texts().any(|word| word.starts_with("--"));
+    ((is_named && (is_verb || is_flag)) || (is_verb && !has_other_meaning))
+        .then(|| grammar(has_flags).get_matches_from(words))
 }
 
 fn read_arguments(parameters: Vec<Parameter>, matches: &ArgMatches) -> Result<Map<String, Value>, Problem> {
@@ -240,6 +247,6 @@ mod tests {
     #[test]
     fn every_tool_has_a_verb() {
         assert!(Tool::all().map(|tool| tool.name).eq(VERBS.iter().map(|(_, verb, ..)| parameters(verb).0.name)));
-        grammar().debug_assert();
+        grammar(true).debug_assert();
     }
 }

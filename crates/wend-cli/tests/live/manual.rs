@@ -8,7 +8,8 @@ use serde_json::json;
 use crate::goals::script::{acting, done, index, model, section};
 use crate::harness::{Home, Ran, Response, Site, repository};
 
-const SHOP: &str = "<title>Shop</title><form><input name=q aria-label=Search></form>
+const SHOP: &str =
+    "<title>Shop</title><a href=/>Home</a><form><input name=q aria-label=Search><button>Search</button></form>
     <table><tr><td>1043<td><a href=/order>Details</a></table><p>The blue lamp costs $24. Shipped
     <form method=post action=/add><input name=ref aria-label=Ref><button>Add</button></form>";
 const ORDER: &str = "<select aria-label=Status><option>New<option>Shipped</select><p>Total: 48.00</p>

@@ -17,6 +17,28 @@ fn a_reply_waits_for_the_request_and_the_timer_after_it() {
 }
 
 #[test]
+fn what_a_page_does_on_its_next_frame_is_in_the_reply() {
+    let site = Site::serve("");
+    let mut client = Client::new();
+    for (markup, script) in [
+        ("", "requestAnimationFrame(tell)"),
+        ("", "new ResizeObserver(tell).observe(out)"),
+        ("", "new IntersectionObserver(tell).observe(out)"),
+        ("", "window.addEventListener('scroll', tell); window.scrollTo(0, 5)"),
+        ("", "window.onscroll = tell; window.scrollTo(0, 5)"),
+        ("onscroll=tell()", "window.scrollTo(0, 5)"),
+    ] {
+        let page = format!(
+            "<body {markup} style=height:2000px><p id=out></p><button onclick=\"this.after('Pressed'); {script}\">Go</button>
+            <script>var tell = () => out.textContent = 'Drawn'</script>"
+        );
+        site.page("/", &page);
+        client.open(&site.origin).ok();
+        client.click("Go").says("Drawn");
+    }
+}
+
+#[test]
 fn clocks_polls_streams_and_spinners_hold_nothing() {
     let site = Site::serve(
         r#"<style>@keyframes turn { to { rotate: 1turn } }</style><p style="animation: turn 1s infinite">Busy</p><i id=dot></i><img src=/held>

@@ -12,7 +12,7 @@ use crate::harness::{Home, Ran, Response, Site};
 fn a_profile_has_its_effect_in_the_page_and_the_process() {
     let (site, home) = (Site::serve("<a href=/ target=_blank>More</a>"), Home::new());
     let profile = json!({
-        "viewport": { "width": 700, "height": 500 }, "screen": { "width": 1900, "height": 1000 }, "device_scale_factor": 2,
+        "viewport": { "width": 700.0, "height": "500" }, "screen": { "width": 1900, "height": 1000 }, "device_scale_factor": 2,
         "user_agent": "From the file", "permissions": ["geolocation"], "env": { "TZ": "Asia/Tokyo" },
         "args": ["--accept-lang=nl", "--js-flags=--expose-gc"], "ignore_default_args": ["--hide-scrollbars"],
         "prohibited_domains": ["localhost"], "keep_alive": null, "no_such_option": 1,

@@ -30,6 +30,25 @@ fn each_loss_is_named_and_the_next_navigation_works() {
     client.click("Go").fails("the page has crashed");
     client.open(&site.origin).says("Go").lacks("new one");
 
+    // A request that a crash has cut off is waited for again.
+    site.page(
+        "/ask",
+        "<button onclick=\"fetch('/held?Answered').then((r) => r.text()).then((t) => this.after(t))\">Ask</button>",
+    );
+    let ask = |client: &mut Client, times| {
+        client.open(&site.url("/ask")).ok();
+        let call = client.begin("click", json!({ "target": "button" }));
+        site.await_requests("/held", times);
+        call
+    };
+    let call = ask(&mut client, 1);
+    signal(&client, "-KILL", "--type=renderer");
+    client.finish(call).fails("the page has crashed");
+    let call = ask(&mut client, 2);
+    site.release();
+    client.finish(call).says("Answered").lacks("pending");
+    client.open(&site.origin).ok();
+
     let stopped = signal(&client, "-STOP", "--type=renderer");
     client.click("Go").fails("not responding");
     client.open(&site.origin).says("The tab had frozen").says("Go");
