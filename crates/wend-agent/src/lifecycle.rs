@@ -229,6 +229,14 @@ impl Session {
         self.news = News::after_restart(loss, keeps_some);
     }
 
+    /// [`explain`], for a look that is no step.
+    pub(crate) async fn with_cause(&mut self, error: Error) -> Error {
+        match self.context.clone() {
+            Some(page) => explain(&page, error, false).await,
+            None => error,
+        }
+    }
+
     pub(crate) fn end_life(&mut self) {
         match self.life.estate.take() {
             Some(estate) => self.wend.inherit(estate),

@@ -276,7 +276,10 @@ impl Session {
         let page = self.page().await?;
         self.life.note_use();
         page.linger().await;
-        self.news.look(&page).await
+        match self.news.look(&page).await {
+            Err(error) => Err(self.with_cause(error).await),
+            seen => seen,
+        }
     }
 }
 

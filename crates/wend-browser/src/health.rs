@@ -88,7 +88,7 @@ impl Context {
         if is_silence {
             self.shared.lock().tab_mut().into_iter().for_each(|tab| tab.is_doubtful = true);
         }
-        if is_silence || error.is_none() {
+        if is_silence || !self.options().is_attached() {
             // It is the network process that answers for cookies.
             let (browser, network) = tokio::join!(
                 answers(cdp, "Browser.getVersion", json!({})),
@@ -112,6 +112,11 @@ impl Context {
 
     /// Makes a tab that has failed to answer ready to be navigated: by stopping its script, or else by replacing it.
     pub(crate) async fn revive_tab(&self) -> Result<()> {
+        let broken =
+            self.shared.lock().tab().filter(|tab| tab.is_broken).map(|tab| (tab.id.clone(), tab.session.clone()));
+        if let Some((tab, session)) = broken {
+            return self.replace_tab(&tab, &session, "crashed").await;
+        }
         let doubtful = self.shared.update(|state| {
             let tab = state.tab_mut().filter(|tab| tab.check().is_ok())?;
             let is_stalled = tab.main().document.as_ref().is_some_and(|document| document.stalled);
@@ -133,14 +138,22 @@ impl Context {
             frames.flat_map(|frame| &mut frame.document).for_each(|document| document.stalled = false);
             return Ok(());
         }
+        self.shared
+            .lock()
+            .journal
+            .tell(Event::new("target_crashed", format!("Target {tab} stopped answering")).of(&tab));
+        self.replace_tab(&tab, &session, "frozen").await
+    }
+
+    async fn replace_tab(&self, tab: &str, session: &str, fate: &str) -> Result<()> {
         self.new_tab().await?;
         self.cdp().send(BROWSER, "Target.closeTarget", json!({ "targetId": tab }));
         self.shared.update(|state| {
-            state.journal.tell(Event::new("target_crashed", format!("Target {tab} stopped answering")).of(&tab));
-            state.detached(&tab, &session);
+            state.detached(tab, session);
             state.notices.retain(|notice| !matches!(notice, Notice::TabOpened { .. } | Notice::TabClosed { .. }));
-            let remark = "The tab had frozen. This is a new one, with the same cookies but not its page or history";
-            state.notify(Notice::Remark(remark.into()));
+            let remark =
+                format!("The tab had {fate}. This is a new one, with the same cookies but not its page or history");
+            state.notify(Notice::Remark(remark));
         });
         Ok(())
     }

@@ -31,9 +31,12 @@ fn lines(parts: impl IntoIterator<Item = String>) -> String {
 impl Session {
     pub(super) async fn call_tool(&mut self, tool: &Tool, arguments: &Arguments, caller: &Caller) -> Reply {
         let verb = tool.name.trim_start_matches("browser_");
+        let steps = self.steps;
         match self.dispatch(verb, arguments, caller).await {
             Ok(reply) => reply,
             Err(error) => {
+                // A step has looked for the cause already.
+                let error = if self.steps == steps { self.with_cause(error).await } else { error };
                 let news = self.take_news(&[]);
                 // The error has said so already.
                 let is_dialog = matches!(error.browser(), Some(wend_browser::Error::Dialog(_)));

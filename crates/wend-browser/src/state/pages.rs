@@ -142,7 +142,7 @@ impl State {
             Some(("Inspector", "targetCrashed")) => {
                 let tab = &mut self.tabs[at];
                 if tab.session == event.session {
-                    (tab.crashed, tab.dialog) = (true, None);
+                    (tab.crashed, tab.dialog, tab.is_broken) = (true, None, !tab.is_set_up);
                     let event = journal::Event::new("target_crashed", format!("Target {} crashed", tab.id));
                     self.journal.tell(event.of(&tab.id).at(&tab.main().url));
                 }
@@ -294,6 +294,7 @@ impl State {
                 let frame_id = aux_data["frameId"].as_str().unwrap_or_default();
                 let Some(frame) = tab.frames.get_mut(frame_id) else { return };
                 self.last_document += 1;
+                tab.is_set_up = !tab.is_broken;
                 frame.session = session.into();
                 let world = World {
                     session: session.into(),

@@ -19,6 +19,10 @@ pub struct Tab {
     /// What the field of a prompt dialog holds to begin with.
     pub default_answer: String,
     pub crashed: bool,
+    /// A document of it has had wend's script, so its set-up has reached its process and outlives that.
+    pub(super) is_set_up: bool,
+    /// It crashed before that, and has lost its set-up for good.
+    pub is_broken: bool,
     /// It has left a command unanswered, and may be frozen for good.
     pub is_doubtful: bool,
     /// It was running before wend attached to it, and is still being set up.
@@ -49,6 +53,8 @@ impl Tab {
             dialog: None,
             default_answer: String::new(),
             crashed: false,
+            is_set_up: false,
+            is_broken: false,
             is_doubtful: false,
             was_found: false,
             is_catching_up: false,

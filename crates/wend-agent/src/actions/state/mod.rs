@@ -37,7 +37,10 @@ enum Purpose {
 impl Session {
     /// The page as it is now, with all its controls. Their positions there are what `index` means in later actions.
     pub async fn state(&mut self) -> Result<PageState> {
-        self.take_state(Purpose::Showing).await
+        match self.take_state(Purpose::Showing).await {
+            Err(error) => Err(self.with_cause(error).await),
+            state => state,
+        }
     }
 
     /// A state to find a recorded element in. It has no tree. After the indexed elements it lists those that only a
