@@ -96,7 +96,7 @@ impl Browser {
                 true => ProfileProxy::Open(Arc::new(socket.listen(1024)?)),
                 false => ProfileProxy::DeadEnd { _socket: socket },
             };
-            std::io::Result::Ok((launch::spawn(&path, &switches, &options)?, profile, proxy))
+            std::io::Result::Ok((launch::spawn(&path, &switches, profile.scratch(), &options)?, profile, proxy))
         };
         let (started, profile, proxy) = start().map_err(|error| failed(error.to_string()))?;
         let mut browser = Self::new(options.clone());

@@ -55,13 +55,13 @@ impl Drop for Process {
     }
 }
 
-pub fn spawn(executable: &Path, switches: &[String], options: &Options) -> io::Result<Started> {
+pub fn spawn(executable: &Path, switches: &[String], scratch: Option<&Path>, options: &Options) -> io::Result<Started> {
     let (browser_reads, to_browser) = io::pipe()?;
     let (from_browser, browser_writes) = io::pipe()?;
     let mut command = Command::new(executable);
     // In a group of its own, Ctrl-C reaches only wend, which then closes the browser in order.
     command.args(switches).process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
-    command.envs(&options.env);
+    command.envs(scratch.map(|folder| ("TMPDIR", folder))).envs(&options.env);
     let mappings = [(OwnedFd::from(browser_reads), 3), (browser_writes.into(), 4)];
     let mappings = mappings.map(|(parent_fd, child_fd)| FdMapping { parent_fd, child_fd });
     let mut child = command.fd_mappings(mappings.into()).map_err(io::Error::other)?.spawn()?;

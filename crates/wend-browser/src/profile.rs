@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 const PREFIX: &str = "wend-profile-";
 const LOCK: &str = "wend.lock";
+/// Chromium puts a socket 46 bytes below its temporary folder, and does not start if that path is over 107.
+const MAX_SCRATCH_BYTES: usize = 56;
 
 /// A temporary one is deleted when dropped. One that a killed process left behind is deleted by the next launch, which
 /// knows it by its lock being free.
@@ -25,6 +27,11 @@ impl Profile {
         let profile = Self { _lock: lock.persist(folder.path().join(LOCK))?, path: folder.keep(), is_temporary: true };
         std::thread::spawn(sweep);
         Ok(profile)
+    }
+
+    /// A temporary folder for the browser, so that the scratch files of a process that is killed go with the profile.
+    pub fn scratch(&self) -> Option<&Path> {
+        (self.is_temporary && self.path.as_os_str().len() <= MAX_SCRATCH_BYTES).then_some(&self.path)
     }
 
     pub fn lasting(path: &Path) -> io::Result<Self> {
