@@ -29,7 +29,7 @@ fn what_a_page_does_on_its_next_frame_is_in_the_reply() {
         ("onscroll=tell()", "window.scrollTo(0, 5)"),
     ] {
         let page = format!(
-            "<body {markup} style=height:2000px><p id=out></p><button onclick=\"this.after('Pressed'); {script}\">Go</button>
+            "<body {markup} style=height:2000px><button onclick=\"this.after('Pressed'); {script}\">Go</button><p id=out></p>
             <script>var tell = () => out.textContent = 'Drawn'</script>"
         );
         site.page("/", &page);
