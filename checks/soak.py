@@ -31,7 +31,8 @@ MARKS: dict[str, Callable[[str], bool]] = {
 }
 # What the first error after each fault must say.
 FAULTS = {
-    "kill renderer": "page has crashed",
+    # Now and then Chromium's own process crashes over the loss of a renderer.
+    "kill renderer": "page has crashed|browser has exited",
     "kill network": "network process has failed",
     "kill browser": "browser has exited",
     "stop renderer": "not responding|no answer within",

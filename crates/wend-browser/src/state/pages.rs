@@ -142,7 +142,7 @@ impl State {
             Some(("Inspector", "targetCrashed")) => {
                 let tab = &mut self.tabs[at];
                 if tab.session == event.session {
-                    (tab.crashed, tab.dialog, tab.is_broken) = (true, None, !tab.is_set_up);
+                    (tab.crashed, tab.dialog, tab.is_broken) = (true, None, !tab.is_set_up && !tab.was_found);
                     let event = journal::Event::new("target_crashed", format!("Target {} crashed", tab.id));
                     self.journal.tell(event.of(&tab.id).at(&tab.main().url));
                 }
@@ -198,6 +198,7 @@ impl State {
             }
             "domContentEventFired" | "loadEventFired" => {
                 let root = tab.root_of(session);
+                tab.is_set_up |= root == main && !tab.is_broken;
                 if root == main && std::mem::take(&mut tab.is_arriving) {
                     let url = &tab.main().url;
                     let message = format!("Navigation completed on target {main} to {url}");
@@ -294,7 +295,6 @@ impl State {
                 let frame_id = aux_data["frameId"].as_str().unwrap_or_default();
                 let Some(frame) = tab.frames.get_mut(frame_id) else { return };
                 self.last_document += 1;
-                tab.is_set_up = !tab.is_broken;
                 frame.session = session.into();
                 let world = World {
                     session: session.into(),

@@ -19,7 +19,7 @@ pub struct Tab {
     /// What the field of a prompt dialog holds to begin with.
     pub default_answer: String,
     pub crashed: bool,
-    /// A document of it has had wend's script, so its set-up has reached its process and outlives that.
+    /// A page has run in it, which it does only after the whole set-up. From then on that outlives its process.
     pub(super) is_set_up: bool,
     /// It crashed before that, and has lost its set-up for good.
     pub is_broken: bool,
