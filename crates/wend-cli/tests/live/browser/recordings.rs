@@ -36,7 +36,10 @@ fn a_har_and_a_trace_hold_the_session_and_nothing_that_was_typed_in_confidence()
         Response::redirect(&format!("/welcome?{}", request.body)).header("set-cookie", "sid=7")
     });
     site.route("/welcome", |request| {
-        Response::html(&format!("<h1>{}</h1><img src=/dot><img src=/leak><a href=/>Out</a>", request.query))
+        Response::html(&format!(
+            "<h1>{0}</h1><img src=/dot><img src=/leak><a href=/>Out</a><button>As {0}</button>",
+            request.query
+        ))
     });
     site.respond("/dot", Response::new(200, "image/png", [0x89_u8, 0xff, 0]));
     site.respond("/leak", Response::new(200, "image/png", b"\x89\xffZq7Kw9vT".to_vec()));
@@ -65,6 +68,7 @@ fn a_har_and_a_trace_hold_the_session_and_nothing_that_was_typed_in_confidence()
         (&trace["schema_version"], &trace["artifact"]["playwright_trace_zip"]),
         (&json!("browser-use-rs.trace.v1"), &json!(false))
     );
+    assert!(trace["last_dom_state"]["text"].as_str().unwrap().contains("As t=<secret>token</secret>"), "{trace}");
     assert_eq!(trace["security_events"][0]["reason"], "in_prohibited_domains");
     assert!(
         trace["current_page"]["target_id"].is_string() && trace["last_dom_state"]["selector_map"]["1"]["text"] == "Out"
