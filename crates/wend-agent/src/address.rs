@@ -27,7 +27,9 @@ pub fn parse(text: &str, base: Option<&Path>) -> Result<Url> {
         let is_port = text.split_once(':').is_some_and(|(_, rest)| {
             rest.split(['/', '?', '#']).next().is_some_and(|port| port.parse::<u16>().is_ok())
         });
-        Url::parse(text).ok().filter(|url| !is_port || matches!(url.scheme(), "javascript" | "tel" | "sms"))
+        // One letter is a drive, as in C:\site.
+        let url = Url::parse(text).ok().filter(|url| url.scheme().len() > 1);
+        url.filter(|url| !is_port || matches!(url.scheme(), "javascript" | "tel" | "sms"))
     };
     let url = with_scheme()
         .or_else(|| file.as_deref().filter(|file| file.exists()).and_then(from_file))

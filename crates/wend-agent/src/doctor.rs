@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use wend_core::text::clip;
 
-use crate::{Wend, folder};
+use crate::Wend;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 /// A language as fontconfig names it, its script, and the Debian package with a font for it.
@@ -61,7 +61,7 @@ impl Wend {
 
     fn try_state(&self) -> Found {
         let state = self.settings().state().map_err(|error| error.to_string())?;
-        match folder::create_private(&state).and_then(|()| tempfile::tempfile_in(&state)) {
+        match wend_os::file::create_private(&state).and_then(|()| tempfile::tempfile_in(&state)) {
             Ok(_) => Ok(state.display().to_string()),
             Err(error) => {
                 Err(format!("could not write in {}: {error}. Name another with --state-dir", state.display()))
@@ -75,16 +75,16 @@ impl Wend {
         }
         let path = wend_browser::find_browser(self.options()).map_err(|error| error.to_string())?;
         self.session().page().await.map_err(|error| error.to_string())?;
-        let version = output_of(&path, &["--version"]).await.unwrap_or_default();
-        Ok(format!("{} starts. {}", path.display(), clip(&version, 60)))
+        // On Windows, that switch opens a window.
+        let version = if cfg!(windows) { None } else { output_of(&path, &["--version"]).await };
+        Ok(format!("{} starts. {}", path.display(), clip(&version.unwrap_or_default(), 60)).trim_end().into())
     }
 
     /// Of a browser that has started.
     fn sandbox(&self) -> Found {
-        use std::os::unix::fs::MetadataExt;
         if !self.options().chromium_sandbox {
             Err("off, as the settings ask. Outside a container, leave out --no-chromium-sandbox".into())
-        } else if tempfile::tempfile().and_then(|file| file.metadata()).is_ok_and(|own| own.uid() == 0) {
+        } else if wend_os::process::is_root() {
             Err("off, since Chromium has none as root. Run wend as another user".into())
         } else {
             Ok("on".into())

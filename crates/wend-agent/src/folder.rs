@@ -1,12 +1,13 @@
 //! Reading and writing what users keep.
 
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
 use serde_json::Value;
 use wend_core::flow::MAX_BYTES;
+use wend_os::Access;
+use wend_os::file::{canonical, draft};
 
 use crate::error::{Error, ErrorKind, Result};
 
@@ -16,9 +17,14 @@ pub fn resolved(path: &Path) -> PathBuf {
     for component in std::path::absolute(path).unwrap_or_else(|_| path.into()).components() {
         match component {
             Component::ParentDir => drop(result.pop()),
+            // Alone, C: means the working folder on that drive.
+            Component::Prefix(_) => {
+                result.push(component);
+                continue;
+            }
             component => result.push(component),
         }
-        result = result.canonicalize().unwrap_or(result);
+        result = canonical(&result).unwrap_or(result);
     }
     result
 }
@@ -53,20 +59,19 @@ pub fn read_text_within(path: &Path, limit: usize) -> Result<String> {
 
 /// Readers see the old file or the new one, never a part. A file that is replaced keeps its permissions.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace(path, bytes, 0o666, path.metadata().ok().map(|old| old.permissions()))
+    replace(path, bytes, Access::Usual, path.metadata().ok().map(|old| old.permissions()))
 }
 
 /// Atomically, and for its owner alone, whatever the file allowed before.
 pub fn write_privately(path: &Path, json: &Value) -> Result<()> {
-    replace(path, format!("{json:#}\n").as_bytes(), 0o600, None)
+    replace(path, format!("{json:#}\n").as_bytes(), Access::Owner, None)
 }
 
-/// `mode` is narrowed by the umask, and `kept` is not.
-fn replace(path: &Path, bytes: &[u8], mode: u32, kept: Option<Permissions>) -> Result<()> {
+fn replace(path: &Path, bytes: &[u8], access: Access, kept: Option<Permissions>) -> Result<()> {
     let write = || {
         let folder = path.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+        let mut file = draft(folder, access)?;
         kept.map_or(Ok(()), |kept| file.as_file().set_permissions(kept))?;
         file.write_all(bytes)?;
         file.as_file().sync_all()?;
@@ -75,12 +80,7 @@ fn replace(path: &Path, bytes: &[u8], mode: u32, kept: Option<Permissions>) -> R
     write().map_err(|error| Error::io("write", path, &error))
 }
 
-/// Only its owner may look into a folder that wend makes: a trajectory holds what the pages showed.
-pub fn create_private(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)
-}
-
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 

@@ -87,7 +87,7 @@ impl Browser {
             let profile = options.user_data_dir.as_deref().map_or_else(Profile::temporary, Profile::lasting)?;
             let socket = TcpSocket::new_v4()?;
             socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
-            let is_root = rustix::process::geteuid().is_root();
+            let is_root = wend_os::process::is_root();
             if is_root && options.chromium_sandbox {
                 tracing::warn!("Chromium's sandbox is off, since it cannot run as root");
             }
@@ -102,8 +102,8 @@ impl Browser {
         let mut browser = Self::new(options.clone());
         browser.cdp.serve(started.from_browser, started.to_browser, browser.router.clone(), Loss::Exited);
         browser.profile_proxy = Some(proxy);
-        browser.network = Some(NetworkProcess::of(started.process.group));
-        browser.whereabouts.process_id = Some(started.process.group.as_raw_pid().unsigned_abs());
+        browser.network = Some(NetworkProcess::of(started.process.family.clone()));
+        browser.whereabouts.process_id = started.process.id();
         browser.whereabouts.profile = Some(profile.path.clone());
         let (closing, closed) = oneshot::channel();
         let keeper = keep(started.process, profile, browser.cdp.clone(), browser.router.clone(), closed);

@@ -66,7 +66,11 @@ pub fn enable(cdp: &Connection, every_request: bool) -> impl Future<Output = Res
 /// The facts of loading `url`, with the symbolic links of a local file resolved.
 pub fn navigation_facts(url: &Url, in_frame: bool) -> Facts {
     let path = (url.scheme() == "file").then(|| url.to_file_path().ok()).flatten();
-    Facts::Navigate { url: url.clone(), path: path.map(|path| path.canonicalize().unwrap_or(path)), in_frame }
+    Facts::Navigate {
+        url: url.clone(),
+        path: path.map(|path| wend_os::file::canonical(&path).unwrap_or(path)),
+        in_frame,
+    }
 }
 
 pub fn decide(cdp: &Connection, event: &Event<'_>, contexts: Vec<Arc<Shared>>, others: Option<Arc<Others>>) {

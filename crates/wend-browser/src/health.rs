@@ -3,11 +3,11 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use rustix::process::{Pid, getpgid};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 use wend_core::notice::Notice;
+use wend_os::process::Family;
 
 use crate::cdp::{BROWSER, Connection};
 use crate::journal::Event;
@@ -42,13 +42,13 @@ pub async fn frozen(cdp: &Connection) {
 /// The process that holds every session's cookies. Chromium replaces it without a word, and a step would then go on
 /// signed out.
 pub struct NetworkProcess {
-    group: Pid,
-    id: Arc<OnceLock<Option<Pid>>>,
+    family: Family,
+    id: Arc<OnceLock<Option<u32>>>,
 }
 
 impl NetworkProcess {
-    pub fn of(group: Pid) -> Self {
-        Self { group, id: Arc::default() }
+    pub fn of(family: Family) -> Self {
+        Self { family, id: Arc::default() }
     }
 
     /// Finds it in the background, once a page has made use of it.
@@ -56,20 +56,20 @@ impl NetworkProcess {
         if self.id.get().is_some() {
             return;
         }
-        let (group, id) = (self.group, self.id.clone());
+        let (family, id) = (self.family.clone(), self.id.clone());
         let listed = cdp.call::<Value>(BROWSER, "SystemInfo.getProcessInfo", json!({}));
         tokio::spawn(async move {
             let listed = listed.await.unwrap_or_default();
             let mut processes = listed["processInfo"].as_array().into_iter().flatten();
             let found = processes.find(|process| process["type"] == "network.mojom.NetworkService");
-            let found = found.and_then(|process| Pid::from_raw(process["id"].as_i64()?.try_into().ok()?));
+            let found = found.and_then(|process| process["id"].as_u64()?.try_into().ok());
             // Inside a container of its own, the browser's numbers for processes are not this machine's.
-            id.get_or_init(|| found.filter(|&found| getpgid(Some(found)) == Ok(group)));
+            id.get_or_init(|| found.filter(|&found| family.holds(found)));
         });
     }
 
     pub fn has_died(&self) -> bool {
-        self.id.get().is_some_and(|id| id.is_some_and(|id| getpgid(Some(id)) != Ok(self.group)))
+        self.id.get().is_some_and(|id| id.is_some_and(|id| !self.family.holds(id)))
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -174,8 +173,9 @@ fn unpack(zip: File, into: &Path) -> io::Result<()> {
         }
         fs::create_dir_all(path.parent().unwrap_or(into))?;
         let mut file = File::create_new(&path)?;
-        let is_program = entry.unix_mode().is_none_or(|mode| mode & 0o100 != 0);
-        file.set_permissions(PermissionsExt::from_mode(if is_program { 0o755 } else { 0o644 }))?;
+        if entry.unix_mode().is_none_or(|mode| mode & 0o100 != 0) {
+            wend_os::file::make_executable(&file)?;
+        }
         let written = io::copy(&mut (&mut entry).take(room + 1), &mut file)?;
         room = room.checked_sub(written).ok_or_else(too_large)?;
         file.sync_all()?;

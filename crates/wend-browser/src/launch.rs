@@ -3,27 +3,25 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
-use command_fds::{CommandFdExt, FdMapping};
-use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio::net::unix::pipe;
 use tokio::process::{Child, ChildStderr, Command};
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use url::Url;
+use wend_os::process::{Family, TEMP_VARIABLE, spawn_piped};
+use wend_os::{Piped, Reader, Writer};
 
 use crate::{Error, Options};
 
 pub struct Started {
     pub process: Process,
-    pub from_browser: pipe::Receiver,
-    pub to_browser: pipe::Sender,
+    pub from_browser: Reader,
+    pub to_browser: Writer,
     /// Gives the last lines of its error output, once that has closed.
     pub last_words: JoinHandle<String>,
     /// Gives its WebSocket address, if it opens a debugging port.
@@ -33,10 +31,14 @@ pub struct Started {
 /// The browser and all that it starts. Dropping it kills them.
 pub struct Process {
     child: Child,
-    pub group: Pid,
+    pub family: Family,
 }
 
 impl Process {
+    pub fn id(&self) -> Option<u32> {
+        self.child.id()
+    }
+
     pub async fn exited(&mut self) {
         let _ = self.child.wait().await;
     }
@@ -51,27 +53,21 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        let _ = kill_process_group(self.group, Signal::KILL);
+        self.family.kill();
     }
 }
 
 pub fn spawn(executable: &Path, switches: &[String], scratch: Option<&Path>, options: &Options) -> io::Result<Started> {
-    let (browser_reads, to_browser) = io::pipe()?;
-    let (from_browser, browser_writes) = io::pipe()?;
     let mut command = Command::new(executable);
-    // In a group of its own, Ctrl-C reaches only wend, which then closes the browser in order.
-    command.args(switches).process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
-    command.envs(scratch.map(|folder| ("TMPDIR", folder))).envs(&options.env);
-    let mappings = [(OwnedFd::from(browser_reads), 3), (browser_writes.into(), 4)];
-    let mappings = mappings.map(|(parent_fd, child_fd)| FdMapping { parent_fd, child_fd });
-    let mut child = command.fd_mappings(mappings.into()).map_err(io::Error::other)?.spawn()?;
-    let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)).ok_or(io::ErrorKind::NotFound)?;
+    command.args(switches).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+    command.envs(scratch.map(|folder| (TEMP_VARIABLE, folder))).envs(&options.env);
+    let Piped { mut child, family, from_child, to_child } = spawn_piped(command)?;
     let (listening, endpoint) = oneshot::channel();
     Ok(Started {
         last_words: tokio::spawn(last_lines(child.stderr.take(), listening)),
-        process: Process { child, group },
-        from_browser: pipe::Receiver::from_owned_fd(from_browser.into())?,
-        to_browser: pipe::Sender::from_owned_fd(to_browser.into())?,
+        process: Process { child, family },
+        from_browser: from_child,
+        to_browser: to_child,
         endpoint,
     })
 }

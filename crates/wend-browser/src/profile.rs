@@ -1,9 +1,10 @@
 //! The browser's profile folder: a temporary one, or the operator's.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
+
+use wend_os::file::{create_private, is_own};
 
 const PREFIX: &str = "wend-profile-";
 const LOCK: &str = "wend.lock";
@@ -15,7 +16,7 @@ const MAX_SCRATCH_BYTES: usize = 56;
 pub struct Profile {
     pub path: PathBuf,
     pub is_temporary: bool,
-    _lock: File,
+    lock: Option<File>,
 }
 
 impl Profile {
@@ -24,7 +25,8 @@ impl Profile {
         // The file gets its name only once it is locked, so that no other launch can find it free.
         let lock = tempfile::NamedTempFile::new_in(&folder)?;
         lock.as_file().lock()?;
-        let profile = Self { _lock: lock.persist(folder.path().join(LOCK))?, path: folder.keep(), is_temporary: true };
+        let lock = Some(lock.persist(folder.path().join(LOCK))?);
+        let profile = Self { lock, path: folder.keep(), is_temporary: true };
         std::thread::spawn(sweep);
         Ok(profile)
     }
@@ -36,21 +38,22 @@ impl Profile {
 
     pub fn lasting(path: &Path) -> io::Result<Self> {
         let named = |problem: String| io::Error::other(format!("the profile {} {problem}", path.display()));
-        let folder = DirBuilder::new().recursive(true).mode(0o700).create(path);
-        let lock = folder.and_then(|()| File::create(path.join(LOCK)));
+        let lock = create_private(path).and_then(|()| File::create(path.join(LOCK)));
         let lock = lock.map_err(|error| named(format!("cannot be written: {error}. Name another folder")))?;
         match lock.try_lock() {
             Err(TryLockError::WouldBlock) => {
                 Err(named("is in use by another wend. Close that, or name another".into()))
             }
             // Some network file systems have no locks. Chromium's own still guards the folder there.
-            _ => Ok(Self { path: path.into(), is_temporary: false, _lock: lock }),
+            _ => Ok(Self { path: path.into(), is_temporary: false, lock: Some(lock) }),
         }
     }
 }
 
 impl Drop for Profile {
     fn drop(&mut self) {
+        // On Windows, an open file can keep its folder from being deleted.
+        drop(self.lock.take());
         if self.is_temporary {
             delete(&self.path);
         }
@@ -68,10 +71,9 @@ fn delete(profile: &Path) {
 }
 
 fn sweep() {
-    let owner = rustix::process::geteuid().as_raw();
     for entry in fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten() {
         let is_ours = entry.file_name().to_string_lossy().starts_with(PREFIX)
-            && entry.metadata().is_ok_and(|metadata| metadata.is_dir() && metadata.uid() == owner);
+            && entry.metadata().is_ok_and(|metadata| metadata.is_dir() && is_own(&metadata));
         if is_ours && File::open(entry.path().join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok()) {
             delete(&entry.path());
         }

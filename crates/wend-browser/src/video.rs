@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
@@ -181,8 +180,7 @@ struct Ffmpeg(Child);
 impl Ffmpeg {
     fn command(arguments: &str) -> Command {
         let mut command = Command::new("ffmpeg");
-        // Ctrl-C is for wend, which then ends the video in order.
-        command.args(arguments.split(' ')).process_group(0).stdout(Stdio::null()).stderr(Stdio::null());
+        wend_os::process::shield(&mut command).args(arguments.split(' ')).stdout(Stdio::null()).stderr(Stdio::null());
         command
     }
 

@@ -10,7 +10,7 @@ use crate::args::{Continuity, Output, RunArguments};
 use crate::{run, terminal};
 
 macro_rules! examples {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../demo/", $name)))),*] };
+    ($($name:literal),*) => { [$(($name, include_str!(concat!(env!("EXAMPLES"), "/", $name)))),*] };
 }
 
 const FILES: [(&str, &str); 4] = examples!["orders.flow", "site/index.html", "site/style.css", "site/orders.js"];

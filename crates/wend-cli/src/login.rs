@@ -15,7 +15,7 @@ const FOR_A_PERSON: &str = "robots,sensitive-site,write,challenge";
 
 pub fn has_display() -> bool {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    cfg!(target_os = "macos") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+    cfg!(any(target_os = "macos", windows)) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
 pub async fn run(url: &str, given: &Given) -> Result<(), Problem> {

@@ -24,23 +24,16 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::signal::unix::{SignalKind, signal};
 use wend_agent::ErrorKind;
+use wend_os::process::interrupted;
 
 use crate::args::{Command, Evaluation, Parsed};
 use crate::sessions::kept;
 
-/// The most that macOS allows.
-const OPEN_FILES: u64 = 10_240;
-
 fn main() -> ExitCode {
     let (parsed, given) = args::parse();
     terminal::start_logging();
-    // Each connection of each session is two open files, and the usual soft limit is 256 or 1024.
-    let files = getrlimit(Resource::Nofile);
-    let wanted = files.maximum.unwrap_or(u64::MAX).min(OPEN_FILES);
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: files.current.map(|now| now.max(wanted)), ..files });
+    wend_os::process::prepare();
     // The work is waiting on pipes and sockets. One thread answers soonest, and keeps calls in the order they came.
     let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => runtime,
@@ -87,14 +80,4 @@ fn main() -> ExitCode {
     // A thread may still be blocked on standard input, or in a name lookup.
     runtime.shutdown_background();
     status
-}
-
-/// Completes on Ctrl-C, SIGTERM or SIGHUP.
-fn interrupted() -> impl Future<Output = ()> {
-    let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
-    let mut signals: Vec<_> = kinds.into_iter().filter_map(|kind| signal(kind).ok()).collect();
-    std::future::poll_fn(move |context| {
-        let arrived = signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready());
-        if arrived { std::task::Poll::Ready(()) } else { std::task::Poll::Pending }
-    })
 }

@@ -71,7 +71,7 @@ pub fn save(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return std::fs::write(path, bytes).map_err(|error| Problem::io("write", path, &error));
     }
-    let real = path.canonicalize().or_else(|_| std::path::absolute(path));
+    let real = wend_os::file::canonical(path).or_else(|_| std::path::absolute(path));
     Ok(wend_agent::write_atomically(&real.map_err(|error| Problem::io("write", path, &error))?, bytes)?)
 }
 

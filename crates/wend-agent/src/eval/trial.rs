@@ -13,7 +13,7 @@ use super::story::Story;
 use super::{Conduct, Summary, append_line, file_name, plan, write_json};
 use crate::agent::Mind;
 use crate::error::{Error, ErrorKind, Result};
-use crate::folder::{create_private, resolved, write_atomically};
+use crate::folder::{resolved, write_atomically};
 use crate::{Agent, Ending, Run, Session, Settings, Wend, trajectory};
 
 pub const LAST_PICTURE: &str = "final.png";
@@ -99,7 +99,7 @@ impl Trial {
         });
         self.wend.settings().vault.redact_json(&mut config["cli_args"]);
         config["plan"] = plan;
-        create_private(&self.folder).map_err(|error| Error::io("create", &self.folder, &error))?;
+        wend_os::file::create_private(&self.folder).map_err(|error| Error::io("create", &self.folder, &error))?;
         write_json(&self.folder.join(plan::CONFIG), &config).map(|()| true)
     }
 

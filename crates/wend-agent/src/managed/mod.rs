@@ -23,7 +23,7 @@ pub use self::state::State;
 pub use self::write::Writing;
 use crate::Wend;
 use crate::error::{Error, Result};
-use crate::folder::{create_private, resolved, write_atomically};
+use crate::folder::{resolved, write_atomically};
 
 const FOLDER: &str = "browseruse_agent_data";
 const TODO: &str = "todo.md";
@@ -95,7 +95,7 @@ impl Files {
     pub fn open(wend: Wend, base: &Path) -> Result<Self> {
         let base = resolved(base);
         let folder = resolved(&base.join(FOLDER));
-        create_private(&folder).map_err(|error| Error::io("create", &folder, &error))?;
+        wend_os::file::create_private(&folder).map_err(|error| Error::io("create", &folder, &error))?;
         match fs::File::create_new(folder.join(TODO)) {
             Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => {
                 Err(Error::io("write in", &folder, &error))

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use unicode_normalization::char::is_combining_mark;
 use wend_core::text::{Quoted, clip};
+use wend_os::file::is_device_name;
 
 use crate::error::{Error, Result};
 
@@ -86,14 +87,14 @@ pub fn cleaned(written: &str) -> Result<String> {
             Quoted(&clip(written, 80))
         )));
     }
-    Ok(name)
+    Ok(if is_device_name(&name) { format!("_{name}") } else { name })
 }
 
 /// The name for a PDF of the page with this title.
 pub fn pdf_name(title: &str) -> String {
     let kept = title.replace(|c: char| !(is_letter(c) || " _-".contains(c)), "");
     let stem: String = kept.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(50).collect();
-    format!("{}.pdf", if stem.is_empty() { "page" } else { stem.trim_end() })
+    format!("{}.pdf", if stem.is_empty() || is_device_name(&stem) { "page" } else { stem.trim_end() })
 }
 
 /// The path, or else the first of `name (1).pdf`, `name (2).pdf` and so on where nothing is.

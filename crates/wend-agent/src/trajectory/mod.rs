@@ -15,7 +15,6 @@ use wend_core::secret::Vault;
 use wend_llm::Usage;
 
 use crate::error::{Error, Result};
-use crate::folder::create_private;
 use crate::pipeline::{Route, Verification};
 use crate::question::Answer;
 
@@ -199,7 +198,7 @@ impl Trajectory {
 
 /// An earlier run's trajectory in the same folder is kept, under a number.
 fn create(path: &Path) -> io::Result<File> {
-    path.parent().map_or(Ok(()), create_private)?;
+    path.parent().map_or(Ok(()), wend_os::file::create_private)?;
     if path.exists() {
         let free = (1..).map(|number| path.with_extension(format!("{number}.jsonl"))).find(|other| !other.exists());
         free.map_or(Ok(()), |free| fs::rename(path, free))?;

@@ -183,6 +183,7 @@ fn safe_name(suggested: &str) -> String {
     let name = base.replace(|c: char| c.is_control() || ":*?\"<>|".contains(c), "_");
     match name[name.ceil_char_boundary(name.len().saturating_sub(200))..].trim_matches(['.', ' ']) {
         "" => "download".into(),
+        name if wend_os::file::is_device_name(name) => format!("_{name}"),
         name => name.into(),
     }
 }

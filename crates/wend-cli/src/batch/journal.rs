@@ -4,14 +4,15 @@
 use std::collections::HashMap;
 use std::fmt::{self, Display};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::fs::FileExt;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::terminal::Problem;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use wend_os::file::{create_private, read_at, sync_folder, try_claim};
+
+use crate::terminal::Problem;
 
 pub const FILE: &str = "journal.jsonl";
 const FORMAT: &str = "wend-journal";
@@ -207,14 +208,14 @@ impl Journal {
 
     /// Takes the folder for this process alone.
     pub fn open(folder: &Path) -> Result<Self, Problem> {
-        use std::os::unix::fs::DirBuilderExt;
         let path = folder.join(FILE);
         let unusable = |error: io::Error| {
             Problem::input(format!("could not use {}: {error}. Name another folder with --out", path.display()))
         };
-        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(unusable)?;
-        let file = File::options().read(true).append(true).create(true).open(&path).map_err(unusable)?;
-        file.try_lock().map_err(|error| match error {
+        create_private(folder).map_err(unusable)?;
+        // Not opened to append, since Windows could then not shorten it.
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(&path).map_err(unusable)?;
+        try_claim(&file).map_err(|error| match error {
             std::fs::TryLockError::WouldBlock => {
                 Problem::input(format!("another wend batch is running in {}. Wait for it to end", folder.display()))
             }
@@ -222,11 +223,7 @@ impl Journal {
         })?;
         let journal = Self::of(file, &path)?;
         // A line that was cut short was never synced, so nothing has been done on the strength of it.
-        journal
-            .file
-            .set_len(journal.ledger().length)
-            .and_then(|()| File::open(folder)?.sync_all())
-            .map_err(unusable)?;
+        journal.file.set_len(journal.ledger().length).and_then(|()| sync_folder(folder)).map_err(unusable)?;
         Ok(journal)
     }
 
@@ -273,7 +270,8 @@ impl Journal {
         let mut line = serde_json::to_vec(&entry).map_err(|error| self.unwritable(error))?;
         line.push(b'\n');
         let mut ledger = self.ledger();
-        if let Err(error) = (&*self.file).write_all(&line) {
+        let mut file = &*self.file;
+        if let Err(error) = file.seek(SeekFrom::Start(ledger.length)).and_then(|_| file.write_all(&line)) {
             let _ = self.file.set_len(ledger.length);
             return Err(self.unwritable(error));
         }
@@ -291,7 +289,7 @@ impl Journal {
     pub fn verdict(&self, standing: Standing) -> Option<(Tag, Verdict)> {
         let (start, length) = standing.status.map(|_| standing.span)?;
         let mut line = vec![0; length as usize];
-        self.file.read_exact_at(&mut line, start).ok()?;
+        read_at(&self.file, &mut line, start).ok()?;
         match serde_json::from_slice(&line).ok()? {
             Entry::Write { tag } => Some((tag, Verdict::cut_off())),
             Entry::Result { tag, verdict } => Some((tag, Verdict { wrote: standing.wrote, ..verdict })),

@@ -1,7 +1,6 @@
 //! `results.csv`: the input, with what became of each row.
 
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use serde_json::Value;
@@ -28,7 +27,7 @@ fn harmless(cell: &str) -> String {
 }
 
 pub fn write(folder: &Path, plan: &Plan, outputs: &[String]) -> io::Result<()> {
-    let file = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)?;
+    let file = wend_os::file::draft(folder, wend_os::Access::Usual)?;
     let mut out = BufWriter::new(file.as_file());
     if plan.rows.wants_bom {
         out.write_all("\u{feff}".as_bytes())?;

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -146,7 +145,7 @@ fn profile_of(config: &Config, id: &str) -> PathBuf {
 /// Gives the profile its agent's name and a colour, by which an operator can tell the windows apart.
 fn label(profile: &Path, id: &str) -> io::Result<()> {
     let (folder, file) = (profile.join("Default"), profile.join("Default/Preferences"));
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    wend_os::file::create_private(&folder)?;
     let mut preferences = match std::fs::read(&file) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => serde_json::Map::new(),
         bytes => serde_json::from_slice(&bytes?)?,

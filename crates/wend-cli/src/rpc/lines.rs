@@ -1,11 +1,9 @@
 //! One message a line, of a bounded size.
 
 use std::io;
-use std::os::fd::AsFd;
 
 use serde::Serialize;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
-use tokio::net::unix::pipe;
 use tokio::sync::{mpsc, oneshot};
 
 use super::MAX_MESSAGE_BYTES;
@@ -111,17 +109,9 @@ impl Output {
     }
 }
 
-/// A pipe is used directly, which spares each message a trip through another thread.
 pub fn stdio() -> (Input, Output) {
-    let input = match io::stdin().as_fd().try_clone_to_owned().and_then(pipe::Receiver::from_owned_fd) {
-        Ok(pipe) => Input::new(pipe, MAX_MESSAGE_BYTES),
-        Err(_) => Input::new(tokio::io::stdin(), MAX_MESSAGE_BYTES),
-    };
-    let output = match io::stdout().as_fd().try_clone_to_owned().and_then(pipe::Sender::from_owned_fd) {
-        Ok(pipe) => Output::new(pipe),
-        Err(_) => Output::new(tokio::io::stdout()),
-    };
-    (input, output)
+    let (reader, writer) = wend_os::process::stdio();
+    (Input::new(reader, MAX_MESSAGE_BYTES), Output::new(writer))
 }
 
 #[cfg(test)]

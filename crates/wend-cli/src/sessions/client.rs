@@ -6,12 +6,11 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::net::UnixStream;
 use tokio::time::timeout;
 use wend_agent::Answer;
+use wend_os::{Reader, Writer, process, socket};
 
 use super::registry::{Place, Record, Registry, Status};
 use super::{Ask, Envelope, MAX_MESSAGE_BYTES, Said, Start, Who};
@@ -41,7 +40,7 @@ pub struct Sessions {
 pub struct Connection<'a> {
     sessions: &'a Sessions,
     place: Place,
-    stream: UnixStream,
+    stream: (Reader, Writer),
     pub is_new: bool,
 }
 
@@ -60,14 +59,12 @@ fn unusable(id: &str, status: Option<Status>) -> Problem {
     }
 }
 
-async fn connect(place: &Place) -> io::Result<UnixStream> {
-    let (path, _folder) = place.socket()?;
-    UnixStream::connect(path).await
+async fn connect(place: &Place) -> io::Result<(Reader, Writer)> {
+    socket::connect(&place.file("socket")).await
 }
 
 /// One request, with the questions that come back meanwhile. Dropping the future stops the call.
-async fn exchange(stream: UnixStream, method: &str, params: Value, ask: Option<Ask>) -> Option<Value> {
-    let (reader, writer) = stream.into_split();
+async fn exchange((reader, writer): (Reader, Writer), method: &str, params: Value, ask: Option<Ask>) -> Option<Value> {
     let (mut input, output) = (Input::new(reader, MAX_MESSAGE_BYTES), Output::new(writer));
     output.send(rpc::request(1, method, params)).await.ok()?;
     loop {
@@ -135,6 +132,7 @@ impl Sessions {
         let start = async {
             place.create()?;
             let mut command = tokio::process::Command::new(std::env::current_exe()?);
+            process::set_apart(command.as_std_mut());
             command.args(["session", "serve", "--", &place.id]).stdin(Stdio::piped()).stdout(Stdio::piped());
             let mut child = command.stderr(File::create(place.file("log"))?).spawn()?;
             let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
@@ -170,8 +168,8 @@ impl Sessions {
         if timeout(STOP_PATIENCE, asked).await != Ok(true) {
             // While its lock is held, the pid is that very process's.
             let pid = place.record().filter(|now| now.status == Status::Running && now.process_id == record.process_id);
-            if let Some(pid) = pid.and_then(|now| Pid::from_raw(now.process_id?.try_into().ok()?)) {
-                let _ = kill_process(pid, Signal::KILL);
+            if let Some(pid) = pid.and_then(|now| now.process_id) {
+                process::kill(pid);
             }
             if !place.ends(STOP_PATIENCE).await {
                 return Err(Problem::failed(format!("the process of the session {id} would not end")));

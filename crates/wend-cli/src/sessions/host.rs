@@ -1,17 +1,15 @@
 //! The background process of one session.
 
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
-use tokio::net::UnixListener;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use wend_agent::browser_use::{self, Request};
 use wend_agent::{Answer, Session, Toolbox, Wend};
+use wend_os::socket::Listener;
 
 use super::registry::{Endpoint, Place, Record, Registry};
 use super::{Ask, Envelope, MAX_MESSAGE_BYTES, Said, Start, Who};
@@ -38,7 +36,7 @@ pub async fn run(id: &str) -> Result<(), Problem> {
     let Start { given, idle_seconds } = serde_json::from_reader(std::io::stdin().lock())
         .map_err(|_| Problem::input("this command is wend's own. Use wend session start"))?;
     // The terminal's signals are for the command that started it.
-    let _ = rustix::process::setsid();
+    wend_os::process::leave_terminal();
     let mut settings = given.settings()?;
     let place = Registry::under(&settings.state()?).place(id)?;
     settings.lend_profile_folder(place.file("profile"));
@@ -53,12 +51,8 @@ pub(super) async fn serve(
     given: Given,
     idle: Option<Duration>,
 ) -> Result<(), Problem> {
-    let bind = || {
-        let (claim, (path, _folder)) = (place.claim()?, place.socket()?);
-        let listener = UnixListener::bind(&path)?;
-        std::fs::set_permissions(path, Permissions::from_mode(0o600)).map(|()| (claim, listener))
-    };
-    let (_claim, listener) = bind().map_err(|error| Problem::io("listen on", &place.file("socket"), &error))?;
+    let bound = place.claim().and_then(|claim| Ok((claim, Listener::bind(&place.file("socket"))?)));
+    let (_claim, mut listener) = bound.map_err(|error| Problem::io("listen on", &place.file("socket"), &error))?;
     let (id, user_data_dir) = (place.id.clone(), place.file("profile"));
     place.write(&Record { id, user_data_dir, process_id: Some(std::process::id()), ..Record::default() })?;
     let mut interrupted = std::pin::pin!(crate::interrupted());
@@ -81,8 +75,8 @@ pub(super) async fn serve(
         let idle_until = idle.and_then(|idle| last_used.checked_add(idle)).filter(|_| connections.is_empty());
         tokio::select! {
             biased;
-            Ok((stream, _)) = listener.accept(), if connections.len() < rpc::MAX_CONNECTIONS => {
-                let ((reader, writer), host) = (stream.into_split(), host.clone());
+            Ok((reader, writer)) = listener.accept(), if connections.len() < rpc::MAX_CONNECTIONS => {
+                let host = host.clone();
                 let (input, output) = (Input::new(reader, MAX_MESSAGE_BYTES), Output::new(Impatient::new(writer)));
                 let manner = Manner { cancels_at_end: true, ..Manner::default() };
                 connections.spawn(rpc::serve(input, output, manner, move |call| host.clone().answer(call)));

@@ -8,6 +8,7 @@ use std::process::{Command, ExitCode, Stdio};
 use std::sync::{Mutex, PoisonError};
 
 use wend_agent::{Session, Settings, Wend};
+use wend_os::process::{leave_terminal, set_apart};
 
 use super::host;
 use super::registry::Registry;
@@ -32,7 +33,7 @@ pub fn is_wanted(settings: &Settings) -> bool {
 pub fn delegate() -> ExitCode {
     let relay = || {
         let mut command = Command::new(std::env::current_exe()?);
-        command.args(std::env::args_os().skip(1)).env(CHILD, "1").stdin(Stdio::null());
+        set_apart(&mut command).args(std::env::args_os().skip(1)).env(CHILD, "1").stdin(Stdio::null());
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         let remarks = std::thread::spawn(|| {
@@ -74,7 +75,7 @@ pub async fn serve(status: ExitCode, given: Given) -> ExitCode {
         let (place, lock) = (registry.place(&id)?, registry.lock().await?);
         place.create().map_err(|error| Problem::io("make", &place.file(""), &error))?;
         drop(lock);
-        let _ = rustix::process::setsid();
+        leave_terminal();
         terminal::say(&format!(
             "The browser stays. Go on with: wend -s {id} snapshot. End it with: wend session stop {id}\n\0"
         ));

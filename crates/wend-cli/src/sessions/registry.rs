@@ -2,23 +2,20 @@
 //!
 //! That process holds a lock on a file for as long as it lives. The lock, and never the pid, says that it is running.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io;
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use wend_os::file::{create_private, remove_folder};
 
 use crate::rpc::brief;
 use crate::terminal::Problem;
 
 const FORMAT: u32 = 1;
 const MAX_ID: usize = 64;
-/// The kernel's limit on the path of a socket is 104 or 108 bytes.
-const MAX_SOCKET_PATH: usize = 100;
 const LOCK_PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -57,10 +54,6 @@ pub struct Registry(PathBuf);
 pub struct Place {
     pub id: String,
     folder: PathBuf,
-}
-
-fn create_private(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
 /// Gives the file once its lock has been taken.
@@ -148,22 +141,10 @@ impl Place {
         lock(file, File::lock_shared, patience).await.is_ok()
     }
 
-    /// It is renamed first, so that nobody finds half a session.
     pub fn remove(&self) -> io::Result<()> {
-        let bin = tempfile::Builder::new().prefix(".gone-").tempdir_in(self.folder.with_file_name(""))?;
-        match fs::rename(&self.folder, bin.path().join(&self.id)) {
+        match remove_folder(&self.folder) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
             _ => Ok(()),
         }
-    }
-
-    /// A path to the socket that is short enough, which holds while the folder's handle stays open.
-    pub fn socket(&self) -> io::Result<(PathBuf, Option<File>)> {
-        let path = self.file("socket");
-        if path.as_os_str().len() <= MAX_SOCKET_PATH || !cfg!(target_os = "linux") {
-            return Ok((path, None));
-        }
-        let folder = File::open(&self.folder)?;
-        Ok((format!("/proc/self/fd/{}/socket", folder.as_raw_fd()).into(), Some(folder)))
     }
 }

@@ -3,15 +3,14 @@
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, PipeReader, Read};
 use std::net::{Ipv4Addr, TcpListener};
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use ring::rand::{SystemRandom, generate};
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
+use wend_os::process::Tethered;
 
 use crate::failure::tidy;
 use crate::{Error, http};
@@ -21,10 +20,6 @@ const START_TIMEOUT: Duration = Duration::from_secs(600);
 /// The server has no way to tell that it is ready, and must be asked.
 const ASK_EVERY: Duration = Duration::from_millis(50);
 const LOG_LINES: usize = 12;
-
-/// Becomes the server, beside a watcher that holds wend's end of standard input. The system closes that pipe however
-/// wend ends, and the watcher then kills their process group.
-const TETHER: &str = r#"exec 3<&0 </dev/null; (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-"#;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Plan {
@@ -42,7 +37,7 @@ pub struct Server {
     /// Keeps other users of this machine, and pages in their browsers, away from the prompts.
     pub key: SecretString,
     pub sees: bool,
-    child: Mutex<Child>,
+    process: Mutex<Tethered>,
     log: Arc<Mutex<Log>>,
 }
 
@@ -76,30 +71,24 @@ impl Server {
         let random = generate::<[u8; 16]>(&SystemRandom::new()).map_err(|_| io::Error::other("no random numbers"))?;
         let key = format!("{:032x}", u128::from_le_bytes(random.expose()));
         let (output, written) = io::pipe()?;
-        let mut command = Command::new("/bin/sh");
-        command.args(["-c", TETHER, "wend"]).arg(&plan.program).arg("--model").arg(&plan.model);
-        command.args([
-            "--host",
-            "127.0.0.1",
-            "--port",
-            &port.to_string(),
-            "--ctx-size",
-            &plan.context_size.to_string(),
-        ]);
-        if let Some(projector) = &plan.projector {
-            command.arg("--mmproj").arg(projector);
-        }
-        // As variables, these do no harm to a version that lacks them.
-        command.envs([("LLAMA_API_KEY", key.as_str()), ("LLAMA_OFFLINE", "1"), ("LLAMA_ARG_UI", "0")]);
-        let child =
-            command.process_group(0).stdin(Stdio::piped()).stdout(written.try_clone()?).stderr(written).spawn()?;
+        let complaints = written.try_clone()?;
+        let process = Tethered::spawn(plan.program.as_os_str(), |command| {
+            command.arg("--model").arg(&plan.model).args(["--host", "127.0.0.1", "--port", &port.to_string()]);
+            command.args(["--ctx-size", &plan.context_size.to_string()]);
+            if let Some(projector) = &plan.projector {
+                command.arg("--mmproj").arg(projector);
+            }
+            // As variables, these do no harm to a version that lacks them.
+            command.envs([("LLAMA_API_KEY", key.as_str()), ("LLAMA_OFFLINE", "1"), ("LLAMA_ARG_UI", "0")]);
+            command.stdout(written).stderr(complaints);
+        })?;
         let log = Arc::<Mutex<Log>>::default();
         std::thread::spawn({
             let log = log.clone();
             move || keep_last_lines(output, &log)
         });
         let base_url = Url::parse(&format!("http://127.0.0.1:{port}/v1")).map_err(io::Error::other)?;
-        Ok(Self { name, plan, base_url, key: key.into(), sees: false, child: child.into(), log })
+        Ok(Self { name, plan, base_url, key: key.into(), sees: false, process: process.into(), log })
     }
 
     /// Waits until the model is loaded, and tells whether it reads images.
@@ -122,9 +111,9 @@ impl Server {
 
     /// The error to report, if the process has ended and all of its log is in.
     pub fn death(&self) -> Option<Error> {
-        let mut child = lock(&self.child);
-        let status = child.try_wait().ok()??;
-        child.stdin = None;
+        let mut process = lock(&self.process);
+        let status = process.child.try_wait().ok()??;
+        process.cut();
         let has_ended = lock(&self.log).has_ended;
         has_ended.then(|| self.report(&format!("has stopped ({status})")))
     }
@@ -137,7 +126,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        let mut child = lock(&self.child);
+        let child = &mut lock(&self.process).child;
         let _ = child.kill();
         let _ = child.wait();
     }

@@ -1,0 +1,30 @@
+//! What wend does differently on Unix and on Windows. Both halves have the same items, so that no other crate needs a
+//! `cfg` for a system call.
+
+#[cfg(unix)]
+#[path = "unix/mod.rs"]
+mod system;
+#[cfg(windows)]
+#[path = "windows/mod.rs"]
+mod system;
+
+pub use system::{file, process, socket};
+
+pub type Reader = Box<dyn tokio::io::AsyncRead + Send + Unpin>;
+pub type Writer = Box<dyn tokio::io::AsyncWrite + Send + Unpin>;
+
+/// Who may use a file. On Windows, its folder decides.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Owner,
+    /// Whoever the umask admits.
+    Usual,
+}
+
+/// A browser that has just been started, and the two pipes of `--remote-debugging-pipe`.
+pub struct Piped {
+    pub child: tokio::process::Child,
+    pub family: process::Family,
+    pub from_child: Reader,
+    pub to_child: Writer,
+}

@@ -1,0 +1,59 @@
+//! Permissions, locks and paths.
+
+use std::fs::{self, DirBuilder, File, Metadata, Permissions, TryLockError};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::Access;
+
+/// Makes a folder and its parents, for their owner alone.
+pub fn create_private(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+/// A file that is to get its real name once it is whole.
+pub fn draft(folder: &Path, access: Access) -> io::Result<NamedTempFile> {
+    let mode = if access == Access::Owner { 0o600 } else { 0o666 };
+    tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)
+}
+
+pub fn make_executable(file: &File) -> io::Result<()> {
+    file.set_permissions(Permissions::from_mode(0o755))
+}
+
+pub fn is_own(metadata: &Metadata) -> bool {
+    metadata.uid() == rustix::process::geteuid().as_raw()
+}
+
+/// The absolute path of something that exists, with its links resolved.
+pub fn canonical(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize()
+}
+
+/// Whether this name means a device in every folder.
+pub fn is_device_name(_: &str) -> bool {
+    false
+}
+
+/// Keeps out others who ask for the lock, and nobody who only reads.
+pub fn try_claim(file: &File) -> Result<(), TryLockError> {
+    file.try_lock()
+}
+
+pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    file.read_exact_at(bytes, offset)
+}
+
+/// Makes the names in a folder outlast a power cut.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    File::open(folder)?.sync_all()
+}
+
+/// Deletes a folder in which files may be open. It is renamed first, so that nobody finds half of it.
+pub fn remove_folder(folder: &Path) -> io::Result<()> {
+    let bin = tempfile::Builder::new().prefix(".gone-").tempdir_in(folder.with_file_name(""))?;
+    fs::rename(folder, bin.path().join("folder"))
+}

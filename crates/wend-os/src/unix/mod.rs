@@ -1,0 +1,3 @@
+pub mod file;
+pub mod process;
+pub mod socket;
