@@ -86,9 +86,9 @@ impl Context {
         if let Some(frame) = known.filter(|frame| self.shared.lock().tab_of_frame(frame).is_some()) {
             return self.world_of(&frame).await;
         }
-        let params = json!({ "objectId": self.handle(parent, owner).await? });
+        let (handle, _kept) = self.handle(parent, owner).await?;
+        let params = json!({ "objectId": handle });
         let described: Value = self.cdp().call(&parent.session, "DOM.describeNode", params).await.map_err(replaced)?;
-        self.release(parent);
         let frame = described["node"]["frameId"].as_str().ok_or(Error::Replaced)?;
         self.shared.lock().document(parent).ok_or(Error::Replaced)?.children.insert(owner, frame.into());
         self.world_of(frame).await

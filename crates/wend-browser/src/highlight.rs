@@ -10,7 +10,6 @@ use crate::script::{Evaluated, function};
 use crate::state::Shared;
 use crate::{Context, Element};
 
-const GROUP: &str = "wend-highlight";
 /// A shorter name, such as that of an icon, does not tell an element from its neighbours.
 const READABLE: usize = 3;
 
@@ -24,7 +23,8 @@ impl Context {
             return;
         }
         let mut params = function(&element.world, "(id) => wend.elementOf(id)");
-        (params["arguments"], params["objectGroup"]) = (json!([{ "value": element.id }]), GROUP.into());
+        let handles = self.handles(&element.world);
+        (params["arguments"], params["objectGroup"]) = (json!([{ "value": element.id }]), handles.group());
         let found = self.cdp().call::<Evaluated>(&element.world.session, "Runtime.callFunctionOn", params);
         self.shared.unhighlight();
         let mark = (element.world.session.clone(), fastrand::u64(..));
@@ -43,7 +43,7 @@ impl Context {
                 send("Overlay.enable", json!({}));
                 send("Overlay.highlightNode", json!({ "objectId": object, "highlightConfig": config }));
             }
-            send("Runtime.releaseObjectGroup", json!({ "objectGroup": GROUP }));
+            drop(handles);
             sleep(shared.options.interaction_highlight_duration.0).await;
             if is_current() {
                 shared.unhighlight();

@@ -143,9 +143,9 @@ impl Context {
         let mut params = function(world, "(ids) => ids.map((id) => wend.lookUp(id)?.el)");
         params["arguments"] = json!([{ "value": ids }]);
         params["serializationOptions"] = json!({ "serialization": "deep", "maxDepth": 2 });
-        params["objectGroup"] = crate::script::WORLD.into();
+        let handles = self.handles(world);
+        params["objectGroup"] = handles.group();
         let nodes = self.run(world, params, PAGE_TIMEOUT).await.ok().and_then(|nodes| nodes.deep_serialized_value);
-        self.release(world);
         let (nodes, target) = (nodes.unwrap_or_default(), self.target_of(world));
         for (at, markup) in elements.iter_mut().enumerate() {
             markup.backend_node_id = nodes["value"][at]["value"]["backendNodeId"].as_u64().unwrap_or_default();

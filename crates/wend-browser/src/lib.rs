@@ -15,6 +15,7 @@ mod element;
 mod error;
 mod frames;
 mod gate;
+mod handles;
 mod har;
 mod health;
 mod highlight;

@@ -99,9 +99,7 @@ impl Context {
                     Some(Err(Error::Unresponsive | Error::Crashed)) => {
                         node.detail.states.push("(not responding)".into())
                     }
-                    None | Some(Err(Error::FrameNotRead)) if node.role == "frame" => {
-                        node.detail.states.push("(not read)".into())
-                    }
+                    None | Some(Err(_)) if node.role == "frame" => node.detail.states.push("(not read)".into()),
                     Some(Ok(page)) if page.below.screens >= 0.1 => node.detail.states.push("(more below)".into()),
                     _ => {}
                 }

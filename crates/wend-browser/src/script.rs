@@ -281,7 +281,8 @@ impl Context {
         let nodes = json!({ "includeShadowTree": "all", "maxNodeDepth": 0 });
         params["serializationOptions"] =
             json!({ "serialization": "deep", "maxDepth": 2, "additionalParameters": nodes });
-        params["objectGroup"] = WORLD.into();
+        let handles = self.handles(world);
+        params["objectGroup"] = handles.group();
         let hosts = self.run(world, params, PAGE_TIMEOUT).await?.deep_serialized_value.unwrap_or_default();
         let roots = hosts["value"].as_array().into_iter().flatten().map(|host| &host["value"]["shadowRoot"]["value"]);
         let closed: Vec<_> =
@@ -289,41 +290,7 @@ impl Context {
         if !closed.is_empty() {
             self.with_nodes(world, "(...roots) => wend.adoptRoots(...roots)", &closed).await?;
         }
-        self.release(world);
         Ok(!closed.is_empty())
-    }
-
-    /// Runs `declaration` on nodes that the browser has named.
-    pub(crate) async fn with_nodes(&self, world: &World, declaration: &str, nodes: &[u64]) -> Result<RemoteObject> {
-        #[derive(Deserialize)]
-        struct Resolved {
-            object: RemoteObject,
-        }
-        let resolve = |node| {
-            let params = json!({ "backendNodeId": node, "executionContextId": world.id, "objectGroup": WORLD });
-            self.cdp().call::<Resolved>(&world.session, "DOM.resolveNode", params)
-        };
-        let objects = timeout(PAGE_TIMEOUT, futures_util::future::try_join_all(nodes.iter().map(resolve))).await;
-        let objects = objects.map_err(|_| Error::Unresponsive)?.map_err(replaced)?;
-        let mut params = function(world, declaration);
-        params["arguments"] =
-            objects.into_iter().map(|resolved| json!({ "objectId": resolved.object.object_id })).collect();
-        self.run(world, params, PAGE_TIMEOUT).await
-    }
-
-    /// The browser's own handle for an element, valid until [`Self::release`].
-    pub(crate) async fn handle(&self, world: &World, id: u32) -> Result<String> {
-        let mut params = function(world, "(id) => wend.elementOf(id)");
-        params["arguments"] = json!([{ "value": id }]);
-        params["objectGroup"] = WORLD.into();
-        match self.run(world, params, PAGE_TIMEOUT).await {
-            Err(Error::Script(_)) => Err(Error::Replaced),
-            result => result?.object_id.ok_or(Error::Replaced),
-        }
-    }
-
-    pub(crate) fn release(&self, world: &World) {
-        self.cdp().send(&world.session, "Runtime.releaseObjectGroup", json!({ "objectGroup": WORLD }));
     }
 
     /// Puts the script into a document that began before its tab was set up, such as a new tab's blank one.

@@ -12,9 +12,7 @@ impl Context {
         let chooser = self.shared.lock().activity.chooser.as_ref().map(|chooser| chooser.node);
         if let (Files::Chooser, Some(node)) = (to, chooser) {
             // The input may belong to another frame, or the button have gone. Then the page's text must tell.
-            let watched = self.with_nodes(world, "(input) => wend.watchUpload(input)", &[node]).await;
-            self.release(world);
-            if watched.is_ok() {
+            if self.with_nodes(world, "(input) => wend.watchUpload(input)", &[node]).await.is_ok() {
                 return Ok(());
             }
         }

@@ -21,14 +21,14 @@ impl Context {
         point: Point,
     ) -> Result<()> {
         let files: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-        let (session, params) = match to {
-            Files::Input(input) => (
-                input.world.session.clone(),
-                json!({ "files": files, "objectId": self.handle(&input.world, input.id).await? }),
-            ),
+        let (session, params, _kept) = match to {
+            Files::Input(input) => {
+                let (handle, kept) = self.handle(&input.world, input.id).await?;
+                (input.world.session.clone(), json!({ "files": files, "objectId": handle }), Some(kept))
+            }
             Files::Chooser => {
                 let Chooser { session, node, .. } = chooser.ok_or(Error::Replaced)?;
-                (session, json!({ "files": files, "backendNodeId": node }))
+                (session, json!({ "files": files, "backendNodeId": node }), None)
             }
             Files::DropZone(zone) => {
                 let data = json!({ "items": [], "files": files, "dragOperationsMask": COPY });

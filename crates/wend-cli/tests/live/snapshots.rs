@@ -149,3 +149,18 @@ fn a_screenshot_covers_the_viewport_the_page_or_an_element() {
     assert_eq!(size(json!({ "full": true, "annotate": true })), [1280, 2000]);
     assert_eq!(size(json!({ "target": "\"Far\"" })), [120, 40]);
 }
+
+#[test]
+fn frames_that_are_asked_at_once_are_all_shown() {
+    let site = Site::serve("");
+    let frame = |number| {
+        let closed = format!("<template shadowrootmode=closed><button>Part {number}</button></template>");
+        site.page(&format!("/{number}"), &format!("<x-part>{closed}</x-part>"));
+        format!("<iframe src=/{number} width=150 height=60></iframe>")
+    };
+    site.page("/", &(0..12).map(frame).collect::<String>());
+    let mut client = Client::new();
+    for _ in 0..3 {
+        (0..12).fold(client.open(&site.origin), |page, number| page.says(&format!("button \"Part {number}\"")));
+    }
+}
