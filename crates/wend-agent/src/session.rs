@@ -273,13 +273,18 @@ impl Session {
     }
 
     pub(crate) async fn look(&mut self) -> Result<Arc<Page>> {
-        let page = self.page().await?;
-        self.life.note_use();
-        page.linger().await;
-        match self.news.look(&page).await {
+        match self.glance().await {
             Err(error) => Err(self.with_cause(error).await),
             seen => seen,
         }
+    }
+
+    /// A look that leaves it to the caller to find out why it failed.
+    pub(crate) async fn glance(&mut self) -> Result<Arc<Page>> {
+        let page = self.page().await?;
+        self.life.note_use();
+        page.linger().await;
+        self.news.look(&page).await
     }
 }
 

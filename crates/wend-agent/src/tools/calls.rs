@@ -127,7 +127,7 @@ impl Session {
         let scope = match &element {
             Some(element) => Scope::Within(element),
             None if arguments.is_on("full") || part.is_some() || arguments.text("find").is_some() => Scope::Whole,
-            None => return Ok(render::viewport(&*self.look().await?, BUDGET)),
+            None => return Ok(render::viewport(&*self.glance().await?, BUDGET)),
         };
         let page = self.page().await?.observe(scope).await?;
         Ok(arguments

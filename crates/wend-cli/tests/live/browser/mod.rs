@@ -4,6 +4,7 @@
 mod attached;
 mod events;
 mod install;
+mod limits;
 mod options;
 mod recordings;
 mod recovery;

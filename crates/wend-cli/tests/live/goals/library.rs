@@ -49,6 +49,13 @@ fn can_be_spawned<T: Send>(work: T) -> T {
 }
 
 #[test]
+fn a_callers_own_id_is_kept_if_it_is_a_uuid() {
+    let id = "0190f1c2-7a3b-7c4d-8e5f-6a7b8c9d0e1f";
+    assert_eq!(Agent::new("Count").with_id(id).unwrap().id(), id);
+    assert!(Agent::new("Count").with_id("../up").is_err());
+}
+
+#[test]
 fn a_pause_takes_effect_before_the_browser_acts_and_a_follow_up_goes_on() {
     let site = Site::serve(COUNTER);
     with_session(&Home::new(), &[("no-vision", "true")], async |session| {

@@ -1,0 +1,28 @@
+use serde_json::json;
+
+use super::{evaluate, owner};
+use crate::harness::Site;
+
+#[test]
+fn a_session_past_the_limit_is_refused_until_one_is_closed() {
+    let mut client = owner(&[]);
+    // This call makes a session, and no page for it.
+    let mut save = |session: usize| client.call("save_flow", json!({ "name": "a", "session": format!("s{session}") }));
+    (0..256).for_each(|session| drop(save(session).lacks("limit")));
+    save(256).fails("256 sessions are open, which is the limit");
+    client.call("close", json!({ "session": "s7" })).ok();
+    client.call("navigate", json!({ "url": "data:text/html,Room", "session": "s256" })).says("Room");
+}
+
+#[test]
+fn a_tab_past_the_limit_is_closed() {
+    let site = Site::serve("<title>First</title>");
+    let mut client = owner(&[]);
+    client.open(&site.origin).ok();
+    for _ in 0..9 {
+        evaluate(&mut client, "(() => { for (let n = 0; n < 11; n++) open('about:blank'); return 0 })()");
+    }
+    client.call("evaluate", json!({ "script": "void open('about:blank')" })).says("a session has at most 100");
+    let tabs = client.call("tabs", json!({ "action": "list" })).says("First");
+    assert_eq!(tabs.text.matches("about:blank").count(), 99, "{}", tabs.text);
+}
