@@ -32,12 +32,23 @@ impl Table {
     }
 }
 
-/// The cell with an apostrophe in front if a spreadsheet would run it as a formula. Numbers stay numbers.
-pub fn defuse(cell: &str) -> String {
+fn without_formula(cell: &str) -> String {
     let text = cell.trim_start();
     let is_number = text.chars().skip(1).all(|c| c.is_ascii_digit() || ".,% $€£¥".contains(c));
     let runs = text.starts_with(['=', '@']) || (text.starts_with(['+', '-']) && !is_number);
     if runs { format!("'{cell}") } else { cell.to_owned() }
+}
+
+/// The cell with an apostrophe wherever a spreadsheet would begin a formula. In much of the world it starts a new cell
+/// after a semicolon or a tab, too. Numbers, and prose such as "a; - b", stay as they are.
+pub fn defuse(cell: &str) -> String {
+    let piece = |(number, piece): (usize, &str)| {
+        let text = piece.trim_end_matches([';', '\t']);
+        let (quotes, bare) = text.split_at(text.len() - text.trim_start_matches('"').len());
+        let is_prose = number > 0 && text.starts_with(' ') && !text.trim_start().starts_with('=');
+        if is_prose { piece.into() } else { format!("{quotes}{}{}", without_formula(bare), &piece[text.len()..]) }
+    };
+    without_formula(&cell.split_inclusive([';', '\t']).enumerate().map(piece).collect::<String>())
 }
 
 #[cfg(test)]
@@ -58,5 +69,6 @@ mod tests {
             ["=1+1", "@SUM(A1)", "-2+3", "-12.50", "-"].map(defuse),
             ["'=1+1", "'@SUM(A1)", "'-2+3", "-12.50", "-"]
         );
+        assert_eq!(["x;=2", "x\t@A1", "x; =2", "a; - b"].map(defuse), ["x;'=2", "x\t'@A1", "x;' =2", "a; - b"]);
     }
 }

@@ -16,7 +16,7 @@ pub fn normalized(content: &str) -> String {
 
 /// `new` as it is, which spares the layout and formulas of the user's own file, unless the edit has made a formula.
 pub fn edited(old: &str, new: String) -> String {
-    let formulas = |text| rows(text).flatten().filter(|cell| harmless(cell) != *cell).collect::<HashSet<_>>();
+    let formulas = |text| rows(text).flatten().filter(|cell| defuse(cell) != *cell).collect::<HashSet<_>>();
     if formulas(&new).is_subset(&formulas(old)) { new } else { rewritten(&new) }
 }
 
@@ -29,23 +29,9 @@ fn rows(text: &str) -> impl Iterator<Item = Vec<String>> {
 fn rewritten(text: &str) -> String {
     let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
     for row in rows(text).filter(|row| row.iter().any(|cell| !cell.trim().is_empty())) {
-        writer.write_record(row.iter().map(|cell| harmless(cell))).expect("rows of any length, written to memory");
+        writer.write_record(row.iter().map(|cell| defuse(cell))).expect("rows of any length, written to memory");
     }
     String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
-}
-
-/// In much of the world a spreadsheet starts a new cell after a semicolon or a tab, too.
-fn harmless(cell: &str) -> String {
-    let piece = |(number, piece): (usize, &str)| {
-        let text = piece.trim_end_matches([';', '\t']);
-        let (quotes, bare) = text.split_at(text.len() - text.trim_start_matches('"').len());
-        if number > 0 && text.starts_with(' ') {
-            piece.into()
-        } else {
-            format!("{quotes}{}{}", defuse(bare), &piece[text.len()..])
-        }
-    };
-    defuse(&cell.split_inclusive([';', '\t']).enumerate().map(piece).collect::<String>())
 }
 
 #[cfg(test)]

@@ -21,11 +21,6 @@ fn headers(inputs: &[String], outputs: &[String]) -> Vec<String> {
     inputs.chain(["status".into()]).chain(outputs).chain(["error".into()]).collect()
 }
 
-/// A spreadsheet that splits at semicolons or tabs would begin a cell after each of them too.
-fn harmless(cell: &str) -> String {
-    defuse(cell).split_inclusive([';', '\t']).map(defuse).collect()
-}
-
 pub fn write(folder: &Path, plan: &Plan, outputs: &[String]) -> io::Result<()> {
     let file = wend_os::file::draft(folder, wend_os::Access::Usual)?;
     let mut out = BufWriter::new(file.as_file());
@@ -33,7 +28,7 @@ pub fn write(folder: &Path, plan: &Plan, outputs: &[String]) -> io::Result<()> {
         out.write_all("\u{feff}".as_bytes())?;
     }
     let mut writer = csv::Writer::from_writer(out);
-    writer.write_record(headers(&plan.rows.headers, outputs).iter().map(|name| harmless(name)))?;
+    writer.write_record(headers(&plan.rows.headers, outputs).iter().map(|name| defuse(name)))?;
     for row in 0..plan.rows.count() {
         let verdict = plan.verdict(row);
         let inputs = (0..plan.rows.headers.len()).map(|column| plan.rows.cell(row, column).to_owned());
@@ -43,7 +38,7 @@ pub fn write(folder: &Path, plan: &Plan, outputs: &[String]) -> io::Result<()> {
             Some(table) => table.to_string(),
         });
         let cells = inputs.chain([verdict.status.to_string()]).chain(values).chain([verdict.error.clone()]);
-        writer.write_record(cells.map(|cell| harmless(&cell)))?;
+        writer.write_record(cells.map(|cell| defuse(&cell)))?;
     }
     writer.flush()?;
     drop(writer);

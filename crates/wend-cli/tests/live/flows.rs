@@ -151,13 +151,13 @@ fn collecting_follows_links_and_load_more_and_fails_on_a_broken_page() {
         let page: u32 = request.query.parse().unwrap();
         let next = if page == 3 { "<span>Next</span>".into() } else { format!("<a href='?{}'>Next</a>", page + 1) };
         let head = "<thead><tr><th rowspan=2><input type=checkbox><th rowspan=2>Name<th colspan=2>Size<tr><th>W<th>H</thead>";
-        let html = format!("<table><tr><th>Other<tr><td>x</table><h2>Parts</h2><table>{head}<tr><td><td>=P{page}, new<td>-{page}<td>2<tfoot><tr><td><td>Sum</table>{next}");
+        let html = format!("<table><tr><th>Other<tr><td>x</table><h2>Parts</h2><table>{head}<tr><td><td>=P{page},;=A1<td>-{page}<td>2<tfoot><tr><td><td>Sum</table>{next}");
         if page > 8 { Response::new(500, "text/html", "Down") } else { Response::html(&html) }
     });
     let home = Home::new();
     let collect = |path: &str, step: &str| home.flow(&format!("open {}\ncollect table {step}", site.url(path)), &[]);
     assert_eq!(collect("/", "as rows following \"More\"").ok().stdout, "N\n1\n2\n3\n");
-    let expected = "Name,Size W,Size H\n\"'=P1, new\",-1,2\n\"'=P2, new\",-2,2\n\"'=P3, new\",-3,2\n";
+    let expected = "Name,Size W,Size H\n\"'=P1,;'=A1\",-1,2\n\"'=P2,;'=A1\",-2,2\n\"'=P3,;'=A1\",-3,2\n";
     assert_eq!(collect("/list?1", "\"Parts\" as rows following \"Next\"").ok().stdout, expected);
     collect("/list?1", "as rows").exits(1, "several tables");
     collect("/list?8", "\"Name\" as rows following \"Next\"").exits(1, "HTTP 500, so the table is not complete");
