@@ -1,6 +1,6 @@
 //! The command line. The flags for settings come from their declarations in `wend-agent`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgAction, ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use wend_agent::{Setting, Settings};
@@ -258,7 +258,8 @@ pub enum Parsed {
 /// Exits on bad usage. A bad setting is left for the command to report in its own way.
 pub fn parse() -> (Parsed, Given) {
     let mut words: Vec<_> = std::env::args_os().collect();
-    let is_plugin = words.first().is_some_and(|program| PathBuf::from(program).ends_with(crate::nexo::PROGRAM));
+    let is_plugin =
+        words.first().is_some_and(|program| Path::new(program).file_stem() == Some(crate::nexo::PROGRAM.as_ref()));
     if is_plugin && words.get(1).is_none_or(|word| word != "nexo") {
         words.insert(1, "nexo".into());
     }

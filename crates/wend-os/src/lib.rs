@@ -8,6 +8,8 @@ mod system;
 #[path = "windows/mod.rs"]
 mod system;
 
+use std::path::PathBuf;
+
 pub use system::{file, process, socket};
 
 pub type Reader = Box<dyn tokio::io::AsyncRead + Send + Unpin>;
@@ -27,4 +29,10 @@ pub struct Piped {
     pub family: process::Family,
     pub from_child: Reader,
     pub to_child: Writer,
+}
+
+/// A path in which a leading `~` is the user's home, where no shell has seen to that.
+pub fn from_home(written: &str) -> PathBuf {
+    let rest = written.strip_prefix('~').and_then(|rest| rest.strip_prefix(std::path::is_separator));
+    rest.zip(std::env::home_dir()).map_or_else(|| written.into(), |(rest, home)| home.join(rest))
 }

@@ -11,7 +11,7 @@ use wend_core::text::{Quoted, clip, nearest};
 use wend_core::value::boolean;
 
 use super::options::{ACTION_TIMEOUT_SECONDS, Options, as_object};
-use super::values::{Parsed, list, path, positive, put, seconds, size, switch};
+use super::values::{Parsed, list, opposite, path, put, seconds, size, switch, whole};
 use super::{Setting, Settings};
 use crate::actions::Action;
 use crate::actions::table::{ACTIONS, Declared};
@@ -63,17 +63,12 @@ fn choose<T: serde::Serialize>(settings: &mut Settings, key: &str, value: Parsed
     Ok(())
 }
 
-fn off(text: &str) -> Parsed<bool> {
-    switch(text).map(|on| !on)
+fn count(text: &str) -> Parsed<u64> {
+    whole(text, 0, u32::MAX.into())
 }
 
-fn whole(text: &str) -> Parsed<usize> {
-    text.trim().parse().map_err(|_| format!("{} is not a whole number from 0", Quoted(text)))
-}
-
-fn within(text: &str, least: usize, most: usize) -> Parsed<usize> {
-    let number = whole(text).ok().filter(|number| (least..=most).contains(number));
-    number.ok_or_else(|| format!("{} is not a whole number from {least} to {most}", Quoted(text)))
+fn positive(text: &str) -> Parsed<u64> {
+    whole(text, 1, 100_000)
 }
 
 fn limit(text: &str) -> Parsed<f64> {
@@ -192,7 +187,7 @@ pub static DECLARED: &[Setting] = &[
         |s, text| choose(s, "sample_images", samples(text))).repeated().structured().alias(&["sample-images"]),
 
     setting("no-thinking", "", "Leave the thinking field out of the model's answer",
-        |s, text| choose(s, "use_thinking", off(text))),
+        |s, text| choose(s, "use_thinking", opposite(text))),
     setting("flash-mode", "", "A short prompt, and an answer of only memory and actions",
         |s, text| choose(s, "flash_mode", switch(text))),
     setting("include-tool-call-examples", "", "Add example answers to the system message",
@@ -202,22 +197,22 @@ pub static DECLARED: &[Setting] = &[
     setting("extend-system-message", "TEXT", "Add to the system message",
         |s, text| choose(s, "extend_system_message", Ok(text))),
     setting("max-history-items", "N", "Show the model only the first and the latest turns, this many in all",
-        |s, text| choose(s, "max_history_items", within(text, 2, 100_000))),
+        |s, text| choose(s, "max_history_items", whole(text, 2, 100_000))),
     setting("max-clickable-elements-length", "CHARS", "A ceiling on the snapshot (default 40000)",
-        |s, text| choose(s, "max_clickable_elements_length", within(text, 100, 10_000_000))),
+        |s, text| choose(s, "max_clickable_elements_length", whole(text, 100, 10_000_000))),
     setting("include-attribute", "NAME", "Show this attribute of each control",
         |s, text| choose(s, "include_attributes", Ok(list(text).collect::<Vec<_>>()))).repeated().alias(&["include-attributes"]),
     setting("include-recent-events", "", "Show the model the page's latest requests and console errors",
         |s, text| choose(s, "include_recent_events", switch(text))),
     setting("url-shortening-limit", "CHARS", "Shorten longer queries in the prompt, and restore them in answers (default 25; 0 is off)",
-        |s, text| choose(s, "url_shortening_limit", if text == "null" { Ok(0) } else { whole(text) })),
+        |s, text| choose(s, "url_shortening_limit", if text == "null" { Ok(0) } else { count(text) })),
 
     setting("no-planning", "", "Leave the plan out of the model's answer",
-        |s, text| choose(s, "enable_planning", off(text))),
+        |s, text| choose(s, "enable_planning", opposite(text))),
     setting("planning-replan-on-stall", "N", "Ask for a new plan after this many failed turns (default 3; 0 is never)",
-        |s, text| choose(s, "planning_replan_on_stall", whole(text))),
+        |s, text| choose(s, "planning_replan_on_stall", count(text))),
     setting("planning-exploration-limit", "N", "Ask for a plan after this many turns without one (default 5; 0 is never)",
-        |s, text| choose(s, "planning_exploration_limit", whole(text))),
+        |s, text| choose(s, "planning_exploration_limit", count(text))),
     setting("enable-planner", "", "Have a separate call write the plan",
         |s, text| choose(s, "planner", member("enabled", switch(text)))),
     setting("planner-interval", "N", "Call the planner every N turns (default 1)",
@@ -225,35 +220,35 @@ pub static DECLARED: &[Setting] = &[
     setting("planner-reasoning", "", "Show the planner's reasoning with its plan",
         |s, text| choose(s, "planner", member("reasoning", switch(text)))),
     setting("no-loop-detection", "", "Neither warn nor stop a model that repeats itself",
-        |s, text| choose(s, "loop_detection_enabled", off(text))),
+        |s, text| choose(s, "loop_detection_enabled", opposite(text))),
     setting("loop-detection-window", "N", "How many turns loop detection looks back (default 20)",
-        |s, text| choose(s, "loop_detection_window", within(text, 2, 1000))),
+        |s, text| choose(s, "loop_detection_window", whole(text, 2, 1000))),
 
     setting("no-message-compaction", "", "Never have old turns summarised",
-        |s, text| choose(s, "message_compaction", member("enabled", off(text)))),
+        |s, text| choose(s, "message_compaction", member("enabled", opposite(text)))),
     setting("message-compaction-compact-every-n-steps", "N", "Summarise at most once in N turns (default 25)",
         |s, text| choose(s, "message_compaction", member("compact_every_n_steps", positive(text)))),
     setting("message-compaction-trigger-char-count", "N", "Summarise only a history this long (default 40000)",
-        |s, text| choose(s, "message_compaction", member("trigger_char_count", whole(text)))),
+        |s, text| choose(s, "message_compaction", member("trigger_char_count", count(text)))),
     setting("message-compaction-trigger-token-count", "N", "The same, in tokens",
-        |s, text| choose(s, "message_compaction", member("trigger_token_count", whole(text)))),
+        |s, text| choose(s, "message_compaction", member("trigger_token_count", count(text)))),
     setting("message-compaction-chars-per-token", "N", "How long a token is taken to be (default 4)", |s, text| {
         let length = text.trim().parse().ok().filter(|length| (0.1..=100.0).contains(length));
         choose(s, "message_compaction", member::<f64>("chars_per_token", length.ok_or("write a number from 0.1 to 100".into())))
     }),
     setting("message-compaction-keep-last-items", "N", "How many of the latest turns stay whole (default 6)",
-        |s, text| choose(s, "message_compaction", member("keep_last_items", whole(text)))),
+        |s, text| choose(s, "message_compaction", member("keep_last_items", count(text)))),
     setting("message-compaction-summary-max-chars", "N", "The length of a summary (default 6000)",
         |s, text| choose(s, "message_compaction", member("summary_max_chars", positive(text)))),
     setting("message-compaction-include-read-state", "", "Summarise the results that are shown once, too",
         |s, text| choose(s, "message_compaction", member("include_read_state", switch(text)))),
     setting("procedural-memory-interval", "[N]", "Condense every N turns into notes (2 to 99; 10 if not given)",
-        |s, text| choose(s, "procedural_memory_interval", if text == "true" { Ok(10) } else { within(text, 2, 99) })),
+        |s, text| choose(s, "procedural_memory_interval", if text == "true" { Ok(10) } else { whole(text, 2, 99) })),
     setting("disable-procedural-memory", "", "Take no notes, whatever the interval",
         |s, text| choose(s, "disable_procedural_memory", switch(text))),
 
     setting("no-directly-open-url", "", "Do not begin by opening the goal's one address",
-        |s, text| choose(s, "directly_open_url", off(text))),
+        |s, text| choose(s, "directly_open_url", opposite(text))),
     setting("initial-actions", "FILE", "A JSON array of actions to run before the first turn", |s, text| {
         let actions = json_or_file(text).and_then(|json| Action::parse_all(&json.to_string()).map_err(|error| error.to_string()));
         choose(s, "initial_actions", actions)
@@ -278,11 +273,11 @@ pub static DECLARED: &[Setting] = &[
     }).repeated(),
 
     setting("no-final-response-after-failure", "", "After too many failures, do not ask the model what it found",
-        |s, text| choose(s, "final_response_after_failure", off(text))),
+        |s, text| choose(s, "final_response_after_failure", opposite(text))),
     setting("no-display-files-in-done-text", "", "Attach files to the answer without adding their text",
-        |s, text| choose(s, "display_files_in_done_text", off(text))),
+        |s, text| choose(s, "display_files_in_done_text", opposite(text))),
     setting("no-judge", "", "Ask for no second opinion on the result",
-        |s, text| choose(s, "use_judge", off(text))),
+        |s, text| choose(s, "use_judge", opposite(text))),
     setting("ground-truth", "TEXT", "The right answer, for the judge alone",
         |s, text| choose(s, "ground_truth", Ok(text))),
     setting("save-conversation-path", "DIR", "Write each prompt and answer to a file here",

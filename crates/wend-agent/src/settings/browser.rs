@@ -4,7 +4,7 @@ use wend_browser::options::{Channel, HarContent, HarMode, VideoFormat};
 use wend_core::policy::Site;
 use wend_core::text::Quoted;
 
-use super::values::{Parsed, list, path, put, seconds, size, switch};
+use super::values::{Parsed, list, opposite, path, put, seconds, size, switch};
 use super::{Setting, Settings, browser_values as parse, profile};
 
 const BROWSER: &str = "Browser";
@@ -27,10 +27,6 @@ macro_rules! on_by_default {
             option!($topic, concat!("no-", $name), "", $field = opposite, $help).same_as($name),
         ]
     };
-}
-
-fn opposite(text: &str) -> Parsed<bool> {
-    switch(text).map(|on| !on)
 }
 
 pub fn declared() -> impl Iterator<Item = &'static Setting> + Clone {

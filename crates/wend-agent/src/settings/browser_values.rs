@@ -12,13 +12,7 @@ use wend_core::text::Quoted;
 use wend_core::value::boolean;
 
 use super::Settings;
-use super::values::{Parsed, list, pair, path, size};
-
-fn whole(text: &str, least: u64, most: u64) -> Parsed<u64> {
-    let number = text.trim().parse::<f64>().ok().filter(|number| number.fract() == 0.0 && *number >= 0.0);
-    let number = number.map(|number| number as u64).filter(|number| (least..=most).contains(number));
-    number.ok_or_else(|| format!("{} is not a whole number from {least} to {most}", Quoted(text)))
-}
+use super::values::{Parsed, list, pair, path, size, whole};
 
 pub fn up_to(most: u64) -> impl Fn(&str) -> Parsed<usize> {
     move |text| whole(text, 0, most).map(|number| number as usize)
@@ -90,7 +84,7 @@ pub fn line(text: &str) -> Parsed<String> {
 
 /// A bare name is looked for on `PATH`.
 pub fn program(text: &str) -> Parsed<PathBuf> {
-    if text.starts_with("~/") { path(text) } else { Ok(text.into()) }
+    if text.starts_with('~') { path(text) } else { Ok(text.into()) }
 }
 
 pub fn file(text: &str) -> Parsed<PathBuf> {

@@ -25,21 +25,19 @@ pub fn switch(text: &str) -> Parsed<bool> {
     boolean(text).ok_or_else(|| format!("{} is neither true nor false", Quoted(text)))
 }
 
-pub fn path(text: &str) -> Parsed<PathBuf> {
-    let from_home = text.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
-    if text.is_empty() {
-        Err("the path is empty".into())
-    } else {
-        Ok(resolved(&from_home.unwrap_or_else(|| text.into())))
-    }
+pub fn opposite(text: &str) -> Parsed<bool> {
+    switch(text).map(|on| !on)
 }
 
-pub fn positive(text: &str) -> Parsed<usize> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|number| (1..=100_000).contains(number))
-        .ok_or_else(|| format!("{} is not a whole number from 1 to 100000", Quoted(text)))
+pub fn path(text: &str) -> Parsed<PathBuf> {
+    if text.is_empty() { Err("the path is empty".into()) } else { Ok(resolved(&wend_os::from_home(text))) }
+}
+
+/// Also as JSON may have it, with `.0`.
+pub fn whole(text: &str, least: u64, most: u64) -> Parsed<u64> {
+    let number = text.trim().parse::<f64>().ok().filter(|number| number.fract() == 0.0 && *number >= 0.0);
+    let number = number.map(|number| number as u64).filter(|number| (least..=most).contains(number));
+    number.ok_or_else(|| format!("{} is not a whole number from {least} to {most}", Quoted(text)))
 }
 
 pub fn seconds(text: &str) -> Parsed<Duration> {

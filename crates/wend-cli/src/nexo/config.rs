@@ -48,12 +48,8 @@ fn variable(key: &str) -> Option<String> {
 }
 
 fn boolean(key: &str, text: Option<&String>, default: bool) -> Result<bool, String> {
-    match text.map(|text| text.trim().to_lowercase()).as_deref() {
-        None => Ok(default),
-        Some("1" | "true" | "yes" | "on") => Ok(true),
-        Some("0" | "false" | "no" | "off") => Ok(false),
-        Some(other) => Err(format!("{key}: {other:?} is neither true nor false")),
-    }
+    let Some(text) = text else { return Ok(default) };
+    wend_core::value::boolean(text).ok_or_else(|| format!("{key}: {text:?} is neither true nor false"))
 }
 
 fn number(key: &str, text: Option<&String>, default: u32, range: RangeInclusive<u32>) -> Result<u32, String> {
@@ -156,8 +152,7 @@ impl Config {
 
     pub fn base(&self) -> PathBuf {
         let named = self.given.value("user-data-dir").or(self.values.get("user_data_dir").map(String::as_str));
-        let named = named.unwrap_or(".browser-profile");
-        named.strip_prefix("~/").zip(std::env::home_dir()).map_or(named.into(), |(rest, home)| home.join(rest))
+        wend_os::from_home(named.unwrap_or(".browser-profile"))
     }
 
     pub fn is_attached(&self) -> bool {
@@ -175,7 +170,7 @@ impl Config {
     pub fn settings(&self, profile: &Path) -> Result<Settings, String> {
         let is_given = |name| self.given.value(name).is_some();
         let named = self.values.get("executable").filter(|_| !is_given("executable-path") && !self.is_attached());
-        if let Some(path) = named.filter(|path| path.contains('/') && !Path::new(path).exists()) {
+        if let Some(path) = named.filter(|path| path.contains(std::path::is_separator) && !Path::new(path).exists()) {
             return Err(format!("{PREFIX}EXECUTABLE points to non-existent path: {path}"));
         }
         let mut settings = self.own.clone();

@@ -71,8 +71,7 @@ impl Servers {
                 (written.to_owned(), model, projector)
             }
             None => {
-                let home = written.strip_prefix("~/").zip(std::env::home_dir());
-                let path = home.map_or_else(|| PathBuf::from(written), |(rest, home)| home.join(rest));
+                let path = wend_os::from_home(written);
                 (path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), path, choice.mmproj.clone())
             }
         };

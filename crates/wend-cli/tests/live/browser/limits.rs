@@ -17,7 +17,7 @@ fn a_session_past_the_limit_is_refused_until_one_is_closed() {
 #[test]
 fn a_tab_past_the_limit_is_closed() {
     let site = Site::serve("<title>First</title>");
-    let mut client = owner(&[]);
+    let mut client = owner(&["--allow", "script"]);
     client.open(&site.origin).ok();
     for _ in 0..9 {
         evaluate(&mut client, "(() => { for (let n = 0; n < 11; n++) open('about:blank'); return 0 })()");
