@@ -24,5 +24,5 @@ fn a_tab_past_the_limit_is_closed() {
     }
     client.call("evaluate", json!({ "script": "void open('about:blank')" })).says("a session has at most 100");
     let tabs = client.call("tabs", json!({ "action": "list" })).says("First");
-    assert_eq!(tabs.text.matches("about:blank").count(), 99, "{}", tabs.text);
+    assert_eq!(tabs.text.lines().filter(|line| line.starts_with("tab ")).count(), 100, "{}", tabs.text);
 }
