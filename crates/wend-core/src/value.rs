@@ -25,6 +25,15 @@ pub fn holds(held: &str, wanted: &str) -> bool {
             return readings.contains(&amount);
         }
     }
+    // "12,50" and "$12.50" are amounts too, and a field that drops their mark holds a hundred times as much.
+    let (meant, shown) = (amounts(wanted), amounts(held));
+    if wanted.contains(['.', ',']) && !meant.is_empty() && !shown.is_empty() {
+        let agrees = meant.iter().any(|amount| shown.contains(amount));
+        let is_clear = meant.len() == 1 && wanted.chars().all(|c| c.is_ascii_digit() || " -.,$€£¥".contains(c));
+        if is_clear || !agrees {
+            return agrees;
+        }
+    }
     let has_dialling_code = held.trim_start().starts_with('+')
         && wanted_core.len() >= 6
         && held_core.strip_suffix(&wanted_core).is_some_and(|code| code.len() <= 3);
@@ -36,14 +45,19 @@ pub fn holds(held: &str, wanted: &str) -> bool {
 
 /// What `text` amounts to with a decimal point and with a decimal comma; empty if it is not one number.
 fn amounts(text: &str) -> Vec<f64> {
-    let body = text.trim_matches(|c: char| !c.is_ascii_digit());
-    let sign =
-        if text.split(|c: char| c.is_ascii_digit()).next().is_some_and(|lead| lead.contains('-')) { -1.0 } else { 1.0 };
+    let lead = text.split(|c: char| c.is_ascii_digit()).next().unwrap_or_default();
+    let sign = if lead.contains(['-', '−']) { -1.0 } else { 1.0 };
+    let digits = text.trim_matches(|c: char| !c.is_ascii_digit());
+    // "$.50" is a half, but "No.50" is not.
+    let body = match lead.strip_suffix(['.', ',']).filter(|before| !before.ends_with(char::is_alphabetic)) {
+        Some(before) if !digits.is_empty() => format!("0{}{digits}", &lead[before.len()..]),
+        _ => digits.to_owned(),
+    };
     let reading = |decimal: char| {
-        let (whole, fraction) = body.split_once(decimal).unwrap_or((body, "0"));
+        let (whole, fraction) = body.split_once(decimal).unwrap_or((&body, "0"));
         let groups: Vec<_> = whole.split([',', '.', '\'', ' ', '\u{a0}', '\u{202f}']).collect();
         let grouped =
-            groups.iter().skip(1).all(|group| group.len() == 3) && (groups.len() == 1 || groups[0].len() <= 3);
+            groups.iter().skip(1).all(|group| group.len() == 3) && (groups.len() == 1 || (groups[0].len() <= 3 && groups[0] != "0"));
         grouped.then(|| format!("{}.{fraction}", groups.concat()).parse::<f64>().ok()).flatten()
     };
     if text.trim_start().starts_with('+') {
@@ -67,12 +81,12 @@ pub fn native(kind: &str, value: &str) -> Result<String, String> {
     let bad = |what: &str, example: &str| format!("{} is not {what}. Write it like {example}", Quoted(value));
     match kind {
         _ if value.is_empty() => Ok(String::new()),
-        "date" => date(value).map(|date| date.to_string()),
+        // Programs that export a table give each date a time, which is midnight.
+        "date" => date(day_and_time(value).filter(|(_, clock)| clock == "00:00").map_or(value, |(day, _)| day))
+            .map(|date| date.to_string()),
         "time" => time(value).ok_or_else(|| bad("a time", "14:30")),
         "datetime-local" => {
-            let splits = value.match_indices(['T', ' ']).map(|(at, _)| (&value[..at], &value[at + 1..]));
-            let mut readings = splits.filter_map(|(day, clock)| Some((day.trim_end_matches(','), time(clock)?)));
-            let (day, clock) = readings.next().ok_or_else(|| bad("a date and time", "2031-03-14T14:30"))?;
+            let (day, clock) = day_and_time(value).ok_or_else(|| bad("a date and time", "2031-03-14T14:30"))?;
             Ok(format!("{}T{clock}", date(day)?))
         }
         "month" => ["%Y-%m", "%B %Y", "%b %Y", "%m/%Y"]
@@ -92,6 +106,12 @@ pub fn native(kind: &str, value: &str) -> Result<String, String> {
         },
         _ => Ok(value.to_uppercase()),
     }
+}
+
+/// What stands before the time that the text ends in, and that time.
+fn day_and_time(text: &str) -> Option<(&str, String)> {
+    let mut splits = text.match_indices(['T', ' ']).map(|(at, _)| (&text[..at], &text[at + 1..]));
+    splits.find_map(|(day, clock)| Some((day.trim_end_matches(','), time(clock)?)))
 }
 
 fn date(text: &str) -> Result<Date, String> {
@@ -129,6 +149,12 @@ mod tests {
             ("4242 4242 4242 4242", "4242424242424242"),
             ("$1,234.50", "1234.5"),
             ("1.234,50 €", "1234.5"),
+            ("12,50", "12,5"),
+            ("1234.50", "$1,234.50"),
+            ("1000", "1,000"),
+            ("$.50", "0.5"),
+            ("−5", "-5"),
+            ("No.50", "50"),
             ("SW1Y 4JH", "sw1y4jh"),
             ("03/14/2031", "03142031"),
             ("12/31", "1231"),
@@ -143,7 +169,13 @@ mod tests {
         for (held, wanted) in [
             ("125", "12.5"),
             ("12.50", "1250"),
+            ("1250", "12,50"),
+            ("$1,250", "$12.50"),
+            ("1,25", "1,250"),
+            ("$.50", "50"),
+            ("0.500", "500"),
             ("5", "-5"),
+            ("−5", "5"),
             ("7", "007"),
             ("Lovel", "Lovelace"),
             ("ParisLyon", "Lyon"),
@@ -165,5 +197,9 @@ mod tests {
         assert_eq!(native("month", "March 2031").as_deref(), Ok("2031-03"));
         assert!(native("date", "01/02/2031").unwrap_err().contains("2031-02-01 or 2031-01-02"));
         assert!(native("date", "2031-02-30").is_err());
+        for text in ["2031-03-14 00:00:00", "2031-03-14T00:00", "3/14/2031 12:00:00 AM"] {
+            assert_eq!(native("date", text).as_deref(), Ok("2031-03-14"), "{text}");
+        }
+        assert!(native("date", "2031-03-14 09:30").is_err());
     }
 }
