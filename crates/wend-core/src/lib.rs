@@ -17,3 +17,8 @@ pub mod table;
 pub mod target;
 pub mod text;
 pub mod value;
+
+/// For the fields that a record leaves out.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -108,6 +108,11 @@ pub fn nearest<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> O
         .map(|(_, choice)| choice)
 }
 
+/// A JSON string without its quotes, and any other value as JSON.
+pub fn text_of(json: &serde_json::Value) -> String {
+    json.as_str().map_or_else(|| json.to_string(), Into::into)
+}
+
 /// `1 row`, `2 rows`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

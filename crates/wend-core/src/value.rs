@@ -56,8 +56,8 @@ fn amounts(text: &str) -> Vec<f64> {
     let reading = |decimal: char| {
         let (whole, fraction) = body.split_once(decimal).unwrap_or((&body, "0"));
         let groups: Vec<_> = whole.split([',', '.', '\'', ' ', '\u{a0}', '\u{202f}']).collect();
-        let grouped =
-            groups.iter().skip(1).all(|group| group.len() == 3) && (groups.len() == 1 || (groups[0].len() <= 3 && groups[0] != "0"));
+        let grouped = groups.iter().skip(1).all(|group| group.len() == 3)
+            && (groups.len() == 1 || (groups[0].len() <= 3 && groups[0] != "0"));
         grouped.then(|| format!("{}.{fraction}", groups.concat()).parse::<f64>().ok()).flatten()
     };
     if text.trim_start().starts_with('+') {

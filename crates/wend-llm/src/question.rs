@@ -22,6 +22,14 @@ pub struct Question<'a> {
     pub schema: Option<&'a Schema>,
 }
 
+impl Question<'_> {
+    /// The user's message for a person to read, with a mark in place of each image.
+    pub fn text(&self) -> String {
+        let parts = self.parts.iter().map(|part| if let Part::Text(text) = part { text.as_str() } else { "[image]\n" });
+        self.stable.iter().map(String::as_str).chain(parts).collect()
+    }
+}
+
 #[derive(Debug, Clone)]
 pub enum Part {
     Text(String),

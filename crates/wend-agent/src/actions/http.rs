@@ -4,16 +4,13 @@ use std::time::Duration;
 
 use serde_json::Value;
 use wend_core::step::{Action as Verb, HttpCall, Step};
+use wend_core::text::text_of;
 
 use super::{Action, ActionResult, Performer};
 use crate::error::{Error, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
-
-fn text(json: &Value) -> String {
-    json.as_str().map_or_else(|| json.to_string(), str::to_owned)
-}
 
 impl Performer<'_> {
     pub(super) async fn http(&mut self, action: &Action) -> Result<ActionResult> {
@@ -23,8 +20,8 @@ impl Performer<'_> {
             return Err(Error::input(format!("the method must be one of {}", METHODS.join(", "))));
         }
         let given = action.given["headers"].as_object().into_iter().flatten();
-        let mut headers: Vec<_> = given.map(|(name, value)| (name.to_lowercase(), text(value))).collect();
-        let body = action.given.get("body").map(text).unwrap_or_default();
+        let mut headers: Vec<_> = given.map(|(name, value)| (name.to_lowercase(), text_of(value))).collect();
+        let body = action.given.get("body").map(text_of).unwrap_or_default();
         // A model that is held to a schema can give an object only as a string.
         let is_json = serde_json::from_str::<Value>(&body).is_ok_and(|json| json.is_object() || json.is_array());
         if is_json && headers.iter().all(|(name, _)| name != "content-type") {

@@ -126,7 +126,7 @@ impl Session {
 
     /// `json`, with no secret in any of its strings.
     pub(crate) fn redacted(&self, mut json: serde_json::Value) -> serde_json::Value {
-        edit_strings(&mut json, &|text| *text = self.redact(text));
+        self.wend.settings().vault.redact_json(&mut json);
         json
     }
 
@@ -141,16 +141,6 @@ impl Session {
         }
         lines.iter().for_each(|line| keep_latest(&mut self.desk.dialogs, line.clone()));
         Ok(lines)
-    }
-}
-
-pub fn edit_strings(json: &mut serde_json::Value, edit: &dyn Fn(&mut String)) {
-    use serde_json::Value;
-    match json {
-        Value::String(text) => edit(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| edit_strings(item, edit)),
-        Value::Object(members) => members.values_mut().for_each(|member| edit_strings(member, edit)),
-        _ => {}
     }
 }
 

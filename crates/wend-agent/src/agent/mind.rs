@@ -239,9 +239,7 @@ impl Mind {
     }
 
     fn in_full(&self, call: &Call, question: &Question<'_>, completion: Option<&Completion>) -> Value {
-        let parts =
-            question.parts.iter().map(|part| if let Part::Text(text) = part { text.as_str() } else { "[image]\n" });
-        let asked: String = question.stable.iter().map(String::as_str).chain(parts).collect();
+        let asked = question.text();
         let (model, end) = (self.provided(call.purpose), jiff::Timestamp::now());
         let [start, end] = [end - call.duration, end].map(|time| format!("{time:.3}"));
         let mut json = json!({

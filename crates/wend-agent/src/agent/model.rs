@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use futures_util::future::BoxFuture;
 use serde_json::Value;
+use wend_core::text::text_of;
 
 use super::BoxError;
 
@@ -89,7 +90,7 @@ impl Model for ScriptedModel {
 
     async fn answer(&self, _: &ModelRequest) -> Result<ModelReply, BoxError> {
         let next = self.0.lock().ok().and_then(|mut answers| answers.pop_front()).ok_or("its script has run out")?;
-        Ok(next.as_str().map_or_else(|| next.to_string(), str::to_owned).into())
+        Ok(text_of(&next).into())
     }
 }
 

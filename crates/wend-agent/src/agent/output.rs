@@ -1,6 +1,7 @@
 //! Reading the model's answer for one turn.
 
 use serde_json::Value;
+use wend_core::text::text_of;
 
 use super::history::{ModelOutput, Thoughts};
 use crate::Action;
@@ -12,8 +13,7 @@ impl ModelOutput {
         let field =
             |name: &str| Some(&answer[name]).filter(|own| !own.is_null()).unwrap_or(&answer["current_state"][name]);
         // A small model may keep its memory as a list or an object, which serves as well.
-        let text = |json: &Value| json.as_str().map_or_else(|| json.to_string(), str::to_owned);
-        let thought = |name| Some(field(name)).filter(|json| !json.is_null()).map(text);
+        let thought = |name| Some(field(name)).filter(|json| !json.is_null()).map(text_of);
         let actions = match &answer["action"] {
             Value::Array(actions) if !actions.is_empty() => actions.as_slice(),
             lone @ Value::Object(_) => std::slice::from_ref(lone),
@@ -31,7 +31,7 @@ impl ModelOutput {
                 next_goal: thought("next_goal"),
             },
             current_plan_item: field("current_plan_item").as_u64().and_then(|item| item.try_into().ok()),
-            plan_update: field("plan_update").as_array().map(|items| items.iter().map(text).collect()),
+            plan_update: field("plan_update").as_array().map(|items| items.iter().map(text_of).collect()),
             action: actions.iter().take(most).map(Action::read).collect::<Result<_, _>>()?,
         })
     }

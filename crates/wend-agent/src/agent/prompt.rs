@@ -58,10 +58,8 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    /// With a mark in place of each image.
     pub fn text(&self) -> String {
-        let parts = self.parts.iter().map(|part| if let Part::Text(text) = part { text.as_str() } else { "[image]\n" });
-        self.stable.iter().map(String::as_str).chain(parts).collect()
+        wend_llm::Question { stable: &self.stable, parts: &self.parts, ..Default::default() }.text()
     }
 }
 

@@ -11,7 +11,7 @@ use super::mind::Purpose;
 use super::prompt::Prompt;
 use super::pursuit::{Flow, LastTurn, Pursuit, Seen, Turned, callback_failed};
 use super::{Decision, records};
-use crate::actions::{Helpers, Numbering, Performer, edit_strings};
+use crate::actions::{Helpers, Numbering, Performer};
 use crate::error::Error;
 use crate::settings::options::Vision;
 use crate::{Action, ActionResult};
@@ -138,7 +138,7 @@ impl Pursuit<'_> {
     }
 
     fn read(&mut self, mut answer: Value, prompt: &Prompt, last: Option<&LastTurn>) -> Result<ModelOutput, String> {
-        edit_strings(&mut answer, &|text| prompt.shortener.restore(text));
+        prompt.shortener.restore(&mut answer);
         let most = self.options.max_actions_per_step.get();
         let mut output = ModelOutput::read(&answer, most)?;
         output.action.iter().try_for_each(|action| self.session.admits(action, self.options))?;

@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use serde_json::Value;
 
 /// An address up to its query or fragment, and then those. A sentence's last mark is no part of it.
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
@@ -43,9 +44,15 @@ impl Shortener {
         shortened.into_owned()
     }
 
-    pub fn restore(&self, text: &mut String) {
-        for (short, original) in self.originals.iter().filter(|_| text.contains("...")).collect::<Vec<_>>() {
-            *text = text.replace(short, original);
+    /// In every string of an answer.
+    pub fn restore(&self, answer: &mut Value) {
+        match answer {
+            Value::String(text) if text.contains("...") => {
+                self.originals.iter().for_each(|(short, original)| *text = text.replace(short, original));
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.restore(item)),
+            Value::Object(members) => members.values_mut().for_each(|member| self.restore(member)),
+            _ => {}
         }
     }
 }
@@ -63,10 +70,11 @@ mod tests {
         #[test]
         fn what_is_shortened_comes_back_whole(text in r#"(.{0,9} ?http://a\.test/[a-c]{0,2}[?#][a-cé=&.#]{0,60}[ ."]){0,4}"#, limit in 0..30_usize) {
             let mut shortener = Shortener::new(Some(limit));
-            let mut short = shortener.shorten(&text);
+            let short = shortener.shorten(&text);
             prop_assert!(short.len() <= text.len());
-            shortener.restore(&mut short);
-            prop_assert_eq!(short, text);
+            let mut answer = Value::from(short);
+            shortener.restore(&mut answer);
+            prop_assert_eq!(answer, text);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value, json};
 use wend_browser::navigation_facts;
 use wend_core::policy::{Category, Facts, Site, UrlPattern};
-use wend_core::text::{Quoted, clip};
+use wend_core::text::{Quoted, clip, text_of};
 use wend_llm::Asked;
 
 use crate::error::{Error, Result};
@@ -35,10 +35,6 @@ impl Drop for Lent<'_> {
     fn drop(&mut self) {
         self.session.wend = self.own.clone();
     }
-}
-
-fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), Into::into)
 }
 
 impl Task {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 use wend_core::step::{Action as Verb, Condition, Step};
-use wend_core::text::{Quoted, clip, fold, glob};
+use wend_core::text::{Quoted, clip, fold, glob, text_of};
 
 use super::episode::Miss;
 use super::trial::{Outline, Trial};
@@ -69,10 +69,6 @@ struct Task {
     conditions: Vec<Condition>,
 }
 
-fn plain(json: &Value) -> String {
-    json.as_str().map_or_else(|| json.to_string(), str::to_owned)
-}
-
 impl Task {
     fn read(line: &str, folder: &Path) -> std::result::Result<Self, String> {
         let Written { id, url, task, expect } = serde_json::from_str(line).map_err(|error| {
@@ -81,18 +77,18 @@ impl Task {
         })?;
         let answers =
             expect.answer.iter().flat_map(|json| json.as_array().map_or(std::slice::from_ref(json), |all| all));
-        let answers: Vec<_> = answers.map(plain).collect();
+        let answers: Vec<_> = answers.map(text_of).collect();
         let texts = answers.iter().chain(&expect.text).chain(&expect.no_text).chain(&expect.url);
         if texts.clone().next().is_none() || texts.clone().any(|text| text.trim().is_empty()) {
             return Err("expect needs an answer, text, no_text or url, and none may be empty".into());
         }
-        if task.trim().is_empty() || id.is_null() || plain(&id).trim().is_empty() {
+        if task.trim().is_empty() || id.is_null() || text_of(&id).trim().is_empty() {
             return Err("the id and the task must not be empty".into());
         }
         let conditions =
             [expect.url.map(Condition::Url), expect.text.map(Condition::Text), expect.no_text.map(Condition::NoText)];
         let url = address::parse(&url, Some(folder)).map_err(|error| error.to_string())?;
-        Ok(Self { id: plain(&id), url, goal: task, answers, conditions: conditions.into_iter().flatten().collect() })
+        Ok(Self { id: text_of(&id), url, goal: task, answers, conditions: conditions.into_iter().flatten().collect() })
     }
 
     async fn check(&self, session: &mut Session, answer: Option<&str>) -> Option<(Miss, String)> {

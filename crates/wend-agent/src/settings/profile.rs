@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde_json::{Map, Value, json};
-use wend_core::text::{Quoted, nearest};
+use wend_core::text::{Quoted, nearest, text_of};
 
 use super::values::{Parsed, path};
 use super::{Setting, Settings, browser};
@@ -84,7 +84,7 @@ impl Settings {
             let values =
                 value.as_array().filter(|_| !setting.is_structured).map_or(std::slice::from_ref(value), Vec::as_slice);
             for value in values {
-                self.set_unless_decided(key, &value.as_str().map_or_else(|| value.to_string(), Into::into))?;
+                self.set_unless_decided(key, &text_of(value))?;
             }
         }
         Ok(self)

@@ -14,7 +14,6 @@ pub use table::Tool;
 use wend_core::step::Action;
 
 use self::arguments::Arguments;
-use crate::actions::edit_strings;
 use crate::browser_use::Request;
 use crate::error::{Error, Result};
 use crate::{ErrorKind, Session, Wend};
@@ -118,9 +117,9 @@ impl Toolbox {
     pub async fn call_for(&self, caller: Caller, name: &str, arguments: Map<String, Value>) -> Option<Reply> {
         let tool = table::TOOLS.iter().find(|tool| tool.name == name)?;
         let mut reply = self.call_tool(tool, arguments, caller).await.unwrap_or_else(|error| Reply::failed(&error, ""));
-        let redact = |text: &mut String| self.wend.settings().vault.redact_in_place(text);
-        redact(&mut reply.text);
-        reply.value.iter_mut().for_each(|value| edit_strings(value, &redact));
+        let vault = &self.wend.settings().vault;
+        vault.redact_in_place(&mut reply.text);
+        reply.value.iter_mut().for_each(|value| vault.redact_json(value));
         Some(reply)
     }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use wend_agent::Settings;
+use wend_core::text::text_of;
 
 use crate::given::Given;
 use crate::terminal::Problem;
@@ -131,12 +132,11 @@ impl Config {
                 tracing::warn!("the setting {key:?} is not one that plugin.configure takes, and is passed over");
                 continue;
             };
-            let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
             let text = match value {
                 Value::Null => continue,
-                Value::Array(items) if key == "args" => items.iter().map(text).collect::<Vec<_>>().join(","),
+                Value::Array(items) if key == "args" => items.iter().map(text_of).collect::<Vec<_>>().join(","),
                 Value::Array(_) | Value::Object(_) => return Err(format!("{key} must be a single value")),
-                value => text(value),
+                value => text_of(value),
             };
             if text.trim().is_empty() {
                 values.remove(key)

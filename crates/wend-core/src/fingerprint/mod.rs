@@ -12,16 +12,13 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use self::wording::means_the_same;
+use crate::is_default;
 use crate::matching::{Candidate, beside};
 use crate::target::{Description, is_choice, is_field, is_toggle};
 use crate::text::{fold_label, is_whole};
 
 /// The attributes that say what a control is for, and that a new look leaves alone.
 const KEYS: [&str; 4] = ["name", "value", "data-testid", "href"];
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
 
 /// A control as `fingerprint.js` describes it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,11 +7,8 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::Site;
+use crate::is_default;
 use crate::keys::{ALT, CONTROL, Chord, META, SHIFT};
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
