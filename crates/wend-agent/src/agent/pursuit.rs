@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use serde_json::Value;
 use wend_core::policy::Category;
 use wend_llm::Part;
 
@@ -375,9 +376,15 @@ impl Agent {
 }
 
 /// What is typed is recorded with its step, once it is known not to be a password.
-fn without_typed_text(mut output: serde_json::Value) -> serde_json::Value {
-    for action in output.get_mut("action").and_then(serde_json::Value::as_array_mut).into_iter().flatten() {
-        action.pointer_mut("/input/text").into_iter().for_each(|text| *text = "•••".into());
+fn without_typed_text(mut output: Value) -> Value {
+    let actions = match output.get_mut("action") {
+        Some(Value::Array(actions)) => actions.as_mut_slice(),
+        lone => lone.map(std::slice::from_mut).unwrap_or_default(),
+    };
+    for action in actions {
+        for typed in ["/input/text", "/send_keys/keys"] {
+            action.pointer_mut(typed).into_iter().for_each(|text| *text = "•••".into());
+        }
     }
     output
 }

@@ -152,3 +152,18 @@ fn the_stored_checkpoint_still_resumes_and_grants_nothing() {
     home.write("saved.json", saved.to_string());
     run_in(&home, &["agent", "--resume", "saved.json"], &model, &[]).exits(2, "a newer wend");
 }
+
+#[test]
+fn a_password_that_the_model_types_is_in_no_trajectory_however_it_is_sent() {
+    let (page, home) = (Site::serve("<input type=password aria-label=Key onchange=say(value)>"), Home::new());
+    let input = |text| json!({ "input": { "description": "Key", "text": text } });
+    let keys = |keys| json!({ "send_keys": { "keys": keys } });
+    let model = model_taking(json!([[input("in-a-list")], input("on-its-own"), [keys("by-keys"), keys("Tab")]]));
+    let flags = ["--allow", "credential", "--out", "run"];
+    run_in(&home, &["run", &format!("Choose a key at {}", page.origin)], &model, &flags).ok();
+    assert_eq!(page.said().last().unwrap(), "on-its-ownby-keys");
+    let recorded = json!(home.lines_of("run/trajectory.jsonl")).to_string();
+    for typed in ["in-a-list", "on-its-own", "by-keys"] {
+        assert!(!recorded.contains(typed), "{typed} is in {recorded}");
+    }
+}
