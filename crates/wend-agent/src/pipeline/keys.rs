@@ -18,7 +18,7 @@ impl Pipeline<'_> {
         while !chords.is_empty() && self.page.dialog().is_none() {
             let (sent, settled) = self.execute(Op::Press { element: None, chords: chords.clone() }).await?;
             self.mention_chooser(&settled);
-            let sent = sent.as_u64().map_or(chords.len(), |sent| sent as usize);
+            let sent = sent.as_u64().map_or(chords.len(), |sent| sent as usize) - usize::from(settled.missed());
             slips = if sent == 0 { slips + 1 } else { 0 };
             if slips == MAX_SLIPS {
                 return Err(Error::failed(

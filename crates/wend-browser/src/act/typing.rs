@@ -101,11 +101,16 @@ impl Context {
     /// Sends one stroke after another, and says whether all of them got through.
     async fn strike(&self, strokes: Vec<Vec<Command>>) -> Result<bool> {
         for stroke in strokes {
-            if !self.dispatch(stroke).await? || matches!(self.shared.lock().activity.landing, Landing::Missed(_)) {
+            if !self.dispatch(stroke).await? || self.has_missed() {
                 return Ok(false);
             }
         }
         Ok(true)
+    }
+
+    /// The guard's report can come after the browser has acknowledged the input, but not after the page's next answer.
+    fn has_missed(&self) -> bool {
+        matches!(self.shared.lock().activity.landing, Landing::Missed(_))
     }
 
     pub(super) async fn press_in(&self, element: &Element, chords: &[Chord]) -> Result<()> {
@@ -113,18 +118,18 @@ impl Context {
         self.strike(chords.iter().map(keystroke).collect()).await.map(drop)
     }
 
-    /// Presses keys for as long as `checked` stays true of the next one, and says how many that was.
+    /// Presses keys for as long as `checked` stays true of the next one, and says how many that was. The guard may have
+    /// stopped the last of them, which is known only once the page has settled.
     pub(super) async fn press_at_focus(&self, chords: &[Chord], checked: &Input, round: u32) -> Result<usize> {
         let may_go_on = matches!(checked.gesture, Gesture::Key | Gesture::Pass);
         for (at, chord) in chords.iter().enumerate() {
-            if at > 0
-                && !(may_go_on && self.under_key(Some(chord), round).await.is_ok_and(|now| now.cause.input == *checked))
-            {
+            let is_same =
+                async || self.under_key(Some(chord), round).await.is_ok_and(|now| now.cause.input == *checked);
+            if at > 0 && !(may_go_on && is_same().await && !self.has_missed()) {
                 return Ok(at);
             }
             if !self.strike(vec![keystroke(chord)]).await? {
-                let was_stopped = matches!(self.shared.lock().activity.landing, Landing::Missed(_));
-                return Ok(at + usize::from(!was_stopped));
+                return Ok(at + 1);
             }
         }
         Ok(chords.len())
