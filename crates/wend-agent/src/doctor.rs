@@ -8,7 +8,7 @@ use wend_core::text::clip;
 
 use crate::Wend;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 /// A language as fontconfig names it, its script, and the Debian package with a font for it.
 const SCRIPTS: [(&str, &str, &str); 5] = [
     ("en", "Latin", "fonts-liberation"),
@@ -38,7 +38,7 @@ type Found = Result<String, String>;
 async fn output_of(program: impl AsRef<OsStr>, arguments: &[&str]) -> Option<String> {
     let mut command = tokio::process::Command::new(program);
     let output = command.args(arguments).stdin(Stdio::null()).kill_on_drop(true).output();
-    let output = tokio::time::timeout(PATIENCE, output).await.ok()?.ok()?;
+    let output = tokio::time::timeout(TIMEOUT, output).await.ok()?.ok()?;
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
 }
 

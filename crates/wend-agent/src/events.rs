@@ -103,12 +103,12 @@ impl Events {
 impl Session {
     /// The last 32 events, oldest first.
     pub fn recent_events(&self) -> Vec<Event> {
-        self.life.journal.events(RECENT_EVENTS).into_iter().map(Event::of).collect()
+        self.lifecycle.journal.events(RECENT_EVENTS).into_iter().map(Event::of).collect()
     }
 
     /// The events to come. A subscriber may fall 256 behind.
     pub fn subscribe(&self) -> Events {
-        Events { receiver: self.life.journal.subscribe(), is_by_category: false }
+        Events { receiver: self.lifecycle.journal.subscribe(), is_by_category: false }
     }
 
     /// The same, under the names of browser-use's event bus.

@@ -14,33 +14,33 @@ use wend_browser::{Context, ContextOptions, Event, Journal, Options, Recorder, S
 use crate::actions::dom_state;
 use crate::error::{Error, Result};
 use crate::folder::write_privately;
-use crate::news::News;
+use crate::news::ChangeTracker;
 use crate::{Session, Settings, runs, storage_file};
 
 const LAST_LOOK_TIMEOUT: Duration = Duration::from_secs(3);
 const SECURITY_EVENTS: [&str; 5] =
     ["navigation_blocked", "popup_closed", "popup_close_failed", "current_target_reset", "current_target_reset_failed"];
 
-pub struct Life {
+pub struct Lifecycle {
     pub journal: Arc<Journal>,
     start: Option<Arc<StorageState>>,
-    estate: Option<Arc<Estate>>,
+    teardown: Option<Arc<Teardown>>,
 }
 
-impl Life {
+impl Lifecycle {
     pub fn new(settings: &Settings) -> Self {
         let journal = Journal::new(settings.vault.clone(), settings.browser.traces_dir.is_some());
-        Self { journal: Arc::new(journal), start: None, estate: None }
+        Self { journal: Arc::new(journal), start: None, teardown: None }
     }
 
     pub fn note_use(&self) {
-        self.estate.iter().for_each(|estate| estate.is_used.store(true, Ordering::Relaxed));
+        self.teardown.iter().for_each(|teardown| teardown.is_used.store(true, Ordering::Relaxed));
     }
 }
 
 /// What is left to do when a session ends. Its [`Wend`](crate::Wend) holds it too, and sees to it even if the session
 /// is only dropped.
-pub struct Estate {
+pub struct Teardown {
     journal: Arc<Journal>,
     context: Mutex<Option<Arc<Context>>>,
     recorder: Option<Arc<Recorder>>,
@@ -54,19 +54,21 @@ pub struct Estate {
     settled: OnceCell<()>,
 }
 
-impl Estate {
+impl Teardown {
     /// `number` counts the sessions of one browser from 1.
-    fn new(options: &Options, life: &Life, number: usize) -> Self {
+    fn new(options: &Options, lifecycle: &Lifecycle, number: usize) -> Self {
         let name = runs::new_name();
         let har = options.record_har_path.as_ref().map(|path| match (number, path.file_stem()) {
             (2.., Some(stem)) => path.with_file_name(format!("{}-{number}.har", stem.display())),
             _ => path.clone(),
         });
         Self {
-            journal: life.journal.clone(),
+            journal: lifecycle.journal.clone(),
             context: Mutex::default(),
-            recorder: options.records().then(|| Arc::new(Recorder::new(options, life.journal.clone(), har, &name))),
-            storage_file: options.storage_state_path.clone().filter(|_| life.start.is_none()),
+            recorder: options
+                .records()
+                .then(|| Arc::new(Recorder::new(options, lifecycle.journal.clone(), har, &name))),
+            storage_file: options.storage_state_path.clone().filter(|_| lifecycle.start.is_none()),
             trace_file: options.traces_dir.as_ref().map(|folder| folder.join(format!("{name}.json"))),
             is_used: AtomicBool::new(false),
             is_abandoned: AtomicBool::new(false),
@@ -152,17 +154,17 @@ impl Session {
         if self.context.is_some() {
             return Err(Error::input("this session has begun already. Start a new one from the storage state"));
         }
-        self.life.start = Some(Arc::new(StorageState::from_json(storage_state).map_err(Error::input)?));
+        self.lifecycle.start = Some(Arc::new(StorageState::from_json(storage_state).map_err(Error::input)?));
         Ok(())
     }
 
     /// Ends it, and waits until its storage state is saved and its recordings are finished. Dropping it does the same
     /// in the background, and [`Wend::close`](crate::Wend::close) waits for that.
     pub async fn close(self) {
-        let estate = self.life.estate.clone();
+        let teardown = self.lifecycle.teardown.clone();
         drop(self);
-        if let Some(estate) = estate {
-            estate.settle().await;
+        if let Some(teardown) = teardown {
+            teardown.settle().await;
         }
     }
 
@@ -180,11 +182,11 @@ impl Session {
         let (settings, options) = (wend.settings(), wend.options());
         // A session that has just ended may hold the profile, or be saving the state that this one is to load.
         wend.await_ended_sessions().await;
-        let file = options.storage_state_path.as_ref().filter(|_| self.life.start.is_none());
+        let file = options.storage_state_path.as_ref().filter(|_| self.lifecycle.start.is_none());
         let loaded = file.map(|file| storage_file::read(file)).transpose()?.map(Arc::new);
-        let has_estate = self.life.estate.as_ref().is_some_and(|estate| !estate.released.initialized());
+        let has_estate = self.lifecycle.teardown.as_ref().is_some_and(|teardown| !teardown.released.initialized());
         if !has_estate && (file.is_some() || options.records()) {
-            self.life.estate = Some(wend.register(|number| Estate::new(options, &self.life, number)));
+            self.lifecycle.teardown = Some(wend.register(|number| Teardown::new(options, &self.lifecycle, number)));
         }
         let own = ContextOptions {
             policy: self.policy.clone(),
@@ -192,17 +194,17 @@ impl Session {
             resolver: settings.resolver.clone(),
             upstream: settings.upstream.clone(),
             download_folder: self.downloads(),
-            journal: self.life.journal.clone(),
-            recorder: self.life.estate.as_ref().and_then(|estate| estate.recorder.clone()),
-            storage: self.life.start.clone().or(loaded.clone()),
-            isolated: self.life.start.is_some(),
+            journal: self.lifecycle.journal.clone(),
+            recorder: self.lifecycle.teardown.as_ref().and_then(|teardown| teardown.recorder.clone()),
+            storage: self.lifecycle.start.clone().or(loaded.clone()),
+            isolated: self.lifecycle.start.is_some(),
         };
         let context = Arc::new(Context::open(wend.browser().await?, own).await?);
         if let Some((state, file)) = loaded.zip(file) {
-            self.life.journal.tell(state.event("storage_state_loaded", "loaded from", file));
+            self.lifecycle.journal.tell(state.event("storage_state_loaded", "loaded from", file));
         }
         context.number_refs_after(self.last_ref);
-        self.life.estate.iter().for_each(|estate| *estate.context() = Some(context.clone()));
+        self.lifecycle.teardown.iter().for_each(|teardown| *teardown.context() = Some(context.clone()));
         Ok(self.context.insert(context).clone())
     }
 
@@ -211,11 +213,12 @@ impl Session {
         let Some(context) = self.context.clone() else { return };
         let Some(loss) = context.loss().await else { return };
         self.context = None;
-        self.life.estate.iter().for_each(|estate| *estate.context() = None);
+        self.lifecycle.teardown.iter().for_each(|teardown| *teardown.context() = None);
         (self.last_ref, self.policy) = (context.last_ref(), context.policy());
         let options = context.options();
-        let keeps_some = options.shares_profile() || options.storage_state_path.is_some() || self.life.start.is_some();
-        self.news = News::after_restart(loss, keeps_some);
+        let keeps_some =
+            options.shares_profile() || options.storage_state_path.is_some() || self.lifecycle.start.is_some();
+        self.news = ChangeTracker::after_restart(loss, keeps_some);
     }
 
     /// [`explain`], for a look that is no step.
@@ -227,14 +230,14 @@ impl Session {
     }
 
     pub(crate) fn end_life(&mut self) {
-        match self.life.estate.take() {
-            Some(estate) => self.wend.inherit(estate),
+        match self.lifecycle.teardown.take() {
+            Some(teardown) => self.wend.inherit(teardown),
             None if self.context.is_some() => {
-                self.life.journal.tell(Event::close_requested());
-                self.life.journal.tell(Event::new("browser_stopped", "Stopped: the session has ended"));
-                self.life.journal.close();
+                self.lifecycle.journal.tell(Event::close_requested());
+                self.lifecycle.journal.tell(Event::new("browser_stopped", "Stopped: the session has ended"));
+                self.lifecycle.journal.close();
             }
-            None => self.life.journal.close(),
+            None => self.lifecycle.journal.close(),
         }
     }
 }

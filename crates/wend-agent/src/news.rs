@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 const MAX_LIKE_NOTICES: usize = 4;
 
 #[derive(Default)]
-pub struct News {
+pub struct ChangeTracker {
     /// The viewport as the user last saw it, and as it was at the latest look.
     seen: Option<Arc<Page>>,
     latest: Option<Arc<Page>>,
@@ -67,7 +67,7 @@ pub fn account(report: &StepReport, page: &Context) -> String {
     Update { notices, changes: Changes { text: report.changes.clone(), names_page: false } }.to_string()
 }
 
-impl News {
+impl ChangeTracker {
     /// For a session that has lost its browser.
     pub fn after_restart(loss: Loss, keeps_some: bool) -> Self {
         let what = loss.what().replacen("the", "The", 1).replace(" has ", " had ");

@@ -11,7 +11,7 @@ use wend_core::policy::{Category, Refusal};
 use crate::Session;
 
 /// After this long the answer is no.
-const PATIENCE: Duration = Duration::from_secs(10 * 60);
+const TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const MAX_DECLINED: usize = 200;
 
 /// What a person can say to a [`Question`].
@@ -103,7 +103,7 @@ impl Questions {
         let asker = self.asker.as_ref().filter(|_| refusal.is_negotiable() && !self.declined.contains(refusal))?;
         let question = Question { scope: shown.scope().to_string(), refusal: shown, has_window: self.has_window };
         let offered = question.choices();
-        let answer = tokio::time::timeout(PATIENCE, asker(question)).await.ok();
+        let answer = tokio::time::timeout(TIMEOUT, asker(question)).await.ok();
         let answer = answer.filter(|answer| offered.iter().any(|(own, _)| own == answer)).unwrap_or(Answer::No);
         if answer == Answer::No {
             self.declined.insert(0, refusal.clone());

@@ -18,7 +18,7 @@ use wend_core::verdict::{Evidence, Problem, RowStatus, Verdict};
 use wend_llm::Usage;
 
 use crate::error::{Error, Result};
-use crate::flow::Study;
+use crate::flow::LocatorDetail;
 use crate::output::Output;
 use crate::trajectory::Entry;
 use crate::{Agent, BoxError, Ending, Flow, Session};
@@ -32,14 +32,14 @@ pub struct Run {
     pub(crate) reporter: Option<Reporter>,
     pub(crate) stop: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
     pub(crate) checkpoint: Option<PathBuf>,
-    pub(crate) manner: Manner,
+    pub(crate) manner: RunOptions,
 }
 
 type Pace = Arc<dyn Fn(&str) -> BoxFuture<'static, ()> + Send + Sync>;
 
 /// The options that a session keeps at hand while the run lasts.
 #[derive(Default)]
-pub(crate) struct Manner {
+pub(crate) struct RunOptions {
     /// Variables that the operator has not typed.
     pub data: Variables,
     /// Where the flow goes, and its variables once the run has begun.
@@ -333,13 +333,13 @@ impl Session {
         &mut self,
         reporter: Option<Reporter>,
         variables: &mut Variables,
-        mut manner: Manner,
+        mut manner: RunOptions,
     ) -> usize {
         if let Some((_, given)) = &mut manner.save {
             *given = variables.clone();
-            self.learned.study = Study::Thorough(variables.clone());
+            self.learned.study = LocatorDetail::Thorough(variables.clone());
         }
-        self.manner = Manner { is_run: true, ..manner };
+        self.manner = RunOptions { is_run: true, ..manner };
         self.trajectory.follows_input = false;
         self.forget_evidence();
         self.add_secrets(variables);

@@ -16,21 +16,21 @@ use wend_core::target::{Ref, Target};
 use wend_core::verdict::Evidence;
 
 use crate::Wend;
-use crate::actions::Desk;
+use crate::actions::BrowserUseState;
 use crate::error::Result;
-use crate::flow::{Learned, Scene};
+use crate::flow::{BeforeAfter, Learned};
 use crate::folder::write_atomically;
-use crate::lifecycle::{self, Life};
-use crate::news::{self, News, NoticeLine, Update};
+use crate::lifecycle::{self, Lifecycle};
+use crate::news::{self, ChangeTracker, NoticeLine, Update};
 use crate::output::Output;
 use crate::pipeline::{Baselines, Pipeline, Routing, Trace};
 use crate::question::Questions;
-use crate::run::{Manner, Progress, Reporter};
-use crate::stepped::{Stepped, gather_report};
+use crate::run::{Progress, Reporter, RunOptions};
+use crate::stepped::{StepResult, gather_report};
 use crate::trajectory::{self, Check, Entry, Granted, StepRecord, Trajectory};
 
 /// How long a single call waits for its target. Its caller can look and try again, which a flow cannot.
-pub const CALL_PATIENCE: Duration = Duration::from_secs(2);
+pub const CALL_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long a site gets for the answer to a write, and for the data of a read.
 const SITE_TIMEOUT: Duration = Duration::from_secs(10);
 const SCREENSHOT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -44,18 +44,18 @@ pub struct Session {
     /// Those that it has typed or opened, and that are none of the operator's secrets.
     pub(crate) passwords: Passwords,
     pub(crate) reporter: Option<Reporter>,
-    pub(crate) manner: Manner,
+    pub(crate) manner: RunOptions,
     pub(crate) learned: Learned,
     pub(crate) steps: usize,
     pub(crate) questions: Questions,
     pub(crate) policy: Policy,
-    pub(crate) desk: Desk,
+    pub(crate) desk: BrowserUseState,
     pub(crate) unrecorded_grants: Vec<Granted>,
     unrecorded_checks: Vec<Check>,
     pub(crate) context: Option<Arc<Context>>,
-    pub(crate) life: Life,
+    pub(crate) lifecycle: Lifecycle,
     pub(crate) last_ref: u32,
-    pub(crate) news: News,
+    pub(crate) news: ChangeTracker,
     /// What the steps of the run in progress have shown.
     pub(crate) evidence: Evidence,
     /// Those of the flow in progress, if its writes are to be confirmed.
@@ -65,8 +65,8 @@ pub struct Session {
 
 /// Where a step comes from.
 #[derive(Clone, Copy)]
-pub struct Origin<'a> {
-    pub patience: Duration,
+pub struct StepOptions<'a> {
+    pub timeout: Duration,
     /// How long the site gets for the answer to a write, and for the data of a read.
     pub site_timeout: Duration,
     /// Its flow stops at a write that is rejected or lost.
@@ -87,26 +87,26 @@ pub struct Origin<'a> {
 
 impl Session {
     pub(crate) fn new(wend: Wend, folder: PathBuf) -> Self {
-        let life = Life::new(wend.settings());
-        let passwords = life.journal.passwords();
+        let lifecycle = Lifecycle::new(wend.settings());
+        let passwords = lifecycle.journal.passwords();
         let mut session = Self {
             policy: wend.settings().policy.clone(),
             trajectory: Trajectory::new(&folder, wend.settings().vault.clone(), passwords.clone()),
             passwords,
             questions: Questions::new(!wend.options().headless),
-            life,
-            desk: Desk::default(),
+            lifecycle,
+            desk: BrowserUseState::default(),
             unrecorded_grants: Vec::new(),
             unrecorded_checks: Vec::new(),
             wend,
             folder,
             reporter: None,
-            manner: Manner::default(),
+            manner: RunOptions::default(),
             learned: Learned::default(),
             steps: 0,
             context: None,
             last_ref: 0,
-            news: News::default(),
+            news: ChangeTracker::default(),
             evidence: Evidence::default(),
             baselines: None,
             in_flight: None,
@@ -172,9 +172,9 @@ impl Session {
     }
 
     /// The origin of a step that is not part of a flow.
-    pub(crate) fn call_origin(&self) -> Origin<'static> {
-        Origin {
-            patience: self.wend.settings().timeout.unwrap_or(CALL_PATIENCE),
+    pub(crate) fn step_options(&self) -> StepOptions<'static> {
+        StepOptions {
+            timeout: self.wend.settings().timeout.unwrap_or(CALL_TIMEOUT),
             site_timeout: self.site_timeout(),
             halts_on_problem: false,
             baseline: None,
@@ -188,17 +188,17 @@ impl Session {
     }
 
     /// Runs one step through the pipeline, looks at what it changed, and records it.
-    pub(crate) async fn step(&mut self, step: &Step, origin: Origin<'_>) -> Stepped {
-        Box::pin(self.recorded_step(step, origin)).await.unwrap_or_else(Stepped::from)
+    pub(crate) async fn step(&mut self, step: &Step, options: StepOptions<'_>) -> StepResult {
+        Box::pin(self.recorded_step(step, options)).await.unwrap_or_else(StepResult::from)
     }
 
     /// The same for a single call, with the verdict on it.
-    pub(crate) async fn call(&mut self, action: Action) -> Result<Stepped> {
-        self.step(&action.into(), self.call_origin()).await.judged()
+    pub(crate) async fn call(&mut self, action: Action) -> Result<StepResult> {
+        self.step(&action.into(), self.step_options()).await.judged()
     }
 
     /// An error is the loss of the browser or of the trajectory, before the step.
-    async fn recorded_step(&mut self, step: &Step, origin: Origin<'_>) -> Result<Stepped> {
+    async fn recorded_step(&mut self, step: &Step, options: StepOptions<'_>) -> Result<StepResult> {
         self.record_cancelled();
         self.trajectory.follows_input &= self.manner.is_run;
         self.trajectory.open()?;
@@ -206,15 +206,15 @@ impl Session {
             self.replace_if_lost().await;
         }
         let page = self.page().await?;
-        self.life.note_use();
+        self.lifecycle.note_use();
         let started = Instant::now();
         self.steps += 1;
         let mut trace = Trace { checks: std::mem::take(&mut self.unrecorded_checks), ..Trace::default() };
-        let (number, line) = (self.steps, origin.line);
+        let (number, line) = (self.steps, options.line);
         let mut record = StepRecord {
             number,
             line,
-            step: trace.describe(step, origin.binds),
+            step: trace.describe(step, options.binds),
             write: step.write,
             grants: std::mem::take(&mut self.unrecorded_grants),
             started: trajectory::now(),
@@ -227,15 +227,15 @@ impl Session {
         page.take_fingerprints(!self.manner.skips_fingerprints);
         trace.study = self.learned.study.clone();
         trace.baselines = self.baselines.take();
-        trace.evidence = origin.halts_on_problem.then(|| self.evidence.clone());
-        let result = Pipeline::new(&page, origin, &files, &mut trace, &mut self.questions).run(step).await;
+        trace.evidence = options.halts_on_problem.then(|| self.evidence.clone());
+        let result = Pipeline::new(&page, options, &files, &mut trace, &mut self.questions).run(step).await;
         self.baselines = trace.baselines.take();
         self.trajectory.follows_input |= trace.acted;
         let (output, error) = match result {
             Ok(output) => (output, None),
             Err(error) => (Output::Nothing, Some(lifecycle::explain(&page, error, trace.acted).await)),
         };
-        let report = gather_report(&mut self.news, &page, step, origin.more_follow, &trace, error.as_ref()).await;
+        let report = gather_report(&mut self.news, &page, step, options.more_follow, &trace, error.as_ref()).await;
         // A step's own failure is for its caller to weigh, since a flow may repair it and a model may go on.
         if self.manner.is_run {
             self.evidence.add(&StepReport { failure: None, ..report.clone() });
@@ -243,7 +243,7 @@ impl Session {
         let was_pointed = trace.sighted.iter().any(|(_, point)| point.is_some())
             || trace.found.iter().any(|(target, _)| matches!(target, Target::Point { .. }));
         let found = trace.found.iter().map(|(_, label)| label.clone()).collect();
-        let mut stepped = Stepped { report, error, output, set: trace.set.clone(), found, was_pointed };
+        let mut stepped = StepResult { report, error, output, set: trace.set.clone(), found, was_pointed };
         stepped.explain_lost_answer(&page).await;
 
         page.record_still().await;
@@ -255,9 +255,9 @@ impl Session {
             record.screenshot = self.picture(&page).await;
         }
         let after = self.news.latest();
-        let scene = Scene { page: &page, before: before.as_deref(), after: after.as_deref(), report };
-        self.learned.add(step, origin.binds, &trace, &scene);
-        record.step = trace.describe(step, origin.binds);
+        let scene = BeforeAfter { page: &page, before: before.as_deref(), after: after.as_deref(), report };
+        self.learned.add(step, options.binds, &trace, &scene);
+        record.step = trace.describe(step, options.binds);
         (record.url, record.duration_ms) = (page.url(), started.elapsed().as_millis());
         (record.routes, record.checks) = (trace.routes, trace.checks);
         self.in_flight = None;
@@ -324,7 +324,7 @@ impl Session {
     /// A look that leaves it to the caller to find out why it failed.
     pub(crate) async fn glance(&mut self) -> Result<Arc<Page>> {
         let page = self.page().await?;
-        self.life.note_use();
+        self.lifecycle.note_use();
         page.linger().await;
         self.news.look(&page).await
     }

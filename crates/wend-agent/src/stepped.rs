@@ -10,13 +10,13 @@ use wend_core::verdict::verdict;
 
 use crate::error::{Error, Result};
 use crate::lifecycle::explain;
-use crate::news::News;
+use crate::news::ChangeTracker;
 use crate::output::Output;
 use crate::pipeline::Trace;
 
 /// A step's report, and what its caller may need beside that.
 #[derive(Default)]
-pub struct Stepped {
+pub struct StepResult {
     pub report: StepReport,
     /// The message for the report's failure.
     pub error: Option<Error>,
@@ -29,7 +29,7 @@ pub struct Stepped {
     pub was_pointed: bool,
 }
 
-impl Stepped {
+impl StepResult {
     /// The error that the verdict on this step alone comes to.
     pub fn problem(&self) -> Option<Error> {
         verdict([&self.report.alone()]).problem.map(|problem| Error::of_problem(&problem, self.error.clone()))
@@ -50,7 +50,7 @@ impl Stepped {
     }
 }
 
-impl From<Error> for Stepped {
+impl From<Error> for StepResult {
     fn from(error: Error) -> Self {
         let report = StepReport { failure: Some(error.failure()), ..StepReport::default() };
         Self { report, error: Some(error), ..Self::default() }
@@ -60,7 +60,7 @@ impl From<Error> for Stepped {
 /// Looks at the page after a step, and puts together all that is known of that step. `more_follow` says that another
 /// step is sure to come before anyone sees the page.
 pub async fn gather_report(
-    news: &mut News,
+    news: &mut ChangeTracker,
     page: &Context,
     step: &Step,
     more_follow: bool,

@@ -9,7 +9,7 @@ use tokio::sync::Mutex;
 use wend_browser::{Browser, CloudError, Options};
 
 use crate::error::{Error, Result};
-use crate::lifecycle::Estate;
+use crate::lifecycle::Teardown;
 use crate::runs::Runs;
 use crate::{Session, Settings, folder};
 
@@ -21,12 +21,12 @@ struct Inner {
     options: Arc<Options>,
     runs: Runs,
     browser: Mutex<Option<Arc<Browser>>>,
-    estates: std::sync::Mutex<Estates>,
+    teardowns: std::sync::Mutex<Teardowns>,
 }
 
 #[derive(Default)]
-struct Estates {
-    unsettled: Vec<Arc<Estate>>,
+struct Teardowns {
+    unsettled: Vec<Arc<Teardown>>,
     count: usize,
 }
 
@@ -62,7 +62,7 @@ impl Wend {
             tracing::warn!("an attached browser makes its own connections, so only wend's own use --proxy-server");
         }
         let runs = Runs::at(&state.join("runs"));
-        let inner = Inner { options, runs, browser: Mutex::new(None), estates: Default::default() };
+        let inner = Inner { options, runs, browser: Mutex::new(None), teardowns: Default::default() };
         Ok(Self(Arc::new(inner), Arc::new(settings)))
     }
 
@@ -80,8 +80,8 @@ impl Wend {
     /// Saves the sessions' storage states and recordings, and then ends the browser and deletes its temporary profile.
     /// A cloud browser is stopped, and any other attached one is left running.
     pub async fn close(&self) {
-        let estates = self.estates().unsettled.clone();
-        join_all(estates.iter().map(|estate| self.settle(estate))).await;
+        let teardowns = self.teardowns().unsettled.clone();
+        join_all(teardowns.iter().map(|teardown| self.settle(teardown))).await;
         if let Some(browser) = self.0.browser.lock().await.take() {
             browser.close().await;
         }
@@ -89,7 +89,7 @@ impl Wend {
 
     /// Starts the browser if need be, and says where it is.
     pub async fn browser_info(&self) -> Result<BrowserInfo> {
-        let place = self.browser().await?.whereabouts.clone();
+        let place = self.browser().await?.endpoint.clone();
         let origin = place.websocket.as_ref().map(|url| url.origin().ascii_serialization().replacen("ws", "http", 1));
         Ok(BrowserInfo {
             process_id: place.process_id,
@@ -112,7 +112,7 @@ impl Wend {
 
     /// Stops the cloud browser with this id, or else the one that is in use.
     pub async fn stop_cloud_browser(&self, id: Option<&str>) -> Result<()> {
-        let own = self.0.browser.lock().await.as_ref().and_then(|browser| browser.whereabouts.cloud_id.clone());
+        let own = self.0.browser.lock().await.as_ref().and_then(|browser| browser.endpoint.cloud_id.clone());
         match id.filter(|id| Some(*id) != own.as_deref()) {
             Some(other) => wend_browser::stop_cloud_browser(self.options(), other).await?,
             None if own.is_some() => self.close().await,
@@ -147,36 +147,36 @@ impl Wend {
         Ok(slot.insert(Browser::start(self.0.options.clone()).await?).clone())
     }
 
-    fn estates(&self) -> MutexGuard<'_, Estates> {
-        self.0.estates.lock().unwrap_or_else(PoisonError::into_inner)
+    fn teardowns(&self) -> MutexGuard<'_, Teardowns> {
+        self.0.teardowns.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn register(&self, make: impl FnOnce(usize) -> Estate) -> Arc<Estate> {
-        let mut estates = self.estates();
-        estates.count += 1;
-        let estate = Arc::new(make(estates.count));
-        estates.unsettled.push(estate.clone());
-        estate
+    pub(crate) fn register(&self, make: impl FnOnce(usize) -> Teardown) -> Arc<Teardown> {
+        let mut teardowns = self.teardowns();
+        teardowns.count += 1;
+        let teardown = Arc::new(make(teardowns.count));
+        teardowns.unsettled.push(teardown.clone());
+        teardown
     }
 
     /// Settles the estate of a session that has ended. With no runtime at hand, [`Self::close`] does.
-    pub(crate) fn inherit(&self, estate: Arc<Estate>) {
-        estate.is_abandoned.store(true, Ordering::Relaxed);
+    pub(crate) fn inherit(&self, teardown: Arc<Teardown>) {
+        teardown.is_abandoned.store(true, Ordering::Relaxed);
         if let Ok(runtime) = tokio::runtime::Handle::try_current() {
             let wend = self.clone();
-            runtime.spawn(async move { wend.settle(&estate).await });
+            runtime.spawn(async move { wend.settle(&teardown).await });
         }
     }
 
-    async fn settle(&self, estate: &Arc<Estate>) {
-        estate.settle().await;
-        self.estates().unsettled.retain(|other| !Arc::ptr_eq(other, estate));
+    async fn settle(&self, teardown: &Arc<Teardown>) {
+        teardown.settle().await;
+        self.teardowns().unsettled.retain(|other| !Arc::ptr_eq(other, teardown));
     }
 
     pub(crate) async fn await_ended_sessions(&self) {
-        let estates = self.estates().unsettled.clone();
-        for estate in estates.iter().filter(|estate| estate.is_abandoned.load(Ordering::Relaxed)) {
-            estate.release().await;
+        let teardowns = self.teardowns().unsettled.clone();
+        for teardown in teardowns.iter().filter(|teardown| teardown.is_abandoned.load(Ordering::Relaxed)) {
+            teardown.release().await;
         }
     }
 }

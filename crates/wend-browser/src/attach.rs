@@ -37,18 +37,18 @@ pub async fn attach(options: Arc<Options>) -> Result<Browser> {
         Some(address) => address,
         None => {
             let made = cloud::create(&options).await?;
-            (browser.whereabouts.cloud_id, browser.whereabouts.live_url) = (Some(made.id), made.live_url);
+            (browser.endpoint.cloud_id, browser.endpoint.live_url) = (Some(made.id), made.live_url);
             made.cdp_url
         }
     };
     let link = Link { cdp: browser.cdp.clone(), router: browser.router.clone(), options, address };
     // From here on a cloud browser is stopped again, even if this future is dropped.
     let ((closing, closed), (connected, is_connected)) = (oneshot::channel(), oneshot::channel());
-    let keeper = link.clone().keep(browser.whereabouts.cloud_id.clone(), is_connected, closed);
+    let keeper = link.clone().keep(browser.endpoint.cloud_id.clone(), is_connected, closed);
     *browser.keeper.get_mut() = Some((closing, tokio::spawn(keeper)));
     match link.connect().await {
         Ok((websocket, greeting)) => {
-            (browser.whereabouts.websocket, browser.user_agent) = (Some(websocket), greeting.user_agent);
+            (browser.endpoint.websocket, browser.user_agent) = (Some(websocket), greeting.user_agent);
             browser.saves_downloads = !greeting.is_headless_shell;
             let _ = connected.send(());
             tracing::warn!("attached to {}: {LIMITS}", web::origin(&link.address));

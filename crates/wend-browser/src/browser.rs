@@ -34,7 +34,7 @@ pub struct Browser {
     pub(crate) user_agent: String,
     /// It has a folder of its own for downloads, which the headless shell has not.
     pub(crate) saves_downloads: bool,
-    pub whereabouts: Whereabouts,
+    pub endpoint: Endpoint,
     /// Some context has the browser's own profile.
     pub(crate) is_profile_taken: AtomicBool,
     pub(crate) profile_proxy: Option<ProfileProxy>,
@@ -44,7 +44,7 @@ pub struct Browser {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Whereabouts {
+pub struct Endpoint {
     pub process_id: Option<u32>,
     pub profile: Option<PathBuf>,
     pub websocket: Option<Url>,
@@ -74,7 +74,7 @@ impl Browser {
             options,
             user_agent: String::new(),
             saves_downloads: false,
-            whereabouts: Whereabouts::default(),
+            endpoint: Endpoint::default(),
             is_profile_taken: AtomicBool::new(false),
             profile_proxy: None,
             network: None,
@@ -107,8 +107,8 @@ impl Browser {
         browser.cdp.serve(started.from_browser, started.to_browser, browser.router.clone(), Loss::Exited);
         browser.profile_proxy = Some(proxy);
         browser.network = Some(NetworkProcess::of(started.process.family.clone()));
-        browser.whereabouts.process_id = started.process.id();
-        browser.whereabouts.profile = Some(profile.path.clone());
+        browser.endpoint.process_id = started.process.id();
+        browser.endpoint.profile = Some(profile.path.clone());
         let (closing, closed) = oneshot::channel();
         let keeper = keep(started.process, profile, browser.cdp.clone(), browser.router.clone(), closed);
         *browser.keeper.get_mut() = Some((closing, tokio::spawn(keeper)));
@@ -126,7 +126,7 @@ impl Browser {
             if let Some(port) = options.remote_debugging_port {
                 let endpoint = timeout(EXIT_TIMEOUT, started.endpoint).await.ok().and_then(|url| url.ok());
                 let taken = || Error::Io(format!("port {port} is taken. Name another, or 0 for any that is free"));
-                browser.whereabouts.websocket = Some(endpoint.ok_or_else(taken)?);
+                browser.endpoint.websocket = Some(endpoint.ok_or_else(taken)?);
             }
             Ok(())
         };

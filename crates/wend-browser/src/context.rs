@@ -79,7 +79,7 @@ impl Context {
             // The address of an image or a script can carry a secret too.
             crate::gate::enable(&browser.cdp, true).await?;
         }
-        let address = browser.whereabouts.websocket.as_ref().map(web::origin);
+        let address = browser.endpoint.websocket.as_ref().map(web::origin);
         journal.tell(match address {
             Some(address) => Event::new("browser_connected", format!("Browser connected at {address}")).at(&address),
             None => Event::new("browser_connected", "Browser connected"),
@@ -299,11 +299,11 @@ impl Context {
         self.shared.until(deadline, |state| state.tab()?.dialog.clone()).await
     }
 
-    /// Waits for the last action's download, for as long as it goes on growing within `patience`.
-    pub async fn expect_download(&self, patience: Duration) -> Result<Option<PathBuf>> {
+    /// Waits for the last action's download, for as long as it goes on growing within `timeout`.
+    pub async fn expect_download(&self, timeout: Duration) -> Result<Option<PathBuf>> {
         let mut since = Instant::now();
         loop {
-            let finished = self.shared.until(since + patience, |state| {
+            let finished = self.shared.until(since + timeout, |state| {
                 state.activity.downloaded.first().cloned().map(Ok).or(state.activity.refused_download.clone().map(Err))
             });
             let finished = finished.await;

@@ -15,12 +15,12 @@ use crate::script::FRAME_TIMEOUT;
 use crate::{Context, Error, Loss, Result};
 
 /// However short the operator has made a command's time, a browser is not given up on sooner than twice this.
-const LEAST_PATIENCE: Duration = Duration::from_secs(1);
+const MIN_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Whether a command gets any answer within a command's time. It is asked twice, since wend itself may have been
 /// suspended during the first wait.
 async fn answers(cdp: &Connection, method: &'static str, params: Value) -> bool {
-    let cdp = cdp.with_timeout(LEAST_PATIENCE.max(cdp.timeout / 2));
+    let cdp = cdp.with_timeout(MIN_TIMEOUT.max(cdp.timeout / 2));
     for _ in 0..2 {
         if !matches!(cdp.call::<IgnoredAny>(BROWSER, method, params.clone()).await, Err(Error::Unresponsive)) {
             return true;
@@ -32,7 +32,7 @@ async fn answers(cdp: &Connection, method: &'static str, params: Value) -> bool 
 /// Returns when the browser has stopped answering. The asking also keeps an idle socket open.
 pub async fn frozen(cdp: &Connection) {
     loop {
-        sleep(cdp.timeout.max(10 * LEAST_PATIENCE)).await;
+        sleep(cdp.timeout.max(10 * MIN_TIMEOUT)).await;
         if !answers(cdp, "Browser.getVersion", json!({})).await {
             return;
         }

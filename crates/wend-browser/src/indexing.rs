@@ -28,7 +28,7 @@ pub struct Survey<'a> {
 pub struct Index {
     pub elements: Vec<Markup>,
     /// Depth first.
-    pub tree: Vec<Twig>,
+    pub tree: Vec<TreeNode>,
     pub counts: Map<String, Value>,
     pub is_pdf: bool,
 }
@@ -36,7 +36,7 @@ pub struct Index {
 /// A node of the judge's tree: an element with its `tag`, a `text`, or with neither a shadow root.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Twig {
+pub struct TreeNode {
     pub depth: usize,
     pub tag: String,
     pub text: String,
@@ -55,7 +55,7 @@ pub struct Twig {
 #[serde(rename_all = "camelCase")]
 struct Walked {
     entries: Vec<Entry>,
-    twigs: Vec<Twig>,
+    tree_nodes: Vec<TreeNode>,
     counts: Map<String, Value>,
     is_pdf: bool,
 }
@@ -119,7 +119,7 @@ impl Context {
             let request =
                 json!({ "place": place, "paintOrder": options.paint_order_filtering, "withTree": survey.with_tree, "extra": survey.extra });
             let timeout = if depth == 0 { PAGE_TIMEOUT } else { FRAME_TIMEOUT };
-            let Walked { mut entries, twigs, mut counts, is_pdf } =
+            let Walked { mut entries, tree_nodes, mut counts, is_pdf } =
                 self.walk(Call { timeout, ..Call::new(&world, "indexPage", request) }).await?;
 
             let frames = entries.iter().filter_map(|entry| Some((entry.id, entry.frame?)));
@@ -134,19 +134,19 @@ impl Context {
             let mut own: HashMap<_, _> =
                 self.adopt_all(world, own).await.into_iter().map(|markup| (markup.element.id, markup)).collect();
 
-            let mut tree = Vec::with_capacity(twigs.len());
-            for mut twig in twigs {
-                let (id, inside) = (twig.id, twig.depth + 1);
+            let mut tree = Vec::with_capacity(tree_nodes.len());
+            for mut tree_node in tree_nodes {
+                let (id, inside) = (tree_node.id, tree_node.depth + 1);
                 if let Some(element) = own.get(&id) {
-                    twig.backend_node_id = Some(element.backend_node_id);
+                    tree_node.backend_node_id = Some(element.backend_node_id);
                     let named = element.attributes.iter().filter(|(name, _)| name.starts_with("ax_"));
-                    twig.attributes.extend(named.cloned());
+                    tree_node.attributes.extend(named.cloned());
                 }
-                let texts = twig.attributes.iter_mut().map(|(_, value)| value).chain([&mut twig.text]);
+                let texts = tree_node.attributes.iter_mut().map(|(_, value)| value).chain([&mut tree_node.text]);
                 texts.for_each(|text| self.vault().redact_in_place(text));
-                tree.push(twig);
+                tree.push(tree_node);
                 let within = inner.get_mut(&id).into_iter().flat_map(|part| part.rest.tree.drain(..));
-                tree.extend(within.map(|twig| Twig { depth: twig.depth + inside, ..twig }));
+                tree.extend(within.map(|tree_node| TreeNode { depth: tree_node.depth + inside, ..tree_node }));
             }
             let mut elements = Vec::with_capacity(entries.len());
             for Entry { id, is_closed, frame, .. } in entries {

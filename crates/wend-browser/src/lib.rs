@@ -58,14 +58,14 @@ mod web;
 mod writes;
 
 pub use act::{ChangedField, Files, InputOutcome, Op, Prepared, Reach, Receipt, Typing};
-pub use browser::{Browser, Whereabouts};
+pub use browser::{Browser, Endpoint};
 pub use cloud::{CloudError, stop as stop_cloud_browser};
 pub use context::{Context, ContextOptions, TabInfo};
 pub use discover::find_browser;
 pub use element::{Element, Kind, Traits};
 pub use error::{Error, Loss, Obstacle};
 pub use gate::navigation_facts;
-pub use indexing::{Survey, Twig};
+pub use indexing::{Survey, TreeNode};
 pub use install::install;
 pub use inventory::{Listing, Markup, Measures, Query};
 pub use journal::{Event, Journal, RECENT_EVENTS};

@@ -69,14 +69,14 @@ struct Quiet {
 }
 
 impl Context {
-    /// `patience` is how long a write is worth waiting for. A page that failed to load is an error.
-    pub async fn settle(&self, patience: Duration) -> Result<Settled> {
+    /// `timeout` is how long a write is worth waiting for. A page that failed to load is an error.
+    pub async fn settle(&self, timeout: Duration) -> Result<Settled> {
         let held = self.shared.until(Instant::now() + NEVER, |state| state.held().map(drop));
         let waited = tokio::select! {
             biased;
             Some(()) = held => return Err(Error::Held),
             waited = async {
-                self.wait_for_quiet(patience).await?;
+                self.wait_for_quiet(timeout).await?;
                 self.after_arrival().await;
                 Ok(())
             } => waited,
@@ -85,7 +85,7 @@ impl Context {
         // A request is no long poll for being cut off, or held up, by its page.
         let is_stopped = waited.is_err() || state.tab().is_some_and(|tab| tab.dialog.is_some());
         let pending: Vec<_> =
-            state.holds(patience).into_iter().filter(|_| !is_stopped).filter_map(|hold| hold.name).collect();
+            state.holds(timeout).into_iter().filter(|_| !is_stopped).filter_map(|hold| hold.name).collect();
         if !pending.is_empty() {
             state.note_endless();
             state.notify(Notice::Pending(pending[..pending.len().min(3)].join(", ")));
@@ -125,11 +125,11 @@ impl Context {
         }
     }
 
-    pub(crate) async fn wait_for_quiet(&self, patience: Duration) -> Result<()> {
-        let deadline = Instant::now() + MAX_WAIT.max(patience);
+    pub(crate) async fn wait_for_quiet(&self, timeout: Duration) -> Result<()> {
+        let deadline = Instant::now() + MAX_WAIT.max(timeout);
         let mut frame = self.shared.lock().activity.wants_frame;
         loop {
-            self.wait_for_holds(patience).await;
+            self.wait_for_holds(timeout).await;
             let (progress, fetched, messages, worlds) = {
                 let state = self.shared.lock();
                 state.check_open()?;
@@ -175,7 +175,7 @@ impl Context {
                 state.notify(Notice::Pending("the page keeps loading more".into()));
                 return Ok(());
             }
-            if is_quiet && state.holds(patience).iter().all(|hold| hold.until <= now) {
+            if is_quiet && state.holds(timeout).iter().all(|hold| hold.until <= now) {
                 return Ok(());
             }
             frame = false;
@@ -183,11 +183,11 @@ impl Context {
     }
 
     /// Returns when every navigation, request and download of the action has ended or is overdue, or a dialog is open.
-    async fn wait_for_holds(&self, patience: Duration) {
-        let give_up = Instant::now() + MAX_WAIT.max(patience) + self.options().navigation_timeout_ms.0;
+    async fn wait_for_holds(&self, timeout: Duration) {
+        let give_up = Instant::now() + MAX_WAIT.max(timeout) + self.options().navigation_timeout_ms.0;
         let latest = |state: &State| {
             let is_stopped = state.closed.is_some() || state.tab().is_some_and(|tab| tab.check().is_err());
-            let latest = state.holds(patience).into_iter().map(|hold| hold.until.min(give_up)).max();
+            let latest = state.holds(timeout).into_iter().map(|hold| hold.until.min(give_up)).max();
             latest.filter(|&until| until > Instant::now() && !is_stopped)
         };
         loop {

@@ -38,10 +38,10 @@ pub async fn ask(question: Question) -> Answer {
     terminal::remark(&format!("  To permit it without being asked: {}", question.flag()));
     loop {
         let _ = write!(io::stderr(), "Your answer [no]: ");
-        let said = lines.recv().await.unwrap_or_default().trim().to_lowercase();
-        let mut meant = choices.iter().map(|(answer, _)| *answer).filter(|answer| answer.word().starts_with(&said));
+        let reply = lines.recv().await.unwrap_or_default().trim().to_lowercase();
+        let mut meant = choices.iter().map(|(answer, _)| *answer).filter(|answer| answer.word().starts_with(&reply));
         match (meant.next(), meant.next()) {
-            _ if said.is_empty() => return Answer::No,
+            _ if reply.is_empty() => return Answer::No,
             (Some(answer), None) => return answer,
             _ => terminal::say("Type one of the words above."),
         }

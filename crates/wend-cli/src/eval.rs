@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum, value_parser};
-use wend_agent::eval::{self, Conduct, MiniWob, Puzzles, Summary, Tasks};
+use wend_agent::eval::{self, EvalOptions, MiniWob, Puzzles, Summary, Tasks};
 use wend_agent::{Error, ErrorKind, Settings};
 
 use crate::terminal;
@@ -107,12 +107,13 @@ impl Common {
     async fn run(
         self,
         settings: Result<Settings, Error>,
-        suite: impl AsyncFnOnce(Settings, Conduct) -> Result<Option<Summary>, Error>,
+        suite: impl AsyncFnOnce(Settings, EvalOptions) -> Result<Option<Summary>, Error>,
     ) -> ExitCode {
         let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
         let Self { register, prereg, json } = self;
-        let conduct = Conduct { prereg, register, arguments, say: terminal::say, stop: Box::pin(crate::interrupted()) };
-        let summary = match async { suite(settings?, conduct).await }.await {
+        let options =
+            EvalOptions { prereg, register, arguments, say: terminal::say, stop: Box::pin(crate::interrupted()) };
+        let summary = match async { suite(settings?, options).await }.await {
             Ok(Some(summary)) => summary,
             Ok(None) => {
                 terminal::say("Registered. Commit that file, and then run with --prereg in place of --register");
@@ -142,25 +143,25 @@ pub async fn tasks(arguments: TasksArguments, settings: Result<Settings, Error>)
         Route::Vision => eval::Route::Vision,
     };
     common
-        .run(settings, async |settings, conduct| Tasks { suite, out, route, repeats }.run(settings, conduct).await)
+        .run(settings, async |settings, options| Tasks { suite, out, route, repeats }.run(settings, options).await)
         .await
 }
 
 pub async fn miniwob(arguments: MiniWobArguments, settings: Result<Settings, Error>) -> ExitCode {
     let MiniWobArguments { dir, tasks, seeds, seed, out, common } = arguments;
     let suite = MiniWob { dir, tasks, seeds: seed..seed + seeds, out };
-    common.run(settings, async |settings, conduct| suite.run(settings, conduct).await).await
+    common.run(settings, async |settings, options| suite.run(settings, options).await).await
 }
 
 pub async fn puzzles(arguments: PuzzlesArguments, settings: Result<Settings, Error>) -> ExitCode {
     let PuzzlesArguments { url, puzzles, limit, seed, run_id, window_width, window_height, common, .. } = arguments;
     let log_dir = Some(arguments.llm_log_dir).filter(|_| !arguments.no_log_llm);
     let suite = Puzzles { url, puzzles, limit, seed, isolate: arguments.isolate_puzzles, log_dir, run_id };
-    let run = async |mut settings: Settings, conduct| {
+    let run = async |mut settings: Settings, options| {
         if window_width.or(window_height).is_some() {
             settings.set("viewport", &format!("{}x{}", window_width.unwrap_or(1280), window_height.unwrap_or(720)))?;
         }
-        suite.run(settings, conduct).await
+        suite.run(settings, options).await
     };
     common.run(settings, run).await
 }

@@ -7,7 +7,7 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use wend_agent::{Events, EventsError, Failure, Toolbox, Wend};
 
 use crate::given::Given;
-use crate::sessions::{Said, Who};
+use crate::sessions::{Requester, SessionReply};
 use crate::terminal::{self, Problem};
 
 /// These rules are about what an agent does, and here a person does it all. The grants end with the command.
@@ -46,10 +46,11 @@ pub async fn run(url: &str, given: &Given) -> Result<(), Problem> {
 }
 
 async fn sign_in(toolbox: &Toolbox, url: &str) -> Result<(), Problem> {
-    let (caller, arguments) = (Who::operator().into_caller(true), Map::from_iter([("url".into(), url.into())]));
-    let said = toolbox.call_for(caller, "browser_navigate", arguments).await.map(Said::from).unwrap_or_default();
+    let (caller, arguments) = (Requester::operator().into_caller(true), Map::from_iter([("url".into(), url.into())]));
+    let reply =
+        toolbox.call_for(caller, "browser_navigate", arguments).await.map(SessionReply::from).unwrap_or_default();
     // A sign-in page may well answer 401.
-    if let Some(problem) = said.problem().filter(|_| !matches!(said.cause, Some(Failure::HttpStatus(400..=409)))) {
+    if let Some(problem) = reply.problem().filter(|_| !matches!(reply.cause, Some(Failure::HttpStatus(400..=409)))) {
         return Err(problem);
     }
     terminal::say("Sign in in the window. Then close it, or press Enter here.");

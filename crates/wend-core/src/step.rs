@@ -18,12 +18,12 @@ pub struct Step {
     /// Declares a change that the step's requests do not show.
     pub write: bool,
     /// How long to wait for the target or the expectation, in place of the session's default.
-    pub patience: Option<Duration>,
+    pub timeout: Option<Duration>,
 }
 
 impl From<Action> for Step {
     fn from(action: Action) -> Self {
-        Self { action, expect: Vec::new(), write: false, patience: None }
+        Self { action, expect: Vec::new(), write: false, timeout: None }
     }
 }
 

@@ -36,7 +36,7 @@ pub struct Choice {
     pub roles: HashMap<Role, String>,
     pub fallback: Option<String>,
     pub mode: Option<Mode>,
-    pub knobs: Knobs,
+    pub sampling: Sampling,
     pub coordinates: Option<Coordinates>,
     /// For a call with all its retries.
     pub timeout: Option<Duration>,
@@ -71,7 +71,7 @@ pub enum Role {
 
 /// Sampling and thinking. What is not set is not sent.
 #[derive(Debug, Clone, Default)]
-pub struct Knobs {
+pub struct Sampling {
     pub temperature: Option<f64>,
     pub max_output_tokens: Option<u32>,
     pub effort: Option<Effort>,

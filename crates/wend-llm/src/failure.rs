@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::wire::Said;
+use crate::wire::Reply;
 use crate::{Error, Unusable};
 
 const MAX_MESSAGE_CHARS: usize = 400;
@@ -43,12 +43,12 @@ impl Complaint {
         let inner =
             error["code"].as_u64().and_then(|code| u16::try_from(code).ok()).filter(|code| (400..600).contains(code));
         let status = inner.filter(|_| status == 200).unwrap_or(status);
-        let said = [&error["message"], error, &error["detail"]].into_iter().find_map(Value::as_str);
-        let mut message = said.map_or_else(|| page_title(body).unwrap_or(body).to_owned(), str::to_owned);
+        let parse_reply = [&error["message"], error, &error["detail"]].into_iter().find_map(Value::as_str);
+        let mut message = parse_reply.map_or_else(|| page_title(body).unwrap_or(body).to_owned(), str::to_owned);
         message.extend(error["metadata"]["raw"].as_str().map(|upstream| format!(": {upstream}")));
         let words = format!("{message} {} {} {}", error["type"], error["code"], error["details"]).to_lowercase();
         let message = match (status, tidy(&message)) {
-            (200..300, message) if said.is_none() => {
+            (200..300, message) if parse_reply.is_none() => {
                 format!("this is no model's reply. Check --base-url. It says: {message}")
             }
             (300..400, _) => "a redirect, which is not followed. Give the final address as --base-url".into(),
@@ -63,11 +63,11 @@ impl Complaint {
     }
 
     /// Some errors are replies: Groq rejects output that wend may still read, and a filter may block the prompt.
-    pub fn as_reply(&self) -> Option<Said> {
+    pub fn as_reply(&self) -> Option<Reply> {
         match &self.failed_generation {
-            Some(text) => Some(Said { text: text.clone(), ..Said::default() }),
+            Some(text) => Some(Reply { text: text.clone(), ..Reply::default() }),
             None => (self.status == 400 && self.mentions(FILTERED))
-                .then(|| Said { stop: Some(Unusable::Filtered), ..Said::default() }),
+                .then(|| Reply { stop: Some(Unusable::Filtered), ..Reply::default() }),
         }
     }
 

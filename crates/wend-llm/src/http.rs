@@ -68,9 +68,9 @@ pub async fn send(request: RequestBuilder) -> Result<Answer, String> {
     Ok(Answer { status, retry_after, body: String::from_utf8_lossy(&bytes).into_owned() })
 }
 
-/// The JSON of an answer that came within `patience` and says 200.
-pub async fn json(request: RequestBuilder, patience: Duration) -> Result<serde_json::Value, String> {
-    match send(request.timeout(patience)).await? {
+/// The JSON of an answer that came within `timeout` and says 200.
+pub async fn json(request: RequestBuilder, timeout: Duration) -> Result<serde_json::Value, String> {
+    match send(request.timeout(timeout)).await? {
         Answer { status: 200, body, .. } => serde_json::from_str(&body).map_err(|_| "its answer is not JSON".into()),
         Answer { status, .. } => Err(format!("HTTP {status}")),
     }

@@ -15,10 +15,10 @@ use url::Url;
 use crate::endpoint::Endpoint;
 use crate::extract::split_thoughts;
 use crate::failure::{Complaint, rejects_images, tidy};
-use crate::knobs::{Tuning, tune};
 use crate::local::Server;
 use crate::provider::Id;
-use crate::wire::{self, Call, Format, Said, Wire};
+use crate::sampling::{Tuning, tune};
+use crate::wire::{self, Call, Format, Reply, Wire};
 use crate::{
     Choice, Completion, Coordinates, Environment, Error, Mode, Part, Picture, Price, Question, Unusable, http,
 };
@@ -57,7 +57,7 @@ struct Abilities {
 impl Model {
     pub(crate) fn new(endpoint: Endpoint, choice: &Choice, environment: Environment<'_>) -> Result<Self, Error> {
         let (provider, name) = (endpoint.provider, endpoint.model.to_lowercase());
-        let Tuning { fields, thinks, mut unused } = tune(&endpoint, &choice.knobs, environment)?;
+        let Tuning { fields, thinks, mut unused } = tune(&endpoint, &choice.sampling, environment)?;
         let usual = provider.mode(&name, thinks);
         let offered = |mode: &Mode| provider.wire() == Wire::OpenAi || [usual, Mode::PromptOnly].contains(mode);
         unused.extend(choice.mode.filter(|mode| !offered(mode)).map(|_| "--structured-output-mode"));
@@ -94,7 +94,7 @@ impl Model {
     }
 
     /// The sampling and thinking fields of each request.
-    pub fn knobs(&self) -> &Value {
+    pub fn sampling(&self) -> &Value {
         &self.fields
     }
 
@@ -134,9 +134,9 @@ impl Model {
     /// With `needs_images`, the question is not asked again without them.
     pub(crate) async fn ask(&self, question: &Question<'_>, needs_images: bool) -> Result<Completion, Error> {
         let (started, deadline) = (Instant::now(), Instant::now() + self.timeout);
-        let said = tokio::time::timeout_at(deadline, self.negotiate(question, needs_images, deadline)).await;
-        let Said { text, reasoning, stop, mut usage, raw_usage } =
-            said.map_err(|_| Error::Timeout(self.timeout.as_secs_f64()))??;
+        let parse_reply = tokio::time::timeout_at(deadline, self.negotiate(question, needs_images, deadline)).await;
+        let Reply { text, reasoning, stop, mut usage, raw_usage } =
+            parse_reply.map_err(|_| Error::Timeout(self.timeout.as_secs_f64()))??;
         let (thoughts, text) = split_thoughts(&text);
         let reasoning = Some(format!("{reasoning}{thoughts}").trim().to_owned()).filter(|text| !text.is_empty());
         usage.calls = 1;
@@ -164,7 +164,7 @@ impl Model {
     }
 
     /// Asks, and asks again without whatever the server rejects.
-    async fn negotiate(&self, question: &Question<'_>, needs_images: bool, deadline: Instant) -> Result<Said, Error> {
+    async fn negotiate(&self, question: &Question<'_>, needs_images: bool, deadline: Instant) -> Result<Reply, Error> {
         let has_images = question.parts.iter().any(|part| matches!(part, Part::Image(..)));
         let is_enforced = question.schema.is_some() && self.mode != Mode::PromptOnly;
         let mut with = Abilities {
@@ -198,7 +198,7 @@ impl Model {
                 }
                 Err(error) => return Err(error),
                 // Only a success shows that the schema was the trouble.
-                Ok(said) => {
+                Ok(parse_reply) => {
                     self.takes_forced_tool.fetch_and(with.forced_tool, Relaxed);
                     if let Some(message) = schema_complaint.filter(|_| self.takes_schema.swap(false, Relaxed)) {
                         tracing::warn!(
@@ -208,7 +208,7 @@ impl Model {
                     if has_images && !with.images {
                         self.turn_images_off();
                     }
-                    return Ok(said);
+                    return Ok(parse_reply);
                 }
             }
         }
@@ -237,7 +237,7 @@ impl Model {
         Call { endpoint: &self.endpoint, system, stable: question.stable, parts, format }
     }
 
-    async fn post_with_retries(&self, body: &Value, deadline: Instant) -> Result<Said, Error> {
+    async fn post_with_retries(&self, body: &Value, deadline: Instant) -> Result<Reply, Error> {
         let mut retries = 0;
         loop {
             self.print("request", || abridged(body).to_string());
@@ -247,12 +247,13 @@ impl Model {
                 Err(error) => return Err(error),
                 Ok(answer) => {
                     let reply = serde_json::from_str(&answer.body).ok().filter(|_| answer.status == 200);
-                    if let Some(said) = reply.and_then(|reply| self.endpoint.provider.wire().said(&reply)) {
-                        return Ok(said);
+                    if let Some(parse_reply) = reply.and_then(|reply| self.endpoint.provider.wire().parse_reply(&reply))
+                    {
+                        return Ok(parse_reply);
                     }
                     let complaint = Complaint::new(answer.status, &self.without_key(&answer.body));
-                    if let Some(said) = complaint.as_reply() {
-                        return Ok(said);
+                    if let Some(parse_reply) = complaint.as_reply() {
+                        return Ok(parse_reply);
                     }
                     if !complaint.may_pass() {
                         return Err(complaint.into_error(&self.endpoint.source_of_key));

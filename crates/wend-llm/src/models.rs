@@ -10,10 +10,12 @@ use crate::endpoint::Endpoint;
 use crate::error::misconfigured;
 use crate::failure::{Complaint, tidy};
 use crate::provider::Id;
-use crate::{Choice, Completion, Environment, Error, Located, Model, Question, Role, grounding, http, knobs, prices};
+use crate::{
+    Choice, Completion, Environment, Error, Located, Model, Question, Role, grounding, http, prices, sampling,
+};
 
 /// For a question to a server about itself.
-const PATIENCE: Duration = Duration::from_secs(15);
+const TIMEOUT: Duration = Duration::from_secs(15);
 const OTHER_ROLES: [Role; 4] = [Role::Planner, Role::Judge, Role::Extraction, Role::Grounding];
 
 pub struct Models {
@@ -50,7 +52,7 @@ impl Models {
         let others = others.collect::<Result<Vec<_>, Error>>()?;
         let fallback = choice.fallback.as_ref().map(|written| main.beside(written, choice, environment)).transpose()?;
         for endpoint in others.iter().map(|(_, endpoint)| endpoint).chain(&fallback).chain([&main]) {
-            knobs::tune(endpoint, &choice.knobs, environment)?;
+            sampling::tune(endpoint, &choice.sampling, environment)?;
         }
         let uses_local = others
             .iter()
@@ -160,7 +162,7 @@ async fn connect(mut endpoint: Endpoint, choice: &Choice, environment: Environme
 }
 
 async fn first_served(model: &Model) -> Result<String, Error> {
-    let answer = model.send(model.http.get(model.endpoint.url(&["models"])?).timeout(PATIENCE)).await?;
+    let answer = model.send(model.http.get(model.endpoint.url(&["models"])?).timeout(TIMEOUT)).await?;
     if answer.status != 200 {
         return Err(
             Complaint::new(answer.status, &model.without_key(&answer.body)).into_error(&model.endpoint.source_of_key)
@@ -180,6 +182,6 @@ async fn first_served(model: &Model) -> Result<String, Error> {
 /// what is wrong.
 async fn ollama_sees(model: &Model) -> Result<bool, Error> {
     let request = model.http.post(model.endpoint.url(&["api", "show"])?).headers(model.headers.clone());
-    let shown = http::json(request.json(&json!({ "model": model.name() })), PATIENCE).await.unwrap_or_default();
+    let shown = http::json(request.json(&json!({ "model": model.name() })), TIMEOUT).await.unwrap_or_default();
     Ok(shown["capabilities"].as_array().is_none_or(|all| all.iter().any(|one| one == "vision")))
 }

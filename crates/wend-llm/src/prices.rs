@@ -14,7 +14,7 @@ use crate::{Choice, Cost, Error, Model, Usage, http};
 
 const LITELLM: &str = "https://raw.githubusercontent.com/BerriAI/litellm/main/model_prices_and_context_window.json";
 const FRESH_FOR: Duration = Duration::from_secs(24 * 60 * 60);
-const PATIENCE: Duration = Duration::from_secs(15);
+const TIMEOUT: Duration = Duration::from_secs(15);
 const MILLION: f64 = 1e6;
 
 /// Dollars for a million tokens.
@@ -135,7 +135,7 @@ impl Lists<'_> {
             return Ok(list);
         }
         let host = url.origin().ascii_serialization();
-        Ok(match http::json(http::client(&url, http::Redirects::Follow)?.get(url), PATIENCE).await {
+        Ok(match http::json(http::client(&url, http::Redirects::Follow)?.get(url), TIMEOUT).await {
             Ok(list) => {
                 // Without a cache the list is merely fetched again.
                 let _ = wend_os::private::write(&file, list.to_string().as_bytes());

@@ -15,11 +15,11 @@ use wend_core::target::{Description, Target};
 use wend_core::text::{Quoted, clip};
 
 use super::action::names_element;
-use super::{Action, ActionResult, Performer};
+use super::{Action, ActionResult, ActionRunner};
 use crate::error::{Error, Result};
 use crate::output::{MAX_OPTIONS, Output};
-use crate::session::Origin;
-use crate::stepped::Stepped;
+use crate::session::StepOptions;
+use crate::stepped::StepResult;
 
 const MAX_SCRIPT_RESULT: usize = 20_000;
 /// A longer result is shown once.
@@ -36,20 +36,20 @@ fn quoted(text: &str) -> String {
     Quoted(&clip(text, 200)).to_string()
 }
 
-impl Performer<'_> {
+impl ActionRunner<'_> {
     pub(super) async fn browse(&mut self, action: &mut Action) -> Result<ActionResult> {
         let targets = action.places_mut().into_iter().map(|place| self.target(place)).collect::<Vec<_>>();
         let targets: Vec<_> = targets.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
         let mut step = Step { expect: action.conditions(), ..self.verb(action, &targets).await?.into() };
-        let mut origin = Origin { routing: self.routing(), ..self.session.call_origin() };
+        let mut options = StepOptions { routing: self.routing(), ..self.session.step_options() };
         match action.name() {
             "wait_for" => {
-                step.patience = Some(Duration::from_millis(action.whole("timeout_ms", 5000).min(MAX_WAIT_MS) as u64))
+                step.timeout = Some(Duration::from_millis(action.whole("timeout_ms", 5000).min(MAX_WAIT_MS) as u64))
             }
-            "find_text" => origin = Origin { patience: Duration::ZERO, ..self.session.call_origin() },
+            "find_text" => options = StepOptions { timeout: Duration::ZERO, ..self.session.step_options() },
             _ => {}
         }
-        let done = match self.session.step(&step, origin).await.judged() {
+        let done = match self.session.step(&step, options).await.judged() {
             Err(error)
                 if action.name() == "find_text"
                     && matches!(error.browser(), Some(wend_browser::Error::NotFound { .. })) =>
@@ -174,7 +174,7 @@ impl Performer<'_> {
 }
 
 /// The first line of the content is browser-use's, which scripts match on. The memory names what a number cannot.
-fn wording(action: &Action, verb: &Verb, done: &Stepped) -> ActionResult {
+fn wording(action: &Action, verb: &Verb, done: &StepResult) -> ActionResult {
     let label = |at: usize| done.found.get(at).map(named).unwrap_or_default();
     let element = action.given["index"].as_u64().map_or_else(|| label(0), |index| format!("element {index}"));
     let (text, output) = (action.text("text"), done.output.to_text());

@@ -11,7 +11,7 @@ use wend_core::step::Action as Verb;
 use wend_core::text::{Quoted, clip};
 
 use super::browse::MAX_KEPT;
-use super::{Action, ActionResult, Performer};
+use super::{Action, ActionResult, ActionRunner};
 use crate::error::{Error, Result};
 
 const MAX_CHARS: usize = 100_000;
@@ -125,7 +125,7 @@ impl Reading<'_> {
     }
 }
 
-impl Performer<'_> {
+impl ActionRunner<'_> {
     pub(super) async fn extract(&mut self, action: &Action) -> Result<ActionResult> {
         let original = self.session.call(Verb::ReadWhole).await?.output.to_text();
         let (query, with_links) = (action.text("query"), action.flag("extract_links", false));

@@ -9,7 +9,7 @@ use wend_core::policy::Facts;
 use wend_core::step::Action as Verb;
 use wend_core::text::{Quoted, clip};
 
-use super::{Action, ActionResult, Performer, ResultImage};
+use super::{Action, ActionResult, ActionRunner, ResultImage};
 use crate::Session;
 use crate::error::{Error, Result};
 use crate::folder::write_atomically;
@@ -82,14 +82,14 @@ impl Session {
     }
 }
 
-impl Performer<'_> {
+impl ActionRunner<'_> {
     /// For a path that a step of the pipeline is about to check.
     fn unchecked(&mut self, name: &str) -> Result<Place> {
         self.session.managed()?.place(name, Ok)
     }
 
     async fn permit_path(&mut self, path: PathBuf) -> Result<()> {
-        let (page, origin, files) = (self.session.page().await?, self.session.call_origin(), self.session.files());
+        let (page, origin, files) = (self.session.page().await?, self.session.step_options(), self.session.files());
         let facts = Facts::Files { url: page.frame_url(None), paths: vec![path] };
         Pipeline::new(&page, origin, &files, &mut self.trace, &mut self.session.questions).vet(facts).await
     }
@@ -113,7 +113,7 @@ impl Performer<'_> {
         };
         let place = self.unchecked(&with_png_ending(name.trim()))?;
         let step = Verb::Screenshot(place.path().to_string_lossy().into()).into();
-        self.session.step(&step, self.session.call_origin()).await.judged()?;
+        self.session.step(&step, self.session.step_options()).await.judged()?;
         Ok(ActionResult::saying(format!("Saved screenshot to {}{}", place.name(), place.correction()))
             .attaching(place.path()))
     }

@@ -6,13 +6,13 @@ use serde_json::Value;
 use wend_core::step::{Action as Verb, HttpCall};
 use wend_core::text::text_of;
 
-use super::{Action, ActionResult, Performer};
+use super::{Action, ActionResult, ActionRunner};
 use crate::error::{Error, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
-impl Performer<'_> {
+impl ActionRunner<'_> {
     pub(super) async fn http(&mut self, action: &Action) -> Result<ActionResult> {
         let usual = if action.name() == "http_post" { "POST" } else { "GET" };
         let method = action.optional("method").unwrap_or(usual).trim().to_uppercase();

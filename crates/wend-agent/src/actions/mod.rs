@@ -17,7 +17,7 @@ pub use action::Action;
 pub use dialogs::DialogRule;
 pub use extract::{Extractor, fenced};
 pub use result::{ActionResult, Judgement, ResultImage};
-pub use state::{Numbering, PageState, Sighting, dom_state};
+pub use state::{Numbering, PageState, StateSource, dom_state};
 use wend_core::step::Action as Verb;
 use wend_core::target::Ref;
 use wend_core::text::clip;
@@ -39,7 +39,7 @@ const MAX_DIALOGS: usize = 10;
 
 /// What a session keeps for its actions.
 #[derive(Default)]
-pub struct Desk {
+pub struct BrowserUseState {
     pub files: Option<Files>,
     /// That of the latest [`Session::state`].
     numbering: Option<Numbering>,
@@ -48,7 +48,7 @@ pub struct Desk {
     dialogs: Vec<String>,
 }
 
-impl Desk {
+impl BrowserUseState {
     pub fn forget_numbering(&mut self) {
         self.numbering = None;
     }
@@ -64,7 +64,7 @@ fn keep_latest(lines: &mut Vec<String>, line: String) {
 }
 
 /// Runs the actions of one list.
-pub struct Performer<'a> {
+pub struct ActionRunner<'a> {
     session: &'a mut Session,
     options: &'a Options,
     numbering: &'a Numbering,
@@ -102,7 +102,7 @@ impl Session {
         actions.iter().try_for_each(|action| self.admits(action, &options)).map_err(Error::input)?;
         let numbering = self.positions(actions, false).await?;
         let helpers = Helpers { dialogs: DialogRule::for_list(actions.iter()), ..Helpers::default() };
-        let mut performer = Performer::new(self, &options, &numbering, helpers);
+        let mut performer = ActionRunner::new(self, &options, &numbering, helpers);
         let mut results = Vec::new();
         for (at, action) in actions.iter().enumerate() {
             let Some(performed) = performer.next(at, &mut action.clone()).await? else { break };
@@ -139,7 +139,7 @@ impl Session {
     }
 }
 
-impl<'a> Performer<'a> {
+impl<'a> ActionRunner<'a> {
     pub fn new(session: &'a mut Session, options: &'a Options, numbering: &'a Numbering, helpers: Helpers<'a>) -> Self {
         Self { session, options, numbering, helpers, trace: Trace::default(), set: Vec::new(), is_not_scrolled: false }
     }

@@ -7,7 +7,7 @@ use wend_browser::{Markup, Query, Scope};
 use wend_core::page::Node;
 use wend_core::text::{Quoted, clip};
 
-use super::{Action, ActionResult, Performer};
+use super::{Action, ActionResult, ActionRunner};
 use crate::error::{Error, Result};
 
 const MAX_RESULTS: usize = 1000;
@@ -88,7 +88,7 @@ fn element_line(element: &Markup, with_text: bool) -> String {
     element.label().reference.map_or(line.clone(), |reference| format!("{line} {reference}"))
 }
 
-impl Performer<'_> {
+impl ActionRunner<'_> {
     pub(super) async fn search_page(&mut self, action: &Action) -> Result<ActionResult> {
         let (pattern, page) = (pattern(action)?, self.session.page().await?);
         let mut nodes = Vec::new();

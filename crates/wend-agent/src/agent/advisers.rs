@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 use wend_core::text::clip;
 use wend_llm::{Part, Question, Schema};
 
+use super::agent_loop::AgentLoop;
+use super::client::Purpose;
 use super::look::Look;
 use super::memory::{Entry, one_line};
-use super::mind::Purpose;
 use super::prompt::{detail, section};
-use super::pursuit::Pursuit;
 use crate::Judgement;
 use crate::error::Result;
 
@@ -37,7 +37,7 @@ fn steps(entries: &[Entry]) -> String {
     )
 }
 
-impl Pursuit<'_> {
+impl AgentLoop<'_> {
     /// `None`, after a warning, if the call fails.
     async fn consult(
         &mut self,
@@ -50,7 +50,7 @@ impl Pursuit<'_> {
         let schema = Schema::new(purpose.name(), schema).map_err(crate::Error::failed)?;
         let parts: Vec<_> = [Part::Text(text.into())].into_iter().chain(images).collect();
         let question = Question { system, stable: &[], parts: &parts, schema: Some(&schema) };
-        let answered = self.mind.ask(purpose, &question).await.map_err(|error| error.to_string());
+        let answered = self.client.ask(purpose, &question).await.map_err(|error| error.to_string());
         self.account(None)?;
         match answered.and_then(|completion| completion.output.map_err(|problem| problem.to_string())) {
             Ok(output) => Ok(Some(self.session.redacted(output))),
@@ -162,7 +162,7 @@ impl Pursuit<'_> {
         let latest = self.agent.screenshots.len().saturating_sub(MAX_JUDGED_SCREENSHOTS >> self.squeeze);
         let images =
             self.agent.screenshots[latest..].iter().filter(|_| self.shows_images(Purpose::Judge)).filter_map(|path| {
-                let picture = self.mind.picture(
+                let picture = self.client.picture(
                     Purpose::Judge,
                     &std::fs::read(path).ok()?,
                     viewport,

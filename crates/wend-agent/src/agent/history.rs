@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::mind::Call;
+use super::client::Call;
 use crate::{Action, ActionResult, Judgement, PageState};
 
 /// Every step of an agent so far. It serializes as browser-use's history, and reads that too.

@@ -10,7 +10,7 @@ use wend_core::render;
 use wend_core::target::Ref;
 use wend_core::text::{Quoted, clip, count};
 
-use crate::actions::{DialogRule, Numbering, PageState, Sighting};
+use crate::actions::{DialogRule, Numbering, PageState, StateSource};
 use crate::error::Result;
 use crate::folder::write_atomically;
 use crate::settings::options::Options;
@@ -161,8 +161,8 @@ impl Look {
         let mut state = match &self.page {
             Ok(_) => {
                 let (Self { tabs, measures, elements, events, .. }, attributes) = (self, &options.include_attributes);
-                let sighting = Sighting { tabs, measures, elements, events, attributes };
-                PageState::new(&session.redacted(sighting.to_json(&self.numbering)))
+                let source = StateSource { tabs, measures, elements, events, attributes };
+                PageState::new(&session.redacted(source.to_json(&self.numbering)))
             }
             Err(_) => PageState::bare(&session.redact(&self.url)),
         };

@@ -1,21 +1,21 @@
 //! The agent: look, ask the model, run its actions, and tell it what came of them.
 
 mod advisers;
-mod brief;
+mod agent_loop;
 mod checkpoint;
+mod client;
 mod control;
 mod ending;
 mod history;
 mod look;
 mod loops;
 mod memory;
-mod mind;
 mod model;
 mod output;
 mod passwords;
 mod prompt;
-mod pursuit;
 mod records;
+mod system_prompt;
 mod trial;
 mod turn;
 mod urls;
@@ -24,10 +24,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use checkpoint::Checkpoint;
+pub use client::{CallLog, ModelClient, Purpose};
 pub use control::{BoxError, Control, Decision};
 pub use ending::Ending;
 pub use history::{ActionRecord, History, HistoryItem, ModelOutput, ModelUsage, StepTimes, Thoughts, UsageSummary};
-pub use mind::{Mind, Purpose, Witness};
 pub use model::{Grounder, Model, ModelReply, ModelRequest, NoGrounder, ScriptedModel};
 use serde_json::{Value, json};
 use url::Url;
@@ -37,11 +37,11 @@ use wend_core::step::Slot;
 use wend_core::text::{Quoted, clip};
 use wend_llm::Usage;
 
+use self::agent_loop::AgentLoop;
+use self::client::CustomModels;
 use self::control::{Hook, Hooks};
 use self::ending::End;
 use self::memory::Memory;
-use self::mind::Own;
-use self::pursuit::Pursuit;
 use crate::actions::DialogRule;
 use crate::error::{Error, ErrorKind, Result};
 use crate::run::Running;
@@ -102,8 +102,8 @@ pub struct Agent {
     is_finished: bool,
     control: Control,
     hooks: Hooks,
-    own: Own,
-    mind: Option<Arc<Mind>>,
+    own: CustomModels,
+    client: Option<Arc<ModelClient>>,
 }
 
 fn check_task(task: &str) -> Result<()> {
@@ -153,8 +153,8 @@ impl Agent {
             is_finished: false,
             control: Control::default(),
             hooks: Hooks::default(),
-            own: Own::default(),
-            mind: None,
+            own: CustomModels::default(),
+            client: None,
         }
     }
 
@@ -201,14 +201,14 @@ impl Agent {
     /// Has `model` answer in every role but grounding, in place of the provider that the settings name.
     pub fn with_model(mut self, model: impl Model) -> Self {
         self.own.model = Some(Arc::new(model));
-        self.mind = None;
+        self.client = None;
         self
     }
 
     /// Has `grounder` find what roles and names do not.
     pub fn with_grounder(mut self, grounder: impl Grounder) -> Self {
         self.own.grounder = Some(Arc::new(grounder));
-        self.mind = None;
+        self.client = None;
         self
     }
 
@@ -273,8 +273,8 @@ impl Agent {
         let mut outcome = Outcome::default();
         let checkpoint = checkpoint.as_deref();
         let work = async {
-            let mind = self.prepare(session, &variables, checkpoint).await?;
-            self.pursue(session, &mind, checkpoint).await
+            let client = self.prepare(session, &variables, checkpoint).await?;
+            self.pursue(session, &client, checkpoint).await
         };
         let result = tokio::select! {
             result = work => result,
@@ -283,8 +283,8 @@ impl Agent {
                 Ok(Err(End::new(Ending::Stopped, "the run was stopped")))
             }
         };
-        let result = match (result, self.mind.clone()) {
-            (Ok(result), Some(mind)) => self.wind_up(session, &mind, checkpoint, result, &mut outcome).await,
+        let result = match (result, self.client.clone()) {
+            (Ok(result), Some(client)) => self.wind_up(session, &client, checkpoint, result, &mut outcome).await,
             (result, _) => result.and_then(|ended| ended.map_err(|end| end.error)),
         };
         let result = match result {
@@ -304,7 +304,7 @@ impl Agent {
         session: &mut Session,
         variables: &Variables,
         checkpoint: Option<&Path>,
-    ) -> Result<Arc<Mind>> {
+    ) -> Result<Arc<ModelClient>> {
         session.note_passwords_among(variables);
         if self.vouched_for == 0 {
             match variables.substitute(&self.tasks[0], Slot::Text) {
@@ -321,39 +321,39 @@ impl Agent {
         let options = session.wend.settings().agent.options(&[&self.defaults])?;
         let mut initial = options.initial_actions.iter().filter(|_| !self.has_begun);
         initial.try_for_each(|action| session.admits(action, &options)).map_err(Error::input)?;
-        let mind = match self.mind.clone() {
-            Some(mind) => mind,
-            None => Arc::new(Mind::new(session, self.own.clone()).await?),
+        let client = match self.client.clone() {
+            Some(client) => client,
+            None => Arc::new(ModelClient::new(session, self.own.clone()).await?),
         };
         let as_input = |error: Error| error.with_kind(ErrorKind::Input);
         session.trajectory.append(&Entry::Task { kind: "goal", text: &self.tasks[0] }).map_err(as_input)?;
         checkpoint.map_or(Ok(()), |path| self.checkpoint(session)?.save(path)).map_err(as_input)?;
-        Ok(self.mind.insert(mind).clone())
+        Ok(self.client.insert(client).clone())
     }
 
     /// The outer error is a mistake in the settings.
     async fn pursue(
         &mut self,
         session: &mut Session,
-        mind: &Mind,
+        client: &ModelClient,
         checkpoint: Option<&Path>,
-    ) -> Result<pursuit::Flow<()>> {
+    ) -> Result<agent_loop::LoopResult<()>> {
         let options = session.wend.settings().agent.options(&[&self.defaults])?;
-        Ok(Box::pin(Pursuit::new(self, session, mind, &options, checkpoint)?.run()).await)
+        Ok(Box::pin(AgentLoop::new(self, session, client, &options, checkpoint)?.run()).await)
     }
 
     /// What follows any ending: the accounts, the checkpoint and the GIF.
     async fn wind_up(
         &mut self,
         session: &mut Session,
-        mind: &Mind,
+        client: &ModelClient,
         checkpoint: Option<&Path>,
-        result: pursuit::Flow<()>,
+        result: agent_loop::LoopResult<()>,
         outcome: &mut Outcome,
     ) -> Result<()> {
         session.record_cancelled();
         self.history.hide(&session.passwords);
-        let mut kept = self.account(session, mind, None);
+        let mut kept = self.account(session, client, None);
         kept = kept.and(checkpoint.map_or(Ok(()), |path| self.checkpoint(session)?.save(path)));
         if let Some(path) = session.wend.settings().agent.gif.clone() {
             let path = if self.is_on_trial { session.folder.join(path.file_name().unwrap_or_default()) } else { path };
@@ -379,11 +379,11 @@ const LAST_LOOK: std::time::Duration = std::time::Duration::from_secs(3);
 
 impl Session {
     /// A flow's `do`. It starts where the flow stands, and its text may hold values from pages, so it grants nothing.
-    pub(crate) async fn hand_over(&mut self, mind: &Mind, goal: &str, outcome: &mut Outcome) -> Result<()> {
+    pub(crate) async fn hand_over(&mut self, client: &ModelClient, goal: &str, outcome: &mut Outcome) -> Result<()> {
         let mut agent = Agent { vouched_for: 1, has_begun: true, ..Agent::for_goal(goal, false) };
         let first = self.page().await?.ledger(Ledger::input);
-        let (result, earlier) = (agent.pursue(self, mind, None).await?, outcome.cost);
-        let result = agent.wind_up(self, mind, None, result, outcome).await;
+        let (result, earlier) = (agent.pursue(self, client, None).await?, outcome.cost);
+        let result = agent.wind_up(self, client, None, result, outcome).await;
         (outcome.cost, outcome.ending) = (outcome.cost.map(|cost| cost + earlier.unwrap_or_default()), None);
         self.evidence.keep_latest_writes(first);
         result

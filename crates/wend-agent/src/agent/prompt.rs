@@ -8,10 +8,10 @@ use regex::Regex;
 use wend_core::text::clip;
 use wend_llm::{Detail, Image, Part, Picture};
 
+use super::agent_loop::{AgentLoop, LastTurn};
+use super::client::Purpose;
 use super::look::Look;
 use super::memory::{SECTION_LIMIT, shortened_error};
-use super::mind::Purpose;
-use super::pursuit::{LastTurn, Pursuit};
 use super::urls::Shortener;
 use crate::ActionResult;
 use crate::error::{Error, Result};
@@ -79,7 +79,7 @@ pub fn samples(options: &Options) -> Result<Vec<Part>> {
     options.sample_images.iter().map(part).collect()
 }
 
-impl Pursuit<'_> {
+impl AgentLoop<'_> {
     pub(super) fn request(&self) -> String {
         match self.agent.tasks.as_slice() {
             [only] => section("user_request", only),

@@ -5,14 +5,21 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Agent, Mind};
+use super::{Agent, ModelClient};
 use crate::{Session, managed};
 
 impl Agent {
     /// It starts where the session stands, and its task grants nothing.
-    pub(crate) fn on_trial(task: &str, mut defaults: Value, mind: Arc<Mind>) -> Self {
+    pub(crate) fn on_trial(task: &str, mut defaults: Value, client: Arc<ModelClient>) -> Self {
         defaults["directly_open_url"] = false.into();
-        Self { vouched_for: 1, keeps_history: false, is_on_trial: true, defaults, mind: Some(mind), ..Self::new(task) }
+        Self {
+            vouched_for: 1,
+            keeps_history: false,
+            is_on_trial: true,
+            defaults,
+            client: Some(client),
+            ..Self::new(task)
+        }
     }
 
     /// Readies it for another episode in another session, with its memory and its files. Gives this one's screenshots.

@@ -4,14 +4,14 @@ use serde_json::{Value, json};
 use wend_core::policy::Category;
 use wend_llm::{Picture, Question};
 
+use super::agent_loop::{AgentLoop, LastTurn, LoopResult, Seen, TurnOutcome, callback_failed};
+use super::client::Purpose;
 use super::ending::{End, Ending};
 use super::history::ModelOutput;
 use super::look::Look;
-use super::mind::Purpose;
 use super::prompt::Prompt;
-use super::pursuit::{Flow, LastTurn, Pursuit, Seen, Turned, callback_failed};
 use super::{Decision, records};
-use crate::actions::{Helpers, Numbering, Performer};
+use crate::actions::{ActionRunner, Helpers, Numbering};
 use crate::error::Error;
 use crate::settings::options::Vision;
 use crate::{Action, ActionResult};
@@ -20,8 +20,8 @@ use crate::{Action, ActionResult};
 const MAX_SQUEEZE: usize = 4;
 const CUT_OFF: &str = "the run was cut off here, so this may or may not have happened. Check before you do it again";
 
-impl Pursuit<'_> {
-    pub(super) async fn turn(&mut self, started: f64, last: Option<&LastTurn>) -> Flow<Turned> {
+impl AgentLoop<'_> {
+    pub(super) async fn turn(&mut self, started: f64, last: Option<&LastTurn>) -> LoopResult<TurnOutcome> {
         let (number, control) = (self.number(), self.agent.control.clone());
         self.session.refresh_files().await;
         let dialogs = self.agent.dialog_rule(self.options);
@@ -29,7 +29,7 @@ impl Pursuit<'_> {
         let picture = self.photograph(&mut look).await?;
         let answer = tokio::select! {
             biased;
-            () = control.news() => return Ok(Turned::Withdrawn),
+            () = control.news() => return Ok(TurnOutcome::Withdrawn),
             answer = self.decide(&look, picture.as_ref(), last) => answer?,
         };
         let output = match answer {
@@ -38,7 +38,7 @@ impl Pursuit<'_> {
                 self.session.remark(failure.error.to_string());
                 self.open_item(number, started, None, look.state(self.session, self.options));
                 self.close_item(Some(&failure.error));
-                return Ok(Turned::Failed(failure));
+                return Ok(TurnOutcome::Failed(failure));
             }
         };
         look.include(self.session, &output.action).await?;
@@ -52,7 +52,7 @@ impl Pursuit<'_> {
         }
         self.poll_hooks().await?;
         if control.has_news() {
-            return Ok(Turned::Withdrawn);
+            return Ok(TurnOutcome::Withdrawn);
         }
         if self.options.loop_detection_enabled {
             self.loops.note(&output.action, look.fingerprint(), self.options.loop_detection_window);
@@ -74,11 +74,14 @@ impl Pursuit<'_> {
             *result.success.insert(result.success == Some(true) && !matches!(last, Some(LastTurn::GaveUp)))
         });
         self.close_item(None);
-        Ok(success.map(|success| Turned::Done { success }).or(failure.map(Turned::Failed)).unwrap_or(Turned::Acted))
+        Ok(success
+            .map(|success| TurnOutcome::Done { success })
+            .or(failure.map(TurnOutcome::Failed))
+            .unwrap_or(TurnOutcome::Acted))
     }
 
     /// Takes a screenshot if anyone will see it, and gives the model's copy if the model is to.
-    async fn photograph(&mut self, look: &mut Look) -> Flow<Option<Picture>> {
+    async fn photograph(&mut self, look: &mut Look) -> LoopResult<Option<Picture>> {
         let is_asked = self.fresh_results().any(|result| result.metadata.contains_key("include_screenshot"));
         let is_shown = self.shows_images(Purpose::Main) && (self.options.use_vision == Vision::Always || is_asked);
         if look.is_visible() && (is_shown || self.session.wend.settings().agent.gif.is_some()) {
@@ -86,8 +89,8 @@ impl Pursuit<'_> {
         }
         let Some((path, png)) = &look.screenshot else { return Ok(None) };
         self.agent.screenshots.push(path.clone());
-        let picture =
-            is_shown.then(|| self.mind.picture(Purpose::Main, png, look.viewport(), self.options.llm_screenshot_size));
+        let picture = is_shown
+            .then(|| self.client.picture(Purpose::Main, png, look.viewport(), self.options.llm_screenshot_size));
         Ok(picture.and_then(Result::ok))
     }
 
@@ -97,16 +100,17 @@ impl Pursuit<'_> {
         look: &Look,
         picture: Option<&Picture>,
         last: Option<&LastTurn>,
-    ) -> Flow<Flow<ModelOutput>> {
+    ) -> LoopResult<LoopResult<ModelOutput>> {
         if last.is_none() {
             self.plan(look).await?;
         }
         let (prompt, answered) = loop {
             let prompt = self.prompt(look, picture, last);
-            let schema = Some(if last.is_some() { &self.brief.last_schema } else { &self.brief.schema });
+            let schema =
+                Some(if last.is_some() { &self.system_prompt.last_schema } else { &self.system_prompt.schema });
             let question =
-                Question { system: &self.brief.system, stable: &prompt.stable, parts: &prompt.parts, schema };
-            match self.mind.ask(Purpose::Main, &question).await {
+                Question { system: &self.system_prompt.system, stable: &prompt.stable, parts: &prompt.parts, schema };
+            match self.client.ask(Purpose::Main, &question).await {
                 Err(wend_llm::Error::ContextOverflow(_)) if self.squeeze < MAX_SQUEEZE => self.squeeze_prompt()?,
                 answered => break (prompt, answered),
             }
@@ -131,7 +135,7 @@ impl Pursuit<'_> {
         output
     }
 
-    fn squeeze_prompt(&mut self) -> Flow<()> {
+    fn squeeze_prompt(&mut self) -> LoopResult<()> {
         self.squeeze += 1;
         let memory = &mut self.agent.memory;
         memory.shrink_to(memory.size() / 2);
@@ -155,12 +159,15 @@ impl Pursuit<'_> {
         Ok(output)
     }
 
-    fn transcribe(&mut self, prompt: &Prompt, answer: &Value) -> Flow<()> {
+    fn transcribe(&mut self, prompt: &Prompt, answer: &Value) -> LoopResult<()> {
         let settings = &self.session.wend.settings().agent;
         let Some(folder) = &settings.transcripts else { return Ok(()) };
         let answer = self.session.redacted(answer.clone());
-        let text =
-            format!("=== system\n{}\n\n=== user\n{}\n=== assistant\n{answer:#}\n", self.brief.system, prompt.text());
+        let text = format!(
+            "=== system\n{}\n\n=== user\n{}\n=== assistant\n{answer:#}\n",
+            self.system_prompt.system,
+            prompt.text()
+        );
         let path = folder.join(format!("conversation_{}_{}.txt", self.agent.id, self.number()));
         records::write_transcript(settings, &path, &self.session.for_record(&text))?;
         self.agent.transcripts.push(path);
@@ -176,7 +183,7 @@ impl Pursuit<'_> {
         alone: bool,
         numbering: &Numbering,
         picture: Option<&Picture>,
-    ) -> Flow<(bool, Option<End>)> {
+    ) -> LoopResult<(bool, Option<End>)> {
         // Until its result is there, the record says that it may have happened. That is what a killed run leaves.
         self.close_item(Some(&Error::failed(CUT_OFF)));
         if action.name() != "done" {
@@ -184,7 +191,7 @@ impl Pursuit<'_> {
         }
         let (mut action, helpers) = (action.clone(), Helpers { picture, ..self.helpers() });
         let passwords = self.session.passwords.count();
-        let mut performer = Performer::new(self.session, self.options, numbering, helpers);
+        let mut performer = ActionRunner::new(self.session, self.options, numbering, helpers);
         let performed = performer.next(if alone { 0 } else { at }, &mut action).await;
         if self.session.passwords.count() != passwords {
             let settings = &self.session.wend.settings().agent;

@@ -7,7 +7,7 @@ use wend_core::step::Action as Verb;
 
 use super::{Request, Work};
 use crate::error::{Error, ErrorKind, Result};
-use crate::session::Origin;
+use crate::session::StepOptions;
 use crate::{ActionResult, Caller, Reply, Session, Wend};
 
 impl Wend {
@@ -71,8 +71,8 @@ impl Session {
     async fn visit(&mut self, url: &str, caller: &Caller) -> Result<()> {
         self.answer_dialogs(crate::actions::DialogRule::Accept).await.ok();
         self.desk.forget_numbering();
-        let origin = Origin { base: caller.folder.as_deref(), ..self.call_origin() };
-        let Err(error) = self.step(&Verb::Open { url: url.into(), new_tab: false }.into(), origin).await.judged()
+        let options = StepOptions { base: caller.folder.as_deref(), ..self.step_options() };
+        let Err(error) = self.step(&Verb::Open { url: url.into(), new_tab: false }.into(), options).await.judged()
         else {
             return Ok(());
         };

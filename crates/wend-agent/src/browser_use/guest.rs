@@ -26,12 +26,12 @@ pub struct Task {
 }
 
 /// Puts the session's own settings back, also when the call is cancelled.
-struct Lent<'a> {
+struct SettingsGuard<'a> {
     session: &'a mut Session,
     own: Wend,
 }
 
-impl Drop for Lent<'_> {
+impl Drop for SettingsGuard<'_> {
     fn drop(&mut self) {
         self.session.wend = self.own.clone();
     }
@@ -107,7 +107,7 @@ impl Session {
     pub(super) async fn pursue_for_caller(&mut self, task: &Task, has_start: bool) -> Result<(Value, Option<Error>)> {
         let (settings, own) = (self.settings_for(task).await?, self.wend.clone());
         self.wend = own.with_settings(settings);
-        let lent = Lent { session: self, own };
+        let lent = SettingsGuard { session: self, own };
         let mut options = task.options.clone();
         if has_start {
             options["directly_open_url"] = false.into();

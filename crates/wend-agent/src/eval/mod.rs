@@ -24,7 +24,7 @@ use crate::error::{Error, Result};
 use crate::folder::write_atomically;
 
 /// What every suite takes.
-pub struct Conduct {
+pub struct EvalOptions {
     /// A registration that the run must agree with.
     pub prereg: Option<PathBuf>,
     /// Write such a file, and run nothing.

@@ -12,7 +12,7 @@ use wend_core::text::{Quoted, clip, fold, glob, text_of};
 
 use super::episode::Miss;
 use super::trial::{Outline, Trial};
-use super::{Conduct, Summary, sha256};
+use super::{EvalOptions, Summary, sha256};
 use crate::error::{Error, Result};
 use crate::folder::read_text_within;
 use crate::{Run, Session, Settings, address};
@@ -97,8 +97,8 @@ impl Task {
             return Some((Miss::Answer, format!("the answer is {given}, and not {}", Quoted(&self.answers[0]))));
         }
         for condition in &self.conditions {
-            let step = Step { patience: Some(Duration::ZERO), ..Verb::Expect(condition.clone()).into() };
-            if session.step(&step, session.call_origin()).await.judged().is_err() {
+            let step = Step { timeout: Some(Duration::ZERO), ..Verb::Expect(condition.clone()).into() };
+            if session.step(&step, session.step_options()).await.judged().is_err() {
                 return Some((Miss::Page, format!("the final page fails: expect {condition}")));
             }
         }
@@ -134,7 +134,7 @@ fn read_suite(path: &Path) -> Result<(Vec<Task>, String)> {
 
 impl Tasks {
     /// `None` if it was only registered.
-    pub async fn run(self, mut settings: Settings, conduct: Conduct) -> Result<Option<Summary>> {
+    pub async fn run(self, mut settings: Settings, options: EvalOptions) -> Result<Option<Summary>> {
         let (tasks, hash) = read_suite(&self.suite)?;
         if self.route == Route::Tree {
             settings.set("grounding-model", "none")?;
@@ -142,13 +142,13 @@ impl Tasks {
         let defaults = json!({ "max_steps": 50, "use_vision": "auto", "use_judge": false });
         let is_blind = settings.agent.options(&[&defaults])?.use_vision == crate::settings::options::Vision::Never;
         let by_sight = self.route == Route::Vision;
-        let mut trial = Trial::new(settings, defaults, conduct.say, |mind| mind.goes_by_sight = by_sight).await?;
-        if by_sight && (is_blind || !trial.mind.can_ground()) {
+        let mut trial = Trial::new(settings, defaults, options.say, |client| client.goes_by_sight = by_sight).await?;
+        if by_sight && (is_blind || !trial.client.can_ground()) {
             return Err(Error::input("--route vision needs vision, and a --grounding-model that reads images"));
         }
         let route = format!("{:?}", self.route).to_lowercase();
         let suite = json!({ "name": "tasks", "sha256": hash, "success": SUCCESS, "route": route });
-        if !trial.begin(&Outline::new(&trial.wend, self.out, suite, json!({ "repeats": self.repeats })), &conduct)? {
+        if !trial.begin(&Outline::new(&trial.wend, self.out, suite, json!({ "repeats": self.repeats })), &options)? {
             return Ok(None);
         }
         let work = async |trial: &mut Trial| {
@@ -160,7 +160,7 @@ impl Tasks {
             }
             Ok(())
         };
-        trial.conduct(conduct, work).await.map(Some)
+        trial.options(options, work).await.map(Some)
     }
 }
 

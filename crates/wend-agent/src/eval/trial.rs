@@ -10,19 +10,19 @@ use wend_core::step::Action as Verb;
 
 use super::episode::{self, Episode, Miss};
 use super::story::Story;
-use super::{Conduct, Summary, append_line, file_name, plan, write_json};
-use crate::agent::Mind;
+use super::{EvalOptions, Summary, append_line, file_name, plan, write_json};
+use crate::agent::ModelClient;
 use crate::error::{Error, ErrorKind, Result};
 use crate::folder::{resolved, write_atomically};
 use crate::{Agent, Ending, Run, Session, Settings, Wend, trajectory};
 
 pub const LAST_PICTURE: &str = "final.png";
 /// For a page to answer the scoring code.
-pub const PATIENCE: Duration = Duration::from_secs(20);
+pub const TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct Trial {
     pub wend: Wend,
-    pub mind: Arc<Mind>,
+    pub client: Arc<ModelClient>,
     pub folder: PathBuf,
     pub episodes: Vec<Episode>,
     /// The suite's options, under the operator's.
@@ -52,11 +52,16 @@ impl Outline {
 
 impl Trial {
     /// Finds the models. `prepare` may change how they are used.
-    pub async fn new(settings: Settings, defaults: Value, say: fn(&str), prepare: impl Fn(&mut Mind)) -> Result<Self> {
+    pub async fn new(
+        settings: Settings,
+        defaults: Value,
+        say: fn(&str),
+        prepare: impl Fn(&mut ModelClient),
+    ) -> Result<Self> {
         let wend = Wend::new(settings)?;
-        let mut mind = Mind::of_providers(&mut wend.session()).await?;
-        prepare(&mut mind);
-        Ok(Self { wend, mind: Arc::new(mind), folder: PathBuf::new(), episodes: Vec::new(), defaults, say })
+        let mut client = ModelClient::of_providers(&mut wend.session()).await?;
+        prepare(&mut client);
+        Ok(Self { wend, client: Arc::new(client), folder: PathBuf::new(), episodes: Vec::new(), defaults, say })
     }
 
     fn plan(&self, outline: &Outline) -> Result<Value> {
@@ -68,28 +73,28 @@ impl Trial {
         options["device_scale_factor"] = json!(settings.browser.device_scale_factor);
         let Outline { suite, selection, .. } = outline;
         let mut plan =
-            json!({ "suite": suite, "selection": selection, "models": self.mind.roster(), "settings": options });
+            json!({ "suite": suite, "selection": selection, "models": self.client.roster(), "settings": options });
         settings.vault.redact_json(&mut plan);
         Ok(plan)
     }
 
     /// Takes up the run's folder, with the episodes that are there. `false` if the plan was only to be registered.
-    pub fn begin(&mut self, outline: &Outline, conduct: &Conduct) -> Result<bool> {
+    pub fn begin(&mut self, outline: &Outline, options: &EvalOptions) -> Result<bool> {
         let plan = self.plan(outline)?;
-        if let Some(path) = &conduct.register {
+        if let Some(path) = &options.register {
             return plan::register(path, &plan).map(|()| false);
         }
-        let prereg = conduct.prereg.as_ref().map(|path| plan::hold_to(path, &plan)).transpose()?;
+        let prereg = options.prereg.as_ref().map(|path| plan::hold_to(path, &plan)).transpose()?;
         self.folder = resolved(&outline.folder);
         self.episodes = Episode::read_all(&self.folder)?;
-        let (provider, model) = self.mind.main();
+        let (provider, model) = self.client.main();
         (self.say)(&format!("using the model {model} ({provider})"));
         if !self.episodes.is_empty() {
             return self.go_on(plan, prereg.unwrap_or_default()).map(|()| true);
         }
         let mut config = json!({
             "format": "wend-eval", "version": plan::VERSION, "run_id": outline.run_id, "start_time": trajectory::now(),
-            "cli_args": plan::publishable(&conduct.arguments),
+            "cli_args": plan::publishable(&options.arguments),
             "llm_info": { "provider": provider, "model": model },
             "environment": {
                 "wend": env!("CARGO_PKG_VERSION"), "os": std::env::consts::OS, "arch": std::env::consts::ARCH,
@@ -121,14 +126,14 @@ impl Trial {
     }
 
     /// Runs `work` to its end, or until it is stopped, and then writes the atlas.
-    pub async fn conduct(
+    pub async fn options(
         &mut self,
-        conduct: Conduct,
+        options: EvalOptions,
         work: impl AsyncFnOnce(&mut Self) -> Result<()>,
     ) -> Result<Summary> {
         let finished = tokio::select! {
             result = work(self) => result.map(|()| true),
-            () = conduct.stop => Ok(false),
+            () = options.stop => Ok(false),
         };
         self.wend.close().await;
         let is_cut_short = !finished?;
@@ -156,7 +161,7 @@ impl Trial {
 
     /// The suite's text grants nothing.
     pub fn agent(&self, task: &str) -> Agent {
-        Agent::on_trial(task, self.defaults.clone(), self.mind.clone())
+        Agent::on_trial(task, self.defaults.clone(), self.client.clone())
     }
 
     /// Lets the agent work until it ends, or until `over` does. Only a mistake in the settings is an error.
@@ -197,7 +202,7 @@ impl Trial {
     /// Keeps a scored episode, with a picture of its last page if it failed.
     pub async fn record(&mut self, session: &mut Session, mut episode: Episode) -> Result<()> {
         if let (false, Ok(page)) = (episode.passed, session.page().await)
-            && let Ok(Ok(png)) = tokio::time::timeout(PATIENCE, page.screenshot(Scope::Viewport, &[])).await
+            && let Ok(Ok(png)) = tokio::time::timeout(TIMEOUT, page.screenshot(Scope::Viewport, &[])).await
         {
             write_atomically(&session.folder.join(LAST_PICTURE), &png)?;
         }
@@ -227,6 +232,6 @@ impl Session {
     /// Calls the `referee` of a suite's script. `None` if the page has gone, or does not answer.
     pub(super) async fn referee(&mut self, script: &'static str, call: Value) -> Option<Value> {
         self.answer_dialogs(crate::actions::DialogRule::Dismiss).await.ok()?;
-        tokio::time::timeout(PATIENCE, self.page().await.ok()?.referee(script, &call)).await.ok()?.ok()
+        tokio::time::timeout(TIMEOUT, self.page().await.ok()?.referee(script, &call)).await.ok()?.ok()
     }
 }

@@ -8,7 +8,7 @@ use wend_core::step::Action;
 use wend_core::target::Description;
 use wend_core::text::{fold, fold_label};
 
-use super::Sitter;
+use super::LocatorGenerator;
 use crate::error::Error;
 
 /// Any other dialog may be a warning about the job itself, which is not for wend to wave away.
@@ -35,9 +35,9 @@ pub fn is_covered(error: &Error) -> bool {
     matches!(error.browser(), Some(wend_browser::Error::Blocked { obstacle, .. }) if matches!(**obstacle, Obstacle::Covered(_)))
 }
 
-/// The step that clicks `sitter`'s element whenever the page shows `sign`.
-pub async fn closing_step(sitter: Sitter<'_>, print: &mut Fingerprint, sign: &str) -> Option<Line> {
-    let target = sitter.describe(print, &Variables::default()).await?;
+/// The step that clicks `generator`'s element whenever the page shows `sign`.
+pub async fn closing_step(generator: LocatorGenerator<'_>, print: &mut Fingerprint, sign: &str) -> Option<Line> {
+    let target = generator.describe(print, &Variables::default()).await?;
     Some(Line { only_if: vec![sign.trim_end_matches('…').into()], ..Line::new(Action::click(target).into(), None) })
 }
 
@@ -55,5 +55,5 @@ pub async fn declining_step(page: &Context) -> Option<Line> {
     let mut texts = print.around.iter().chain(&print.record).chain(std::iter::once(&print.section));
     let sign = texts.find(|text| TOPICS.iter().any(|topic| fold(text).contains(topic)))?;
     let sign = sign.split(' ').take(8).collect::<Vec<_>>().join(" ");
-    closing_step(Sitter { page, element: &element, purpose: Purpose::Click }, &mut print, &sign).await
+    closing_step(LocatorGenerator { page, element: &element, purpose: Purpose::Click }, &mut print, &sign).await
 }

@@ -15,7 +15,7 @@ const MAX_NAME: usize = 60;
 
 /// How much a session finds out about its targets.
 #[derive(Debug, Clone, Default)]
-pub enum Study {
+pub enum LocatorDetail {
     /// What costs no further call, unless that leaves a doubt.
     #[default]
     Quick,
@@ -27,7 +27,7 @@ pub enum Study {
 
 /// What a target turned out to be.
 #[derive(Debug, Clone)]
-pub struct Sighting {
+pub struct ResolvedTarget {
     pub asked: Target,
     /// What a flow should say. None if it cannot.
     pub target: Option<Target>,
@@ -38,7 +38,7 @@ pub struct Sighting {
     pub is_repair: bool,
 }
 
-impl Sighting {
+impl ResolvedTarget {
     pub fn as_asked(asked: &Target, element: &Element) -> Self {
         let fingerprint = element.fingerprint.as_deref().cloned();
         Self { asked: asked.clone(), target: Some(asked.clone()), fingerprint, is_final: false, is_repair: false }
@@ -109,13 +109,13 @@ fn selectors(print: &Fingerprint) -> Vec<Target> {
 }
 
 /// One element, and the page on which descriptions of it are tried.
-pub struct Sitter<'a> {
+pub struct LocatorGenerator<'a> {
     pub page: &'a Context,
     pub element: &'a Element,
     pub purpose: Purpose,
 }
 
-impl Sitter<'_> {
+impl LocatorGenerator<'_> {
     async fn is_meant_by(&self, target: &Target) -> bool {
         self.page.locate(target, self.purpose).await.is_ok_and(|found| found.is(self.element))
     }

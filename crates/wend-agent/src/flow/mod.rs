@@ -14,8 +14,8 @@ mod save;
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
-pub use describe::{Sighting, Sitter, Study};
-pub use learn::{Learned, Scene};
+pub use describe::{LocatorDetail, LocatorGenerator, ResolvedTarget};
+pub use learn::{BeforeAfter, Learned};
 pub use play::Performance;
 use serde_json::{Value, json};
 use wend_core::flow::{self as grammar, Fault, Instruction, Line, Refs, Variables, placeholders};
@@ -27,7 +27,7 @@ use crate::error::{Error, Result};
 use crate::folder::{read_text, read_text_within, resolved, written_path};
 use crate::pipeline::with_png_ending;
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Written steps, which have been read and found valid.
 #[derive(Debug, Clone)]

@@ -10,15 +10,15 @@ use wend_core::target::{Ref, Target};
 use wend_core::text::Quoted;
 use wend_core::verdict::{Confirmation, Problem};
 
-use super::heal::Cure;
+use super::heal::Repair;
 use super::revise::{Revision, diff, targets_of};
-use super::{Flow, PATIENCE, Study, faulty};
-use crate::agent::Mind;
+use super::{Flow, LocatorDetail, TIMEOUT, faulty};
+use crate::agent::ModelClient;
 use crate::error::{Error, ErrorKind, Result};
 use crate::folder::write_atomically;
 use crate::output::Output;
 use crate::pipeline::{Baselines, page_shows};
-use crate::session::Origin;
+use crate::session::StepOptions;
 use crate::trajectory::{Entry, Granted};
 use crate::{Outcome, Session, address};
 
@@ -26,7 +26,7 @@ use crate::{Outcome, Session, address};
 pub struct Performance<'a> {
     flow: &'a Flow,
     variables: Variables,
-    mind: Option<&'a Mind>,
+    client: Option<&'a ModelClient>,
     outcome: &'a mut Outcome,
     /// The fields that took their values as given.
     pub set: Vec<Ref>,
@@ -36,7 +36,7 @@ pub struct Performance<'a> {
 impl<'a> Performance<'a> {
     pub fn new(flow: &'a Flow, variables: Variables, outcome: &'a mut Outcome) -> Self {
         let (set, revision) = Default::default();
-        Self { flow, variables, mind: None, outcome, set, revision }
+        Self { flow, variables, client: None, outcome, set, revision }
     }
 
     /// The fingerprints in the lock, each with its target in the line as it is `bound`.
@@ -58,7 +58,7 @@ impl Session {
         self.manner.data.iter().for_each(|(name, value)| variables.set(name, &defused(value)));
         self.note_passwords_of(flow, &variables);
         flow.steps.check_inputs(&variables).map_err(|faults| faulty(flow.name.as_deref(), &faults))?;
-        let mind = if flow.needs_model() { Some(Mind::of_providers(self).await?) } else { None };
+        let client = if flow.needs_model() { Some(ModelClient::of_providers(self).await?) } else { None };
         self.trajectory
             .append(&Entry::Task { kind: "flow", text: flow.name.as_deref().unwrap_or_default() })
             .map_err(|error| error.with_kind(ErrorKind::Input))?;
@@ -66,13 +66,13 @@ impl Session {
         flow.own_files().into_iter().for_each(|path| self.grant(Granted::Path { path }));
         self.learned.is_written = true;
         if self.manner.save.is_none() {
-            self.learned.study = Study::Off;
+            self.learned.study = LocatorDetail::Off;
             self.manner.skips_fingerprints = flow.prints.is_empty();
         }
         self.page().await?.take_late_refusal();
 
         self.baselines = Some(Baselines::default());
-        let mut performance = Performance { mind: mind.as_ref(), ..Performance::new(flow, variables, outcome) };
+        let mut performance = Performance { client: client.as_ref(), ..Performance::new(flow, variables, outcome) };
         let played = self.play(&mut performance).await;
         let Performance { revision, variables, .. } = performance;
         if let Err(error) = played {
@@ -135,23 +135,22 @@ impl Session {
     pub(crate) async fn play(&mut self, performance: &mut Performance<'_>) -> Result<()> {
         let flow = performance.flow;
         let selectors: Vec<_> = flow.expected_selectors().collect();
-        let patience =
-            self.wend.settings().timeout.unwrap_or(if flow.name.is_some() { PATIENCE } else { PATIENCE / 2 });
+        let timeout = self.wend.settings().timeout.unwrap_or(if flow.name.is_some() { TIMEOUT } else { TIMEOUT / 2 });
         for (at, written) in flow.steps.lines.iter().enumerate() {
             let bound = selectors.iter().filter_map(|own| performance.variables.substitute(own, Slot::Selector).ok());
             let bound: Vec<_> = bound.collect();
-            let origin = Origin {
-                patience,
+            let options = StepOptions {
+                timeout,
                 halts_on_problem: !flow.expects_rejection_from(written.number),
                 baseline: flow.may_be_confirmed(at).then_some(&bound[..]),
                 base: flow.base.as_deref(),
                 line: Some(written.number),
                 binds: written.binds.as_deref(),
                 more_follow: flow.steps.lines.get(at + 1).is_some_and(|next| next.only_if.is_empty()),
-                ..self.call_origin()
+                ..self.step_options()
             };
             self.learned.field = None;
-            let played = self.play_line(at, origin, performance).await;
+            let played = self.play_line(at, options, performance).await;
             self.note_field(flow, at, &performance.variables, played.is_ok());
             // Nobody reads the replies of a flow, so it must not go on past a write that was refused late.
             let played = match played {
@@ -192,26 +191,31 @@ impl Session {
     }
 
     /// `None` if the line's condition does not hold, or it gives nothing back.
-    async fn play_line(&mut self, at: usize, origin: Origin<'_>, run: &mut Performance<'_>) -> Result<Option<Output>> {
+    async fn play_line(
+        &mut self,
+        at: usize,
+        options: StepOptions<'_>,
+        run: &mut Performance<'_>,
+    ) -> Result<Option<Output>> {
         let written = &run.flow.steps.lines[at];
         let line = written.bind(&run.variables).map_err(|error| Error::failed(error.to_string()))?;
         if !self.meets_conditions(&line).await? {
             return Ok(None);
         }
         let known = if run.flow.prints.is_empty() { Vec::new() } else { run.known(at, &line) };
-        let locked = Origin { known: &known, ..origin };
+        let locked = StepOptions { known: &known, ..options };
         let mut cured = None;
         let output = match self.perform(&line, locked, run).await {
             Err(error) if error.kind() == ErrorKind::Failed => {
                 let cure = self.cure(written, &line, &known, &error, run.outcome).await;
                 let unhealed = |why: Error| error.clone().reworded(|message| format!("{message}\nNot repaired: {why}"));
                 match cure.map_err(unhealed)?.ok_or(error)? {
-                    Cure::Retarget(line, sighting) => {
+                    Repair::Retarget(line, sighting) => {
                         cured = Some(*sighting);
                         self.perform(&line, locked, run).await?
                     }
-                    Cure::Precede(first) => {
-                        self.perform(&first, Origin { binds: None, ..origin }, run).await?;
+                    Repair::Precede(first) => {
+                        self.perform(&first, StepOptions { binds: None, ..options }, run).await?;
                         self.remark(format!("repaired line {}: before it, {first}", written.number));
                         run.revision.insert_before(at, first);
                         self.perform(&line, locked, run).await?
@@ -245,17 +249,22 @@ impl Session {
         Ok(true)
     }
 
-    async fn perform(&mut self, line: &Line, origin: Origin<'_>, run: &mut Performance<'_>) -> Result<Option<Output>> {
-        let step = match (&line.instruction, run.mind) {
+    async fn perform(
+        &mut self,
+        line: &Line,
+        options: StepOptions<'_>,
+        run: &mut Performance<'_>,
+    ) -> Result<Option<Output>> {
+        let step = match (&line.instruction, run.client) {
             (Instruction::Step(step), _) => step,
-            (Instruction::Do(goal), Some(mind)) => {
+            (Instruction::Do(goal), Some(client)) => {
                 let page = self.page().await?;
                 if let Some(baselines) = &mut self.baselines {
-                    baselines.advance(&page, origin.baseline).await;
+                    baselines.advance(&page, options.baseline).await;
                 }
                 // The model's steps are one input to the flow, with that one baseline before them all.
                 let baselines = self.baselines.take();
-                let result = self.hand_over(mind, goal, run.outcome).await;
+                let result = self.hand_over(client, goal, run.outcome).await;
                 self.baselines = baselines;
                 return self
                     .judge_line(result.err(), run.flow.expects_rejection_from(line.number + 1))
@@ -265,14 +274,14 @@ impl Session {
             (Instruction::Do(_), None) => return Err(Error::input("do needs a model")),
         };
         if let (Action::Open { url, .. }, Some(pace)) = (&step.action, &self.manner.pace)
-            && let Some(site) = address::parse(url, origin.base).ok().as_ref().and_then(Site::of)
+            && let Some(site) = address::parse(url, options.base).ok().as_ref().and_then(Site::of)
             && !site.is_loopback()
             && !self.wend.settings().policy.is_own(&site)
         {
             pace(&site.registrable().map_or_else(|| site.to_string(), Into::into)).await;
         }
-        let done = self.step(step, origin).await;
-        self.judge_line(done.error, !origin.halts_on_problem).await?;
+        let done = self.step(step, options).await;
+        self.judge_line(done.error, !options.halts_on_problem).await?;
         run.set.extend(done.set);
         Ok(Some(done.output))
     }

@@ -8,7 +8,7 @@ use wend_core::target::Target;
 
 use super::describe::is_distinctive;
 use super::lock::{Prints, to_keep};
-use super::{Flow, Sighting};
+use super::{Flow, ResolvedTarget};
 use crate::error::Result;
 
 /// By the position of the step.
@@ -60,7 +60,13 @@ impl Revision {
     }
 
     /// Takes in what the targets of the step at `at` turned out to be. Gives a line for each that was repaired.
-    pub fn note(&mut self, at: usize, written: &Line, sightings: &[Sighting], variables: &Variables) -> Vec<String> {
+    pub fn note(
+        &mut self,
+        at: usize,
+        written: &Line,
+        sightings: &[ResolvedTarget],
+        variables: &Variables,
+    ) -> Vec<String> {
         let (Ok(mut bound), mut line) = (written.bind(variables), written.clone()) else { return Vec::new() };
         let (change, mut told) = (self.0.entry(at).or_default(), Vec::new());
         let mut source = Some(written.source.clone());

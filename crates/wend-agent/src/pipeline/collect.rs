@@ -150,7 +150,7 @@ impl Pipeline<'_> {
         control: &Element,
         may_be_last: bool,
     ) -> Result<Option<(TableView, Pager)>> {
-        let deadline = Instant::now() + self.patience();
+        let deadline = Instant::now() + self.timeout();
         loop {
             let is_last_look = Instant::now() >= deadline;
             let view = self.read_page(collection, Since::Turn).await?;

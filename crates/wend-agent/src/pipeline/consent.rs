@@ -60,7 +60,7 @@ impl Pipeline<'_> {
     /// Waits for the page, and puts to a person each request that the gate holds meanwhile.
     pub(super) async fn settle(&mut self) -> Result<Settled> {
         loop {
-            let settled = self.page.settle(self.patience()).await;
+            let settled = self.page.settle(self.timeout()).await;
             if !matches!(settled, Err(wend_browser::Error::Held)) {
                 return Ok(settled?);
             }
@@ -84,7 +84,7 @@ impl Pipeline<'_> {
         self.page.passwords().hide_in_place(&mut shown.reason, wend_core::secret::Use::Work);
         let answer = self.questions.ask(refusal, shown).await?;
         self.page.amend_policy(|policy| answer.apply(refusal, policy));
-        self.renew_patience();
+        self.renew_deadline();
         Some(answer)
     }
 

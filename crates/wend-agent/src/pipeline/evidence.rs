@@ -34,10 +34,10 @@ impl Pipeline<'_> {
             Some(Before::Read) => self.await_data().await,
             // Leaving is also the way out of a page that no longer answers.
             Some(Before::Leave) => {
-                let _ = self.page.await_pending(Before::Leave, self.origin.site_timeout).await;
+                let _ = self.page.await_pending(Before::Leave, self.options.site_timeout).await;
                 Ok(())
             }
-            Some(before) => Ok(self.page.await_pending(before, self.origin.site_timeout).await?),
+            Some(before) => Ok(self.page.await_pending(before, self.options.site_timeout).await?),
             None => Ok(()),
         }
     }
@@ -47,7 +47,7 @@ impl Pipeline<'_> {
         if self.trace.evidence.is_none() || !self.page.ledger(Ledger::has_unreported_problem) {
             return Ok(());
         }
-        self.page.await_pending(Before::Verdict, self.origin.site_timeout).await?;
+        self.page.await_pending(Before::Verdict, self.options.site_timeout).await?;
         let late = StepReport { writes: self.page.report_writes(false), ..StepReport::default() };
         self.trace.late_writes.extend(late.writes.iter().cloned());
         let problem = self.trace.evidence.as_mut().and_then(|evidence| {
@@ -59,7 +59,7 @@ impl Pipeline<'_> {
 
     /// Waits for all that the page's content depends on. It is an error if some of that has failed or has not come.
     pub(super) async fn await_data(&mut self) -> Result<()> {
-        Ok(self.page.await_data(self.origin.site_timeout).await?)
+        Ok(self.page.await_data(self.options.site_timeout).await?)
     }
 
     /// Enters the step's input in the ledger of writes, just before its first op is committed.
@@ -75,10 +75,10 @@ impl Pipeline<'_> {
         let kind = intention.kind;
         if let Some(baselines) = &mut self.trace.baselines {
             baselines
-                .advance(self.page, self.origin.baseline.filter(|_| kind != InputKind::Navigate || step.write))
+                .advance(self.page, self.options.baseline.filter(|_| kind != InputKind::Navigate || step.write))
                 .await;
         }
-        self.trace.input = Some((self.page.begin_input(intention, step.write, self.origin.site_timeout), kind));
+        self.trace.input = Some((self.page.begin_input(intention, step.write, self.options.site_timeout), kind));
     }
 
     /// A target that was not on the page before the latest write shows that the write has worked.

@@ -57,7 +57,7 @@ impl Pipeline<'_> {
                 Err(error) => return Err(error.into()),
             }
         }
-        let seconds = self.patience().as_secs_f64();
+        let seconds = self.timeout().as_secs_f64();
         Err(Error::new(
             Failure::Unmet,
             match condition {

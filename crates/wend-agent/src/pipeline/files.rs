@@ -18,7 +18,7 @@ use crate::folder::{write_atomically, written_path};
 
 impl Pipeline<'_> {
     fn path(&self, written: &str) -> PathBuf {
-        written_path(self.origin.base.unwrap_or(self.files), written)
+        written_path(self.options.base.unwrap_or(self.files), written)
     }
 
     /// The files are uploaded to `element`, if there is one.
@@ -57,7 +57,7 @@ impl Pipeline<'_> {
         }
         let is_drop = matches!(to, Files::DropZone(_));
         self.page.watch_upload(&element, &to).await?;
-        let given = self.execute(Op::Give { paths: paths.clone(), to }).await;
+        let given = self.execute(Op::SetFiles { paths: paths.clone(), to }).await;
         match given {
             Err(error) if !(is_drop && error.browser().is_some_and(wend_browser::Error::may_pass)) => Err(error),
             Ok((_, settled)) if !is_drop || settled.dropped => self.confirm_upload(&element, &paths, &settled).await,
@@ -71,7 +71,7 @@ impl Pipeline<'_> {
         let element = self.resolve(target, Purpose::Click).await?;
         let link = self.page.describe_link(&element).await?;
         self.click_on(&element).await?;
-        let path = self.page.expect_download(self.patience()).await?;
+        let path = self.page.expect_download(self.timeout()).await?;
         let path =
             path.ok_or_else(|| Error::failed(format!("{} was clicked, and no file came of it", element.label)))?;
         let mut start = Vec::new();

@@ -46,10 +46,10 @@ use wend_core::verdict::Evidence;
 use self::consent::{Consent, StepEnd};
 use crate::address;
 use crate::error::{Error, Result};
-use crate::flow::{Sighting, Study};
+use crate::flow::{LocatorDetail, ResolvedTarget};
 use crate::output::Output;
 use crate::question::Questions;
-use crate::session::Origin;
+use crate::session::StepOptions;
 use crate::trajectory::Check;
 
 /// What the pipeline learns about a step on its way, whether or not it succeeds.
@@ -59,9 +59,9 @@ pub struct Trace {
     pub checks: Vec<Check>,
     /// What each target turned out to be.
     pub found: Vec<(Target, Label)>,
-    pub study: Study,
+    pub study: LocatorDetail,
     /// The same, as a flow would name it.
-    pub sightings: Vec<Sighting>,
+    pub sightings: Vec<ResolvedTarget>,
     /// What has been looked for in a screenshot, and where it was.
     pub sighted: Vec<(String, Option<(f64, f64)>)>,
     /// Some input was sent.
@@ -114,7 +114,7 @@ pub struct Pipeline<'a> {
     page: &'a Context,
     /// `None` for a check alone.
     step: Option<&'a Step>,
-    origin: Origin<'a>,
+    options: StepOptions<'a>,
     files: &'a Path,
     trace: &'a mut Trace,
     questions: &'a mut Questions,
@@ -131,7 +131,7 @@ pub struct Pipeline<'a> {
 impl<'a> Pipeline<'a> {
     pub fn new(
         page: &'a Context,
-        origin: Origin<'a>,
+        options: StepOptions<'a>,
         files: &'a Path,
         trace: &'a mut Trace,
         questions: &'a mut Questions,
@@ -139,7 +139,7 @@ impl<'a> Pipeline<'a> {
         Self {
             page,
             step: None,
-            origin,
+            options,
             files,
             trace,
             questions,
@@ -160,7 +160,7 @@ impl<'a> Pipeline<'a> {
         self.note_field_of_checks(result.is_ok());
         if self.trace.acted {
             // A write whose page cannot be asked any more is reported as unanswered.
-            let _ = self.page.await_pending(Before::Verdict, self.origin.site_timeout).await;
+            let _ = self.page.await_pending(Before::Verdict, self.options.site_timeout).await;
         }
         if self.page.may_have_used_socket() {
             let _ = self.page.announce(&Facts::Write { url: self.page.frame_url(None) }).await;
@@ -179,15 +179,15 @@ impl<'a> Pipeline<'a> {
         secrets::check_placeholders(&step.action)?;
         if step.write {
             let url = match &step.action {
-                Action::Open { url, .. } => address::parse(url, self.origin.base)?,
+                Action::Open { url, .. } => address::parse(url, self.options.base)?,
                 _ => self.page.frame_url(None),
             };
             drop(self.permit(Facts::Write { url }).await?);
         }
         self.await_earlier_work(&step.action).await?;
         self.halt_on_bad_news().await?;
-        self.origin.patience = step.patience.unwrap_or(self.origin.patience);
-        self.renew_patience();
+        self.options.timeout = step.timeout.unwrap_or(self.options.timeout);
+        self.renew_deadline();
         // A ref that has gone will not come back, where a description may match something new.
         let by_ref = step.action.clone().targets_mut().iter().any(|target| matches!(target, Target::Ref(_)));
         let output = loop {
@@ -207,19 +207,19 @@ impl<'a> Pipeline<'a> {
         self.mention_if_gone(&step.action).await;
         self.trace.expectations_met = Some(0);
         for (at, condition) in step.expect.iter().enumerate() {
-            self.renew_patience();
+            self.renew_deadline();
             self.expect(condition).await?;
             self.trace.expectations_met = Some(at + 1);
         }
         Ok(output)
     }
 
-    fn patience(&self) -> Duration {
-        self.origin.patience
+    fn timeout(&self) -> Duration {
+        self.options.timeout
     }
 
-    fn renew_patience(&mut self) {
-        self.deadline = Instant::now() + self.patience();
+    fn renew_deadline(&mut self) {
+        self.deadline = Instant::now() + self.timeout();
     }
 
     fn is_worth_waiting_out(&self, error: Option<&wend_browser::Error>, even_if_gone: bool) -> bool {
@@ -233,8 +233,8 @@ impl<'a> Pipeline<'a> {
         self.trace.sightings.clear();
         match action {
             Action::Open { url, new_tab } => self.open(url, *new_tab).await?,
-            Action::Back => self.travel(Op::Travel(-1)).await?,
-            Action::Forward => self.travel(Op::Travel(1)).await?,
+            Action::Back => self.travel(Op::GoHistory(-1)).await?,
+            Action::Forward => self.travel(Op::GoHistory(1)).await?,
             Action::Reload => self.travel(Op::Reload).await?,
             Action::Click { target, button, count } => self.click(target, *button, *count).await?,
             Action::Hover(target) => self.hover(target).await?,
@@ -280,7 +280,7 @@ impl<'a> Pipeline<'a> {
     /// anything is aimed anew.
     async fn execute(&mut self, op: Op) -> Result<(Value, Settled)> {
         if self.acted {
-            self.renew_patience();
+            self.renew_deadline();
         }
         loop {
             let prepared = match self.page.prepare(op.clone()).await {

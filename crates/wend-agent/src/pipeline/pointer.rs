@@ -24,7 +24,7 @@ impl Pipeline<'_> {
             )));
         }
         if element.label.role == "link" && !self.acted {
-            self.page.await_pending(Before::Leave, self.origin.site_timeout).await?;
+            self.page.await_pending(Before::Leave, self.options.site_timeout).await?;
         }
         self.trace.is_open_ended = true;
         let (_, settled) = self.execute(Op::Click { element, button, count, at: self.point_of(target) }).await?;

@@ -56,7 +56,7 @@ impl Pipeline<'_> {
     async fn document_text(&self) -> Result<Option<String>> {
         let is_pdf = |path: &PathBuf| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("pdf"));
         let path = if self.page.has_opened_a_file() {
-            let path = self.page.expect_download(self.patience()).await?;
+            let path = self.page.expect_download(self.timeout()).await?;
             Some(path.ok_or_else(|| Error::failed("the address is a file, and its download did not finish"))?)
         } else {
             self.page.last_download().filter(is_pdf)

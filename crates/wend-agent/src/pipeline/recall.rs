@@ -9,7 +9,7 @@ use wend_core::target::{Description, Target};
 
 use super::Pipeline;
 use crate::error::Result;
-use crate::flow::{Sighting, Sitter, Study};
+use crate::flow::{LocatorDetail, LocatorGenerator, ResolvedTarget};
 
 impl Pipeline<'_> {
     /// The element that was learned as `known`, with the rung of the ladder if the description alone did not find it.
@@ -42,9 +42,16 @@ impl Pipeline<'_> {
             (Some((element, _)), Ok(found)) if found.is(&element) && tells_name(&found, known) => Ok((found, None)),
             (Some((element, level)), _) => {
                 let mut print = page.fingerprint(&element).await?;
-                let target = Sitter { page, element: &element, purpose }.redescribe(description, &mut print).await;
+                let target =
+                    LocatorGenerator { page, element: &element, purpose }.redescribe(description, &mut print).await;
                 let fingerprint = Some(print);
-                self.trace.sightings.push(Sighting { asked, target, fingerprint, is_final: true, is_repair: true });
+                self.trace.sightings.push(ResolvedTarget {
+                    asked,
+                    target,
+                    fingerprint,
+                    is_final: true,
+                    is_repair: true,
+                });
                 Ok((element, Some(level)))
             }
             (None, Ok(other)) => {
@@ -70,14 +77,14 @@ impl Pipeline<'_> {
         if self.trace.sightings.iter().any(|sighting| sighting.asked == *asked) {
             return;
         }
-        let mut sighting = Sighting::as_asked(asked, element);
-        let sitter = Sitter { page: self.page, element, purpose };
+        let mut sighting = ResolvedTarget::as_asked(asked, element);
+        let generator = LocatorGenerator { page: self.page, element, purpose };
         match (&self.trace.study, asked) {
-            (Study::Thorough(_), Target::Described(description)) if description.number.is_some() => {
-                let among = sitter.among(description).await;
+            (LocatorDetail::Thorough(_), Target::Described(description)) if description.number.is_some() => {
+                let among = generator.among(description).await;
                 sighting.fingerprint.iter_mut().for_each(|print| print.among = Some(among));
             }
-            (Study::Off, _) => {}
+            (LocatorDetail::Off, _) => {}
             _ if is_literal => {}
             // A place in a picture or a pane is more than the element that it falls on.
             _ if self.point_of(asked).is_some()
@@ -87,12 +94,12 @@ impl Pipeline<'_> {
             }
             (study, _) => {
                 let mut print = self.page.fingerprint(element).await.unwrap_or_default();
-                sighting.target = match (study, sitter.at_a_glance(&print)) {
-                    (Study::Thorough(variables), _) => sitter.describe(&mut print, variables).await,
-                    (_, None) => sitter.describe(&mut print, &Variables::default()).await,
+                sighting.target = match (study, generator.at_a_glance(&print)) {
+                    (LocatorDetail::Thorough(variables), _) => generator.describe(&mut print, variables).await,
+                    (_, None) => generator.describe(&mut print, &Variables::default()).await,
                     (_, target) => target,
                 };
-                sighting.is_final = matches!(study, Study::Thorough(_));
+                sighting.is_final = matches!(study, LocatorDetail::Thorough(_));
                 sighting.fingerprint =
                     Some(print).filter(|print| !matches!(print.role.as_str(), "text" | "heading" | ""));
             }

@@ -92,8 +92,8 @@ impl Pipeline<'_> {
             element: None,
             point: None,
         };
-        let only_way = self.origin.routing.sight.filter(|sight| sight.is_only_way() && purpose != Purpose::Read);
-        let known = self.origin.known.iter().find(|(own, _)| own == target);
+        let only_way = self.options.routing.sight.filter(|sight| sight.is_only_way() && purpose != Purpose::Read);
+        let known = self.options.known.iter().find(|(own, _)| own == target);
         let found = match (target, only_way, known) {
             (Target::Ref(_) | Target::Described(_), Some(sight), _) => {
                 self.sight(sight, target, purpose, &mut route).await
@@ -129,7 +129,7 @@ impl Pipeline<'_> {
 
     async fn search(&mut self, description: &Description, purpose: Purpose, route: &mut Route) -> Result<Element> {
         use wend_browser::Error::{Ambiguous, NotFound};
-        let Routing { free_text, sight } = self.origin.routing;
+        let Routing { free_text, sight } = self.options.routing;
         let page = self.page;
         let locate = async |reading: &Description| page.locate(&Target::Described(reading.clone()), purpose).await;
         let (mut found, mut reading) = (locate(description).await, description.clone());
@@ -201,7 +201,7 @@ impl Pipeline<'_> {
         let (png, measures) = tokio::try_join!(self.page.screenshot(Scope::Viewport, &[]), self.page.measure())?;
         let point = sight.find(&png, (measures.viewport.0 as f64, measures.viewport.1 as f64), words).await?;
         self.trace.sighted.push((words.into(), point));
-        self.renew_patience();
+        self.renew_deadline();
         Ok(point)
     }
 }

@@ -67,7 +67,7 @@ impl Pipeline<'_> {
         let wanted = format!("{}{}", if append && traits.boxes.is_empty() { &traits.value } else { "" }, text.expose());
         // The step is recorded with its placeholder.
         self.trace.is_public = text.only_secrets;
-        self.execute(Op::Confide { element: field.clone(), text, append, keys: traits.hears_keys }).await?;
+        self.execute(Op::TypeSecret { element: field.clone(), text, append, keys: traits.hears_keys }).await?;
         // A field that submits itself, as the last box of a code does, may be gone by now.
         let Some(after) = if_reachable(self.page.inspect(field).await)? else { return Ok(()) };
         let held = if after.boxes.is_empty() { after.value } else { after.boxes.concat() };

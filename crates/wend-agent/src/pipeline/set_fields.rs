@@ -37,8 +37,8 @@ impl Bearing {
         Some(match (op, input) {
             (Op::Click { button: Button::Left, .. }, Some(input)) => Self::of_press(input),
             (Op::Press { chords, .. }, Some(input)) => Self::of_key(chords.first()?, input),
-            (Op::Confide { .. }, _) => Self::editing(Reach::Own),
-            (Op::Hover { .. } | Op::Give { .. } | Op::SwitchTab(_) | Op::CloseTab(_), _) => return None,
+            (Op::TypeSecret { .. }, _) => Self::editing(Reach::Own),
+            (Op::Hover { .. } | Op::SetFiles { .. } | Op::SwitchTab(_) | Op::CloseTab(_), _) => return None,
             _ => Self::editing(Reach::All),
         })
     }

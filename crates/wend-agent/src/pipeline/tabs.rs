@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 
 impl Pipeline<'_> {
     pub(super) async fn open(&mut self, address: &str, new_tab: bool) -> Result<()> {
-        let url = address::parse(address, self.origin.base)?;
+        let url = address::parse(address, self.options.base)?;
         let (_, settled) = self.execute(Op::Navigate { url: url.clone(), new_tab }).await?;
         match self.page.error_status() {
             Some(status) if settled.arrived => {

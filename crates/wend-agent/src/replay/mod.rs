@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use self::ladder::{Record, records_of, rematch};
-use crate::actions::{Helpers, Performer};
+use crate::actions::{ActionRunner, Helpers};
 use crate::error::{Error, ErrorKind, Result};
 use crate::folder::read_text_within;
 use crate::{Action, PageState, Session};
@@ -204,7 +204,8 @@ impl Session {
             plan.push(recorded.item("remapped_action", &action, &rematch));
             let mut item = recorded.item("executed_action", &action, &rematch);
             let numbering = self.positions(&[], false).await?;
-            let mut performer = Performer::new(self, &options, &numbering, Helpers { dialogs, ..Helpers::default() });
+            let mut performer =
+                ActionRunner::new(self, &options, &numbering, Helpers { dialogs, ..Helpers::default() });
             let result = performer.next(recorded.action_index, &mut action).await?.map(|performed| performed.result);
             let (reason, diagnostic) = match &result {
                 None => ("done_after_prior_action", None),
@@ -233,7 +234,7 @@ impl Session {
         if !recorded.has_index() {
             return recorded.remap(&[]);
         }
-        let deadline = Instant::now() + self.call_origin().patience;
+        let deadline = Instant::now() + self.step_options().timeout;
         loop {
             let state = self.state_to_match().await.map_err(uncaptured)?;
             match recorded.remap(&records_of(&state.without_screenshot())) {

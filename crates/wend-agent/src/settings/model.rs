@@ -71,27 +71,27 @@ pub static DECLARED: &[Setting] = &[
         |s, text| put(&mut s.model.mode, text.parse().map(Some)),
     ),
     model("temperature", "NUMBER", "The sampling temperature, from 0 to 2", |s, text| {
-        put(&mut s.model.knobs.temperature, number(text, 0.0..=2.0))
+        put(&mut s.model.sampling.temperature, number(text, 0.0..=2.0))
     }),
     model("max-output-tokens", "N", "The longest reply", |s, text| {
-        put(&mut s.model.knobs.max_output_tokens, number(text, 1..=MAX_TOKENS))
+        put(&mut s.model.sampling.max_output_tokens, number(text, 1..=MAX_TOKENS))
     }),
     model("reasoning-effort", "EFFORT", "none, low, medium, high or xhigh", |s, text| {
-        put(&mut s.model.knobs.effort, text.parse().map(Some))
+        put(&mut s.model.sampling.effort, text.parse().map(Some))
     })
     .alias(&["anthropic-effort"]),
     model("thinking-budget", "N", "Tokens for thinking, on anthropic, gemini and qwen. 0 is off; -1 leaves it to the model", |s, text| {
-        put(&mut s.model.knobs.thinking_budget, number(text, -1..=MAX_TOKENS as i32))
+        put(&mut s.model.sampling.thinking_budget, number(text, -1..=MAX_TOKENS as i32))
     })
     .alias(&["anthropic-thinking-budget"]),
     model("thinking-level", "LEVEL", "minimal, low, medium or high, on gemini", |s, text| {
-        put(&mut s.model.knobs.thinking_level, text.parse().map(Some))
+        put(&mut s.model.sampling.thinking_level, text.parse().map(Some))
     }),
     model("disable-thinking", "", "Tell a model that can think not to", |s, text| {
-        put(&mut s.model.knobs.disable_thinking, switch(text))
+        put(&mut s.model.sampling.disable_thinking, switch(text))
     }),
     model("context-size", "N", "The context in tokens, on local and ollama (default 32768)", |s, text| {
-        put(&mut s.model.knobs.context_size, number(text, 256..=MAX_TOKENS))
+        put(&mut s.model.sampling.context_size, number(text, 256..=MAX_TOKENS))
     }),
     model("mmproj", "FILE", "The projector that lets a local GGUF model read images", |s, text| {
         put(&mut s.model.mmproj, path(text).map(Some))

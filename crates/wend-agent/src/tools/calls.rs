@@ -16,7 +16,7 @@ use super::{Caller, Reply, Tool};
 use crate::error::{Error, Result};
 use crate::folder::write_atomically;
 use crate::output::{Output, csv};
-use crate::session::Origin;
+use crate::session::StepOptions;
 use crate::{Flow, Outcome, Session};
 
 const DEFAULT_WAIT_MS: u64 = 5000;
@@ -106,7 +106,8 @@ impl Session {
     }
 
     async fn act(&mut self, step: &Step, caller: &Caller) -> Result<Reply> {
-        let done = self.step(step, Origin { base: caller.folder.as_deref(), ..self.call_origin() }).await.judged()?;
+        let done =
+            self.step(step, StepOptions { base: caller.folder.as_deref(), ..self.step_options() }).await.judged()?;
         if caller.cannot_answer_dialogs
             && let Some(error) = self.answer_and_report_dialogs().await?
         {
@@ -281,8 +282,8 @@ fn step_for(verb: &str, arguments: &Arguments) -> Result<Step> {
             let mut conditions =
                 optional("text").map(Condition::Text).into_iter().chain(optional("selector").map(Condition::Selector));
             let first = conditions.next().ok_or_else(|| Error::input("browser_wait_for needs text or selector"))?;
-            let patience = Some(Duration::from_millis(arguments.count("timeout_ms").unwrap_or(DEFAULT_WAIT_MS)));
-            return Ok(Step { expect: conditions.collect(), patience, ..Action::Expect(first).into() });
+            let timeout = Some(Duration::from_millis(arguments.count("timeout_ms").unwrap_or(DEFAULT_WAIT_MS)));
+            return Ok(Step { expect: conditions.collect(), timeout, ..Action::Expect(first).into() });
         }
         _ => return Err(Error::input(format!("browser_{verb} takes no step"))),
     }))

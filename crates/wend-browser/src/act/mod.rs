@@ -48,7 +48,7 @@ pub enum Op {
         new_tab: bool,
     },
     /// By this many entries of the tab's history.
-    Travel(i8),
+    GoHistory(i8),
     Reload,
     /// `at` is a point of the viewport to use, in place of one that wend picks.
     Click {
@@ -69,7 +69,7 @@ pub enum Op {
         how: Typing,
     },
     /// Types a text that holds secrets, from inside the field's own document. With `keys`, a character at a time.
-    Confide {
+    TypeSecret {
         element: Element,
         text: Revealed,
         append: bool,
@@ -95,7 +95,7 @@ pub enum Op {
         to: Element,
         points: [Option<(f64, f64)>; 2],
     },
-    Give {
+    SetFiles {
         paths: Vec<PathBuf>,
         to: Files,
     },
@@ -172,7 +172,7 @@ fn note_in_history(tab: &mut Tab, op: &Op, cause: Option<&Cause>) {
         (Op::Press { chords, .. }, _) if is_on_page && chords.iter().all(scrolls) => history.note(Purpose::Reads),
         (_, Some(cause)) => history.note_input(cause),
         (Op::Scroll { .. } | Op::ScrollTo(_), _) => history.note(Purpose::Reads),
-        (Op::Navigate { .. } | Op::Travel(_) | Op::Reload, _) => history.note(Purpose::Navigates),
+        (Op::Navigate { .. } | Op::GoHistory(_) | Op::Reload, _) => history.note(Purpose::Navigates),
         (Op::Answer { accept: true, .. }, _) => {
             if let Some(dialog) = tab.dialog.as_ref().filter(|dialog| matches!(&*dialog.kind, "confirm" | "prompt")) {
                 history.note_confirmation(&dialog.message);
@@ -199,7 +199,7 @@ impl Context {
             let plan = self.begin(&op, receiver.as_ref(), cause.clone()).await?;
             match op {
                 Op::Navigate { url, new_tab } => self.navigate(&url, new_tab).await?,
-                Op::Travel(offset) => self.travel(offset).await?,
+                Op::GoHistory(offset) => self.travel(offset).await?,
                 Op::Reload => self.reload().await?,
                 Op::Click { button, count, .. } => self.click(point, button, count).await?,
                 Op::Hover { .. } => self.move_pointer(point, false).await?,
@@ -212,14 +212,14 @@ impl Context {
                 Op::Choose { element, indices } => {
                     self.set(&element, "chooseNative", json!({ "indices": indices, "plan": plan })).await?
                 }
-                Op::Confide { element, text, append, keys } => self.confide(&element, &text, append, keys).await?,
+                Op::TypeSecret { element, text, append, keys } => self.confide(&element, &text, append, keys).await?,
                 Op::Press { element: Some(element), chords } => self.press_in(&element, &chords).await?,
                 Op::Press { element: None, chords } => {
                     let checked = cause.ok_or(Error::Replaced)?.input;
                     return self.press_at_focus(&chords, &checked, round).await.map(Value::from);
                 }
                 Op::Drag { from, to, points } => self.drag(&from, point, &to, points[1]).await?,
-                Op::Give { paths, to } => self.give(&paths, &to, chooser, point).await?,
+                Op::SetFiles { paths, to } => self.give(&paths, &to, chooser, point).await?,
                 Op::Scroll { element, pages } => {
                     return self.scroll(element.as_ref(), pages, plan).await.map(Value::Bool);
                 }
@@ -268,7 +268,7 @@ impl Context {
             Op::Drag { .. } => ("drag", OTHER_TIMERS),
             Op::Hover { .. } => ("hover", OTHER_TIMERS),
             Op::Type { .. } => ("keys", TYPING_TIMERS),
-            Op::Press { .. } | Op::Confide { .. } => ("anything", TYPING_TIMERS),
+            Op::Press { .. } | Op::TypeSecret { .. } => ("anything", TYPING_TIMERS),
             _ => ("anything", OTHER_TIMERS),
         };
         let mut armed = match receiver {

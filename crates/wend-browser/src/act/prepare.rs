@@ -7,7 +7,7 @@ use wend_core::policy::{Cause, Control, Facts, Gesture, Region};
 use wend_core::secret::mentions_secret;
 use wend_core::step::Button;
 
-use super::scrutiny::{Aim, Scrutiny};
+use super::scrutiny::{Aim, InputFacts};
 use super::{Files, Op, Prepared};
 use crate::frames::Point;
 use crate::script::Call;
@@ -47,16 +47,16 @@ impl Context {
                 prepared.add(from, ends);
             }
             Op::Type { element, .. }
-            | Op::Confide { element, .. }
+            | Op::TypeSecret { element, .. }
             | Op::SetNative { element, .. }
             | Op::Choose { element, .. }
             | Op::Press { element: Some(element), .. } => self.prepare_field(&mut prepared, element).await?,
             Op::Press { element: None, chords } => {
-                let Scrutiny { element, cause } = self.under_key(chords.first(), round).await?;
+                let InputFacts { element, cause } = self.under_key(chords.first(), round).await?;
                 (prepared.receiver, prepared.facts) = (element, Facts::Input(Box::new(cause.input.clone())));
                 prepared.cause = Some(cause);
             }
-            Op::Give { paths, to } => {
+            Op::SetFiles { paths, to } => {
                 if let Files::DropZone(zone) = to {
                     prepared.point = self.aim(zone, None, true).await?;
                 }
@@ -97,7 +97,7 @@ impl Context {
                 let near_secret = mentions_secret(script) || !self.shared.lock().secrets_given().is_empty();
                 prepared.facts = Facts::Script { url: self.frame_url(None), near_secret };
             }
-            Op::Travel(_) | Op::Scroll { element: None, .. } | Op::SwitchTab(_) | Op::CloseTab(_) => {}
+            Op::GoHistory(_) | Op::Scroll { element: None, .. } | Op::SwitchTab(_) | Op::CloseTab(_) => {}
         }
         Ok(prepared)
     }
@@ -110,7 +110,7 @@ impl Context {
         let (point, mut scrutiny) = self.ready_field(field, gesture, prepared.round).await?;
         match &prepared.op {
             Op::Type { text, .. } => scrutiny.cause.text.clone_from(text),
-            Op::Confide { text, .. } => {
+            Op::TypeSecret { text, .. } => {
                 scrutiny.cause.input.secrets.clone_from(&text.names);
                 scrutiny.cause.input.only_secrets = text.only_secrets;
                 let origin = scrutiny.cause.input.origin.as_ref().map(url::Url::origin);
@@ -125,7 +125,13 @@ impl Context {
     }
 
     /// What lies at the point, and the element itself if that is another: a wrapper's click lands on what is in it.
-    async fn under_pointer(&self, element: &Element, at: Point, gesture: Gesture, round: u32) -> Result<Vec<Scrutiny>> {
+    async fn under_pointer(
+        &self,
+        element: &Element,
+        at: Point,
+        gesture: Gesture,
+        round: u32,
+    ) -> Result<Vec<InputFacts>> {
         let hit = self.scrutinize(Aim::Point(at), gesture, round).await?;
         if hit.element.as_ref().is_some_and(|own| own.id == element.id && own.world == element.world) {
             return Ok(vec![hit]);
@@ -136,7 +142,7 @@ impl Context {
     }
 
     /// What would get this key now.
-    pub(super) async fn under_key(&self, chord: Option<&Chord>, round: u32) -> Result<Scrutiny> {
+    pub(super) async fn under_key(&self, chord: Option<&Chord>, round: u32) -> Result<InputFacts> {
         let gesture = chord.map_or(Gesture::Pass, Gesture::of);
         let access_key = chord.filter(|_| gesture == Gesture::Click).map(|chord| chord.key.key.as_str());
         let mut scrutiny = self.scrutinize(Aim::Focus(access_key), gesture, round).await?;
@@ -194,7 +200,7 @@ impl Context {
 
 impl Prepared {
     /// Input for `receiver`, of which the first of `reached` is what the page will take it for.
-    fn add(&mut self, receiver: &Element, reached: Vec<Scrutiny>) {
+    fn add(&mut self, receiver: &Element, reached: Vec<InputFacts>) {
         self.receiver = Some(receiver.clone());
         self.cause = reached.first().map(|first| first.cause.clone());
         let mut each: Vec<_> = reached.into_iter().map(|scrutiny| scrutiny.cause.input).collect();

@@ -35,7 +35,7 @@ struct Answer {
     value: String,
 }
 
-pub struct Scrutiny {
+pub struct InputFacts {
     pub element: Option<Element>,
     pub cause: Cause,
 }
@@ -46,7 +46,7 @@ fn request(gesture: Gesture, round: u32) -> Value {
 
 impl Context {
     /// `round` is the same for all the looks that belong to one input.
-    pub(super) async fn scrutinize(&self, aim: Aim<'_>, gesture: Gesture, round: u32) -> Result<Scrutiny> {
+    pub(super) async fn scrutinize(&self, aim: Aim<'_>, gesture: Gesture, round: u32) -> Result<InputFacts> {
         let mut request = request(gesture, round);
         let (world, answer) = match aim {
             Aim::Element(element) => (element.world.clone(), self.ask(element, "scrutinize", request).await?),
@@ -63,17 +63,22 @@ impl Context {
     }
 
     /// Scrolls to a field, says where in the viewport it is, and scrutinizes it.
-    pub(super) async fn ready_field(&self, field: &Element, gesture: Gesture, round: u32) -> Result<(Point, Scrutiny)> {
+    pub(super) async fn ready_field(
+        &self,
+        field: &Element,
+        gesture: Gesture,
+        round: u32,
+    ) -> Result<(Point, InputFacts)> {
         let (point, answer) = self.ask(field, "readyField", request(gesture, round)).await?;
         Ok((self.to_viewport(field, point, true).await?, self.scrutiny(&field.world, answer, gesture)))
     }
 
-    fn scrutiny(&self, world: &World, answer: Answer, gesture: Gesture) -> Scrutiny {
+    fn scrutiny(&self, world: &World, answer: Answer, gesture: Gesture) -> InputFacts {
         let Answer { label, control, origin, value, .. } = answer;
         let element = label.map(|raw| self.element(world, raw));
         let name = element.as_ref().map_or("the page".into(), |element| element.label.to_string());
         let input = Input { origin: Url::parse(&origin).ok(), ..self.input_in(&world.frame, name, gesture, control) };
-        Scrutiny { element, cause: Cause { input, text: value } }
+        InputFacts { element, cause: Cause { input, text: value } }
     }
 
     /// The facts of an input to `frame`, as far as the browser itself knows them.

@@ -130,8 +130,8 @@ pub struct Hold {
 }
 
 impl State {
-    /// All unfinished work of the action, overdue or not. `patience` is how long a write is worth.
-    pub fn holds(&self, patience: Duration) -> Vec<Hold> {
+    /// All unfinished work of the action, overdue or not. `timeout` is how long a write is worth.
+    pub fn holds(&self, timeout: Duration) -> Vec<Hold> {
         let (activity, navigation) = (&self.activity, self.options.navigation_timeout_ms.0);
         let announced = [activity.tab.since(), activity.download.since()].into_iter().flatten();
         let mut holds: Vec<_> = announced.map(|at| Hold { until: at + ANNOUNCED, name: None }).collect();
@@ -151,7 +151,7 @@ impl State {
             };
             holds.push(Hold { until: frame.since + limit, name });
         }
-        holds.extend(self.request_holds(tab, patience));
+        holds.extend(self.request_holds(tab, timeout));
         holds.extend(self.writes.holds(false).chain(self.handshake_holds(tab.has_input)));
         holds
     }

@@ -404,7 +404,7 @@ impl State {
         })
     }
 
-    pub(super) fn request_holds(&self, tab: &Tab, patience: Duration) -> Vec<Hold> {
+    pub(super) fn request_holds(&self, tab: &Tab, timeout: Duration) -> Vec<Hold> {
         let is_loading = tab.main().document.as_ref().is_none_or(|document| document.created >= self.activity.began);
         let hold = |request: &Request| {
             if let Some(grew) = request.open_ended {
@@ -413,7 +413,7 @@ impl State {
             let limit = match () {
                 () if self.endless.contains(&request.signature()) => Duration::ZERO,
                 () if is_loading => LOAD_REQUEST_WAIT,
-                () if request.is_write() => patience.max(REQUEST_WAIT),
+                () if request.is_write() => timeout.max(REQUEST_WAIT),
                 () => REQUEST_WAIT,
             };
             Hold {

@@ -10,7 +10,7 @@ use wend_agent::{Error, Settings};
 use super::daemon;
 use super::tools::Tools;
 use crate::given::Given;
-use crate::sessions::{self, Who};
+use crate::sessions::{self, Requester};
 use crate::terminal::{self, Problem};
 
 #[derive(Subcommand)]
@@ -193,8 +193,8 @@ pub async fn run(command: Command, given: Given, settings: Result<Settings, Erro
 
 /// Gives what the tool has to show, and the refusal that came with it.
 async fn call(tools: &Tools, tool: &str, arguments: Value) -> Result<(Value, Result<(), Problem>), Problem> {
-    let said = tools.call(&format!("browser_use_{tool}"), arguments, Who::operator()).await?;
-    match (said.problem(), said.value) {
+    let reply = tools.call(&format!("browser_use_{tool}"), arguments, Requester::operator()).await?;
+    match (reply.problem(), reply.value) {
         (Some(problem), None) => Err(problem),
         (problem, content) => Ok((content.unwrap_or_default(), problem.map_or(Ok(()), Err))),
     }

@@ -16,7 +16,7 @@ use tokio::net::TcpStream;
 use super::protocol;
 use super::tools::Tools;
 use crate::rpc::guard::{Client, Guard, OWNER_ONLY};
-use crate::rpc::{self, Call, Fault, Impatient, Input, Manner, Message, Output, http};
+use crate::rpc::{self, Call, Fault, Input, Message, Output, ServerOptions, WriteTimeout, http};
 use crate::terminal::{self, Problem};
 
 /// How long another user has to read why they are refused.
@@ -69,7 +69,7 @@ impl Drop for Marker {
 pub async fn on_stdio(tools: Tools) -> Result<(), Problem> {
     let (tools, (input, output)) = (Arc::new(tools), rpc::stdio());
     tokio::select! {
-        () = rpc::serve(input, output, Manner::default(), |call| protocol::answer(tools.clone(), call)) => {}
+        () = rpc::serve(input, output, ServerOptions::default(), |call| protocol::answer(tools.clone(), call)) => {}
         () = crate::interrupted() => {}
     }
     tools.close().await;
@@ -128,9 +128,9 @@ async fn refuse(mut stream: TcpStream) -> io::Result<u64> {
 
 async fn serve_owner(tools: Arc<Tools>, stream: TcpStream) {
     let (reader, writer) = stream.into_split();
-    let (input, output) = (Input::new(reader, rpc::MAX_MESSAGE_BYTES), Output::new(Impatient::new(writer)));
-    let manner = Manner { is_on_a_port: true, ..Manner::default() };
-    rpc::serve(input, output, manner, move |call| protocol::answer(tools.clone(), call)).await;
+    let (input, output) = (Input::new(reader, rpc::MAX_MESSAGE_BYTES), Output::new(WriteTimeout::new(writer)));
+    let options = ServerOptions { is_on_a_port: true, ..ServerOptions::default() };
+    rpc::serve(input, output, options, move |call| protocol::answer(tools.clone(), call)).await;
 }
 
 async fn on_request(tools: Arc<Tools>, request: Request<Bytes>) -> http::Response {

@@ -9,7 +9,7 @@ use wend_agent::browser_use;
 use super::tools::Tools;
 use crate::mcp::questions;
 use crate::rpc::{self, Call, Fault, Peer};
-use crate::sessions::{Ask, Said, Who};
+use crate::sessions::{Ask, Requester, SessionReply};
 
 const USUAL_VERSION: &str = "2025-06-18";
 const VERSIONS: [&str; 4] = ["2024-11-05", "2025-03-26", USUAL_VERSION, "2025-11-25"];
@@ -38,7 +38,9 @@ pub async fn answer(tools: Arc<Tools>, Call { method, mut params, peer }: Call) 
                 return Err(malformed(format!("unknown tool: {}. See tools/list", rpc::brief(name))));
             }
             let ask = peer.filter(|peer| peer.takes_forms().load(Relaxed)).map(eliciting);
-            Ok(result(tools.call(name, arguments, Who { ask, typed_in: None }).await.unwrap_or_else(Said::from)))
+            Ok(result(
+                tools.call(name, arguments, Requester { ask, typed_in: None }).await.unwrap_or_else(SessionReply::from),
+            ))
         }
         _ => Err(Fault::no_method(&method)),
     }
@@ -53,7 +55,7 @@ fn eliciting(peer: Peer) -> Ask {
     })
 }
 
-fn result(Said { text, value, status, .. }: Said) -> Value {
+fn result(SessionReply { text, value, status, .. }: SessionReply) -> Value {
     let text = value.as_ref().filter(|_| status == 0).map_or(text, Value::to_string);
     let mut result = json!({ "content": [{ "type": "text", "text": text }], "isError": status != 0 });
     value.into_iter().for_each(|value| result["structuredContent"] = value);

@@ -8,7 +8,7 @@ use wend_agent::browser_use::{self, Request};
 use wend_agent::{Settings, Wend};
 
 use crate::given::Given;
-use crate::sessions::{Opening, Said, Sessions, Who};
+use crate::sessions::{Opening, Requester, SessionReply, Sessions};
 use crate::terminal::Problem;
 
 pub struct Tools {
@@ -32,18 +32,18 @@ impl Tools {
         self.wend.close().await;
     }
 
-    pub async fn call(&self, tool: &str, arguments: Value, who: Who) -> Result<Said, Problem> {
+    pub async fn call(&self, tool: &str, arguments: Value, requester: Requester) -> Result<SessionReply, Problem> {
         browser_use::check(tool, &arguments)?;
         let id = arguments["session_id"].as_str().map(str::to_owned);
         let turn = id.as_deref().map(|id| self.turn(id));
         let _turn = if let Some(turn) = &turn { Some(turn.lock().await) } else { None };
         if tool == "browser_use_session" {
-            return self.manage(id.as_deref(), &arguments, who).await;
+            return self.manage(id.as_deref(), &arguments, requester).await;
         }
         let request = Request::new(tool, &arguments)?;
-        let Some(id) = id else { return Ok(self.wend.answer_once(who.into_caller(true), &request).await.into()) };
+        let Some(id) = id else { return Ok(self.wend.answer_once(requester.into_caller(true), &request).await.into()) };
         let opening = if request.url().is_some() { Opening::Either(None) } else { Opening::Existing };
-        self.sessions.open(&id, opening).await?.call(tool, arguments, who).await
+        self.sessions.open(&id, opening).await?.call(tool, arguments, requester).await
     }
 
     fn turn(&self, id: &str) -> Arc<tokio::sync::Mutex<()>> {
@@ -54,7 +54,7 @@ impl Tools {
         turn
     }
 
-    async fn manage(&self, id: Option<&str>, arguments: &Value, who: Who) -> Result<Said, Problem> {
+    async fn manage(&self, id: Option<&str>, arguments: &Value, requester: Requester) -> Result<SessionReply, Problem> {
         let operation = arguments["operation"].as_str().unwrap_or_default();
         let lacking = |name| Problem::input(format!("{operation} needs {name}"));
         let named = || id.ok_or_else(|| lacking("session_id"));
@@ -62,13 +62,13 @@ impl Tools {
             "start" => {
                 let (id, url) = (named()?, arguments["url"].as_str().filter(|url| !url.trim().is_empty()));
                 let state = json!({ "url": url.ok_or_else(|| lacking("url"))?, "screenshot": arguments["screenshot"] });
-                let mut said =
-                    self.sessions.open(id, Opening::New).await?.call("browser_use_state", state, who).await?;
-                if let Some(problem) = said.problem() {
+                let mut reply =
+                    self.sessions.open(id, Opening::New).await?.call("browser_use_state", state, requester).await?;
+                if let Some(problem) = reply.problem() {
                     self.sessions.stop(id).await.ok();
                     return Err(problem);
                 }
-                json!({ "session": self.sessions.record(id)?, "state": said.value.get_or_insert_default()["state"].take() })
+                json!({ "session": self.sessions.record(id)?, "state": reply.value.get_or_insert_default()["state"].take() })
             }
             "stop" => json!({ "session": self.sessions.stop(named()?).await? }),
             "list" => json!({ "sessions": self.sessions.list() }),
@@ -78,6 +78,6 @@ impl Tools {
             }
         };
         content.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| *value != json!([])));
-        Ok(Said::of(content))
+        Ok(SessionReply::of(content))
     }
 }

@@ -56,8 +56,8 @@ impl Questions {
             let parked = self.parked().remove(&handle);
             let Parked { call, question, answer } = parked
                 .ok_or_else(|| ErrorData::invalid_params("that question has lapsed. Make the call anew", None))?;
-            let said = request.input_responses.and_then(|mut responses| responses.remove(KEY));
-            let _ = answer.send(read(&question, &said.unwrap_or_default()));
+            let reply = request.input_responses.and_then(|mut responses| responses.remove(KEY));
+            let _ = answer.send(read(&question, &reply.unwrap_or_default()));
             return self.follow(call).await;
         }
         // A client that goes on without answering has said no.

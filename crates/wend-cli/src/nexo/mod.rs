@@ -15,7 +15,7 @@ use self::agents::Agents;
 use self::config::Config;
 use self::tools::Invocation;
 use crate::given::Given;
-use crate::rpc::{self, Call, Fault, Manner};
+use crate::rpc::{self, Call, Fault, ServerOptions};
 use crate::terminal::{self, Problem};
 
 /// Under this name the binary is the plugin, and needs no subcommand.
@@ -62,9 +62,9 @@ pub async fn run(arguments: &Arguments, given: Given, settings: Result<Settings,
         return terminal::result(manifest().trim_end());
     }
     let (agents, (input, output)) = (Arc::new(Agents::new(Config::from_environment(given, settings?)?)), rpc::stdio());
-    let manner = Manner { last_method: Some("shutdown"), ..Manner::default() };
+    let options = ServerOptions { last_method: Some("shutdown"), ..ServerOptions::default() };
     tokio::select! {
-        () = rpc::serve(input, output, manner, |call| answer(agents.clone(), call)) => {}
+        () = rpc::serve(input, output, options, |call| answer(agents.clone(), call)) => {}
         () = agents.evict_idle() => {}
         () = crate::interrupted() => {}
     }

@@ -198,7 +198,7 @@ fn witness(batch: &str) -> String {
 }
 
 /// Asks the bucket's leader, since another copy may lag.
-async fn holds(bucket: &kv::Store, key: &str, patience: Duration) -> Result<bool, Problem> {
+async fn holds(bucket: &kv::Store, key: &str, timeout: Duration) -> Result<bool, Problem> {
     let subject = &format!("{}{key}", bucket.prefix);
     let ask = || async move {
         match bucket.stream.get_last_raw_message_by_subject(subject).await {
@@ -206,7 +206,7 @@ async fn holds(bucket: &kv::Store, key: &str, patience: Duration) -> Result<bool
             found => found.map(|_| true),
         }
     };
-    persist(patience, ask).await
+    persist(timeout, ask).await
 }
 
 /// Removes the keys that match, and leaves no marker in their place.

@@ -60,8 +60,8 @@ fn advice(refusal: &jetstream::Error) -> Option<&'static str> {
     })
 }
 
-/// Tries again while the server is away, for as long as `patience`.
-pub async fn persist<T, E, F>(patience: Duration, mut attempt: impl FnMut() -> F) -> Result<T, Problem>
+/// Tries again while the server is away, for as long as `timeout`.
+pub async fn persist<T, E, F>(timeout: Duration, mut attempt: impl FnMut() -> F) -> Result<T, Problem>
 where
     E: Into<async_nats::Error>,
     F: Future<Output = Result<T, E>>,
@@ -78,7 +78,7 @@ where
             (Some(advice), Some(refusal)) => {
                 return Err(Problem::failed(format!("the queue's server refused: {refusal}. {advice}")));
             }
-            _ if began.elapsed() <= patience => tokio::time::sleep(RETRY_PAUSE).await,
+            _ if began.elapsed() <= timeout => tokio::time::sleep(RETRY_PAUSE).await,
             (_, Some(refusal)) => {
                 return Err(Problem::failed(format!(
                     "the queue's server goes on refusing: {refusal}. Check the account's limits and --queue-replicas"

@@ -17,7 +17,7 @@ use crate::batch::journal::{Entry, Key, RowResult, Tag};
 use crate::batch::tally::Tally;
 use crate::terminal::{self, Problem};
 
-const PATIENCE: Duration = Duration::from_secs(300);
+const TIMEOUT: Duration = Duration::from_secs(300);
 const IN_FLIGHT: usize = 64;
 /// A watch that a restart of the server has ended looks like one with no news, so a quiet one is begun anew.
 const QUIET: Duration = Duration::from_secs(3);
@@ -117,14 +117,14 @@ impl Queue {
             return Err(self.too_large("the flow, with its lock and setup,"));
         }
         let key = format!("{}.job.{:016x}", batch.plan.id, fastrand::u64(..));
-        persist(PATIENCE, || self.bucket.put(&key, job.clone().into())).await.map(|_| key)
+        persist(TIMEOUT, || self.bucket.put(&key, job.clone().into())).await.map(|_| key)
     }
 
     /// If this is another server, or one that has lost its data, the marks of the rows that were on the queue have gone.
     /// Those rows become `needs-review`, even if they are not in the file at present. Returns their keys.
     async fn settle_lost_rows(&self, Batch { plan, .. }: &Batch) -> Result<HashSet<Key>, Problem> {
         let witness = witness(&plan.id);
-        if persist(PATIENCE, || self.bucket.get(&witness)).await?.is_some() {
+        if persist(TIMEOUT, || self.bucket.get(&witness)).await?.is_some() {
             return Ok(HashSet::new());
         }
         let lost: HashSet<_> =
@@ -136,7 +136,7 @@ impl Queue {
             plan.journal.append(Entry::Result { tag, verdict: RowResult::cut_off() })?;
         }
         plan.journal.sync().await?;
-        persist(PATIENCE, || self.bucket.put(&witness, "true".into())).await.map(|_| lost)
+        persist(TIMEOUT, || self.bucket.put(&witness, "true".into())).await.map(|_| lost)
     }
 
     async fn publish(&self, batch: &Batch, job: &str, rows: &[usize]) -> Result<(), Problem> {
@@ -148,7 +148,7 @@ impl Queue {
                 return Err(self.too_large(&format!("row {}", task.row)));
             }
             let mut id = task.slot();
-            while !persist(PATIENCE, || self.offer(&payload, &id)).await? {
+            while !persist(TIMEOUT, || self.offer(&payload, &id)).await? {
                 self.await_room(batch, job, payload.len(), &has_said_full).await?;
                 // A cluster may remember the id of a message that it has turned down.
                 id = format!("{}.{:x}", task.slot(), fastrand::u64(..));
@@ -186,10 +186,10 @@ impl Queue {
 
     /// Finds the two reasons for which no result would ever come.
     async fn check_bucket(&self, batch: &Batch, job: &str) -> Result<(), Problem> {
-        if !holds(&self.bucket, job, PATIENCE).await? {
+        if !holds(&self.bucket, job, TIMEOUT).await? {
             return Err(Problem::failed("the queue has lost this batch. Run the same command again"));
         }
-        let info = persist(PATIENCE, || self.bucket.stream.get_info()).await?;
+        let info = persist(TIMEOUT, || self.bucket.stream.get_info()).await?;
         if u64::try_from(info.config.max_bytes).is_ok_and(|most| most > 0 && info.state.bytes + LEAST_ROOM > most) {
             return Err(Problem::failed(format!(
                 "the stream {} is full, so no worker can store a result of {}. Raise its max_bytes (nats stream edit), \
@@ -209,7 +209,7 @@ impl Queue {
         };
         let mut next = 1;
         while !awaited.is_empty() {
-            let mut watch = persist(PATIENCE, || self.bucket.watch_from_revision(&keys, next)).await?;
+            let mut watch = persist(TIMEOUT, || self.bucket.watch_from_revision(&keys, next)).await?;
             while let Ok(Some(Ok(entry))) = tokio::time::timeout(QUIET, watch.next()).await {
                 next = entry.revision + 1;
                 let Ok(Slot::Ended(verdict)) = serde_json::from_slice(&entry.value) else { continue };

@@ -25,8 +25,8 @@ use crate::batch::until_stopped;
 use crate::terminal::{self, Problem};
 
 /// A page waits for its mark, and a step gives up after ten seconds.
-const MARK_PATIENCE: Duration = Duration::from_secs(4);
-const PATIENCE: Duration = Duration::from_secs(60);
+const MARK_TIMEOUT: Duration = Duration::from_secs(4);
+const TIMEOUT: Duration = Duration::from_secs(60);
 /// A row that keeps ending its workers must not go round for ever.
 const MAX_DELIVERIES: i64 = 25;
 const MAX_RUNNERS: usize = 8;
@@ -75,7 +75,7 @@ async fn serve(arguments: &Arguments, wend: &Wend, is_stopping: &Cell<bool>) -> 
     let queue = arguments.queue.connect().await?;
     // A worker without a browser would fail every row that it takes.
     wend.session().storage_state().await?;
-    let consumer = persist(PATIENCE, || join(&queue, Duration::from_secs(arguments.lease))).await?;
+    let consumer = persist(TIMEOUT, || join(&queue, Duration::from_secs(arguments.lease))).await?;
     let (turns, jobs, running) = Default::default();
     let worker = Worker { arguments, wend, queue, consumer, turns, jobs, running };
     terminal::remark(&format!("waiting for rows, {} at a time", arguments.pace.jobs()));
@@ -110,7 +110,7 @@ async fn join(queue: &Queue, lease: Duration) -> Result<PullConsumer, ConsumerEr
 
 /// Puts `value` under a key that has none, and gives whatever is there afterwards, with its revision. So it is safe to
 /// repeat when an answer was lost.
-async fn claim(bucket: &kv::Store, key: &str, value: Slot, patience: Duration) -> Result<(Slot, u64), Problem> {
+async fn claim(bucket: &kv::Store, key: &str, value: Slot, timeout: Duration) -> Result<(Slot, u64), Problem> {
     let bytes = &encoded(&value);
     let attempt = || async move {
         match bucket.update(key, bytes.clone().into(), 0).await {
@@ -118,7 +118,7 @@ async fn claim(bucket: &kv::Store, key: &str, value: Slot, patience: Duration) -
             Err(error) => bucket.entry(key).await.ok().flatten().map(Ok).ok_or(error),
         }
     };
-    Ok(persist(patience, attempt).await?.map_or_else(|revision| (value, revision), |entry| read(&entry)))
+    Ok(persist(timeout, attempt).await?.map_or_else(|revision| (value, revision), |entry| read(&entry)))
 }
 
 /// What cannot be read, such as a key that someone has deleted, counts as another's mark.
@@ -143,7 +143,7 @@ impl Worker<'_> {
         let task = serde_json::from_slice::<Task>(&message.payload).ok().filter(|task| task.version <= VERSION);
         let Some(task) = task else {
             terminal::say("left a row that this version of wend cannot read");
-            return drop(message.ack_with(AckKind::Nak(Some(PATIENCE))).await);
+            return drop(message.ack_with(AckKind::Nak(Some(TIMEOUT))).await);
         };
         if !self.running.borrow_mut().insert(task.slot()) {
             return;
@@ -158,23 +158,23 @@ impl Worker<'_> {
         let settled =
             tokio::select! { settled = self.settle_if_wanted(&task, deliveries) => settled, never = keep => never };
         self.running.borrow_mut().remove(&task.slot());
-        let (said, answer) = match settled {
+        let (reply, answer) = match settled {
             Ok(Some(RowResult { status, error, .. })) => (format!("{status} {error}"), AckKind::Ack),
             Ok(None) => ("dropped, since its batch is no longer on the queue".into(), AckKind::Ack),
             Err(problem) => (format!("put back: {}", problem.message), AckKind::Nak(Some(REQUEST_TIMEOUT))),
         };
-        terminal::say(format!("{} row {}: {said}", task.batch, task.row).replace(char::is_control, " ").trim_end());
+        terminal::say(format!("{} row {}: {reply}", task.batch, task.row).replace(char::is_control, " ").trim_end());
         let _ = tokio::time::timeout(REQUEST_TIMEOUT, message.double_ack_with(answer)).await;
     }
 
     /// None for a row whose batch has been removed. A second copy of a row can outlast its batch.
     async fn settle_if_wanted(&self, task: &Task, deliveries: i64) -> Result<Option<RowResult>, Problem> {
         let bucket = &self.queue.bucket;
-        if !holds(bucket, &task.job, PATIENCE).await? {
+        if !holds(bucket, &task.job, TIMEOUT).await? {
             return Ok(None);
         }
         let settled = self.settle(task, deliveries).await;
-        if holds(bucket, &witness(&task.batch), PATIENCE).await? {
+        if holds(bucket, &witness(&task.batch), TIMEOUT).await? {
             return settled.map(Some);
         }
         // The batch was removed meanwhile, and nobody else would remove the key that this worker may have left.
@@ -183,7 +183,7 @@ impl Worker<'_> {
 
     async fn settle(&self, task: &Task, deliveries: i64) -> Result<RowResult, Problem> {
         let (bucket, key, own) = (&self.queue.bucket, task.slot(), fastrand::u64(1..));
-        let (slot, revision) = match persist(PATIENCE, || bucket.entry(&key)).await? {
+        let (slot, revision) = match persist(TIMEOUT, || bucket.entry(&key)).await? {
             Some(entry) => read(&entry),
             None => {
                 let verdict = match deliveries {
@@ -191,10 +191,10 @@ impl Worker<'_> {
                     _ => self.play(task, own).await?,
                 };
                 // A verdict takes the key as a mark does, so that a worker that was only slow can no longer write.
-                let (slot, revision) = claim(bucket, &key, Slot::Ended(verdict.clone()), PATIENCE).await?;
+                let (slot, revision) = claim(bucket, &key, Slot::Ended(verdict.clone()), TIMEOUT).await?;
                 if slot == Slot::Writing(own) || (verdict.wrote && slot == Slot::Ended(RowResult::cut_off())) {
                     let ended = encoded(&Slot::Ended(verdict.clone()));
-                    return persist(PATIENCE, || bucket.put(&key, ended.clone().into())).await.map(|_| verdict);
+                    return persist(TIMEOUT, || bucket.put(&key, ended.clone().into())).await.map(|_| verdict);
                 }
                 (slot, revision)
             }
@@ -215,8 +215,8 @@ impl Worker<'_> {
         };
         let (bucket, key, job_key) = (self.queue.bucket.clone(), task.slot(), task.job.clone());
         let mark = async move {
-            let (slot, _) = claim(&bucket, &key, Slot::Writing(own), MARK_PATIENCE).await?;
-            let is_own = slot == Slot::Writing(own) && holds(&bucket, &job_key, MARK_PATIENCE).await?;
+            let (slot, _) = claim(&bucket, &key, Slot::Writing(own), MARK_TIMEOUT).await?;
+            let is_own = slot == Slot::Writing(own) && holds(&bucket, &job_key, MARK_TIMEOUT).await?;
             if is_own { Ok(()) } else { Err(Problem::failed("another worker has the row")) }
         };
         let played =
@@ -237,7 +237,7 @@ impl Worker<'_> {
         let job = match jobs.iter().position(|(own, _)| own == key).and_then(|at| jobs.remove(at)) {
             Some((_, job)) => job,
             None => {
-                let stored = persist(PATIENCE, || self.queue.bucket.get(key)).await?.unwrap_or_default();
+                let stored = persist(TIMEOUT, || self.queue.bucket.get(key)).await?.unwrap_or_default();
                 self.prepare(&stored).await.map(Rc::new).map_err(|Problem { status, message }| {
                     let status =
                         if status == terminal::status(ErrorKind::Refused) { Status::Refused } else { Status::Failed };

@@ -134,7 +134,7 @@ impl Trajectory {
         let (state, end) = (self.state(), self.end().unwrap_or(&Value::Null));
         let step = self.culprit().or_else(|| self.of_type("step").next_back()).unwrap_or(&Value::Null);
         let error = end["error"].as_str().or(step["error"].as_str()).unwrap_or_default();
-        let (title, said) = match (state, self.culprit().is_some()) {
+        let (title, reply) = match (state, self.culprit().is_some()) {
             ("ok" | "no_effect", _) if words(&end["answer"]).is_empty() => return Html::default(),
             ("ok", _) => {
                 return with(
@@ -151,11 +151,11 @@ impl Trajectory {
             (_, true) => (format!("Step {} failed", step["number"]), error),
             (_, false) => ("The run did not succeed".into(), error),
         };
-        let said = clip(said, MAX_TEXT);
+        let reply = clip(reply, MAX_TEXT);
         let account = [
             say("h2", title),
             say("code", clip(words(&step["step"]), 500)),
-            say("p.lines", said),
+            say("p.lines", reply),
             say("p.note", words(&step["url"])),
         ];
         let picture =

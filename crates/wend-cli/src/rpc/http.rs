@@ -16,12 +16,12 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
 use super::guard::{Client, Guard, OWNER_ONLY};
-use super::{Fault, Impatient, MAX_CONNECTIONS, MAX_MESSAGE_BYTES, response};
+use super::{Fault, MAX_CONNECTIONS, MAX_MESSAGE_BYTES, WriteTimeout, response};
 use crate::terminal::Problem;
 
 const MAX_HEADER_BYTES: usize = 64 << 10;
 /// For a request's head, and again for its body.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 /// An error in accepting, such as a lack of descriptors, would come again at once.
 const ACCEPT_BACKOFF: Duration = Duration::from_millis(100);
 
@@ -82,7 +82,7 @@ async fn pass(guard: &Guard, client: &Client, request: Request<Incoming>) -> Res
     if body.size_hint().lower() > MAX_MESSAGE_BYTES as u64 {
         return Err(too_large());
     }
-    let body = match tokio::time::timeout(PATIENCE, Limited::new(body, MAX_MESSAGE_BYTES).collect()).await {
+    let body = match tokio::time::timeout(TIMEOUT, Limited::new(body, MAX_MESSAGE_BYTES).collect()).await {
         Ok(Ok(body)) => body.to_bytes(),
         Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(too_large()),
         _ => return Err(failure(StatusCode::BAD_REQUEST, "incomplete_body", "the body did not arrive whole")),
@@ -112,8 +112,8 @@ where
                 })
             });
             let mut builder = hyper::server::conn::http1::Builder::new();
-            builder.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(MAX_HEADER_BYTES);
-            let _ = builder.serve_connection(TokioIo::new(Impatient::new(stream)), service).await;
+            builder.timer(TokioTimer::new()).header_read_timeout(TIMEOUT).max_buf_size(MAX_HEADER_BYTES);
+            let _ = builder.serve_connection(TokioIo::new(WriteTimeout::new(stream)), service).await;
         }
     };
     accept(listener, connection).await;

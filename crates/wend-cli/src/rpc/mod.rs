@@ -3,14 +3,14 @@
 mod calls;
 pub mod guard;
 pub mod http;
-mod impatient;
 mod lines;
 mod server;
+mod write_timeout;
 
-pub use impatient::Impatient;
 pub use lines::{Input, Line, Output, stdio};
 use serde_json::{Value, json};
-pub use server::{Manner, Peer, serve};
+pub use server::{Peer, ServerOptions, serve};
+pub use write_timeout::WriteTimeout;
 
 /// Nesting stops at 128 levels, where `serde_json` does.
 pub const MAX_MESSAGE_BYTES: usize = 32 << 20;

@@ -12,7 +12,7 @@ use super::{Call, Fault, Input, Line, Message, Output, request, response};
 
 /// How one server differs from another.
 #[derive(Clone, Copy, Default)]
-pub struct Manner {
+pub struct ServerOptions {
     /// The end of input stops the calls. Otherwise they are answered first, as `echo … | wend` needs.
     pub cancels_at_end: bool,
     /// A web page can post to a port, so a line of HTTP ends the connection before its body is read.
@@ -59,7 +59,7 @@ fn looks_like_http(line: &[u8]) -> bool {
     !line.trim_ascii().starts_with(b"{") && last_word.starts_with(b"HTTP/")
 }
 
-pub async fn serve<F>(mut input: Input, output: Output, manner: Manner, handle: impl Fn(Call) -> F)
+pub async fn serve<F>(mut input: Input, output: Output, options: ServerOptions, handle: impl Fn(Call) -> F)
 where
     F: Future<Output = Result<Value, Fault>> + Send + 'static,
 {
@@ -77,15 +77,15 @@ where
         };
         let bytes = if let Some(Line::Whole(line)) = &line { line.len() } else { 0 };
         let message = match line {
-            None if manner.cancels_at_end => return,
+            None if options.cancels_at_end => return,
             None => break,
-            Some(Line::Whole(line)) if manner.is_on_a_port && looks_like_http(&line) => return,
+            Some(Line::Whole(line)) if options.is_on_a_port && looks_like_http(&line) => return,
             Some(Line::Whole(line)) => Message::parse(&line),
             Some(Line::TooLong) => Err(response(Value::Null, Err(Fault::too_large()))),
         };
         match message {
             Ok(Message::Request { id, method, params }) => {
-                let is_last = manner.last_method == Some(&method);
+                let is_last = options.last_method == Some(&method);
                 let call = Call { method, params, peer: Some(peer.clone()) };
                 if is_last {
                     return calls.end_with(id, call).await;

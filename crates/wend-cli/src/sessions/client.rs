@@ -12,15 +12,15 @@ use wend_agent::Answer;
 use wend_os::{Reader, Writer, process, socket};
 
 use super::registry::{Place, Record, Registry, Status};
-use super::{Ask, Envelope, MAX_MESSAGE_BYTES, Said, Start, Who};
+use super::{Ask, Envelope, MAX_MESSAGE_BYTES, Requester, SessionReply, Start};
 use crate::given::Given;
 use crate::rpc::{self, Input, Line, Message, Output};
 use crate::terminal::Problem;
 
 /// Each is a browser.
 const MAX_SESSIONS: usize = 64;
-const START_PATIENCE: Duration = Duration::from_secs(30);
-const STOP_PATIENCE: Duration = Duration::from_secs(30);
+const START_TIMEOUT: Duration = Duration::from_secs(30);
+const STOP_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// What to do about a session that is there, or is not.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,7 +105,7 @@ impl Sessions {
         let _turn = self.registry.lock().await?;
         if place.is_alive() && connect(&place).await.is_err() {
             // It is on its way out.
-            place.ends(STOP_PATIENCE).await;
+            place.ends(STOP_TIMEOUT).await;
         }
         let status = place.record().map(|record| record.status);
         match (status, opening) {
@@ -137,11 +137,11 @@ impl Sessions {
             let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
             stdin.write_all(&serde_json::to_vec(&Start { given: self.given.clone(), idle_seconds })?).await?;
             drop(stdin);
-            let ready = timeout(START_PATIENCE, BufReader::new(stdout).lines().next_line()).await;
+            let ready = timeout(START_TIMEOUT, BufReader::new(stdout).lines().next_line()).await;
             if matches!(ready, Ok(Ok(Some(_)))) {
                 return Ok(Ok(()));
             }
-            let ended = timeout(STOP_PATIENCE, child.wait()).await.ok().transpose()?;
+            let ended = timeout(STOP_TIMEOUT, child.wait()).await.ok().transpose()?;
             child.kill().await.ok();
             let log = std::fs::read_to_string(place.file("log"))?;
             let message = log.trim().trim_start_matches("error: ");
@@ -162,15 +162,15 @@ impl Sessions {
             if let Ok(stream) = connect(&place).await {
                 exchange(stream, "stop", Value::Null, None).await;
             }
-            place.ends(STOP_PATIENCE).await
+            place.ends(STOP_TIMEOUT).await
         };
-        if timeout(STOP_PATIENCE, asked).await != Ok(true) {
+        if timeout(STOP_TIMEOUT, asked).await != Ok(true) {
             // While its lock is held, the pid is that very process's.
             let pid = place.record().filter(|now| now.status == Status::Running && now.process_id == record.process_id);
             if let Some(pid) = pid.and_then(|now| now.process_id) {
                 process::kill(pid);
             }
-            if !place.ends(STOP_PATIENCE).await {
+            if !place.ends(STOP_TIMEOUT).await {
                 return Err(Problem::failed(format!("the process of the session {id} would not end")));
             }
         }
@@ -218,8 +218,8 @@ impl Sessions {
 }
 
 impl Connection<'_> {
-    pub async fn call(self, tool: &str, arguments: Value, who: Who) -> Result<Said, Problem> {
-        let (Self { sessions, place, stream, is_new }, Who { ask, typed_in }) = (self, who);
+    pub async fn call(self, tool: &str, arguments: Value, requester: Requester) -> Result<SessionReply, Problem> {
+        let (Self { sessions, place, stream, is_new }, Requester { ask, typed_in }) = (self, requester);
         let typed_in = typed_in.map(|folder| folder.to_string_lossy().into_owned().into());
         let envelope =
             Envelope { tool: tool.into(), arguments, given: sessions.given.clone(), typed_in, can_ask: ask.is_some() };
@@ -227,7 +227,7 @@ impl Connection<'_> {
         let mut body = exchange(stream, "call", json!(envelope), ask).await.ok_or_else(|| {
             Problem::failed(format!("the session {id} ended during the call, which may or may not have been done"))
         })?;
-        let said: Said = serde_json::from_value(body["result"].take()).map_err(|_| {
+        let reply: SessionReply = serde_json::from_value(body["result"].take()).map_err(|_| {
             let why = body["error"]["message"].as_str().unwrap_or("it may be of another version of wend");
             Problem::failed(format!("the session {id} could not take the call: {why}"))
         })?;
@@ -235,9 +235,9 @@ impl Connection<'_> {
             // Its warnings, such as that there is no sandbox, are for whoever started it.
             std::fs::read_to_string(place.file("log")).unwrap_or_default().lines().for_each(crate::terminal::say);
         }
-        if said.is_last {
-            place.ends(STOP_PATIENCE).await;
+        if reply.is_last {
+            place.ends(STOP_TIMEOUT).await;
         }
-        Ok(said)
+        Ok(reply)
     }
 }

@@ -12,9 +12,9 @@ use wend_agent::{Answer, Session, Toolbox, Wend};
 use wend_os::socket::Listener;
 
 use super::registry::{Endpoint, Place, Record, Registry};
-use super::{Ask, Envelope, MAX_MESSAGE_BYTES, Said, Start, Who};
+use super::{Ask, Envelope, MAX_MESSAGE_BYTES, Requester, SessionReply, Start};
 use crate::given::Given;
-use crate::rpc::{self, Call, Fault, Impatient, Input, Manner, Output, Peer};
+use crate::rpc::{self, Call, Fault, Input, Output, Peer, ServerOptions, WriteTimeout};
 use crate::terminal::{self, Problem};
 
 /// How often it looks whether its folder has been deleted, after which nobody could reach or stop it.
@@ -77,9 +77,9 @@ pub(super) async fn serve(
             biased;
             Ok((reader, writer)) = listener.accept(), if connections.len() < rpc::MAX_CONNECTIONS => {
                 let host = host.clone();
-                let (input, output) = (Input::new(reader, MAX_MESSAGE_BYTES), Output::new(Impatient::new(writer)));
-                let manner = Manner { cancels_at_end: true, ..Manner::default() };
-                connections.spawn(rpc::serve(input, output, manner, move |call| host.clone().answer(call)));
+                let (input, output) = (Input::new(reader, MAX_MESSAGE_BYTES), Output::new(WriteTimeout::new(writer)));
+                let options = ServerOptions { cancels_at_end: true, ..ServerOptions::default() };
+                connections.spawn(rpc::serve(input, output, options, move |call| host.clone().answer(call)));
             }
             Some(_) = connections.join_next() => match host.is_ending.load(Relaxed) {
                 true => break,
@@ -114,25 +114,25 @@ impl Host {
     }
 
     async fn answer(self: Arc<Self>, Call { method, params, peer }: Call) -> Result<Value, Fault> {
-        let said = match method.as_str() {
-            "stop" => self.ending(Said::default()),
+        let reply = match method.as_str() {
+            "stop" => self.ending(SessionReply::default()),
             "call" => {
                 let envelope = serde_json::from_value(params);
                 let envelope = envelope.map_err(|error| Fault::new(rpc::INVALID_PARAMS, error.to_string()))?;
                 self.calls.fetch_add(1, Relaxed);
-                let said = self.call(envelope, peer).await.unwrap_or_else(Said::from);
-                if said.status == 0 && !self.is_recorded.swap(true, Relaxed) {
+                let reply = self.call(envelope, peer).await.unwrap_or_else(SessionReply::from);
+                if reply.status == 0 && !self.is_recorded.swap(true, Relaxed) {
                     self.record_browser().await;
                 }
                 // Otherwise the same command, with the grant that it was told to add, would find its grants fixed.
-                if said.status != 0 && self.is_unused().await { self.ending(said) } else { said }
+                if reply.status != 0 && self.is_unused().await { self.ending(reply) } else { reply }
             }
             _ => return Err(Fault::no_method(&method)),
         };
-        Ok(json!(said))
+        Ok(json!(reply))
     }
 
-    async fn call(&self, envelope: Envelope, peer: Option<Peer>) -> Result<Said, Problem> {
+    async fn call(&self, envelope: Envelope, peer: Option<Peer>) -> Result<SessionReply, Problem> {
         let Envelope { tool, arguments, given, typed_in, can_ask } = envelope;
         if let Some(setting) = given.conflict(&self.given, tool == "browser_use_agent") {
             let id = &self.place.id;
@@ -141,13 +141,13 @@ impl Host {
             )));
         }
         let is_start = arguments["url"].is_string() && !self.has_opened.swap(true, Relaxed);
-        let caller = Who { ask: peer.filter(|_| can_ask).map(asking), typed_in }.into_caller(is_start);
+        let caller = Requester { ask: peer.filter(|_| can_ask).map(asking), typed_in }.into_caller(is_start);
         if browser_use::is_tool(&tool) {
             return Ok(self.toolbox.answer(caller, &Request::new(&tool, &arguments)?).await.into());
         }
         let arguments = if let Value::Object(arguments) = arguments { arguments } else { Map::new() };
         let reply = self.toolbox.call_for(caller, &tool, arguments).await;
-        reply.map(Said::from).ok_or_else(|| Problem::input(format!("this session has no tool {tool}")))
+        reply.map(SessionReply::from).ok_or_else(|| Problem::input(format!("this session has no tool {tool}")))
     }
 
     /// Adds to the record what only a browser that has started can tell.
@@ -166,9 +166,9 @@ impl Host {
     }
 
     /// The process ends once the reply has been taken. Nobody else gets in meanwhile.
-    fn ending(&self, said: Said) -> Said {
+    fn ending(&self, reply: SessionReply) -> SessionReply {
         self.is_ending.store(true, Relaxed);
         let _ = std::fs::remove_file(self.place.file("socket"));
-        Said { is_last: true, ..said }
+        SessionReply { is_last: true, ..reply }
     }
 }

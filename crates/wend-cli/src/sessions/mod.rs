@@ -26,13 +26,13 @@ pub type Ask = Arc<dyn Fn(Question) -> Pin<Box<dyn Future<Output = Answer> + Sen
 
 /// Who makes a call, in a form that can be passed on to a session's process.
 #[derive(Clone, Default)]
-pub struct Who {
+pub struct Requester {
     pub ask: Option<Ask>,
     /// The working directory of an operator, who typed the arguments.
     pub typed_in: Option<PathBuf>,
 }
 
-impl Who {
+impl Requester {
     pub fn operator() -> Self {
         let ask: Ask = Arc::new(|question| Box::pin(crate::ask::ask(question)));
         Self {
@@ -70,7 +70,7 @@ struct Envelope {
 
 /// A [`Reply`] that can travel.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Said {
+pub struct SessionReply {
     pub text: String,
     /// In base64.
     pub image: Option<String>,
@@ -83,7 +83,7 @@ pub struct Said {
     is_last: bool,
 }
 
-impl Said {
+impl SessionReply {
     pub fn of(value: Value) -> Self {
         Self { value: Some(value), ..Self::default() }
     }
@@ -93,7 +93,7 @@ impl Said {
     }
 }
 
-impl From<Reply> for Said {
+impl From<Reply> for SessionReply {
     fn from(reply: Reply) -> Self {
         Self {
             text: reply.text,
@@ -106,7 +106,7 @@ impl From<Reply> for Said {
     }
 }
 
-impl From<Problem> for Said {
+impl From<Problem> for SessionReply {
     fn from(Problem { status, message }: Problem) -> Self {
         Self { text: message, status, ..Self::default() }
     }

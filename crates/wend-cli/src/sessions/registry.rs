@@ -16,7 +16,7 @@ use crate::terminal::Problem;
 
 const FORMAT: u32 = 1;
 const MAX_ID: usize = 64;
-const LOCK_PATIENCE: Duration = Duration::from_secs(60);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -57,8 +57,8 @@ pub struct Place {
 }
 
 /// Gives the file once its lock has been taken.
-async fn lock(file: File, take: fn(&File) -> io::Result<()>, patience: Duration) -> io::Result<File> {
-    tokio::time::timeout(patience, tokio::task::spawn_blocking(move || take(&file).map(|()| file))).await??
+async fn lock(file: File, take: fn(&File) -> io::Result<()>, timeout: Duration) -> io::Result<File> {
+    tokio::time::timeout(timeout, tokio::task::spawn_blocking(move || take(&file).map(|()| file))).await??
 }
 
 impl Registry {
@@ -89,7 +89,7 @@ impl Registry {
     pub async fn lock(&self) -> Result<File, Problem> {
         let locked = async {
             create_private(&self.0)?;
-            lock(wend_os::private::create(&self.0.join(".lock"))?, File::lock, LOCK_PATIENCE).await
+            lock(wend_os::private::create(&self.0.join(".lock"))?, File::lock, LOCK_TIMEOUT).await
         };
         locked.await.map_err(|error| Problem::io("lock", &self.0, &error))
     }
@@ -135,10 +135,10 @@ impl Place {
         Ok(wend_agent::write_privately(&self.file("session.json"), &stored)?)
     }
 
-    /// Whether the process has gone within `patience`.
-    pub async fn ends(&self, patience: Duration) -> bool {
+    /// Whether the process has gone within `timeout`.
+    pub async fn ends(&self, timeout: Duration) -> bool {
         let Ok(file) = File::open(self.file("lock")) else { return true };
-        lock(file, File::lock_shared, patience).await.is_ok()
+        lock(file, File::lock_shared, timeout).await.is_ok()
     }
 
     pub fn remove(&self) -> io::Result<()> {

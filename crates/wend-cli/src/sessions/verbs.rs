@@ -8,7 +8,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::{Map, Value, json};
 use wend_agent::{Failure, Tool};
 
-use super::{Opening, Said, Sessions, Who};
+use super::{Opening, Requester, SessionReply, Sessions};
 use crate::given::Given;
 use crate::terminal::{self, Problem};
 
@@ -201,7 +201,7 @@ fn may_have_lost_quotes(cause: Failure, arguments: &Map<String, Value>) -> bool 
     }
 }
 
-async fn call(matches: &ArgMatches, given: Given) -> Result<Said, Problem> {
+async fn call(matches: &ArgMatches, given: Given) -> Result<SessionReply, Problem> {
     let name = matches.get_one::<String>("--session").filter(|name| !name.is_empty());
     let name =
         name.ok_or_else(|| Problem::input(format!("this command is for a session. Add -s NAME, or set {VARIABLE}")))?;
@@ -214,26 +214,26 @@ async fn call(matches: &ArgMatches, given: Given) -> Result<Said, Problem> {
             Some(_) => sessions.stop(name).await.map(|_| "Closed".into())?,
             None => format!("There is no session {name}"),
         };
-        return Ok(Said { text, ..Said::default() });
+        return Ok(SessionReply { text, ..SessionReply::default() });
     }
     let idle_seconds = matches.get_one::<u64>("SECONDS").copied().filter(|seconds| *seconds > 0);
     let connection = sessions.open(name, Opening::Either(idle_seconds)).await?;
     if connection.is_new && verb != "open" {
         terminal::remark(&format!("the session {name} is new, and has no page yet"));
     }
-    let mut said = connection.call(tool.name, arguments.clone().into(), Who::operator()).await?;
-    if said.cause.is_some_and(|cause| may_have_lost_quotes(cause, &arguments)) {
-        said.text += "\nThe shell removes one pair of quotes, so write a name as '\"Save\"'";
+    let mut reply = connection.call(tool.name, arguments.clone().into(), Requester::operator()).await?;
+    if reply.cause.is_some_and(|cause| may_have_lost_quotes(cause, &arguments)) {
+        reply.text += "\nThe shell removes one pair of quotes, so write a name as '\"Save\"'";
     }
-    if let Some(png) = said.image.take() {
+    if let Some(png) = reply.image.take() {
         let path = match own.get_one::<PathBuf>("FILE") {
             Some(path) => path.clone(),
             None => temporary_png().map_err(|error| Problem::io("write in", &std::env::temp_dir(), &error))?,
         };
         terminal::save_base64(&path, &png)?;
-        terminal::remark(&std::mem::replace(&mut said.text, path.display().to_string()));
+        terminal::remark(&std::mem::replace(&mut reply.text, path.display().to_string()));
     }
-    Ok(said)
+    Ok(reply)
 }
 
 fn temporary_png() -> std::io::Result<PathBuf> {
@@ -241,14 +241,15 @@ fn temporary_png() -> std::io::Result<PathBuf> {
 }
 
 pub async fn run(matches: &ArgMatches, given: Given) -> Result<(), Problem> {
-    let said = call(matches, given).await.unwrap_or_else(Said::from);
+    let reply = call(matches, given).await.unwrap_or_else(SessionReply::from);
     if matches.get_flag("--json") {
-        let reply = json!({ "ok": said.status == 0, "status": said.status, "text": said.text, "value": said.value });
+        let reply =
+            json!({ "ok": reply.status == 0, "status": reply.status, "text": reply.text, "value": reply.value });
         terminal::result(&reply.to_string())?;
-    } else if said.status == 0 {
-        terminal::result(&said.text)?;
+    } else if reply.status == 0 {
+        terminal::result(&reply.text)?;
     }
-    said.problem().map_or(Ok(()), Err)
+    reply.problem().map_or(Ok(()), Err)
 }
 
 #[cfg(test)]

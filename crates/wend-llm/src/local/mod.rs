@@ -15,7 +15,7 @@ use self::hub::Repository;
 use self::server::Plan;
 use crate::endpoint::Endpoint;
 use crate::error::misconfigured;
-use crate::knobs::CONTEXT_SIZE;
+use crate::sampling::CONTEXT_SIZE;
 use crate::{Choice, Environment, Error};
 
 const HOSTED: &str = "For a hosted model, set its provider's key, such as OPENAI_API_KEY or ANTHROPIC_API_KEY. For a server of your own, pass --base-url";
@@ -77,7 +77,8 @@ impl Servers {
         };
         let projector = projector.or_else(|| choice.mmproj.clone());
         std::iter::once(&model).chain(&projector).try_for_each(|path| check_gguf(path))?;
-        let plan = Plan { program, model, projector, context_size: choice.knobs.context_size.unwrap_or(CONTEXT_SIZE) };
+        let plan =
+            Plan { program, model, projector, context_size: choice.sampling.context_size.unwrap_or(CONTEXT_SIZE) };
         running.retain(|server| server.death().is_none());
         if let Some(server) = running.iter().find(|server| server.plan == plan) {
             return Ok(server.clone());

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Format, Said, list, text};
+use super::{Call, Format, Reply, list, text};
 use crate::completion::sum;
 use crate::schema::Dialect;
 use crate::{Part, Unusable, Usage};
@@ -45,7 +45,7 @@ fn block(part: &Part) -> Option<Value> {
     Some(json!({ "type": "image", "source": source }))
 }
 
-pub fn said(reply: &Value) -> Option<Said> {
+pub fn parse_reply(reply: &Value) -> Option<Reply> {
     let content = reply.get("content").filter(|content| content.is_array())?;
     let joined = |field: &str| list(content).map(|block| text(&block[field])).collect::<String>();
     let call = list(content).find(|block| block["type"] == "tool_use");
@@ -59,7 +59,7 @@ pub fn said(reply: &Value) -> Option<Said> {
     };
     let usage = &reply["usage"];
     let (read, written) = (usage["cache_read_input_tokens"].as_u64(), usage["cache_creation_input_tokens"].as_u64());
-    Some(Said {
+    Some(Reply {
         text: call.map_or_else(|| joined("text"), |call| call["input"].to_string()),
         reasoning: joined("thinking"),
         stop,

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Format, Said, list, text};
+use super::{Call, Format, Reply, list, text};
 use crate::completion::sum;
 use crate::schema::Dialect;
 use crate::{Error, Part, Unusable, Usage};
@@ -26,7 +26,7 @@ pub fn body(call: &Call<'_>, mut body: Value) -> Result<Value, Error> {
     Ok(body)
 }
 
-pub fn said(reply: &Value) -> Option<Said> {
+pub fn parse_reply(reply: &Value) -> Option<Reply> {
     let candidate = &reply["candidates"][0];
     let stop = match candidate["finishReason"].as_str() {
         _ if reply["promptFeedback"]["blockReason"].is_string() => Some(Unusable::Filtered),
@@ -43,7 +43,7 @@ pub fn said(reply: &Value) -> Option<Said> {
     };
     let usage = &reply["usageMetadata"];
     let thoughts = usage["thoughtsTokenCount"].as_u64();
-    Some(Said {
+    Some(Reply {
         text: joined(false),
         reasoning: joined(true),
         stop,

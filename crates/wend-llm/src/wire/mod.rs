@@ -1,4 +1,4 @@
-//! The four wire formats. Each turns a [`Call`] into a body, and a body into what was [`Said`].
+//! The four wire formats. Each turns a [`Call`] into a body, and a body into what was [`Reply`].
 
 mod anthropic;
 mod gemini;
@@ -43,7 +43,7 @@ pub enum Format<'a> {
 }
 
 #[derive(Debug, Default)]
-pub struct Said {
+pub struct Reply {
     pub text: String,
     pub reasoning: String,
     /// Why the model did not finish.
@@ -64,12 +64,12 @@ impl Wire {
     }
 
     /// `None` if the body is no reply in this format.
-    pub fn said(self, reply: &Value) -> Option<Said> {
+    pub fn parse_reply(self, reply: &Value) -> Option<Reply> {
         match self {
-            Self::OpenAi => openai::said(reply),
-            Self::Anthropic => anthropic::said(reply),
-            Self::Gemini => gemini::said(reply),
-            Self::Ollama => ollama::said(reply),
+            Self::OpenAi => openai::parse_reply(reply),
+            Self::Anthropic => anthropic::parse_reply(reply),
+            Self::Gemini => gemini::parse_reply(reply),
+            Self::Ollama => ollama::parse_reply(reply),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Format, Said, text};
+use super::{Call, Format, Reply, text};
 use crate::schema::Dialect;
 use crate::{Error, Part, Unusable, Usage};
 
@@ -31,10 +31,10 @@ pub fn body(call: &Call<'_>, mut body: Value) -> Result<Value, Error> {
     Ok(body)
 }
 
-pub fn said(reply: &Value) -> Option<Said> {
+pub fn parse_reply(reply: &Value) -> Option<Reply> {
     let message = reply.get("message").filter(|message| message.is_object())?;
     let counts = reply.as_object()?.iter().filter(|(name, _)| name.ends_with("_count") || name.ends_with("_duration"));
-    Some(Said {
+    Some(Reply {
         text: text(&message["content"]),
         reasoning: text(&message["thinking"]),
         stop: (reply["done_reason"] == "length" || reply["done"] == false).then_some(Unusable::CutOff),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Format, Said, list, text};
+use super::{Call, Format, Reply, list, text};
 use crate::completion::sum;
 use crate::provider::Id;
 use crate::schema::Dialect;
@@ -55,7 +55,7 @@ fn part(part: &Part) -> Value {
     }
 }
 
-pub fn said(reply: &Value) -> Option<Said> {
+pub fn parse_reply(reply: &Value) -> Option<Reply> {
     let choice = &reply["choices"][0];
     let (message, ending) = (&choice["message"], choice["finish_reason"].as_str());
     if !(message.is_object() || ending == Some("content_filter")) || ending == Some("error") {
@@ -72,7 +72,7 @@ pub fn said(reply: &Value) -> Option<Said> {
         (_, Some("length" | "model_length")) => Some(Unusable::CutOff),
         _ => None,
     };
-    Some(Said {
+    Some(Reply {
         text: match &message["tool_calls"][0]["function"]["arguments"] {
             Value::Null => content,
             Value::String(arguments) => arguments.clone(),

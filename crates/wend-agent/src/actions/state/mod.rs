@@ -3,7 +3,7 @@
 mod lines;
 mod numbering;
 mod pagination;
-mod sighting;
+mod source;
 mod tree;
 
 use std::path::PathBuf;
@@ -13,7 +13,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 pub use numbering::Numbering;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value, json};
-pub use sighting::Sighting;
+pub use source::StateSource;
 use wend_browser::{Context, Scope, Survey};
 
 use crate::Session;
@@ -58,7 +58,7 @@ impl Session {
     async fn take_state(&mut self, purpose: Purpose) -> Result<PageState> {
         self.answer_dialogs(super::DialogRule::Accept).await?;
         let (context, options) = (self.page().await?, self.wend.settings().agent.options(&[])?);
-        self.life.note_use();
+        self.lifecycle.note_use();
         context.linger().await;
         let attributes = &options.include_attributes;
         let survey = Survey { with_tree: purpose == Purpose::Showing, extra: attributes };
@@ -73,7 +73,8 @@ impl Session {
         let numbering = Numbering::by_position(&index.elements);
         let notices = self.take_notices();
         let (events, elements) = (&notices.iter().map(|line| line.text.clone()).collect::<Vec<_>>(), &index.elements);
-        let mut state = Sighting { tabs: &tabs, measures: &measures, elements, events, attributes }.to_json(&numbering);
+        let mut state =
+            StateSource { tabs: &tabs, measures: &measures, elements, events, attributes }.to_json(&numbering);
         self.desk.numbering = Some(numbering);
 
         state["dom_state"]["page_stats"] = index.counts.into();
@@ -97,9 +98,9 @@ impl Session {
 pub async fn dom_state(context: &Context) -> Result<Value> {
     let survey = Survey { with_tree: false, extra: &[] };
     let (index, tabs, measures) = tokio::try_join!(context.index(survey), context.tabs(), context.measure())?;
-    let sighting =
-        Sighting { tabs: &tabs, measures: &measures, elements: &index.elements, events: &[], attributes: &[] };
-    Ok(sighting.to_json(&Numbering::by_position(&index.elements))["dom_state"].take())
+    let source =
+        StateSource { tabs: &tabs, measures: &measures, elements: &index.elements, events: &[], attributes: &[] };
+    Ok(source.to_json(&Numbering::by_position(&index.elements))["dom_state"].take())
 }
 
 impl PageState {

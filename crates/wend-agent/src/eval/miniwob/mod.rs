@@ -12,7 +12,7 @@ use wend_core::text::{Quoted, glob, nearest};
 use self::site::Site;
 use super::episode::Miss;
 use super::trial::{Outline, Trial};
-use super::{Conduct, Summary, sha256};
+use super::{EvalOptions, Summary, sha256};
 use crate::error::{Error, Result};
 use crate::folder::resolved;
 use crate::{Run, Settings};
@@ -68,16 +68,16 @@ impl MiniWob {
     }
 
     /// `None` if it was only registered.
-    pub async fn run(self, mut settings: Settings, conduct: Conduct) -> Result<Option<Summary>> {
+    pub async fn run(self, mut settings: Settings, options: EvalOptions) -> Result<Option<Summary>> {
         let root = root(&self.dir)?;
         let (all, hash) = survey(&root)?;
         let (names, site) = (self.chosen(all)?, Site::serve(root).await?);
         settings.set("allow-host", &site.address.to_string())?.set("exclude-action", "evaluate,navigate,search")?;
         let defaults = json!({ "max_steps": 30, "use_judge": false });
-        let mut trial = Trial::new(settings, defaults, conduct.say, |_| ()).await?;
+        let mut trial = Trial::new(settings, defaults, options.say, |_| ()).await?;
         let suite = json!({ "name": "miniwob", "sha256": hash, "success": SUCCESS });
         let selection = json!({ "tasks": names, "seeds": [self.seeds.start, self.seeds.end] });
-        if !trial.begin(&Outline::new(&trial.wend, self.out, suite, selection), &conduct)? {
+        if !trial.begin(&Outline::new(&trial.wend, self.out, suite, selection), &options)? {
             return Ok(None);
         }
         let work = async |trial: &mut Trial| {
@@ -88,7 +88,7 @@ impl MiniWob {
             }
             Ok(())
         };
-        trial.conduct(conduct, work).await.map(Some)
+        trial.options(options, work).await.map(Some)
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::agent::Witness;
+use crate::agent::CallLog;
 use crate::error::{Error, Result};
 use crate::eval::episode::{Episode, Miss};
 use crate::eval::story::Story;
@@ -29,7 +29,7 @@ impl Log {
         self.append("log.jsonl", &line);
     }
 
-    pub fn witness(&self) -> Option<Witness> {
+    pub fn witness(&self) -> Option<CallLog> {
         let (log, mut calls, mut turns) = (self.clone(), 0, 0);
         let witness = move |mut call: Value| {
             (calls, turns) = (calls + 1, turns + usize::from(call["role"] == "main"));
@@ -40,7 +40,7 @@ impl Log {
                 log.event("error", json!({ "puzzle_step": turns, "error": call["error"] }));
             }
         };
-        self.0.is_some().then(|| Box::new(witness) as Witness)
+        self.0.is_some().then(|| Box::new(witness) as CallLog)
     }
 
     pub fn run(&self) -> Run {

@@ -15,7 +15,7 @@ use self::server::Server;
 use super::episode::{Episode, Miss};
 use super::story::Story;
 use super::trial::{Outline, Trial};
-use super::{Conduct, Summary, append_line, file_name, sha256};
+use super::{EvalOptions, Summary, append_line, file_name, sha256};
 use crate::error::{Error, Result};
 use crate::{Agent, Session, Settings, address, trajectory};
 
@@ -70,7 +70,7 @@ impl Puzzles {
     }
 
     /// `None` if it was only registered.
-    pub async fn run(mut self, mut settings: Settings, conduct: Conduct) -> Result<Option<Summary>> {
+    pub async fn run(mut self, mut settings: Settings, options: EvalOptions) -> Result<Option<Summary>> {
         let url = address::parse(&self.url, None)?;
         self.read_query(&url)?;
         // The page's script and the server's API hold the answers.
@@ -80,23 +80,23 @@ impl Puzzles {
         let defaults = json!({
             "max_steps": 1000, "max_actions_per_step": 10, "step_timeout_seconds": TIMEOUT_SECONDS, "use_judge": false,
         });
-        let mut trial = Trial::new(settings, defaults, conduct.say, |_| ()).await?;
+        let mut trial = Trial::new(settings, defaults, options.say, |_| ()).await?;
         let run_id = self.run_id.as_deref().map(file_name);
         let run_id = run_id.unwrap_or_else(|| jiff::Timestamp::now().strftime("%Y%m%d_%H%M%S").to_string());
         let player = Player { server: Server::new(&trial.wend, &url), puzzles: self, run_id, agent: None };
-        let summary = player.run(&mut trial, conduct).await;
+        let summary = player.run(&mut trial, options).await;
         trial.wend.close().await;
         summary
     }
 }
 
 impl Player {
-    async fn run(mut self, trial: &mut Trial, conduct: Conduct) -> Result<Option<Summary>> {
+    async fn run(mut self, trial: &mut Trial, options: EvalOptions) -> Result<Option<Summary>> {
         let (Puzzles { puzzles, limit, seed, isolate, log_dir, .. }, run_id) = (&self.puzzles, self.run_id.clone());
         let types = self.server.types().await?;
         let chosen = selection::select(puzzles.as_deref(), &types);
         let chosen = chosen.map_err(|problem| Error::input(format!("--puzzles: {problem}")))?;
-        let (provider, model) = trial.mind.main();
+        let (provider, model) = trial.client.main();
         let name = format!("{run_id}_{provider}_{}", file_name(&model));
         let unlogged = trial.wend.settings().state()?.join(format!("runs/run-{name}"));
         let outline = Outline {
@@ -106,7 +106,7 @@ impl Player {
             selection: json!({ "puzzles": puzzles, "limit": limit, "installed": types }),
             task_prompt: Some(TASK.trim()),
         };
-        if !trial.begin(&outline, &conduct)? {
+        if !trial.begin(&outline, &options)? {
             return Ok(None);
         }
         let limit = limit.unwrap_or(usize::MAX);
@@ -121,7 +121,7 @@ impl Player {
             }
             Ok(())
         };
-        let summary = trial.conduct(conduct, work).await?;
+        let summary = trial.options(options, work).await?;
         logs::sum_up(&summary, &run_id).map(|()| Some(summary))
     }
 
@@ -188,7 +188,7 @@ impl Player {
             Some((_, agent)) => agent,
             None => trial.agent(TASK.trim()),
         };
-        trial.mind.set_witness(log.witness());
+        trial.client.set_witness(log.witness());
         let page = session.page().await?;
         let over = async { drop(page.referee(REFEREE, &json!({ "call": "wait" })).await) };
         trial.play((&mut agent, session, log.run()), episode, over).await?;
@@ -212,7 +212,7 @@ impl Player {
 }
 
 fn labels(trial: &Trial) -> Value {
-    let (provider, model) = trial.mind.main();
+    let (provider, model) = trial.client.main();
     json!({ "model": model, "provider": provider, "agent_framework": "wend" })
 }
 

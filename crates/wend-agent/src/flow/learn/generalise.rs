@@ -9,8 +9,8 @@ use wend_core::step::{Action, Condition, Slot};
 use wend_core::target::{Description, Target, is_field, is_toggle};
 use wend_core::text::fold;
 
-use super::Lesson;
-use crate::flow::Sighting;
+use super::RecordedStep;
+use crate::flow::ResolvedTarget;
 use crate::flow::describe::{anchor, is_distinctive};
 use crate::flow::lock::{Prints, to_keep};
 
@@ -26,9 +26,9 @@ pub(super) struct Generaliser<'a> {
 }
 
 impl<'a> Generaliser<'a> {
-    pub fn new(variables: &'a Variables, lessons: &[Lesson]) -> Self {
+    pub fn new(variables: &'a Variables, steps: &[RecordedStep]) -> Self {
         let is_typed = |value: &str| {
-            lessons.iter().any(|lesson| match &lesson.step.action {
+            steps.iter().any(|recorded| match &recorded.step.action {
                 Action::Fill { value: typed, .. } => typed == value,
                 Action::Select { values, .. } => values.iter().any(|chosen| fold(chosen) == fold(value)),
                 _ => false,
@@ -121,7 +121,7 @@ impl<'a> Generaliser<'a> {
         [&template[..place.start], &variable, &template[place.end..]].concat()
     }
 
-    fn target(&self, target: &mut Target, sighting: &Sighting) {
+    fn target(&self, target: &mut Target, sighting: &ResolvedTarget) {
         let print = sighting.fingerprint.as_ref();
         match target {
             Target::Described(Description { name, near, number, .. }) => {
@@ -159,31 +159,31 @@ impl<'a> Generaliser<'a> {
         }
     }
 
-    pub fn line(&mut self, lesson: &Lesson) -> (Line, Prints) {
-        let mut step = lesson.step.clone();
-        let field = lesson.subject().map_or("", |print| &print.name);
+    pub fn line(&mut self, recorded: &RecordedStep) -> (Line, Prints) {
+        let mut step = recorded.step.clone();
+        let field = recorded.subject().map_or("", |print| &print.name);
         match &mut step.action {
-            Action::Fill { value, .. } => *value = self.value(value, field, lesson.is_confidential),
+            Action::Fill { value, .. } => *value = self.value(value, field, recorded.is_confidential),
             Action::Select { values, .. } | Action::Upload { paths: values, .. } => {
                 values.iter_mut().for_each(|value| *value = self.value(value, field, false));
             }
-            Action::Dialog { text: Some(text), .. } if lesson.is_confidential => *text = self.value(text, "", true),
+            Action::Dialog { text: Some(text), .. } if recorded.is_confidential => *text = self.value(text, "", true),
             Action::Open { url, .. } => *url = self.address_to_open(url),
             Action::Press(_) => {}
-            action if lesson.sightings.is_empty() => {
+            action if recorded.sightings.is_empty() => {
                 action.edit_texts(&mut |slot, text| *text = self.in_slot(slot, text));
             }
             Action::Collect { table: Some(name), .. } => *name = escape(name),
             _ => {}
         }
         let mut prints = Prints::new();
-        for (target, sighting) in step.action.targets_mut().into_iter().zip(&lesson.sightings) {
+        for (target, sighting) in step.action.targets_mut().into_iter().zip(&recorded.sightings) {
             self.target(target, sighting);
             let names_record = matches!(target, Target::Described(own) if placeholders(&own.name).next().is_some());
             let print = sighting.fingerprint.as_ref().filter(|_| matches!(target, Target::Described(_)));
             prints.push(print.map(|print| to_keep(print, names_record, self.variables)));
         }
-        (Line::new(step, lesson.binds.clone()), prints)
+        (Line::new(step, recorded.binds.clone()), prints)
     }
 }
 

@@ -17,7 +17,7 @@ use wend_core::text::clip;
 pub use self::confirm::Answer;
 use self::generalise::Generaliser;
 use super::lock::Prints;
-use super::{Flow, Sighting, Study};
+use super::{Flow, LocatorDetail, ResolvedTarget};
 use crate::error::{Error, Result};
 use crate::pipeline::Trace;
 
@@ -27,11 +27,11 @@ const MAX_FRESH: usize = 30;
 
 /// One step that was taken, with its targets as a flow would say them.
 #[derive(Debug, Clone)]
-struct Lesson {
+struct RecordedStep {
     step: Step,
     binds: Option<String>,
     /// One for each target.
-    sightings: Vec<Sighting>,
+    sightings: Vec<ResolvedTarget>,
     /// The address before and after.
     from: String,
     to: String,
@@ -48,7 +48,7 @@ struct Lesson {
 }
 
 /// The page around one step.
-pub struct Scene<'a> {
+pub struct BeforeAfter<'a> {
     pub page: &'a Context,
     pub before: Option<&'a Page>,
     pub after: Option<&'a Page>,
@@ -57,16 +57,16 @@ pub struct Scene<'a> {
 
 #[derive(Default)]
 pub struct Learned {
-    pub study: Study,
+    pub study: LocatorDetail,
     /// What the steps were for.
     pub goal: Option<String>,
     /// The steps come from a flow, which needs no lessons.
     pub is_written: bool,
-    lessons: Vec<Lesson>,
+    steps: Vec<RecordedStep>,
     /// Why the steps cannot be saved.
     obstacle: Option<String>,
     /// The targets of the latest step, and whether any of its input was sent.
-    pub latest: Vec<Sighting>,
+    pub latest: Vec<ResolvedTarget>,
     pub has_acted: bool,
     /// The kind of field that it met.
     pub field: Option<FieldKind>,
@@ -80,7 +80,7 @@ pub struct Draft {
     pub warnings: Vec<String>,
 }
 
-impl Scene<'_> {
+impl BeforeAfter<'_> {
     fn fresh(&self) -> Vec<String> {
         let old: HashSet<_> = self.before.iter().flat_map(|page| &page.nodes).map(|node| &node.name).collect();
         let nodes = self.after.iter().flat_map(|page| page.nodes.iter().chain(&page.elsewhere));
@@ -104,7 +104,7 @@ impl Scene<'_> {
 
 impl Learned {
     /// Takes in a step, whether or not it succeeded.
-    pub fn add(&mut self, step: &Step, binds: Option<&str>, trace: &Trace, scene: &Scene<'_>) {
+    pub fn add(&mut self, step: &Step, binds: Option<&str>, trace: &Trace, scene: &BeforeAfter<'_>) {
         let real = || scene.report.own_writes().filter(|write| matches!(write.role, Role::Change | Role::Session));
         let wrote = step.write || real().next().is_some();
         let has_changed = trace.sent || !scene.report.changes.is_empty() || !scene.report.notices.is_empty();
@@ -113,13 +113,18 @@ impl Learned {
             self.answer = scene.answer();
         }
         let Some(met) = trace.expectations_met.filter(|_| !self.is_written && self.obstacle.is_none()) else { return };
-        let mut kept = Step { expect: step.expect[..met].to_vec(), patience: None, ..step.clone() };
+        let mut kept = Step { expect: step.expect[..met].to_vec(), timeout: None, ..step.clone() };
         let mut sightings = Vec::new();
         let mut is_repeatable = true;
         for target in kept.action.targets_mut() {
             // The link to a next page that a table never had was never seen.
-            let unseen =
-                Sighting { asked: target.clone(), target: None, fingerprint: None, is_final: true, is_repair: false };
+            let unseen = ResolvedTarget {
+                asked: target.clone(),
+                target: None,
+                fingerprint: None,
+                is_final: true,
+                is_repair: false,
+            };
             let sighting = trace.sightings.iter().find(|sighting| sighting.asked == *target);
             match sighting.map(|sighting| &sighting.target) {
                 Some(Some(found)) => *target = found.clone(),
@@ -144,17 +149,17 @@ impl Learned {
             Action::Download(_) => drop(binds.get_or_insert_with(|| "file".into())),
             Action::SwitchTab(tab) | Action::CloseTab(Some(tab)) => {
                 *tab = trace.tab_title.clone().unwrap_or_default();
-                is_repeatable &= !tab.is_empty() && !self.lessons.iter().any(Lesson::opens_tab);
+                is_repeatable &= !tab.is_empty() && !self.steps.iter().any(RecordedStep::opens_tab);
             }
             _ => {}
         }
         if !is_repeatable {
             return self.give_up(format!("a flow cannot repeat the step {}", trace.describe(step, binds.as_deref())));
         }
-        if self.lessons.len() == MAX_LESSONS {
+        if self.steps.len() == MAX_LESSONS {
             return self.give_up(format!("this session has taken more than {MAX_LESSONS} steps"));
         }
-        self.lessons.push(Lesson {
+        self.steps.push(RecordedStep {
             is_confidential: trace.field == Some(FieldKind::Password)
                 || (matches!(kept.action, Action::Fill { .. }) && !trace.is_public),
             step: kept,
@@ -171,7 +176,7 @@ impl Learned {
     }
 
     fn give_up(&mut self, reason: String) {
-        (self.lessons, self.obstacle) = (Vec::new(), Some(reason));
+        (self.steps, self.obstacle) = (Vec::new(), Some(reason));
     }
 
     /// The flow, with each of the values in `variables` turned into its placeholder.
@@ -179,26 +184,26 @@ impl Learned {
         if let Some(reason) = &self.obstacle {
             return Err(Error::failed(format!("{reason}. Do the job again in a new session, without that")));
         }
-        let lessons = prune::shortest_way(&self.lessons);
-        if lessons.is_empty() {
+        let steps = prune::shortest_way(&self.steps);
+        if steps.is_empty() {
             return Err(Error::failed("this session has no successful step to save"));
         }
-        let mut general = Generaliser::new(variables, &lessons);
+        let mut general = Generaliser::new(variables, &steps);
         let (mut text, mut prints, mut warnings) = (String::new(), Vec::<Prints>::new(), Vec::new());
-        for (at, lesson) in lessons.iter().enumerate() {
-            let (line, own) = general.line(lesson);
+        for (at, recorded) in steps.iter().enumerate() {
+            let (line, own) = general.line(recorded);
             let mut expected =
-                lesson.step.expect.iter().map(|condition| general.condition(condition)).collect::<Vec<_>>();
+                recorded.step.expect.iter().map(|condition| general.condition(condition)).collect::<Vec<_>>();
             let is_followed = matches!(
-                lessons.get(at + 1).map(|next| &next.step.action),
+                steps.get(at + 1).map(|next| &next.step.action),
                 Some(Action::Expect(_) | Action::Dialog { .. })
             );
-            if lesson.was_rejected && !lessons.get(at + 1).is_some_and(Lesson::expects_rejection) {
+            if recorded.was_rejected && !steps.get(at + 1).is_some_and(RecordedStep::expects_rejection) {
                 expected.push(Condition::Rejection(None));
                 warnings.push(format!("the site turned {line} down, so the flow expects that"));
             }
-            if lesson.wrote && !lesson.sets_field() && expected.is_empty() && !is_followed {
-                expected.extend(lesson.answer.sign_of_success(variables));
+            if recorded.wrote && !recorded.sets_field() && expected.is_empty() && !is_followed {
+                expected.extend(recorded.answer.sign_of_success(variables));
                 warnings.extend(
                     expected.is_empty().then(|| format!("nothing showed that {line} worked. Add an expect after it")),
                 );
@@ -210,7 +215,7 @@ impl Learned {
                 prints.push(Prints::new());
             }
             // A paragraph ends with each write.
-            if lesson.wrote && !lesson.sets_field() && !is_followed && at + 1 < lessons.len() {
+            if recorded.wrote && !recorded.sets_field() && !is_followed && at + 1 < steps.len() {
                 text.push('\n');
             }
         }
@@ -225,7 +230,7 @@ impl Learned {
     }
 }
 
-impl Lesson {
+impl RecordedStep {
     fn sets_field(&self) -> bool {
         matches!(self.step.action, Action::Fill { .. } | Action::Select { .. } | Action::Check { .. })
     }

@@ -4,9 +4,9 @@ use url::Url;
 use wend_core::step::Action;
 use wend_core::target::{Description, Target};
 
-use super::Lesson;
+use super::RecordedStep;
 
-impl Lesson {
+impl RecordedStep {
     fn travels(&self) -> bool {
         match self.step.action {
             Action::Open { new_tab, .. } => !new_tab,
@@ -26,11 +26,11 @@ impl Lesson {
 
     /// A click names the role of a field, and a fill does not.
     fn has_target_of(&self, other: &Self) -> bool {
-        let target = |lesson: &Self| match lesson.sightings.first()?.target.clone()? {
+        let target = |recorded: &Self| match recorded.sightings.first()?.target.clone()? {
             Target::Described(own) => Some(Target::Described(Description { role: None, ..own })),
             target => Some(target),
         };
-        let role = |lesson: &Self| lesson.subject().map(|print| print.role.clone());
+        let role = |recorded: &Self| recorded.subject().map(|print| print.role.clone());
         role(self) == role(other) && target(self).is_some_and(|own| Some(own) == target(other))
     }
 
@@ -50,35 +50,35 @@ fn have_one_origin(a: &str, b: &str) -> bool {
     matches!((Url::parse(a), Url::parse(b)), (Ok(a), Ok(b)) if a.origin() == b.origin())
 }
 
-pub(super) fn shortest_way(lessons: &[Lesson]) -> Vec<Lesson> {
-    let mut kept: Vec<Lesson> = Vec::new();
-    for lesson in lessons {
-        if lesson.travels() && !lesson.wrote {
+pub(super) fn shortest_way(steps: &[RecordedStep]) -> Vec<RecordedStep> {
+    let mut kept: Vec<RecordedStep> = Vec::new();
+    for recorded in steps {
+        if recorded.travels() && !recorded.wrote {
             let start = kept.iter().rposition(|earlier| !earlier.only_looks()).map_or(0, |at| at + 1);
             // It has come back to where it was, with nothing done on the way.
-            let left = kept[start..].iter().position(|earlier| earlier.travels() && earlier.from == lesson.to);
-            let was_filled = |at: usize| kept[..start + at].last().is_some_and(Lesson::sets_field);
-            if let Some(at) = left.filter(|&at| matches!(lesson.step.action, Action::Back) || !was_filled(at)) {
+            let left = kept[start..].iter().position(|earlier| earlier.travels() && earlier.from == recorded.to);
+            let was_filled = |at: usize| kept[..start + at].last().is_some_and(RecordedStep::sets_field);
+            if let Some(at) = left.filter(|&at| matches!(recorded.step.action, Action::Back) || !was_filled(at)) {
                 kept.truncate(start + at);
                 continue;
             }
-            if matches!(lesson.step.action, Action::Open { .. }) {
+            if matches!(recorded.step.action, Action::Open { .. }) {
                 // The first page of a site may have set a cookie, so only the wandering after it goes.
-                let is_wandering = |earlier: &Lesson| have_one_origin(&earlier.from, &lesson.to);
+                let is_wandering = |earlier: &RecordedStep| have_one_origin(&earlier.from, &recorded.to);
                 while kept.len() > start && kept.pop_if(|earlier| is_wandering(earlier)).is_some() {}
             }
         }
-        if lesson.sets_field() {
-            let focuses = |earlier: &mut Lesson| {
+        if recorded.sets_field() {
+            let focuses = |earlier: &mut RecordedStep| {
                 let is_text = earlier.subject().is_some_and(|print| print.role == "textbox");
                 matches!(earlier.step.action, Action::Click { .. })
                     && is_text
                     && !earlier.sent
-                    && earlier.has_target_of(lesson)
+                    && earlier.has_target_of(recorded)
             };
             kept.pop_if(focuses);
         }
-        kept.push(lesson.clone());
+        kept.push(recorded.clone());
         drop_rejected(&mut kept);
     }
     let is_undone = |at: usize| {
@@ -89,10 +89,10 @@ pub(super) fn shortest_way(lessons: &[Lesson]) -> Vec<Lesson> {
 }
 
 /// The last step has sent a form again, which was turned down before and has been corrected since.
-fn drop_rejected(kept: &mut Vec<Lesson>) {
+fn drop_rejected(kept: &mut Vec<RecordedStep>) {
     let Some((last, earlier)) = kept.split_last().filter(|(last, _)| !last.sets_field()) else { return };
-    let attempt = earlier.iter().rposition(|lesson| !lesson.sets_field());
-    let was_turned_down = |lesson: &Lesson| lesson.was_rejected || lesson.marks_a_field;
+    let attempt = earlier.iter().rposition(|recorded| !recorded.sets_field());
+    let was_turned_down = |recorded: &RecordedStep| recorded.was_rejected || recorded.marks_a_field;
     if let Some(at) = attempt.filter(|&at| was_turned_down(&earlier[at]) && earlier[at].step.action == last.step.action)
     {
         kept.remove(at);

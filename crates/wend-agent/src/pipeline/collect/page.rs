@@ -27,7 +27,7 @@ enum Goal {
 
 /// The scrolling through one page.
 #[derive(Default)]
-struct Sweep {
+struct ScrollPass {
     goal: Goal,
     windowed: bool,
     /// What the latest scroll has begun has not been waited for.
@@ -37,7 +37,7 @@ struct Sweep {
     stalls: usize,
 }
 
-impl Sweep {
+impl ScrollPass {
     /// The next scroll that would move something, in screens. The goal moves on as it is reached.
     fn next_scroll(&mut self, view: &TableView) -> Result<Option<f64>> {
         if self.goal == Goal::TableEnd {
@@ -63,7 +63,7 @@ impl Sweep {
 impl Pipeline<'_> {
     /// Gives the last look at the page, whose rows are by then in the collection.
     pub(super) async fn read_page(&mut self, collection: &mut Collection<'_>, mut since: Since) -> Result<TableView> {
-        let mut sweep = Sweep::default();
+        let mut sweep = ScrollPass::default();
         let (mut redrawn, mut busy_until) = (false, None);
         for _ in 0..MAX_SCROLLS {
             let TableRows { mut view, scroller } = self.look_at(collection, since, sweep.windowed).await?;
@@ -101,7 +101,7 @@ impl Pipeline<'_> {
                 }
                 since = Since::Scroll;
             } else if view.status.busy {
-                if Instant::now() >= *busy_until.get_or_insert(Instant::now() + self.patience()) {
+                if Instant::now() >= *busy_until.get_or_insert(Instant::now() + self.timeout()) {
                     return Err(Incomplete::Loading.into());
                 }
                 self.page.changed().await;
@@ -109,7 +109,7 @@ impl Pipeline<'_> {
                 // The rows that were read while it was busy may be those of the page before.
                 since = Since::Start;
                 if sweep.windowed {
-                    sweep = Sweep::default();
+                    sweep = ScrollPass::default();
                 }
             } else if let Some(failure) = view.status.failure {
                 return Err(Error::from(Incomplete::SiteError).quoting(vec![failure]));
@@ -121,7 +121,7 @@ impl Pipeline<'_> {
     }
 
     /// Says whether anything moved.
-    async fn scroll_rows(&mut self, scroller: &Element, screens: f64, sweep: &mut Sweep) -> Result<bool> {
+    async fn scroll_rows(&mut self, scroller: &Element, screens: f64, sweep: &mut ScrollPass) -> Result<bool> {
         if screens.abs() <= LEAST_SCROLL {
             return Ok(false);
         }
@@ -143,7 +143,7 @@ impl Pipeline<'_> {
         match self.page.table_rows(&collection.table, since, windowed).await {
             Ok(rows) if headers.is_none_or(|headers| rows.view.headers == headers) => return Ok(rows),
             Err(error) if !error.is_gone() => return Err(error.into()),
-            _ => self.renew_patience(),
+            _ => self.renew_deadline(),
         }
         loop {
             let looked = async {

@@ -52,7 +52,7 @@ fn every_provider_serves_a_goal_from_its_own_variables() {
 fn flags_reach_the_provider_and_one_that_it_lacks_is_a_warning() {
     let site = mocks::provider("gemini", MODEL);
     let flags = ["--llm", "google", "--model", MODEL, "--base-url", &site.url("/v1"), "--api-key", KEY];
-    let knobs = [
+    let sampling = [
         "--thinking-budget",
         "-1",
         "--temperature",
@@ -62,7 +62,7 @@ fn flags_reach_the_provider_and_one_that_it_lacks_is_a_warning() {
         "--structured-output-mode",
         "prompt_only",
     ];
-    pursue(&[("WEND_MAX_OUTPUT_TOKENS", "99")], &[&flags[..], &knobs].concat())
+    pursue(&[("WEND_MAX_OUTPUT_TOKENS", "99")], &[&flags[..], &sampling].concat())
         .exits(0, "no use for this --reasoning-effort");
     let thinking = json!({ "thinkingBudget": -1, "includeThoughts": true });
     assert_eq!(

@@ -1,7 +1,7 @@
 //! What each provider is sent, and what is read from its reply.
 
 use serde_json::{Value, json};
-use wend_llm::{Choice, Detail, Effort, Image, Knobs, Mode, Models, Part, Role, ThinkingLevel};
+use wend_llm::{Choice, Detail, Effort, Image, Mode, Models, Part, Role, Sampling, ThinkingLevel};
 
 use super::mocks::{self, DONE, MODEL, chat, error, reply};
 use super::{ask, ask_with, calls, choice, connect, png, wait};
@@ -13,9 +13,9 @@ fn with_image() -> [Part; 2] {
 
 /// The one request that a question with an image takes.
 #[track_caller]
-fn sent(provider: &'static str, model: &str, knobs: Knobs, mode: Option<Mode>) -> Value {
+fn sent(provider: &'static str, model: &str, sampling: Sampling, mode: Option<Mode>) -> Value {
     let site = mocks::provider(provider, model);
-    let models = connect(&Choice { model: Some(model.into()), knobs, mode, ..choice(provider, &site) });
+    let models = connect(&Choice { model: Some(model.into()), sampling, mode, ..choice(provider, &site) });
     let completion = ask_with(&models, Role::Main, &with_image()).unwrap();
     assert_eq!(completion.output, Ok(serde_json::from_str(DONE).unwrap()), "{provider}");
     assert_eq!((completion.usage.input_tokens, completion.usage.output_tokens), (Some(100), Some(10)), "{provider}");
@@ -25,10 +25,10 @@ fn sent(provider: &'static str, model: &str, knobs: Knobs, mode: Option<Mode>) -
 
 #[test]
 fn each_knob_has_its_provider_s_name() {
-    let limits = Knobs { temperature: Some(0.5), max_output_tokens: Some(9000), ..Knobs::default() };
-    let effort = |effort| Knobs { effort: Some(effort), ..limits.clone() };
-    let budget = Knobs { thinking_budget: Some(8000), ..Knobs::default() };
-    let off = Knobs { disable_thinking: true, ..limits.clone() };
+    let limits = Sampling { temperature: Some(0.5), max_output_tokens: Some(9000), ..Sampling::default() };
+    let effort = |effort| Sampling { effort: Some(effort), ..limits.clone() };
+    let budget = Sampling { thinking_budget: Some(8000), ..Sampling::default() };
+    let off = Sampling { disable_thinking: true, ..limits.clone() };
     let cases = [
         (
             "openai-compatible",
@@ -37,7 +37,7 @@ fn each_knob_has_its_provider_s_name() {
         ),
         (
             "openai-compatible",
-            Knobs::default(),
+            Sampling::default(),
             json!({ "/temperature": null, "/messages/1/content/1/image_url/detail": "low" }),
         ),
         ("azure-openai", limits.clone(), json!({ "/max_completion_tokens": 9000 })),
@@ -50,11 +50,11 @@ fn each_knob_has_its_provider_s_name() {
         ),
         (
             "qwen",
-            Knobs::default(),
+            Sampling::default(),
             json!({ "/enable_thinking": true, "/thinking_budget": 38000, "/response_format": null }),
         ),
         ("qwen", off.clone(), json!({ "/enable_thinking": false, "/response_format/type": "json_object" })),
-        ("doubao", Knobs::default(), json!({ "/reasoning_effort": "high" })),
+        ("doubao", Sampling::default(), json!({ "/reasoning_effort": "high" })),
         ("doubao", effort(Effort::None), json!({ "/reasoning_effort": "minimal" })),
         ("vllm", off.clone(), json!({ "/chat_template_kwargs/enable_thinking": false })),
         (
@@ -74,7 +74,7 @@ fn each_knob_has_its_provider_s_name() {
         ),
         (
             "gemini",
-            Knobs { thinking_level: Some(ThinkingLevel::Low), ..Knobs::default() },
+            Sampling { thinking_level: Some(ThinkingLevel::Low), ..Sampling::default() },
             json!({ "/generationConfig/thinkingConfig/thinkingLevel": "low" }),
         ),
         (
@@ -83,13 +83,13 @@ fn each_knob_has_its_provider_s_name() {
             json!({ "/think": false, "/options": { "temperature": 0.5, "num_predict": 9000, "num_ctx": 32768 } }),
         ),
     ];
-    for (provider, knobs, expected) in cases {
-        let body = sent(provider, MODEL, knobs, None);
+    for (provider, sampling, expected) in cases {
+        let body = sent(provider, MODEL, sampling, None);
         for (pointer, value) in expected.as_object().unwrap() {
             assert_eq!(body.pointer(pointer).unwrap_or_default(), value, "{provider} {pointer}");
         }
     }
-    let body = sent("vllm", "Qwen/Qwen3-VL-8B-Thinking", Knobs::default(), None);
+    let body = sent("vllm", "Qwen/Qwen3-VL-8B-Thinking", Sampling::default(), None);
     assert_eq!(
         json!([body["temperature"], body["top_p"], body["top_k"], body["max_tokens"]]),
         json!([0.6, 0.95, 20, 32768])
@@ -110,7 +110,7 @@ fn the_mode_follows_the_model_unless_it_is_set() {
         ("anthropic", MODEL, Some(Mode::PromptOnly), "prompt"),
         ("ollama", MODEL, Some(Mode::PromptOnly), "prompt"),
     ] {
-        let body = sent(provider, model, Knobs::default(), mode);
+        let body = sent(provider, model, Sampling::default(), mode);
         let enforced = body["response_format"]["type"]
             .as_str()
             .or(body.get("tools").map(|_| "tool"))
@@ -122,7 +122,7 @@ fn the_mode_follows_the_model_unless_it_is_set() {
 
 #[test]
 fn anthropic_s_cache_is_marked_at_the_end_of_the_stable_part() {
-    let body = sent("anthropic", MODEL, Knobs::default(), None);
+    let body = sent("anthropic", MODEL, Sampling::default(), None);
     let marks: Vec<_> = body["messages"][0]["content"]
         .as_array()
         .unwrap()
@@ -154,8 +154,9 @@ fn headers_come_from_the_provider_s_variables() {
         ("anthropic", "anthropic-version", "ANTHROPIC_VERSION"),
         ("anthropic", "anthropic-beta", "effort-2025-11-24"),
     ] {
-        let (site, knobs) = (mocks::provider(provider, MODEL), Knobs { effort: Some(Effort::Low), ..Knobs::default() });
-        let choice = Choice { model: Some("claude-opus-4-5".into()), knobs, ..choice(provider, &site) };
+        let (site, sampling) =
+            (mocks::provider(provider, MODEL), Sampling { effort: Some(Effort::Low), ..Sampling::default() });
+        let choice = Choice { model: Some("claude-opus-4-5".into()), sampling, ..choice(provider, &site) };
         ask(&wait(Models::connect(&choice, &environment)).unwrap()).unwrap();
         assert_eq!(site.requests()[0].headers[header], expected);
     }

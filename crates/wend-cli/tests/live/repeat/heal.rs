@@ -61,7 +61,8 @@ fn the_model_repairs_one_step_and_cannot_change_its_record() {
         "test.flow",
         format!("open {}\nclick \"Start\"\nclick button \"Ship\" near \"{{{{who}}}}\"\n", site.origin),
     );
-    let run = |who| run_in(&home, &["run", "test.flow"], &model, &["--heal", "--json", "--timeout=0.3", who]);
+    let run =
+        |requester| run_in(&home, &["run", "test.flow"], &model, &["--heal", "--json", "--timeout=0.3", requester]);
 
     let ran = run("--set=who=Hal")
         .exits(0, "-click button \"Ship\" near \"{{who}}\"\n+click button \"Dispatch\" near \"{{who}}\"");

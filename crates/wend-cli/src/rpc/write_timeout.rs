@@ -8,28 +8,28 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::time::Sleep;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
-pub struct Impatient<S> {
+pub struct WriteTimeout<S> {
     stream: S,
-    patience: Duration,
+    timeout: Duration,
     stalled: Option<Pin<Box<Sleep>>>,
 }
 
-impl<S> Impatient<S> {
+impl<S> WriteTimeout<S> {
     pub fn new(stream: S) -> Self {
-        Self { stream, patience: PATIENCE, stalled: None }
+        Self { stream, timeout: TIMEOUT, stalled: None }
     }
 }
 
-impl<S: AsyncWrite + Unpin> AsyncWrite for Impatient<S> {
+impl<S: AsyncWrite + Unpin> AsyncWrite for WriteTimeout<S> {
     fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        let (written, patience) = (Pin::new(&mut self.stream).poll_write(context, bytes), self.patience);
+        let (written, timeout) = (Pin::new(&mut self.stream).poll_write(context, bytes), self.timeout);
         if written.is_ready() {
             self.stalled = None;
             return written;
         }
-        ready!(self.stalled.get_or_insert_with(|| Box::pin(tokio::time::sleep(patience))).as_mut().poll(context));
+        ready!(self.stalled.get_or_insert_with(|| Box::pin(tokio::time::sleep(timeout))).as_mut().poll(context));
         Poll::Ready(Err(io::ErrorKind::TimedOut.into()))
     }
 
@@ -42,7 +42,7 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Impatient<S> {
     }
 }
 
-impl<S: AsyncRead + Unpin> AsyncRead for Impatient<S> {
+impl<S: AsyncRead + Unpin> AsyncRead for WriteTimeout<S> {
     fn poll_read(mut self: Pin<&mut Self>, context: &mut Context<'_>, into: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
         Pin::new(&mut self.stream).poll_read(context, into)
     }
@@ -57,7 +57,7 @@ mod tests {
     #[tokio::test]
     async fn a_write_that_nobody_reads_fails() {
         let (stream, _reader) = tokio::io::duplex(4);
-        let mut stream = Impatient { patience: Duration::ZERO, ..Impatient::new(stream) };
+        let mut stream = WriteTimeout { timeout: Duration::ZERO, ..WriteTimeout::new(stream) };
         assert!(stream.write_all(b"fits").await.is_ok());
         assert_eq!(stream.write_all(b"more").await.map_err(|error| error.kind()), Err(io::ErrorKind::TimedOut));
     }

@@ -8,7 +8,7 @@ use wend_browser::{Markup, Measures, TabInfo};
 use super::{Numbering, lines, pagination};
 
 /// What a state is made from.
-pub struct Sighting<'a> {
+pub struct StateSource<'a> {
     pub tabs: &'a [TabInfo],
     pub measures: &'a Measures,
     pub elements: &'a [Markup],
@@ -17,7 +17,7 @@ pub struct Sighting<'a> {
     pub attributes: &'a [String],
 }
 
-impl Sighting<'_> {
+impl StateSource<'_> {
     pub fn to_json(&self, numbering: &Numbering) -> Value {
         let Self { tabs, measures, .. } = self;
         let markup: HashMap<_, _> = self.elements.iter().map(|element| (element.label().reference, element)).collect();

@@ -6,7 +6,7 @@ use crate::choice::variable;
 use crate::endpoint::Endpoint;
 use crate::error::misconfigured;
 use crate::provider::Id;
-use crate::{Effort, Environment, Error, Knobs};
+use crate::{Effort, Environment, Error, Sampling};
 
 /// Ollama's own default would cut most prompts short without a word, and llama.cpp's may not fit in memory.
 pub const CONTEXT_SIZE: u32 = 32_768;
@@ -23,14 +23,16 @@ pub struct Tuning {
 }
 
 /// Each provider takes the knobs that it has out of `left`.
-pub fn tune(endpoint: &Endpoint, knobs: &Knobs, environment: Environment<'_>) -> Result<Tuning, Error> {
-    if knobs.thinking_budget.is_some() && knobs.thinking_level.is_some() {
+pub fn tune(endpoint: &Endpoint, sampling: &Sampling, environment: Environment<'_>) -> Result<Tuning, Error> {
+    if sampling.thinking_budget.is_some() && sampling.thinking_level.is_some() {
         return misconfigured("give either --thinking-budget or --thinking-level, not both");
     }
-    if knobs.disable_thinking && (knobs.thinking_level.is_some() || knobs.thinking_budget.is_some_and(|n| n != 0)) {
+    if sampling.disable_thinking
+        && (sampling.thinking_level.is_some() || sampling.thinking_budget.is_some_and(|n| n != 0))
+    {
         return misconfigured("--disable-thinking does not go with a --thinking-budget or --thinking-level");
     }
-    let (mut left, mut fields) = (knobs.clone(), json!({}));
+    let (mut left, mut fields) = (sampling.clone(), json!({}));
     let model = endpoint.model.to_lowercase();
     let thinks = match endpoint.provider.id {
         Id::Anthropic => anthropic(&mut left, &mut fields, environment)?,
@@ -60,7 +62,7 @@ fn put(fields: &mut Value, path: &str, value: Option<impl Into<Value>>) {
     }
 }
 
-fn openai(id: Id, model: &str, left: &mut Knobs, fields: &mut Value) -> bool {
+fn openai(id: Id, model: &str, left: &mut Sampling, fields: &mut Value) -> bool {
     let knows_switch = matches!(id, Id::Vllm | Id::Local | Id::Qwen | Id::DeepSeek | Id::Doubao);
     let is_off = knows_switch && std::mem::take(&mut left.disable_thinking);
     let mut thinks = false;
@@ -105,7 +107,7 @@ fn openai(id: Id, model: &str, left: &mut Knobs, fields: &mut Value) -> bool {
     thinks
 }
 
-fn anthropic(left: &mut Knobs, fields: &mut Value, environment: Environment<'_>) -> Result<bool, Error> {
+fn anthropic(left: &mut Sampling, fields: &mut Value, environment: Environment<'_>) -> Result<bool, Error> {
     let from_variable = match variable(environment, &["ANTHROPIC_MAX_TOKENS"]).map(|text| text.parse::<u32>()) {
         Some(Ok(0) | Err(_)) => return misconfigured("ANTHROPIC_MAX_TOKENS must be a whole number above 0"),
         parsed => parsed.and_then(Result::ok),
@@ -128,7 +130,7 @@ fn anthropic(left: &mut Knobs, fields: &mut Value, environment: Environment<'_>)
     Ok(budget.is_some())
 }
 
-fn gemini(left: &mut Knobs, fields: &mut Value) -> bool {
+fn gemini(left: &mut Sampling, fields: &mut Value) -> bool {
     let budget = left.thinking_budget.take().or(std::mem::take(&mut left.disable_thinking).then_some(0));
     let level = left.thinking_level.take().map(|level| level.to_string());
     let thinks = level.is_some() || budget.is_some_and(|budget| budget != 0);
@@ -140,7 +142,7 @@ fn gemini(left: &mut Knobs, fields: &mut Value) -> bool {
     thinks
 }
 
-fn ollama(left: &mut Knobs, fields: &mut Value) -> bool {
+fn ollama(left: &mut Sampling, fields: &mut Value) -> bool {
     let effort = left.effort.take_if(|effort| *effort != Effort::Highest);
     if std::mem::take(&mut left.disable_thinking) || effort == Some(Effort::None) {
         fields["think"] = false.into();

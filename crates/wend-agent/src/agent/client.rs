@@ -60,23 +60,23 @@ pub struct Call {
 
 /// What a library user has put in place of the providers.
 #[derive(Clone, Default)]
-pub(super) struct Own {
+pub(super) struct CustomModels {
     pub model: Option<Arc<dyn AnyModel>>,
     pub grounder: Option<Arc<dyn AnyGrounder>>,
 }
 
 enum Source {
     Providers(Box<Models>),
-    Own(Arc<dyn AnyModel>),
+    CustomModels(Arc<dyn AnyModel>),
 }
 
 /// Is shown each call in full, for a benchmark's log.
-pub type Witness = Box<dyn FnMut(Value) + Send>;
+pub type CallLog = Box<dyn FnMut(Value) + Send>;
 
-pub struct Mind {
+pub struct ModelClient {
     /// Every target is looked for in a screenshot. It is a baseline to measure the tree against.
     pub goes_by_sight: bool,
-    witness: Mutex<Option<Witness>>,
+    witness: Mutex<Option<CallLog>>,
     source: Source,
     grounder: Option<Arc<dyn AnyGrounder>>,
     timeout: Duration,
@@ -88,15 +88,15 @@ fn own_failure(error: impl std::fmt::Display) -> wend_llm::Error {
     wend_llm::Error::Server(format!("the model failed: {error}"))
 }
 
-impl Mind {
+impl ModelClient {
     /// Fails, before any browser starts, if the settings name no usable model.
     pub async fn of_providers(session: &mut Session) -> Result<Self> {
-        Self::new(session, Own::default()).await
+        Self::new(session, CustomModels::default()).await
     }
 
-    pub(super) async fn new(session: &mut Session, Own { model, grounder }: Own) -> Result<Self> {
+    pub(super) async fn new(session: &mut Session, CustomModels { model, grounder }: CustomModels) -> Result<Self> {
         let source = match model {
-            Some(model) => Source::Own(model),
+            Some(model) => Source::CustomModels(model),
             None => {
                 let models = session.wend.settings().models().await?;
                 let main = models.model(Role::Main);
@@ -119,7 +119,7 @@ impl Mind {
         if let Source::Providers(models) = &self.source { models.roster() } else { Value::Null }
     }
 
-    pub fn set_witness(&self, witness: Option<Witness>) {
+    pub fn set_witness(&self, witness: Option<CallLog>) {
         *self.witness.lock().unwrap_or_else(PoisonError::into_inner) = witness;
     }
 
@@ -167,7 +167,7 @@ impl Mind {
         let question = &Question { system: &system, stable: &stable, parts: &parts, schema: question.schema };
         let answered = match &self.source {
             Source::Providers(models) => models.complete(purpose.described().1, question).await,
-            Source::Own(model) => self.ask_own(&**model, purpose, question).await,
+            Source::CustomModels(model) => self.ask_own(&**model, purpose, question).await,
         };
         self.note(purpose, question, answered.as_ref(), started);
         answered
@@ -218,7 +218,7 @@ impl Mind {
     ) {
         let asked = match &self.source {
             Source::Providers(models) => models.model(purpose.described().1).name(),
-            Source::Own(model) => model.name(),
+            Source::CustomModels(model) => model.name(),
         };
         let completion = answered.ok();
         let unusable = completion.and_then(|completion| completion.output.as_ref().err()).map(ToString::to_string);
@@ -245,7 +245,7 @@ impl Mind {
         let mut json = json!({
             "role": call.purpose.name(), "provider": model.map(wend_llm::Model::provider), "model": call.model,
             "timing": { "start_time": start, "end_time": end, "duration_ms": call.duration.as_millis() },
-            "request_params": model.map(wend_llm::Model::knobs),
+            "request_params": model.map(wend_llm::Model::sampling),
             "input": { "messages": [{ "role": "system", "content": question.system }, { "role": "user", "content": asked }] },
             "output": call.output.clone().or(completion.map(|completion| completion.text.clone().into())),
             "usage": completion.map(|completion| &completion.raw_usage),
@@ -261,7 +261,7 @@ impl Mind {
     }
 }
 
-impl Sight for Mind {
+impl Sight for ModelClient {
     fn is_only_way(&self) -> bool {
         self.goes_by_sight
     }
@@ -298,13 +298,13 @@ impl Sight for Mind {
                     );
                     Ok(located.map_err(|error| failed(&error))?.point)
                 }
-                (None, Source::Own(_)) => Ok(None),
+                (None, Source::CustomModels(_)) => Ok(None),
             }
         })
     }
 }
 
-impl Extractor for Mind {
+impl Extractor for ModelClient {
     fn extract<'a>(&'a self, envelope: &'a str, schema: Option<&'a Value>) -> BoxFuture<'a, Result<Option<Value>>> {
         Box::pin(async move {
             let schema =

@@ -7,11 +7,11 @@ use wend_core::policy::Category;
 use wend_core::policy::NamedBy;
 use wend_llm::Part;
 
-use super::brief::{Brief, Means};
+use super::client::{ModelClient, Purpose};
 use super::ending::{End, Ending};
 use super::history::{ModelOutput, StepTimes};
 use super::loops::Loops;
-use super::mind::{Mind, Purpose};
+use super::system_prompt::{Capabilities, SystemPrompt};
 use super::{Agent, BoxError, HistoryItem, check_task, prompt};
 use crate::actions::{DialogRule, Helpers, PageState};
 use crate::error::{Error, Result};
@@ -19,7 +19,7 @@ use crate::settings::options::{Options, Vision, duration};
 use crate::trajectory::Entry;
 use crate::{Action, ActionResult, Session, address};
 
-pub type Flow<T> = std::result::Result<T, End>;
+pub type LoopResult<T> = std::result::Result<T, End>;
 
 /// Why a turn is the last, in which the model can only finish.
 pub enum LastTurn {
@@ -28,7 +28,7 @@ pub enum LastTurn {
 }
 
 /// How a turn went.
-pub enum Turned {
+pub enum TurnOutcome {
     Acted,
     /// With the ending that it would give if it were one failure too many.
     Failed(End),
@@ -39,13 +39,13 @@ pub enum Turned {
     Withdrawn,
 }
 
-pub struct Pursuit<'a> {
+pub struct AgentLoop<'a> {
     pub agent: &'a mut Agent,
     pub session: &'a mut Session,
-    pub mind: &'a Mind,
+    pub client: &'a ModelClient,
     pub options: &'a Options,
     pub checkpoint: Option<&'a Path>,
-    pub brief: Brief,
+    pub system_prompt: SystemPrompt,
     pub samples: Vec<Part>,
     pub loops: Loops,
     /// The turns of this run that count against its budget.
@@ -66,31 +66,31 @@ pub fn callback_failed(error: BoxError) -> End {
     End::new(Ending::Callback, format!("a callback failed: {error}"))
 }
 
-impl<'a> Pursuit<'a> {
+impl<'a> AgentLoop<'a> {
     pub fn new(
         agent: &'a mut Agent,
         session: &'a mut Session,
-        mind: &'a Mind,
+        client: &'a ModelClient,
         options: &'a Options,
         checkpoint: Option<&'a Path>,
     ) -> Result<Self> {
-        let (settings, sees) = (session.wend.settings(), mind.sees(Purpose::Main));
-        let means = Means {
+        let (settings, sees) = (session.wend.settings(), client.sees(Purpose::Main));
+        let means = Capabilities {
             script: settings.policy.may_allow(Category::Script),
             dialogs: agent.dialog_rule(options) == DialogRule::Leave,
             api: settings.agent.api.is_enabled,
             vision_on_demand: sees && options.use_vision == Vision::Auto,
             coordinates: sees && options.use_vision != Vision::Never,
         };
-        let brief = Brief::new(options, means);
+        let system_prompt = SystemPrompt::new(options, means);
         let (samples, loops, failures) = (prompt::samples(options)?, Loops::default(), Vec::new());
         Ok(Self {
             agent,
             session,
-            mind,
+            client,
             options,
             checkpoint,
-            brief,
+            system_prompt,
             samples,
             loops,
             failures,
@@ -107,10 +107,10 @@ impl<'a> Pursuit<'a> {
     }
 
     pub fn shows_images(&self, purpose: Purpose) -> bool {
-        self.options.use_vision != Vision::Never && self.mind.sees(purpose)
+        self.options.use_vision != Vision::Never && self.client.sees(purpose)
     }
 
-    pub async fn run(&mut self) -> Flow<()> {
+    pub async fn run(&mut self) -> LoopResult<()> {
         self.heed().await?;
         if self.agent.is_finished {
             return Ok(());
@@ -129,22 +129,22 @@ impl<'a> Pursuit<'a> {
             self.save()?;
             let out_of_steps = format!("the goal was not reached in {max_steps} steps. Raise --max-steps");
             match (turned, last) {
-                (Ok(Turned::Withdrawn), _) => continue,
+                (Ok(TurnOutcome::Withdrawn), _) => continue,
                 (Ok(_) | Err(End { ending: Ending::Provider, .. }), Some(LastTurn::GaveUp)) => {
                     return Err(self.gave_up());
                 }
                 (Err(end), _) => return Err(end),
-                (Ok(Turned::Done { .. }), _) if !self.agent.control.signals().follow_ups.is_empty() => continue,
-                (Ok(Turned::Done { success: true }), _) => return Ok(()),
-                (Ok(Turned::Done { .. }), last) => {
+                (Ok(TurnOutcome::Done { .. }), _) if !self.agent.control.signals().follow_ups.is_empty() => continue,
+                (Ok(TurnOutcome::Done { success: true }), _) => return Ok(()),
+                (Ok(TurnOutcome::Done { .. }), last) => {
                     let message = if last.is_some() { &out_of_steps } else { "the model could not complete the goal" };
                     return Err(End::after(Ending::Done, message, self.failures.last()));
                 }
                 (Ok(_), Some(LastTurn::OutOfSteps)) => {
                     return Err(End::after(Ending::StepLimit, &out_of_steps, self.failures.last()));
                 }
-                (Ok(Turned::Acted), None) => self.failures.clear(),
-                (Ok(Turned::Failed(failure)), None) => self.failures.push(failure),
+                (Ok(TurnOutcome::Acted), None) => self.failures.clear(),
+                (Ok(TurnOutcome::Failed(failure)), None) => self.failures.push(failure),
             }
             self.turns += 1;
             if self.loops.is_stuck(self.options.loop_detection_window) {
@@ -161,7 +161,7 @@ impl<'a> Pursuit<'a> {
     }
 
     /// Takes in whatever has been asked of the agent from outside.
-    pub async fn heed(&mut self) -> Flow<()> {
+    pub async fn heed(&mut self) -> LoopResult<()> {
         for task in self.agent.control.take_follow_ups() {
             check_task(&task).map_err(|error| End { ending: Ending::Stopped, error })?;
             self.session.passwords.add_from_goal(&task);
@@ -179,7 +179,7 @@ impl<'a> Pursuit<'a> {
     }
 
     /// Ends the run if a callback or the agent's control says so.
-    pub async fn poll_hooks(&mut self) -> Flow<()> {
+    pub async fn poll_hooks(&mut self) -> LoopResult<()> {
         if let Some(hook) = &mut self.agent.hooks.should_stop
             && hook(()).await.map_err(callback_failed)?
         {
@@ -201,7 +201,7 @@ impl<'a> Pursuit<'a> {
     }
 
     /// Puts files and page in place, and runs step 0.
-    async fn begin(&mut self) -> Flow<()> {
+    async fn begin(&mut self) -> LoopResult<()> {
         self.session.page().await?;
         if let Some(saved) = &self.agent.saved_files {
             self.session.put_files_back(saved).await?;
@@ -245,9 +245,9 @@ impl<'a> Pursuit<'a> {
     }
 
     /// A page that answers with an error is still a page, which the model can be shown.
-    async fn open(&mut self, url: &str) -> Flow<()> {
+    async fn open(&mut self, url: &str) -> LoopResult<()> {
         let step = wend_core::step::Action::Open { url: url.into(), new_tab: false }.into();
-        let opened = self.session.step(&step, self.session.call_origin()).await.judged();
+        let opened = self.session.step(&step, self.session.step_options()).await.judged();
         self.session.take_news(&[]);
         match opened {
             Err(error) if self.session.page().await?.error_status().is_none() => {
@@ -257,16 +257,16 @@ impl<'a> Pursuit<'a> {
         }
     }
 
-    async fn timed_turn(&mut self, last: Option<&LastTurn>) -> Flow<Turned> {
+    async fn timed_turn(&mut self, last: Option<&LastTurn>) -> LoopResult<TurnOutcome> {
         let (control, started) = (self.agent.control.clone(), now());
         tokio::select! {
             tidied = async { self.compact().await?; self.take_notes().await } => tidied?,
-            () = control.news() => return Ok(Turned::Withdrawn),
+            () = control.news() => return Ok(TurnOutcome::Withdrawn),
         }
-        let limit = self.options.step_timeout_seconds.unwrap_or(if self.mind.is_local() { 900.0 } else { 180.0 });
+        let limit = self.options.step_timeout_seconds.unwrap_or(if self.client.is_local() { 900.0 } else { 180.0 });
         let number = self.number();
         match tokio::time::timeout(duration(limit), self.turn(started, last)).await {
-            Ok(Ok(Turned::Done { success })) => self.conclude(success).await,
+            Ok(Ok(TurnOutcome::Done { success })) => self.conclude(success).await,
             Ok(turned) => turned,
             Err(_) => {
                 let failure = End::new(
@@ -278,13 +278,13 @@ impl<'a> Pursuit<'a> {
                     self.open_item(number, started, None, PageState::bare(&self.session.redact(&self.session.url())));
                 }
                 self.close_item(Some(&failure.error));
-                Ok(Turned::Failed(failure))
+                Ok(TurnOutcome::Failed(failure))
             }
         }
     }
 
     /// What follows `done`: the judge, and the callback.
-    async fn conclude(&mut self, success: bool) -> Flow<Turned> {
+    async fn conclude(&mut self, success: bool) -> LoopResult<TurnOutcome> {
         self.agent.is_finished = success;
         self.save()?;
         if self.options.use_judge {
@@ -301,13 +301,13 @@ impl<'a> Pursuit<'a> {
         if let Some(hook) = &mut self.agent.hooks.done {
             hook(self.agent.history.clone()).await.map_err(callback_failed)?;
         }
-        Ok(Turned::Done { success })
+        Ok(TurnOutcome::Done { success })
     }
 
     pub fn helpers(&self) -> Helpers<'a> {
-        let can_ground = self.options.use_vision != Vision::Never && self.mind.can_ground();
+        let can_ground = self.options.use_vision != Vision::Never && self.client.can_ground();
         let dialogs = self.agent.dialog_rule(self.options);
-        Helpers { sight: can_ground.then_some(self.mind), extractor: Some(self.mind), picture: None, dialogs }
+        Helpers { sight: can_ground.then_some(self.client), extractor: Some(self.client), picture: None, dialogs }
     }
 
     /// Begins the record of a step, to which results are added as they come.
@@ -341,7 +341,7 @@ impl<'a> Pursuit<'a> {
 
     /// Enters the latest calls to models in the trajectory and the totals. The main one is shown with what it `saw`.
     pub fn account(&mut self, saw: Option<Seen<'_>>) -> Result<()> {
-        self.agent.account(self.session, self.mind, saw)
+        self.agent.account(self.session, self.client, saw)
     }
 }
 
@@ -357,8 +357,8 @@ pub struct Seen<'a> {
 }
 
 impl Agent {
-    pub(super) fn account(&mut self, session: &mut Session, mind: &Mind, saw: Option<Seen<'_>>) -> Result<()> {
-        for call in mind.take_calls() {
+    pub(super) fn account(&mut self, session: &mut Session, client: &ModelClient, saw: Option<Seen<'_>>) -> Result<()> {
+        for call in client.take_calls() {
             self.history.usage.add(&call);
             self.spent += call.usage;
             let seen = saw.filter(|_| call.purpose == Purpose::Main).unwrap_or_default();

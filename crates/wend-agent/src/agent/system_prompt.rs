@@ -17,7 +17,7 @@ Finish: [{"done":{"text":"The blue lamp costs $24.","success":true}}]"#;
 
 /// What this run can do, beside what its options say.
 #[derive(Clone, Copy)]
-pub struct Means {
+pub struct Capabilities {
     pub script: bool,
     pub api: bool,
     pub dialogs: bool,
@@ -26,7 +26,7 @@ pub struct Means {
     pub coordinates: bool,
 }
 
-pub struct Brief {
+pub struct SystemPrompt {
     pub system: String,
     pub schema: Schema,
     /// For a turn in which the model can only finish.
@@ -35,11 +35,11 @@ pub struct Brief {
 
 struct Author<'a> {
     options: &'a Options,
-    means: Means,
+    means: Capabilities,
 }
 
-impl Brief {
-    pub fn new(options: &Options, means: Means) -> Self {
+impl SystemPrompt {
+    pub fn new(options: &Options, means: Capabilities) -> Self {
         let author = Author { options, means };
         let offered: Vec<_> = ACTIONS.iter().filter(|action| author.offers(action)).collect();
         let done: Vec<_> = offered.iter().copied().filter(|action| action.name == "done").collect();
