@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 
 export default [
-  { ignores: ["target"] },
+  { ignores: ["target", "crates/wend-browser/bundles"] },
   js.configs.recommended,
   // tsc knows the browser's globals, and so is the one to find undefined names.
   { rules: { "no-undef": "off", eqeqeq: "error", "prefer-const": ["error", { destructuring: "all" }] } },

@@ -15,46 +15,46 @@ export const changes = {
 };
 
 /** @type {WeakMap<Node, number>} */
-const births = new WeakMap();
+const addedIn = new WeakMap();
 /** @type {WeakSet<Node>} */
 const watched = new WeakSet();
 /**
  * Elements that change on every frame, and so say nothing about an action.
  * @type {WeakSet<EventTarget>}
  */
-const restless = new WeakSet();
+const animated = new WeakSet();
 /** @type {EventTarget[]} */
 let latest = [];
 /** @type {(() => void)[]} */
 let waiting = [];
 /** @type {(() => void) | undefined} */
-let onlooker;
+let changeListener;
 /** @type {((el: Element | null) => void) | undefined} */
 let touchListener;
-let era = 0;
+let generation = 0;
 
 const observer = new MutationObserver((records) => {
-  era++;
+  generation++;
   for (const record of records) note(record);
   touchListener?.(null);
-  stir(records.map((record) => record.target));
+  noteChange(records.map((record) => record.target));
 });
 
 /** @param {EventTarget[]} targets */
-function stir(targets) {
-  if (targets.every((target) => restless.has(target))) return;
+function noteChange(targets) {
+  if (targets.every((target) => animated.has(target))) return;
   latest = [...targets.slice(0, 200), ...latest.slice(0, 50)];
   changes.count++;
   for (const wake of waiting) wake();
   waiting = [];
-  onlooker?.();
+  changeListener?.();
 }
 
 /**
  * Sets the one function that is called at once on each change.
- * @param {typeof onlooker} call
+ * @param {typeof changeListener} call
  */
-export const onChange = (call) => void (onlooker = call);
+export const onChange = (call) => void (changeListener = call);
 
 /**
  * Sets the one function that hears of each element that may have come into sight or got new text, and of any other
@@ -73,7 +73,7 @@ function note({ type, target, addedNodes, attributeName, oldValue }) {
     if (wasHidden || attributeName === "aria-invalid" || (classes && MAY_REVEAL.test(classes))) touch(target);
   }
   for (const node of addedNodes) {
-    births.set(node, era);
+    addedIn.set(node, generation);
     touch(node instanceof Element ? node : parentOf(node));
     if (node instanceof Element) restyle(node instanceof HTMLStyleElement ? document.documentElement : node);
   }
@@ -101,7 +101,7 @@ export function watch(root) {
     attributes: true,
     attributeOldValue: true,
   });
-  root.addEventListener("scroll", ({ target }) => stir([target ?? root]), { capture: true, passive: true });
+  root.addEventListener("scroll", ({ target }) => noteChange([target ?? root]), { capture: true, passive: true });
   root.addEventListener(
     "load",
     ({ target }) => target instanceof HTMLLinkElement && restyle(document.documentElement),
@@ -110,16 +110,16 @@ export function watch(root) {
   restyle(root instanceof ShadowRoot ? root.host : document.documentElement);
 }
 
-export const currentEra = () => era;
+export const currentGeneration = () => generation;
 
 /**
  * Whether the element was put into the document after `since`.
  * @type {(el: Element, since: number) => boolean}
  */
-export const isNewer = (el, since) => lineage(el).some((node) => (births.get(node) ?? 0) > since);
+export const isNewer = (el, since) => lineage(el).some((node) => (addedIn.get(node) ?? 0) > since);
 
 export function ignoreLatest() {
-  for (const target of latest) restless.add(target);
+  for (const target of latest) animated.add(target);
 }
 
 /** @returns {Promise<void>} */

@@ -20,7 +20,7 @@ import { controlRole, isTextEntry } from "./roles.js";
 import { panesAround } from "./scroll.js";
 import { isSecret } from "./secrets.js";
 import { isChecked, isDisabled, isReadOnly } from "./state.js";
-import { queryEverywhere } from "./survey.js";
+import { queryEverywhere } from "./document-scan.js";
 import { visibleText } from "./traverse.js";
 /** @import { Entry } from "./outline.js" */
 
@@ -54,7 +54,7 @@ const popupsOf = (el) =>
  * closed. With them come the field that filters them, and the pane that scrolls them.
  * @param {{ id: number, opened: boolean }} request
  */
-export function offered({ id, opened }) {
+export function dropdownOptions({ id, opened }) {
   const el = lookUp(id)?.el;
   const isOption = (/** @type {Entry} */ entry) => OPTION_ROLES.test(entry.role) && entry.el !== el;
   const own = el ? [...popupsOf(el), el].filter(isRendered) : [];

@@ -39,15 +39,15 @@ function textLines(root) {
       }
       return true;
     },
-    leave(spot) {
-      if (gapAfter(spot) !== "\n" || spot.tag === "br") return;
+    leave(layout) {
+      if (gapAfter(layout) !== "\n" || layout.tag === "br") return;
       // Some editors draw an empty line as an empty block.
       const isEmpty = linesBefore.pop() === lines.length;
-      endLine(isEmpty && isEditorLine(spot.el));
+      endLine(isEmpty && isEditorLine(layout.el));
       blocks.pop();
     },
-    text(part, _, { style, looks }) {
-      if (!looks.visible) return;
+    text(part, _, { style, computed }) {
+      if (!computed.visible) return;
       const mode = style.whiteSpaceCollapse;
       (mode === "collapse" ? [part] : part.split("\n")).forEach((piece, at) => {
         if (at) endLine(true);

@@ -1,18 +1,7 @@
-// The calls that most documents never get. wend puts these modules into a document when it first makes one of them.
-import { indexPage } from "./indexing.js";
-import { attributesNamedIn, describeElements, listElements, measurePage } from "./inventory.js";
-import { METHODS } from "./main.js";
+// The calls that most documents never get. wend loads this bundle into a document when it first makes one of them.
+import { attributesNamedIn, listElements, measurePage } from "./list-elements.js";
+import { addCalls } from "./main.js";
 import { markup } from "./markup.js";
 import { readTable } from "./table-rows.js";
 import { describeLink } from "./table-status.js";
-
-Object.assign(METHODS, {
-  attributesNamedIn,
-  describeElements,
-  describeLink,
-  indexPage,
-  listElements,
-  markup,
-  measurePage,
-  readTable,
-});
+addCalls({ attributesNamedIn, describeLink, listElements, markup, measurePage, readTable });

@@ -14,8 +14,8 @@ import {
 } from "./dom.js";
 import { isEmptyBlock, isTerminal, neighboursOf, noteNeighbours, selectContent } from "./editors.js";
 import { fingerprintOf } from "./fingerprint.js";
-import { EDITS, KEYS, hintsAlong, hintsOf } from "./hints.js";
-import { coverOf, describeCover, shownSurface } from "./hit.js";
+import { EDITS, KEYS, hintsAlong, hintsOf } from "./probe-hints.js";
+import { coverOf, describeCover, shownSurface } from "./hit-target.js";
 import { Obstacle, elementOf, identify, labelOf, lookUp, unchanged } from "./registry.js";
 import { controlRole, editorSurfaceOf, isEditingHost, isTextEntry } from "./roles.js";
 import { isInView } from "./scroll.js";
@@ -67,9 +67,9 @@ export function innerField(el) {
 
 /**
  * With `strict`, the element must still be what it was when it got its id.
- * @param {{ id: number, strict: boolean, marks?: boolean }} request
+ * @param {{ id: number, strict: boolean, fingerprint?: boolean }} request
  */
-export function inspect({ id, strict, marks }) {
+export function inspect({ id, strict, fingerprint }) {
   const found = strict ? unchanged(id) : lookUp(id);
   if (!found) throw new Obstacle("gone");
   const { known, el } = found;
@@ -79,7 +79,7 @@ export function inspect({ id, strict, marks }) {
   const along = hintsAlong(el);
   const value = valueOf(el) ?? "";
   return {
-    label: { ...labelOf(known), fingerprint: marks ? fingerprintOf(el, known) : undefined },
+    label: { ...labelOf(known), fingerprint: fingerprint ? fingerprintOf(el, known) : undefined },
     kind,
     inputType: el instanceof HTMLInputElement ? el.type : "",
     value,
@@ -175,7 +175,7 @@ export function focusToType(request) {
 }
 
 /** @param {Element} el */
-function announce(el) {
+function dispatchEditEvents(el) {
   el.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   el.dispatchEvent(new Event("change", { bubbles: true }));
 }
@@ -198,7 +198,7 @@ export function setNative({ id, value }) {
   const el = /** @type {HTMLInputElement} */ (elementOf(id));
   el.focus({ preventScroll: true });
   el.value = value;
-  announce(el);
+  dispatchEditEvents(el);
 }
 
 /** @param {{ id: number }} request */
@@ -216,7 +216,7 @@ export function chooseNative({ id, indices }) {
   el.focus({ preventScroll: true });
   el.selectedIndex = indices[0] ?? -1;
   for (const index of indices) el.options[index].selected = true;
-  announce(el);
+  dispatchEditEvents(el);
 }
 
 /**

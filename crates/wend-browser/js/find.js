@@ -9,8 +9,8 @@ import { identify, labelOf } from "./registry.js";
 import { FIELDS, controlRole, isTextEntry } from "./roles.js";
 import { isSecret } from "./secrets.js";
 import { isInert, topModal } from "./state.js";
-import { queryEverywhere } from "./survey.js";
-import { crossings } from "./tables.js";
+import { queryEverywhere } from "./document-scan.js";
+import { cellsAtIntersection } from "./tables.js";
 import { visibleText } from "./traverse.js";
 /** @import { Entry } from "./outline.js" */
 
@@ -19,7 +19,7 @@ import { visibleText } from "./traverse.js";
 const MAX_SUGGESTIONS = 400;
 
 /**
- * The matches of the latest search, which `pick` takes by position.
+ * The matches of the latest search, which `pickMatch` takes by position.
  * @type {Match[]}
  */
 let matched = [];
@@ -40,7 +40,7 @@ export function find({ name, near, lineup, cells }) {
   const landmarks = near ? matching(entries, fold(near), true) : [];
   if (cells)
     matched = matched.concat(
-      crossings(fold(name), landmarks).map((cell) => ({ ...cell, role: "cell", control: false })),
+      cellsAtIntersection(fold(name), landmarks).map((cell) => ({ ...cell, role: "cell", control: false })),
     );
   const modal = topModal();
   /** @type {Map<Element, number>} */
@@ -187,10 +187,10 @@ export function findCss({ selector }) {
   return { valid: true, count: matched.length, shown: shown.length > 0 };
 }
 
-/** @param {{ index: number, marks?: boolean }} request */
-export function pick({ index, marks }) {
+/** @param {{ index: number, fingerprint?: boolean }} request */
+export function pickMatch({ index, fingerprint }) {
   const { el, role, names, control } = matched[index];
   const known = identify(el, role);
   const label = labelOf(known, names[0] ?? (known.name || visibleText(el).slice(0, 80)));
-  return { ...label, fingerprint: marks && control ? fingerprintOf(el, known) : undefined };
+  return { ...label, fingerprint: fingerprint && control ? fingerprintOf(el, known) : undefined };
 }

@@ -3,8 +3,8 @@ import { attr, closest, cut, firstElement, lineage, matches, nextElement, previo
 import { queryAll, tagOf, textOf, tidy } from "./dom.js";
 import { recordIn } from "./items.js";
 import { elementOf, lookUp } from "./registry.js";
-import { queryEverywhere } from "./survey.js";
-/** @import { Known } from "./registry.js" */
+import { queryEverywhere } from "./document-scan.js";
+/** @import { RegistryEntry } from "./registry.js" */
 
 const SECTION_TITLE = "h1,h2,h3,h4,h5,h6,legend,caption,[role=heading]";
 const PAGE_AREA = "nav,aside,dialog,[role=navigation],[role=complementary],[role=dialog],[role=alertdialog]";
@@ -85,7 +85,7 @@ function tellingAttributes(el) {
 
 /**
  * The texts of its row, with those that the rows beside it share last.
- * @type {(el: Element, known: Known) => string[]}
+ * @type {(el: Element, known: RegistryEntry) => string[]}
  */
 function tellingTexts(el, { levels, texts }) {
   const item = levels ? lineage(el, levels + 1)[levels] : undefined;
@@ -96,7 +96,7 @@ function tellingTexts(el, { levels, texts }) {
 
 /**
  * `alone` adds what takes a look at the rest of the page.
- * @type {(el: Element, known: Known, alone?: boolean) => object}
+ * @type {(el: Element, known: RegistryEntry, alone?: boolean) => object}
  */
 export function fingerprintOf(el, known, alone = true) {
   const [tag, form] = [tagOf(el), closest(el, "form")];
@@ -111,12 +111,12 @@ export function fingerprintOf(el, known, alone = true) {
     form: fields ? [...new Set(fields.map((field) => attr(field, "name")))] : null,
     section: sectionOf(el),
     record: tellingTexts(el, known),
-    ...(alone && companyOf(el, known, form)),
+    ...(alone && siblingTexts(el, known, form)),
   };
 }
 
-/** @type {(el: Element, known: Known, form: Element | undefined) => object} */
-function companyOf(el, known, form) {
+/** @type {(el: Element, known: RegistryEntry, form: Element | undefined) => object} */
+function siblingTexts(el, known, form) {
   const tag = tagOf(el);
   /** @type {(one: Element) => string} */
   const wordsOf = (one) => {
@@ -158,7 +158,7 @@ function closestTexts(el, name) {
 /** @param {{ id: number }} request */
 export function fingerprint({ id }) {
   const el = elementOf(id);
-  return fingerprintOf(el, /** @type {{ known: Known }} */ (lookUp(id)).known);
+  return fingerprintOf(el, /** @type {{ known: RegistryEntry }} */ (lookUp(id)).known);
 }
 
 export const sectionTitles = () => queryEverywhere(SECTION_TITLE).map(shortText);

@@ -1,11 +1,11 @@
 // The geometry between a frame and the page that holds it.
 import { boxOf, centreOf, elementAt, intersection, isSliver, isVisible, lineage, viewport } from "./dom.js";
-import { describeCover } from "./hit.js";
+import { describeCover } from "./hit-target.js";
 import { Obstacle, elementOf, identify } from "./registry.js";
 import { scrollPointToCentre } from "./scroll.js";
-import { queryEverywhere } from "./survey.js";
+import { queryEverywhere } from "./document-scan.js";
 /** @import { Box } from "./dom.js" */
-/** @import { Spot } from "./spot.js" */
+/** @import { LayoutNode } from "./layout-node.js" */
 
 /**
  * Takes a frame's own coordinates to this document's, through every transform and zoom around it.
@@ -37,7 +37,7 @@ function transformOf(el) {
 
 /**
  * The part of a frame that is on screen, in its own coordinates.
- * @type {(spot: Spot) => Box}
+ * @type {(layout: LayoutNode) => Box}
  */
 export function frameView({ el, box, clip }) {
   const inward = placeOf(el).inverse();

@@ -1,4 +1,4 @@
-/** A random name for the events between the two worlds. `linker.rs` declares it around each script. */
+/** A random name for the events between the two worlds. Each bundle is a function that takes it. */
 declare const CHANNEL: string;
 
 /** Sends a message to wend at once, even if the document is about to go. Exists in the isolated world only. */

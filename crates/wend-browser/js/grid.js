@@ -1,8 +1,5 @@
 // Puts the cells of a table or an ARIA grid into their columns. Every reader of tables takes its columns from here.
 import { attr, eachChild, isRendered, matches, parentOf, perElement, previousElement, query, tagOf } from "./dom.js";
-import { accessibleName } from "./names.js";
-import { isChecked } from "./state.js";
-import { visibleText } from "./traverse.js";
 
 /**
  * A row, with the cell that covers each column. A cell that spans several columns or rows is in each of them.
@@ -168,15 +165,3 @@ export const columnsOf = perElement((row) => {
   const nearby = rows.slice(0, needed).reverse().filter(isShownRow);
   return layOut(nearby, table ? fullestOf(table) : []).at(-1)?.cells ?? [];
 });
-
-/**
- * A cell's text; for one that holds only an icon or a tick box with no purpose but to show a state, what that says.
- * @param {Element | undefined} cell
- */
-export function cellText(cell) {
-  if (!cell) return "";
-  const text = visibleText(cell);
-  if (text) return text;
-  const mark = query(cell, "img[alt],[role=img],input[type=checkbox]:checked");
-  return !mark || !isRendered(mark) ? "" : isChecked(mark) ? "true" : accessibleName(mark, "image");
-}

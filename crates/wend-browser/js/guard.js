@@ -5,14 +5,14 @@ import { watchClipboard } from "./clipboard.js";
 import { boxOf, closedRoots, elementAt, encloses, endCall, focused, isRendered, matches } from "./dom.js";
 import { isProxy } from "./editors.js";
 import { boxGroup } from "./fields.js";
-import { PRESSES, hintsAlong, hintsOf } from "./hints.js";
-import { describeCover, surfacesOf } from "./hit.js";
+import { PRESSES, hintsAlong, hintsOf } from "./probe-hints.js";
+import { describeCover, surfacesOf } from "./hit-target.js";
 import { nameOf } from "./names.js";
 import { keepsRecord, lookUp } from "./registry.js";
 import { controlRole } from "./roles.js";
-import { escapesScrutiny } from "./scrutiny.js";
+import { isUncheckedField } from "./input-facts.js";
 import { hasOutgoingChanged, outgoingValues } from "./set-fields.js";
-import { allRoots } from "./survey.js";
+import { allRoots } from "./document-scan.js";
 
 /**
  * What is about to be sent to this frame. `nothing`: it is meant for another frame.
@@ -101,7 +101,7 @@ export function guard(intent, id) {
   guarding = { intent, id, surfaces, until: performance.now() + LIFETIME };
 }
 
-export function standDown() {
+export function disarm() {
   guarding = undefined;
 }
 
@@ -161,7 +161,7 @@ const mayPressAgain = ({ el }) =>
  * Notes whose doing the changes since the last event of the press were.
  * @param {Press} press
  */
-function account(press) {
+function attributeChanges(press) {
   press.hasActed ||= !press.isLeaving && changes.count !== press.changes;
   press.changes = changes.count;
 }
@@ -171,7 +171,7 @@ function onComingOrGoing({ type, isTrusted }) {
   if (guarding && isTrusted && (type === "change" || type === "blur")) guarding.outgoing ??= outgoingValues();
   endCall();
   if (!guarding?.press) return;
-  account(guarding.press);
+  attributeChanges(guarding.press);
   guarding.press.isLeaving = type !== "focus";
 }
 
@@ -181,7 +181,7 @@ function onComingOrGoing({ type, isTrusted }) {
  * @type {(press: Press, now: Element | undefined) => boolean}
  */
 function isWasted(press, now) {
-  account(press);
+  attributeChanges(press);
   if (!now || !isRendered(now)) return !press.hasActed && !press.isHeard;
   const [was, is] = [press.box, boxOf(now)];
   const hasMoved = is.x !== was.x || is.y !== was.y;
@@ -194,13 +194,13 @@ function onKey(event, watch) {
   if (watch.intent !== "keys" && event.type === "beforeinput") {
     const outermost = /** @type {Element} */ (event.composedPath()[0]);
     const field = closedRoots.has(outermost) ? focused() : outermost;
-    if (escapesScrutiny(field)) miss(watch, field);
+    if (isUncheckedField(field)) miss(watch, field);
   }
   if (watch.intent !== "keys" || event.type === "keyup") return;
   if (event instanceof InputEvent && event.inputType.startsWith("insert"))
     firstText ??= { event, changes: changes.count };
   else if (firstText) firstText.changesByNextKey ??= changes.count;
-  if (isSelectAll(event)) confine(event, watch);
+  if (isSelectAll(event)) stopAtField(event, watch);
   const receiver = focused();
   // A field that is rendered anew on each key press is still the same field.
   const fields = [...watch.surfaces, lookUp(watch.id)?.el];
@@ -215,7 +215,7 @@ const isSelectAll = (event) => event instanceof KeyboardEvent && event.key === "
  * Keeps a key from the listeners around an editable element, which may take Select All to mean their whole document.
  * @type {(event: Event, watch: Watch) => void}
  */
-function confine(event, { surfaces: [field] }) {
+function stopAtField(event, { surfaces: [field] }) {
   if (field instanceof HTMLElement && field.isContentEditable && field !== document.body)
     field.addEventListener(event.type, (own) => own === event && own.stopPropagation(), { once: true });
 }

@@ -1,14 +1,14 @@
 // Which elements get an index in browser-use's state. Saved action files count on these rules and their order.
+import { EXCLUDED, markupOf } from "./computed-style.js";
 import { areaOf, attr, attributeNames, boxOf, centreOf, elementAt, encloses, firstElement } from "./dom.js";
 import { intersection, isRendered, isSliver, matches, nextElement, query, shadowOf, tagOf, textOf } from "./dom.js";
+import { elementInfo, isScroller } from "./element-info.js";
 import { placeOf } from "./frames.js";
-import { CLICKS, hintsOf } from "./hints.js";
-import { EXCLUDED, markupOf } from "./looks.js";
-import { isScroller, particularsOf } from "./particulars.js";
+import { CLICKS, hintsOf } from "./probe-hints.js";
 import { identify, labelOf } from "./registry.js";
 import { controlRole, explicitRole } from "./roles.js";
 import { isDisabled, nativeModal } from "./state.js";
-import { plantTree } from "./tree.js";
+import { buildTree } from "./tree.js";
 /** @import { Box } from "./dom.js" */
 
 /**
@@ -147,24 +147,24 @@ export function indexPage({ place, paintOrder, withTree, extra }) {
   /** @type {Map<Element, number>} */
   const ids = new Map();
   const entries = met.flatMap(({ el, isClosed, isIndexed, isFrame }) => {
-    const particulars = isIndexed ? particularsOf(el, extra) : undefined;
-    if (!particulars && !isFrame) return [];
-    const label = labelOf(identify(el, registeredRole(el, particulars?.scrolls ?? false)));
+    const info = isIndexed ? elementInfo(el, extra) : undefined;
+    if (!info && !isFrame) return [];
+    const label = labelOf(identify(el, registeredRole(el, info?.scrolls ?? false)));
     ids.set(el, label.id);
-    const element = particulars && { ...particulars, label, bounds: carried(particulars.bounds, toTab) };
+    const element = info && { ...info, label, bounds: transformedBox(info.bounds, toTab) };
     const { a, b, c, d, e, f } = isFrame ? toTab.multiply(placeOf(el)) : toTab;
     const isForeign = isFrame && !(/** @type {HTMLIFrameElement} */ (el).contentDocument);
     const frame = isFrame ? { isForeign, place: [a, b, c, d, e, f] } : undefined;
     return [{ id: label.id, isClosed, element, frame }];
   });
   // This walk also names the hosts of closed shadow roots, so it is made whether or not its tree is wanted.
-  const { twigs, characters } = plantTree(ids, contained, withTree);
+  const { treeNodes, characters } = buildTree(ids, contained, withTree);
   const counts = { ...stats, interactive_elements: indexed, total_elements: elements, text_chars: characters };
-  return { entries, twigs, counts, isPdf: document.contentType === "application/pdf" };
+  return { entries, treeNodes, counts, isPdf: document.contentType === "application/pdf" };
 }
 
 /** @type {(bounds: number[], place: DOMMatrix) => number[]} */
-function carried([x, y, width, height], place) {
+function transformedBox([x, y, width, height], place) {
   if (place.isIdentity) return [x, y, width, height];
   const corners = [x, x + width].flatMap((x) => [y, y + height].map((y) => place.transformPoint({ x, y })));
   const [xs, ys] = [corners.map((corner) => corner.x || 0), corners.map((corner) => corner.y || 0)];

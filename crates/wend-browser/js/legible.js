@@ -1,8 +1,8 @@
 // Whether a person can read a text that has been laid out.
 import { boxOf, centreOf, firstElement, isSliver, nextElement, overlaps } from "./dom.js";
-import { TRANSPARENT } from "./looks.js";
-import { contains } from "./spot.js";
-/** @import { Spot } from "./spot.js" */
+import { TRANSPARENT } from "./computed-style.js";
+import { contains } from "./layout-node.js";
+/** @import { LayoutNode } from "./layout-node.js" */
 
 const LONG_TEXT = 3000;
 const MAX_NEIGHBOURS = 30;
@@ -10,15 +10,15 @@ const range = new Range();
 
 /**
  * As much of the text of a node as can be read in the area that its element may be seen in.
- * @type {(text: string, node: Node, spot: Spot) => string}
+ * @type {(text: string, node: Node, layout: LayoutNode) => string}
  */
-export function visiblePart(text, node, spot) {
-  const { clip, looks } = spot;
-  if (!(spot.legible ??= isLegible(spot)) || isSliver(clip)) return "";
-  if (spot.flows) return text;
-  const { box } = spot;
+export function visiblePart(text, node, layout) {
+  const { clip, computed } = layout;
+  if (!(layout.legible ??= isLegible(layout)) || isSliver(clip)) return "";
+  if (layout.flows) return text;
+  const { box } = layout;
   // The box of an inline element is that of its text. A block's text may be tiny, or indented out of sight.
-  if (contains(clip, box) && !spot.pane && !isSliver(box, 3) && (looks.display === "inline" || looks.fillsBox))
+  if (contains(clip, box) && !layout.pane && !isSliver(box, 3) && (computed.display === "inline" || computed.fillsBox))
     return text;
   range.selectNodeContents(node);
   const own = range.getBoundingClientRect();
@@ -43,15 +43,17 @@ function offsetAt(node, length, y) {
   return low;
 }
 
-/** @param {Spot} spot */
-function isLegible(spot) {
-  const { looks } = spot;
-  if (!looks.visible) return false;
-  if (spot.el instanceof SVGElement) return spot.style.fill !== "none" || spot.style.stroke !== "none";
-  const color = looks.textColor;
-  looks.standsOut ??= !(isClear(color) || looksAlike(color, looks.background));
-  if (looks.standsOut) return true;
-  return isClear(color) ? spot.style.backgroundClip === "text" || spot.style.textShadow !== "none" : hasBackdrop(spot);
+/** @param {LayoutNode} layout */
+function isLegible(layout) {
+  const { computed } = layout;
+  if (!computed.visible) return false;
+  if (layout.el instanceof SVGElement) return layout.style.fill !== "none" || layout.style.stroke !== "none";
+  const color = computed.textColor;
+  computed.standsOut ??= !(isClear(color) || looksAlike(color, computed.background));
+  if (computed.standsOut) return true;
+  return isClear(color)
+    ? layout.style.backgroundClip === "text" || layout.style.textShadow !== "none"
+    : hasBackdrop(layout);
 }
 
 /** @param {string} color */
@@ -90,13 +92,17 @@ function looksAlike(text, background) {
 
 /**
  * Whether something else may lie between a text and its background colour: a picture, or another element in the same place.
- * @param {Spot} text
+ * @param {LayoutNode} text
  */
 function hasBackdrop(text) {
   const { x, y } = centreOf(text.box);
   const centre = { left: x, top: y, right: x + 1, bottom: y + 1 };
-  for (let [spot, inner] = /** @type {(Spot | null)[]} */ ([text, null]); spot; [spot, inner] = [spot.parent, spot]) {
-    const { el, style } = spot;
+  for (
+    let [layout, inner] = /** @type {(LayoutNode | null)[]} */ ([text, null]);
+    layout;
+    [layout, inner] = [layout.parent, layout]
+  ) {
+    const { el, style } = layout;
     if (style.backgroundImage !== "none" || style.textShadow !== "none") return true;
     if (["::before", "::after"].some((pseudo) => getComputedStyle(el, pseudo).position === "absolute")) return true;
     let other = inner && firstElement(el);

@@ -1,72 +1,45 @@
-// The calls that wend makes into a frame's isolated world.
+// The core bundle, which goes into the isolated world of every document, and the dispatch of wend's calls.
 import { annotate, corners } from "./capture.js";
 import { watch } from "./changes.js";
 import { pasteAfterKey } from "./clipboard.js";
-import { confide, mask, maskable } from "./confide.js";
-import { boxOf, endCall, lineage, parentOf, queryAll } from "./dom.js";
-import { noteClosed, offered, shownChoice } from "./dropdowns.js";
+import { endCall } from "./dom.js";
+import { dropdownOptions, noteClosed, shownChoice } from "./dropdowns.js";
 import { lostNeighbours } from "./editors.js";
-import { chooseNative, copied, elementAtPoint, focusField, focusedElement, inspect, nativeOptions } from "./fields.js";
-import { focusToType, paste, reachField, setNative, wouldHold } from "./fields.js";
-import { find, findCss, pick } from "./find.js";
+import { chooseNative, copied, elementAtPoint, focusField, focusToType, focusedElement, inspect } from "./fields.js";
+import { nativeOptions, paste, setNative, wouldHold } from "./fields.js";
+import { find, findCss, pickMatch } from "./find.js";
 import { fingerprint } from "./fingerprint.js";
 import { frameOwners, intoFrame, outOfFrame } from "./frames.js";
 import { acceptsDrop, installGuard, textReceipt } from "./guard.js";
-import { aim, landingPoint, reachAmongPeers } from "./hit.js";
+import { clickablePoint, dropPoint, halfSizeInList, position, scrollToElement } from "./hit-target.js";
+import { inputFacts, readyField } from "./input-facts.js";
 import { linesWith, messagesOnPage, prose, reportMessages } from "./messages.js";
 import { pageText, pdfBytes, readValue } from "./reading.js";
 import { Obstacle, elementOf, lookUp } from "./registry.js";
-import { revealPane, scrollPages, scrollToElement } from "./scroll.js";
-import { scrutinize } from "./scrutiny.js";
+import { revealPane, scrollPages } from "./scroll.js";
 import { afterInput, beforeInput, forgetSetField, noteSetField } from "./set-fields.js";
-import { arm, awaitDeferred, changed, drawn, settle } from "./settle.js";
-import { adoptRoots, hasSuspects, takeSuspects } from "./shadows.js";
+import { arm, awaitDeferred, changed, settle, waitForPaint } from "./settle.js";
+import { adoptRoots, hasHostCandidates, takeHostCandidates } from "./shadows.js";
 import { snapshot } from "./snapshot.js";
 import { findTables } from "./tables.js";
+import { mask, maskable, typeSecret } from "./type-secret.js";
 import { keptUpload, watchUpload } from "./uploads.js";
 
-/**
- * Where an element stands in the page and how much it holds, to tell whether a drag has changed that.
- * @param {{ id: number }} request
- */
-function position({ id }) {
-  const el = lookUp(id)?.el;
-  const parent = el && parentOf(el);
-  if (!el || !parent) return "gone";
-  const { x, y, width, height } = boxOf(el);
-  // Scrolling to it is no move. What is fixed does not scroll with anything around it.
-  const around = lineage(el);
-  const fixed = around.findIndex((one) => getComputedStyle(one).position === "fixed");
-  const panes = around.slice(1, fixed < 0 ? undefined : fixed + 1);
-  const [left, top] = panes.reduce(([a, b], pane) => [a + pane.scrollLeft, b + pane.scrollTop], [x, y]);
-  return [left, top, width, height, queryAll(el, "*").length].map(Math.round).join();
-}
-
-/**
- * Reaches a field, and gathers what the policy needs to know of it.
- * @param {Parameters<typeof scrutinize>[0] & { id: number }} request
- */
-function readyField(request) {
-  const point = reachField(request);
-  endCall();
-  return [point, scrutinize(request)];
-}
-
 /** @type {Record<string, (request: any) => unknown>} */
-export const METHODS = {
+let calls = {
   acceptsDrop,
   afterInput,
-  aim,
   annotate,
   arm,
   awaitDeferred,
   beforeInput,
   changed,
   chooseNative,
-  confide,
+  clickablePoint,
   copied,
   corners,
-  drawn,
+  dropPoint,
+  dropdownOptions,
   elementAtPoint,
   find,
   findCss,
@@ -77,10 +50,11 @@ export const METHODS = {
   focusedElement,
   forgetSetField,
   frameOwners,
+  halfSizeInList,
+  inputFacts,
   inspect,
   intoFrame,
   keptUpload,
-  landingPoint,
   linesWith,
   lostNeighbours,
   mask,
@@ -89,44 +63,49 @@ export const METHODS = {
   nativeOptions,
   noteClosed,
   noteSetField,
-  offered,
   outOfFrame,
   pageText,
   paste,
   pasteAfterKey,
   pdfBytes,
-  pick,
+  pickMatch,
   position,
   prose,
-  reachAmongPeers,
   readValue,
   readyField,
   reportMessages,
   revealPane,
   scrollPages,
   scrollToElement,
-  scrutinize,
   setNative,
   settle,
   shownChoice,
   snapshot,
   textReceipt,
+  typeSecret,
+  waitForPaint,
   wouldHold,
 };
 
 /**
- * Answers with JSON text, which crosses to wend much faster than an object. `suspects` asks wend to look for
+ * Adds the calls of another bundle. If two calls load that bundle at once, the first copy stays, with its state.
+ * @param {typeof calls} added
+ */
+export const addCalls = (added) => void (calls = { ...added, ...calls });
+
+/**
+ * Answers with JSON text, which crosses to wend much faster than an object. `hasHostCandidates` asks wend to look for
  * closed shadow roots. A request's `plan` readies the document for input first, which saves a round trip.
- * The answer is `false` for a call of `extras.js`, until that has been put in.
+ * The answer is `false` for a call whose bundle has not been loaded yet.
  * @type {(method: string, request: { plan?: Parameters<typeof arm>[0] } | null) => Promise<string | false>}
  */
 async function call(method, request) {
-  if (!(method in METHODS)) return false;
+  if (!(method in calls)) return false;
   try {
     if (document.documentElement) watch(document);
     if (request?.plan) arm(request.plan);
-    const value = await METHODS[method](request);
-    return JSON.stringify({ value: value ?? null, suspects: hasSuspects() });
+    const value = await calls[method](request);
+    return JSON.stringify({ value: value ?? null, hasHostCandidates: hasHostCandidates() });
   } catch (error) {
     if (error instanceof Obstacle) return JSON.stringify({ obstacle: error.report });
     throw error;
@@ -136,4 +115,4 @@ async function call(method, request) {
 }
 
 installGuard();
-Object.assign(globalThis, { wend: { call, elementOf, lookUp, takeSuspects, adoptRoots, watchUpload } });
+Object.assign(globalThis, { wend: { call, elementOf, lookUp, takeHostCandidates, adoptRoots, watchUpload } });

@@ -4,12 +4,12 @@ import { layOut } from "./grid.js";
 import { elementOf } from "./registry.js";
 import { isSecret } from "./secrets.js";
 import { valueOf } from "./state.js";
-import { queryEverywhere } from "./survey.js";
+import { queryEverywhere } from "./document-scan.js";
 import { isWindowed } from "./table-rows.js";
 import { holdsData, isRecord, tableOf } from "./tables.js";
 import { gapAfter, traverse } from "./traverse.js";
 /** @import { Row } from "./grid.js" */
-/** @import { Spot } from "./spot.js" */
+/** @import { LayoutNode } from "./layout-node.js" */
 /** @import { Table } from "./tables.js" */
 
 const KEPT_TAGS = /^(h[1-6]|p|ul|ol|li|pre|code|blockquote|strong|b|em|i|a|hr|br)$/;
@@ -67,16 +67,18 @@ function tableMarkup(el) {
 
 /**
  * The tags that stand for an element, or the white space around it.
- * @type {(spot: Spot) => [open: string, close: string]}
+ * @type {(layout: LayoutNode) => [open: string, close: string]}
  */
-function tagsOf(spot) {
-  const { el, tag, gap } = spot;
+function tagsOf(layout) {
+  const { el, tag, gap } = layout;
   if (tag === "pre") return ["<pre><code>", "</code></pre>"];
   const href =
-    el instanceof HTMLAnchorElement && spot.shown && !/^(#|javascript:|$)/.test(attr(el, "href") ?? "") ? el.href : "";
+    el instanceof HTMLAnchorElement && layout.shown && !/^(#|javascript:|$)/.test(attr(el, "href") ?? "")
+      ? el.href
+      : "";
   const name = KEPT_TAGS.test(tag) && (tag !== "a" || href) ? tag : gap === "\n" ? "div" : "";
   const open = name ? `<${name}${href ? ` href="${escaped(href)}"` : ""}>` : gap;
-  return [open, name && tag !== "br" && tag !== "hr" ? `</${name}>` : gapAfter(spot)];
+  return [open, name && tag !== "br" && tag !== "hr" ? `</${name}>` : gapAfter(layout)];
 }
 
 /**
@@ -97,17 +99,17 @@ export function markup({ id, whole }) {
     table = undefined;
   };
   traverse(root, null, {
-    enter(spot) {
-      const { el, tag } = spot;
+    enter(layout) {
+      const { el, tag } = layout;
       if (el !== root && !id && !whole && matches(el, AROUND_CONTENT)) return false;
-      const value = spot.shown && matches(el, "input,textarea,select") && !isSecret(el) ? valueOf(el) : undefined;
+      const value = layout.shown && matches(el, "input,textarea,select") && !isSecret(el) ? valueOf(el) : undefined;
       if (value) html += ` ${escaped(value)} `;
       if (tag === "select") return false;
-      if (tag === "img" && spot.shown) html += ` ${escaped(attr(el, "alt") ?? "")} `;
+      if (tag === "img" && layout.shown) html += ` ${escaped(attr(el, "alt") ?? "")} `;
       if (!table && (tagOf(el) === "table" || attr(el, "role"))) table = tableMarkup(el);
       const isCell = table?.contents.has(el);
       if (isCell) [beforeCell, html] = [html, ""];
-      const [open, close] = isCell || (table && tag === "tr") ? ["", ""] : tagsOf(spot);
+      const [open, close] = isCell || (table && tag === "tr") ? ["", ""] : tagsOf(layout);
       html += open;
       closers.push(close);
       return true;

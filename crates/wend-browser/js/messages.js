@@ -5,7 +5,7 @@ import { attr, closest, cut, encloses, endCall, isVisible, lineage, matches, que
 import { fold, referenced, textOf, tidy } from "./dom.js";
 import { nameOf } from "./names.js";
 import { controlRole } from "./roles.js";
-import { allRoots, queryEverywhere } from "./survey.js";
+import { allRoots, queryEverywhere } from "./document-scan.js";
 import { visibleText } from "./traverse.js";
 
 /**

@@ -1,34 +1,13 @@
 // Accessible names as Chromium computes them, and the label that a person would read where there is none.
-import {
-  attr,
-  boxOf,
-  cut,
-  eachChild,
-  firstElement,
-  isRendered,
-  isSliver,
-  lineage,
-  matches,
-  nextSibling,
-} from "./dom.js";
-import {
-  parentOf,
-  perCall,
-  previousElement,
-  previousSibling,
-  query,
-  queryAll,
-  referenced,
-  rootOf,
-  tagOf,
-  textOf,
-  tidy,
-} from "./dom.js";
+import { NAMING, markupOf } from "./computed-style.js";
+import { attr, boxOf, cut, eachChild, firstElement, isRendered, isSliver, lineage, matches } from "./dom.js";
+import { nextSibling, parentOf, perCall, previousElement, previousSibling, query, queryAll } from "./dom.js";
+import { referenced, rootOf, tagOf, textOf, tidy } from "./dom.js";
 import { columnsOf } from "./grid.js";
-import { NAMING, markupOf } from "./looks.js";
 import { generated, mayHavePseudo } from "./pseudo.js";
 import { FIELDS, NAMED_BY_CONTENT, isTextEntry } from "./roles.js";
 import { isSecret } from "./secrets.js";
+import { isChecked } from "./state.js";
 import { visibleText } from "./traverse.js";
 
 const MAX_NAME = 200;
@@ -239,4 +218,16 @@ export function hintedName(el) {
   const link = attr(el, "href")?.match(/^(?!javascript:|#$).+/)?.[0] ?? (image && attr(image, "src"));
   const tail = link?.split("?")[0].split("/").findLast(Boolean);
   return cut(tidy(attr(el, "name") || tail || attr(el, "id") || attr(el, "class")?.trim().split(/\s/)[0]), 30);
+}
+
+/**
+ * A cell's text; for one that holds only an icon or a tick box with no purpose but to show a state, what that says.
+ * @param {Element | undefined} cell
+ */
+export function cellText(cell) {
+  if (!cell) return "";
+  const text = visibleText(cell);
+  if (text) return text;
+  const mark = query(cell, "img[alt],[role=img],input[type=checkbox]:checked");
+  return !mark || !isRendered(mark) ? "" : isChecked(mark) ? "true" : accessibleName(mark, "image");
 }

@@ -1,22 +1,15 @@
 // The page as a list of controls, texts and groups. Snapshots and searches both start from it.
-import { areasOf } from "./areas.js";
-import { attr, boxOf, firstElement, isRendered, isSliver, matches, nextElement, query, queryAll, tidy } from "./dom.js";
-import { previousElement, textOf } from "./dom.js";
-import { cellText, cellsOf, columnsOf, isShort } from "./grid.js";
-import { TELLING } from "./looks.js";
-import { accessibleName, hintedName, nameOf } from "./names.js";
-import {
-  ANY_CONTROL,
-  TELLING_TAGS,
-  TOGGLES,
-  behaviourRole,
-  controlRole,
-  editorSurfaces,
-  explicitRole,
-} from "./roles.js";
+import { TELLING } from "./computed-style.js";
+import { attr, boxOf, firstElement, isRendered, isSliver, matches, nextElement, previousElement } from "./dom.js";
+import { query, queryAll, textOf, tidy } from "./dom.js";
+import { cellsOf, columnsOf, isShort } from "./grid.js";
+import { areasOf } from "./image-maps.js";
+import { accessibleName, cellText, hintedName, nameOf } from "./names.js";
+import { ANY_CONTROL, TELLING_TAGS, TOGGLES, behaviourRole, controlRole, editorSurfaces } from "./roles.js";
+import { explicitRole } from "./roles.js";
 import { gapAfter, isClippedAway, traverse } from "./traverse.js";
 /** @import { Box } from "./dom.js" */
-/** @import { Spot } from "./spot.js" */
+/** @import { LayoutNode } from "./layout-node.js" */
 /** @import { Visitor } from "./traverse.js" */
 
 /**
@@ -26,7 +19,7 @@ import { gapAfter, isClippedAway, traverse } from "./traverse.js";
  * @property {string} name
  * @property {number} depth
  * @property {Element} el
- * @property {Spot} spot Where it was seen, which for a hidden field is at its label or surface.
+ * @property {LayoutNode} layout Where it was seen, which for a hidden field is at its label or surface.
  * @property {string} inner The text that a control shows.
  * @property {Node[]} [nodes] The nodes of a text.
  * @property {number} [end] The index after the last member of a group.
@@ -52,7 +45,7 @@ class Outliner {
   entries = [];
   /**
    * Positioned boxes, which may cover other things.
-   * @type {Spot[]}
+   * @type {LayoutNode[]}
    */
   layers = [];
   /**
@@ -67,9 +60,9 @@ class Outliner {
   run = "";
   /** @type {Node[]} */
   runNodes = [];
-  /** @type {Spot | null} */
+  /** @type {LayoutNode | null} */
   runSpot = null;
-  /** @type {Spot | null} */
+  /** @type {LayoutNode | null} */
   heading = null;
   /**
    * The innermost control that says what it is. Text inside it is its own.
@@ -78,7 +71,7 @@ class Outliner {
   control = undefined;
   /**
    * The table row whose cells are being joined into one line.
-   * @type {Spot | null}
+   * @type {LayoutNode | null}
    */
   row = null;
   /**
@@ -95,20 +88,20 @@ class Outliner {
     this.joinsCells = joinsCells;
   }
 
-  /** @param {Spot} spot */
-  enter(spot) {
-    const { el, tag } = spot;
+  /** @param {LayoutNode} layout */
+  enter(layout) {
+    const { el, tag } = layout;
     // No attribute says anything of what the element does, as is so for most.
-    const isPlain = !(spot.markup & TELLING);
+    const isPlain = !(layout.markup & TELLING);
     const explicit = isPlain ? "" : explicitRole(el);
     if (this.row && !this.cells.current && (tag === "td" || tag === "th" || CELL_ROLES.test(explicit)))
       this.enterCell(el, this.row.el);
-    this.gap(spot.gap);
-    if (spot.floats && spot.shown) this.layers.push(spot);
-    if (/^h[1-6]$/.test(tag) || explicit === "heading") this.heading ??= spot;
+    this.gap(layout.gap);
+    if (layout.floats && layout.shown) this.layers.push(layout);
+    if (/^h[1-6]$/.test(tag) || explicit === "heading") this.heading ??= layout;
 
     // All that is inside a code editor is its own doing.
-    if (this.control && this.editors.has(this.control.spot.el)) return true;
+    if (this.control && this.editors.has(this.control.layout.el)) return true;
     const field = this.editors.get(el);
     const mayTell = !isPlain || TELLING_TAGS.has(tag);
     // Some dropdowns call the text of their choice a read-only field.
@@ -116,40 +109,40 @@ class Outliner {
       explicit === "textbox" && this.control?.role === "combobox" && matches(el, ":not(input)[aria-readonly=true]");
     const role = field ? "textbox" : mayTell && !isDisplay ? controlRole(el, tag) : "";
     const isInner = this.control !== undefined && /^(link|button|textbox)$/.test(this.control.role);
-    const behaviour = role || isInner ? "" : behaviourRole(spot, isPlain, Boolean(this.control));
-    if (!(mayTell || field || behaviour || spot.pane) || !spot.shown) return tag !== "select";
+    const behaviour = role || isInner ? "" : behaviourRole(layout, isPlain, Boolean(this.control));
+    if (!(mayTell || field || behaviour || layout.pane) || !layout.shown) return tag !== "select";
 
-    if (tag === "img" && attr(el, "usemap")) return this.addMap(spot);
+    if (tag === "img" && attr(el, "usemap")) return this.addMap(layout);
     if (role) {
-      const isEmpty = !spot.flowsWithText && isSliver(spot.box) && !firstElement(el);
-      return !isEmpty && this.openControl(spot, field ?? el, role);
+      const isEmpty = !layout.flowsWithText && isSliver(layout.box) && !firstElement(el);
+      return !isEmpty && this.openControl(layout, field ?? el, role);
     }
     if (tag === "iframe" || tag === "frame") {
-      if (!isSliver(spot.box, 8)) this.add("group", "frame", accessibleName(el, "frame"), spot);
+      if (!isSliver(layout.box, 8)) this.add("group", "frame", accessibleName(el, "frame"), layout);
       return false;
     }
-    if (el instanceof HTMLLabelElement) this.enterLabel(spot, el);
-    const group = groupRole(spot, explicit);
+    if (el instanceof HTMLLabelElement) this.enterLabel(layout, el);
+    const group = groupRole(layout, explicit);
     // A menu that shows no items is the thing that opens it.
     const isContainer = group === "dialog" || (group === "menu" && [...queryAll(el, ANY_CONTROL)].some(isRendered));
-    if (behaviour && !isContainer) this.openGroup("behaves", group === "row" ? group : behaviour, spot);
-    else if (group && !this.control) this.openGroup("group", group, spot);
-    else if (tag === "img" || explicit === "img") this.addImage(spot);
-    if (spot.pane && !this.control) this.openGroup("behaves", "scrollable", spot);
+    if (behaviour && !isContainer) this.openGroup("behaves", group === "row" ? group : behaviour, layout);
+    else if (group && !this.control) this.openGroup("group", group, layout);
+    else if (tag === "img" || explicit === "img") this.addImage(layout);
+    if (layout.pane && !this.control) this.openGroup("behaves", "scrollable", layout);
     return true;
   }
 
-  /** @param {Spot} spot */
-  leave(spot) {
-    const isCell = spot.el === this.cells.current;
-    if (isCell) this.cells = { previous: spot.el };
+  /** @param {LayoutNode} layout */
+  leave(layout) {
+    const isCell = layout.el === this.cells.current;
+    if (isCell) this.cells = { previous: layout.el };
     // A part of a row that is not marked as a cell is one if it has text.
-    const endsColumn = isCell || (this.row && spot.parent === this.row && /[^|\s]\s*$/.test(this.run));
+    const endsColumn = isCell || (this.row && layout.parent === this.row && /[^|\s]\s*$/.test(this.run));
     if (endsColumn && !this.control) this.run += " | ";
-    else this.gap(gapAfter(spot));
-    if (spot === this.heading || spot.tag === "label") this.flush();
-    if (spot === this.heading) this.heading = null;
-    while (this.open.at(-1)?.entry.spot === spot) this.close();
+    else this.gap(gapAfter(layout));
+    if (layout === this.heading || layout.tag === "label") this.flush();
+    if (layout === this.heading) this.heading = null;
+    while (this.open.at(-1)?.entry.layout === layout) this.close();
   }
 
   /**
@@ -176,12 +169,12 @@ class Outliner {
   }
 
   /** @type {Visitor["text"]} */
-  text(text, node, spot) {
+  text(text, node, layout) {
     if (this.control) return void (this.control.inner += text);
     this.run += text;
     if (!/\S/.test(text)) return;
     this.runNodes.push(node);
-    this.runSpot ??= spot;
+    this.runSpot ??= layout;
   }
 
   /** @param {string} gap */
@@ -207,41 +200,41 @@ class Outliner {
     this.runBeganInCell = this.cells.current !== undefined;
   }
 
-  /** @type {(kind: Entry["kind"], role: string, name: string, spot: Spot, el: Element) => Entry} */
-  push(kind, role, name, spot, el) {
-    const entry = { kind, role, name, depth: this.depth, el, spot, inner: "" };
+  /** @type {(kind: Entry["kind"], role: string, name: string, layout: LayoutNode, el: Element) => Entry} */
+  push(kind, role, name, layout, el) {
+    const entry = { kind, role, name, depth: this.depth, el, layout, inner: "" };
     this.entries.push(entry);
     return entry;
   }
 
-  /** @type {(kind: Entry["kind"], role: string, name: string, spot: Spot, el?: Element) => Entry} */
-  add(kind, role, name, spot, el = spot.el) {
+  /** @type {(kind: Entry["kind"], role: string, name: string, layout: LayoutNode, el?: Element) => Entry} */
+  add(kind, role, name, layout, el = layout.el) {
     this.flush();
-    return this.push(kind, role, name, spot, el);
+    return this.push(kind, role, name, layout, el);
   }
 
-  /** @type {(spot: Spot, el: Element, role: string) => boolean} */
-  openControl(spot, el, role) {
+  /** @type {(layout: LayoutNode, el: Element, role: string) => boolean} */
+  openControl(layout, el, role) {
     if (this.listed.has(el)) return false;
-    if (el instanceof HTMLInputElement || el !== spot.el) this.listed.add(el);
-    if (role === "listbox") return this.openGroup("control", role, spot);
-    const entry = this.add("control", role, nameOf(el, role), spot, el);
-    if (spot.tag === "select" || spot.tag === "option") return false;
+    if (el instanceof HTMLInputElement || el !== layout.el) this.listed.add(el);
+    if (role === "listbox") return this.openGroup("control", role, layout);
+    const entry = this.add("control", role, nameOf(el, role), layout, el);
+    if (layout.tag === "select" || layout.tag === "option") return false;
     this.open.push({ entry, at: this.entries.length });
     this.control = entry;
     return true;
   }
 
-  /** @type {(kind: Entry["kind"], role: string, spot: Spot) => true} */
-  openGroup(kind, role, spot) {
-    const { el } = spot;
+  /** @type {(kind: Entry["kind"], role: string, layout: LayoutNode) => true} */
+  openGroup(kind, role, layout) {
+    const { el } = layout;
     const name = el instanceof HTMLSelectElement ? nameOf(el, role) : role === "row" ? "" : accessibleName(el, role);
-    const entry = this.add(kind, role, name, spot);
+    const entry = this.add(kind, role, name, layout);
     this.open.push({ entry, at: this.entries.length });
     this.depth++;
     this.control = undefined;
-    if (role === "row" && this.joinsCells && spot.box.bottom - spot.box.top < ROW_HEIGHT && !query(el, "table"))
-      [this.row, this.cells] = [spot, {}];
+    if (role === "row" && this.joinsCells && layout.box.bottom - layout.box.top < ROW_HEIGHT && !query(el, "table"))
+      [this.row, this.cells] = [layout, {}];
     return true;
   }
 
@@ -253,10 +246,10 @@ class Outliner {
     if (entry.kind === "control" && entry.role !== "listbox") return void (entry.inner = tidy(entry.inner));
     this.depth--;
     entry.end = this.entries.length;
-    if (entry.spot === this.row) this.row = null;
+    if (entry.layout === this.row) this.row = null;
     if (entry.kind !== "behaves" || entry.name || entry.role === "row" || entry.role === "scrollable") return;
     const members = this.entries.slice(at);
-    if (members.length === 0 && (entry.role !== "clickable" || isSliver(entry.spot.box, 150))) {
+    if (members.length === 0 && (entry.role !== "clickable" || isSliver(entry.layout.box, 150))) {
       entry.name = hintedName(entry.el);
     } else if (
       entry.role === "clickable" &&
@@ -273,9 +266,9 @@ class Outliner {
 
   /**
    * A tick box or file field that is hidden behind its styled label is listed at the label.
-   * @type {(spot: Spot, label: HTMLLabelElement) => void}
+   * @type {(layout: LayoutNode, label: HTMLLabelElement) => void}
    */
-  enterLabel(spot, { control }) {
+  enterLabel(layout, { control }) {
     this.flush();
     if (!control || this.listed.has(control)) return;
     const role = controlRole(control);
@@ -283,23 +276,23 @@ class Outliner {
     const box = boxOf(control);
     if (isRendered(control) && !isSliver(box, 2) && box.right > 0 && !isClippedAway(getComputedStyle(control))) return;
     this.listed.add(control);
-    this.add("control", role, nameOf(control, role), spot, control);
+    this.add("control", role, nameOf(control, role), layout, control);
   }
 
-  /** @param {Spot} spot */
-  addMap(spot) {
-    this.addImage(spot);
-    for (const area of areasOf(spot.el)) this.add("control", "link", nameOf(area, "link"), spot, area);
+  /** @param {LayoutNode} layout */
+  addMap(layout) {
+    this.addImage(layout);
+    for (const area of areasOf(layout.el)) this.add("control", "link", nameOf(area, "link"), layout, area);
     return true;
   }
 
-  /** @param {Spot} spot */
-  addImage(spot) {
-    const name = this.control || isSliver(spot.box, 8) ? "" : accessibleName(spot.el, "image");
+  /** @param {LayoutNode} layout */
+  addImage(layout) {
+    const name = this.control || isSliver(layout.box, 8) ? "" : accessibleName(layout.el, "image");
     if (!name) return;
-    if (!this.row) return void this.add("text", "image", name, spot);
+    if (!this.row) return void this.add("text", "image", name, layout);
     this.run += ` ${name} `;
-    this.runSpot ??= spot;
+    this.runSpot ??= layout;
   }
 }
 
@@ -312,7 +305,7 @@ const withoutOuterSeparators = (text, beganInCell) =>
 
 /**
  * The role of a container that tells things apart, or "".
- * @type {(spot: Spot, explicit: string) => string}
+ * @type {(layout: LayoutNode, explicit: string) => string}
  */
 function groupRole({ el, tag }, explicit) {
   if (Object.hasOwn(GROUP_ROLES, explicit)) return GROUP_ROLES[explicit];
@@ -332,7 +325,7 @@ function groupRole({ el, tag }, explicit) {
 
 /**
  * With `joinsCells`, the text of a table row is one entry and not one for each cell.
- * @type {(root: Element, view: Box | null, joinsCells: boolean) => { entries: Entry[], layers: Spot[] }}
+ * @type {(root: Element, view: Box | null, joinsCells: boolean) => { entries: Entry[], layers: LayoutNode[] }}
  */
 export function outline(root, view, joinsCells) {
   const outliner = new Outliner(joinsCells);

@@ -34,7 +34,7 @@
   };
 
   /**
-   * The bits are those of `hints.js`.
+   * The bits are those of `probe-hints.js`.
    * @type {Record<string, number>}
    */
   const BITS = Object.assign(Object.create(null), {
@@ -152,7 +152,7 @@
 
   /**
    * A longer timer that input began, such as a debounce, is deferred: it holds no reply, and wend waits for it before
-   * it reads or leaves the page. The causes are those of `hints.js`.
+   * it reads or leaves the page. The causes are those of `probe-hints.js`.
    * @typedef {{ cause: number, kind: string, depth: number, action: number }} Deferred
    */
   const [MAX_DEFERRED_MS, MAX_LOAD_MS, MAX_DEFERRED_DEPTH] = [5000, 1000, 4];

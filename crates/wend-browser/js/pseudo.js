@@ -1,6 +1,6 @@
 // Text that CSS puts before and after an element, which is part of its name.
 import { matches, perCall, rootOf, tagOf } from "./dom.js";
-import { pseudoSelector, ruleCount } from "./sheets.js";
+import { pseudoSelector, ruleCount } from "./style-sheets.js";
 
 /** Reading more rules than this costs more than it can save. */
 const MAX_RULES = 1500;

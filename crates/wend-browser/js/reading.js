@@ -1,9 +1,10 @@
 // Reading values and content out of the page.
-import { closest, fold, lineage, matches, nextElement, nextSibling, previousSibling, queryAll } from "./dom.js";
-import { isRendered, tidy, viewport } from "./dom.js";
+import { closest, fold, isRendered, lineage, matches, nextElement, nextSibling, previousSibling } from "./dom.js";
+import { queryAll, tidy, viewport } from "./dom.js";
 import { editorText } from "./editor-text.js";
 import { foundAs } from "./find.js";
-import { CELL, cellText } from "./grid.js";
+import { CELL } from "./grid.js";
+import { cellText } from "./names.js";
 import { Obstacle, unchanged } from "./registry.js";
 import { editorSurfaceOf, isEditingHost } from "./roles.js";
 import { isSecret } from "./secrets.js";

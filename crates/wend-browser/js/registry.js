@@ -1,14 +1,14 @@
 // Ids for elements. An id means one element, under one name, in one record. When the page renders the same thing
 // anew, the id passes to the new element, but only if there is exactly one.
-import { currentEra, isNewer } from "./changes.js";
+import { currentGeneration, isNewer } from "./changes.js";
 import { attr, cut, lineage, tagOf, textOf, tidy } from "./dom.js";
 import { isSameRecord, recordIn, recordOf } from "./items.js";
 import { accessibleName, nameOf } from "./names.js";
 import { controlRole } from "./roles.js";
-import { queryEverywhere } from "./survey.js";
+import { queryEverywhere } from "./document-scan.js";
 
 /**
- * @typedef {object} Known
+ * @typedef {object} RegistryEntry
  * @property {number} id
  * @property {WeakRef<Element>} el
  * @property {string} tag
@@ -16,7 +16,7 @@ import { queryEverywhere } from "./survey.js";
  * @property {string} name
  * @property {number} levels How far up its row or card is.
  * @property {string[]} texts What that row says.
- * @property {number} era When the element was last seen.
+ * @property {number} generation When the element was last seen.
  * @property {boolean} twinned Another element has looked just the same.
  * @property {boolean} inherited The id has passed from an earlier element.
  */
@@ -36,12 +36,12 @@ const CONTAINERS = new Set([
   "element",
 ]);
 
-/** @type {Map<number, Known>} */
+/** @type {Map<number, RegistryEntry>} */
 const byId = new Map();
-/** @type {WeakMap<Element, Known[]>} */
+/** @type {WeakMap<Element, RegistryEntry[]>} */
 const byElement = new WeakMap();
-/** @type {Map<string, Known>} */
-const byLooks = new Map();
+/** @type {Map<string, RegistryEntry>} */
+const bySignature = new Map();
 let lastId = 0;
 
 /**
@@ -54,7 +54,7 @@ function identityName(el, role) {
   return accessibleName(el, role) || cut(tidy(textOf(el).slice(0, 2000)), 80);
 }
 
-/** @type {(known: Known, el: Element) => boolean} */
+/** @type {(known: RegistryEntry, el: Element) => boolean} */
 export function keepsRecord(known, el) {
   const item = known.levels ? lineage(el, known.levels + 1)[known.levels] : undefined;
   return !item || isSameRecord(known.texts, recordIn(item, known.name));
@@ -62,7 +62,7 @@ export function keepsRecord(known, el) {
 
 /**
  * `name` may be given where it is at hand, for a control that says what it is.
- * @type {(el: Element, role: string, name?: string) => Known}
+ * @type {(el: Element, role: string, name?: string) => RegistryEntry}
  */
 export function identify(el, role, name = identityName(el, role)) {
   const earlier = byElement.get(el) ?? [];
@@ -70,25 +70,36 @@ export function identify(el, role, name = identityName(el, role)) {
     (one) => one.role === role && one.name === name && !isDisputed(one) && keepsRecord(one, el),
   );
   if (same) {
-    same.era = currentEra();
+    same.generation = currentGeneration();
     return same;
   }
 
   const { levels, texts } = CONTAINERS.has(role) ? { levels: 0, texts: [] } : recordOf(el, role, name);
-  const looks = [role, name, role === "link" ? attr(el, "href") : "", ...texts].join("\n");
-  const double = byLooks.get(looks);
+  const computed = [role, name, role === "link" ? attr(el, "href") : "", ...texts].join("\n");
+  const double = bySignature.get(computed);
   const isVacant = double && !double.twinned && !double.el.deref()?.isConnected;
-  /** @type {Known} */
+  /** @type {RegistryEntry} */
   let known;
-  if (isVacant && isNewer(el, double.era)) {
-    known = Object.assign(double, { el: new WeakRef(el), levels, era: currentEra(), inherited: true });
+  if (isVacant && isNewer(el, double.generation)) {
+    known = Object.assign(double, { el: new WeakRef(el), levels, generation: currentGeneration(), inherited: true });
   } else {
     if (double) double.twinned = true;
-    const [tag, era, twinned] = [tagOf(el), currentEra(), Boolean(double)];
-    known = { id: ++lastId, el: new WeakRef(el), tag, role, name, levels, texts, era, twinned, inherited: false };
-    if (lastId % MAX_KNOWN === 0) forgetDeparted();
+    const [tag, generation, twinned] = [tagOf(el), currentGeneration(), Boolean(double)];
+    known = {
+      id: ++lastId,
+      el: new WeakRef(el),
+      tag,
+      role,
+      name,
+      levels,
+      texts,
+      generation,
+      twinned,
+      inherited: false,
+    };
+    if (lastId % MAX_KNOWN === 0) forgetDetached();
     byId.set(known.id, known);
-    byLooks.set(looks, known);
+    bySignature.set(computed, known);
   }
   byElement.set(el, [known, ...earlier.slice(0, 3)]);
   return known;
@@ -96,31 +107,32 @@ export function identify(el, role, name = identityName(el, role)) {
 
 /**
  * The id passed to one of several like elements, which may be the wrong one.
- * @param {Known} known
+ * @param {RegistryEntry} known
  */
 const isDisputed = (known) => known.inherited && known.twinned;
 
-function forgetDeparted() {
-  for (const map of [byId, byLooks]) {
+function forgetDetached() {
+  for (const map of [byId, bySignature]) {
     for (const [key, known] of map) if (!known.el.deref()?.isConnected) map.delete(/** @type {never} */ (key));
   }
 }
 
-/** @type {(known: Known, name?: string) => Label} */
+/** @type {(known: RegistryEntry, name?: string) => Label} */
 export function labelOf({ id, role, name, texts }, shownName = name) {
   return { id, role, name: shownName, near: texts.find((text) => /\p{L}/u.test(text)) ?? texts[0] };
 }
 
 /**
  * The element that an id stands for, whatever it is called by now.
- * @type {(id: number) => { known: Known, el: Element } | undefined}
+ * @type {(id: number) => { known: RegistryEntry, el: Element } | undefined}
  */
 export function lookUp(id) {
   const known = byId.get(id);
   if (!known) return undefined;
   if (!known.el.deref()?.isConnected && !known.twinned) {
     for (const el of queryEverywhere(CSS.escape(known.tag))) {
-      if (isNewer(el, known.era) && identityName(el, known.role) === known.name) identify(el, known.role, known.name);
+      if (isNewer(el, known.generation) && identityName(el, known.role) === known.name)
+        identify(el, known.role, known.name);
     }
   }
   const el = known.el.deref();

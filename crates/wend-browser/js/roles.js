@@ -13,9 +13,9 @@ import {
   perCall,
 } from "./dom.js";
 import { query, queryAll, tagOf, textOf } from "./dom.js";
-import { CLICKS, DROPS, KEYS, WHEEL, hintsOf } from "./hints.js";
-import { surveyed } from "./survey.js";
-/** @import { Spot } from "./spot.js" */
+import { CLICKS, DROPS, KEYS, WHEEL, hintsOf } from "./probe-hints.js";
+import { scanned } from "./document-scan.js";
+/** @import { LayoutNode } from "./layout-node.js" */
 
 /** @param {string} words */
 const wordSet = (words) => new Set(words.split(" "));
@@ -95,23 +95,23 @@ export function controlRole(el, tag = tagOf(el)) {
 
 /**
  * Parents whose one listener serves their like children.
- * @type {WeakSet<Spot>}
+ * @type {WeakSet<LayoutNode>}
  */
 const delegating = new WeakSet();
 
 /**
  * The role of an element that says nothing of itself but behaves like a control, or "".
- * @type {(spot: Spot, isPlain: boolean, insideControl: boolean) => string}
+ * @type {(layout: LayoutNode, isPlain: boolean, insideControl: boolean) => string}
  */
-export function behaviourRole(spot, isPlain, insideControl) {
-  const { el, tag, parent } = spot;
+export function behaviourRole(layout, isPlain, insideControl) {
+  const { el, tag, parent } = layout;
   if (tag === "html" || tag === "body" || (tag === "label" && /** @type {HTMLLabelElement} */ (el).control)) return "";
   const hints = hintsOf(el, isPlain);
   // A framework's root listens for everything, on behalf of all that it holds.
   const isRoot = hints & KEYS && hints & WHEEL && hints & DROPS;
-  if (insideControl) return hints & CLICKS && spot.box.right - spot.box.left < 48 ? "clickable" : "";
-  const cursor = spot.looks.cursor;
-  const isOwn = cursor !== "auto" && cursor !== parent?.looks.cursor;
+  if (insideControl) return hints & CLICKS && layout.box.right - layout.box.left < 48 ? "clickable" : "";
+  const cursor = layout.computed.cursor;
+  const isOwn = cursor !== "auto" && cursor !== parent?.computed.cursor;
   if ((!isPlain && attr(el, "draggable") === "true") || (isOwn && /grab|move/.test(cursor))) return "draggable";
 
   const listens = hints & CLICKS && !isRoot;
@@ -121,18 +121,18 @@ export function behaviourRole(spot, isPlain, insideControl) {
     const first = firstElement(el);
     const isWrapper = tag === "table" || tag === "tbody" || (isServed && tag === "thead");
     if (!query(el, ANY_CONTROL) && tag !== "tr" && first && (isWrapper || (!isServed && isSeries(first)))) {
-      delegating.add(spot);
+      delegating.add(layout);
       return "";
     }
   }
   if (isOwn && cursor === "pointer") return "clickable";
-  if (hints & DROPS && !isRoot && areaOf(spot.box) < 0.7 * innerWidth * innerHeight) return "dropzone";
+  if (hints & DROPS && !isRoot && areaOf(layout.box) < 0.7 * innerWidth * innerHeight) return "dropzone";
   const isFocusable = !isPlain && Number(attr(el, "tabindex") ?? -1) >= 0;
   if (!listens && !isServed && !isFocusable) return "";
-  if (spot.pane) return "";
+  if (layout.pane) return "";
   if (tag === "tr" && listens) return "clickable";
   // A listener on something large is there for what is inside it.
-  const isSmall = areaOf(spot.box) < 0.3 * innerWidth * innerHeight && textOf(el).length < 400;
+  const isSmall = areaOf(layout.box) < 0.3 * innerWidth * innerHeight && textOf(el).length < 400;
   return isSmall && ![...queryAll(el, ANY_CONTROL)].some(isRendered) ? "clickable" : "";
 }
 
@@ -154,7 +154,7 @@ function isSeries(first) {
  */
 export function editorSurfaces() {
   return perCall(editorSurfaces, () => {
-    const fields = [...surveyed().textHosts].filter((el) =>
+    const fields = [...scanned().textHosts].filter((el) =>
       matches(el, "textarea:not([readonly],[aria-hidden=true]),div[role=textbox]:empty"),
     );
     return new Map(

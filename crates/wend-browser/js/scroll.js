@@ -1,7 +1,6 @@
 // Scrolling the page and its panes.
 import { boxOf, centreOf, elementAt, intersection, isSliver, lineage, viewport } from "./dom.js";
-import { shownSurface } from "./hit.js";
-import { elementOf, unchanged } from "./registry.js";
+import { elementOf } from "./registry.js";
 import { topModal } from "./state.js";
 import { scrolls } from "./traverse.js";
 
@@ -50,18 +49,6 @@ export function scrollPages({ id, pages }) {
   const height = scroller === pageScroller() ? innerHeight : scroller.clientHeight;
   scroller.scrollBy({ top: pages * height, behavior: "instant" });
   return scroller.scrollTop !== before;
-}
-
-/** @param {{ id: number }} request */
-export function scrollToElement({ id }) {
-  const { known, el } = unchanged(id);
-  const surface = shownSurface(el, known.role);
-  surface.scrollIntoView({
-    block: boxOf(surface).height > innerHeight ? "start" : "center",
-    inline: "nearest",
-    behavior: "instant",
-  });
-  return centreOf(intersection(boxOf(surface), viewport()));
 }
 
 /**

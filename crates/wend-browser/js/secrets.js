@@ -1,6 +1,6 @@
 // Fields whose content nobody may see: passwords, and whatever wend has typed a secret into.
 import { attr, encloses, isRendered, lineage } from "./dom.js";
-import { queryEverywhere } from "./survey.js";
+import { queryEverywhere } from "./document-scan.js";
 
 const MAX_FORMER = 20;
 const MARKS = ["name", "id", "aria-label", "placeholder"];

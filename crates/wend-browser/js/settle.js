@@ -1,13 +1,13 @@
 // Waits for the work that an action began in this document: its mutations, animations and short timers.
 import { changes, ignoreLatest, nextChange, onChange } from "./changes.js";
 import { cut, endCall, focused, isVisible, query, textOf, viewport } from "./dom.js";
-import { guard, hasEdited, installGuard, standDown } from "./guard.js";
-import { BY_EDIT, BY_NOBODY, BY_PRESS, deferTimers, deferredTimers } from "./hints.js";
-import { holdForTimers, ignoresFrames, timersDone, timersPending } from "./hints.js";
+import { guard, hasEdited, installGuard, disarm } from "./guard.js";
+import { BY_EDIT, BY_NOBODY, BY_PRESS, deferTimers, deferredTimers } from "./probe-hints.js";
+import { holdForTimers, ignoresFrames, timersDone, timersPending } from "./probe-hints.js";
 import { flushMessages, reportMessages, reportStandingMessages } from "./messages.js";
 import { outline } from "./outline.js";
 import { ANY_CONTROL } from "./roles.js";
-import { allRoots, queryEverywhere } from "./survey.js";
+import { allRoots, queryEverywhere } from "./document-scan.js";
 import { visibleText } from "./traverse.js";
 /** @import { Intent } from "./guard.js" */
 
@@ -31,7 +31,7 @@ let mustBeDrawn = false;
  * Texts that the action showed while a timer ran, which may take them away again.
  * @type {Map<Element, string>}
  */
-const glimpsed = new Map();
+const transientTexts = new Map();
 
 /** @param {number} ms */
 const elapsed = (ms) => new Promise((done) => setTimeout(done, ms));
@@ -51,7 +51,7 @@ function selectionNow() {
 }
 
 /** Whether the document may look different after the action. Nothing tells what has been drawn on a canvas. */
-const hasStirred = () =>
+const mayLookDifferent = () =>
   began > 0 &&
   (changes.count !== armedAt || selectionNow() !== selectedBefore || queryEverywhere("canvas,video").some(isVisible));
 
@@ -69,10 +69,10 @@ export function arm({ intent, id, timers, input }) {
   began = performance.now();
   mustBeDrawn = intent !== "press" && intent !== "keys";
   settledAt = changes.count;
-  glimpsed.clear();
+  transientTexts.clear();
   // On a busy machine, a message can come and go before wend asks the page to settle.
   onChange(() => {
-    if (timersPending()) glimpse();
+    if (timersPending()) noteTransientTexts();
     endCall();
   });
 }
@@ -107,7 +107,7 @@ function animations(/** @type {number} */ deadline) {
  * @param {{ frame: boolean, fetched: boolean, messages: boolean }} request
  */
 export async function settle({ frame, fetched, messages }) {
-  standDown();
+  disarm();
   onChange(undefined);
   const deadline = performance.now() + (began ? MAX_WAIT : MAX_LOAD_WAIT);
   let churnSince = performance.now();
@@ -132,8 +132,8 @@ export async function settle({ frame, fetched, messages }) {
       if (began) pending = "a timer of the page";
       break;
     }
-    if (began) glimpse();
-    else rehearse();
+    if (began) noteTransientTexts();
+    else warmUp();
     const finished = running.length ? Promise.allSettled(running.map((animation) => animation.finished)) : timersDone();
     await Promise.race([finished, elapsed(deadline - now)]);
     churnSince = performance.now();
@@ -141,12 +141,12 @@ export async function settle({ frame, fetched, messages }) {
   settledAt = changes.count;
   const hasGone = (/** @type {[Element, string]} */ [el, text]) =>
     !el.isConnected || !isVisible(el) || visibleText(el) !== text;
-  const flashed = [...glimpsed].filter(hasGone).map(([, text]) => cut(text, 200));
-  glimpsed.clear();
+  const flashed = [...transientTexts].filter(hasGone).map(([, text]) => cut(text, 200));
+  transientTexts.clear();
   deferTimers(BY_NOBODY);
   if (messages) reportMessages();
   else flushMessages();
-  return { pending, flashed, timers: deferredTimers(), stirred: hasStirred() };
+  return { pending, flashed, timers: deferredTimers(), mayLookDifferent: mayLookDifferent() };
 }
 
 /**
@@ -163,21 +163,27 @@ export async function awaitDeferred({ wanted, limit }) {
   }
 }
 
-let isRehearsed = false;
+let isWarm = false;
 
 /** The first walk of a document is slow, so it is done while the page waits anyway. The look that counts comes later. */
-function rehearse() {
-  if (isRehearsed || !document.documentElement) return;
-  isRehearsed = true;
+function warmUp() {
+  if (isWarm || !document.documentElement) return;
+  isWarm = true;
   outline(document.documentElement, viewport(), true);
 }
 
-function glimpse() {
+function noteTransientTexts() {
   for (const el of changes.touched) {
-    if (glimpsed.size >= 3 || glimpsed.has(el) || !el.isConnected || textOf(el).length > 400 || !isVisible(el))
+    if (
+      transientTexts.size >= 3 ||
+      transientTexts.has(el) ||
+      !el.isConnected ||
+      textOf(el).length > 400 ||
+      !isVisible(el)
+    )
       continue;
     const text = visibleText(el);
-    if (text) glimpsed.set(el, text);
+    if (text) transientTexts.set(el, text);
   }
 }
 
@@ -188,7 +194,7 @@ export async function changed() {
 }
 
 /** Resolves once a scroll has been drawn. Until then the browser routes input between frames by where they were. */
-export async function drawn() {
+export async function waitForPaint() {
   await nextFrame();
   await nextFrame();
 }

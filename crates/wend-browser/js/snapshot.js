@@ -3,8 +3,8 @@ import { changes } from "./changes.js";
 import { boxOf, cut, encloses, fold, intersection, isRendered, isVisible, lineage, matches, overlaps } from "./dom.js";
 import { queryAll, tidy, viewport } from "./dom.js";
 import { frameView } from "./frames.js";
-import { holdForTimers } from "./hints.js";
-import { coverOf } from "./hit.js";
+import { holdForTimers } from "./probe-hints.js";
+import { coverOf } from "./hit-target.js";
 import { outline } from "./outline.js";
 import { elementOf, identify } from "./registry.js";
 import { panesAround } from "./scroll.js";
@@ -12,7 +12,7 @@ import { detailOf, nativeModal, topModal } from "./state.js";
 /** @import { Box } from "./dom.js" */
 /** @import { Entry } from "./outline.js" */
 /** @import { Detail } from "./state.js" */
-/** @import { Spot } from "./spot.js" */
+/** @import { LayoutNode } from "./layout-node.js" */
 
 /** @typedef {[depth: number, role: string, name: string, id?: number, detail?: Detail, view?: Box | null]} Line */
 
@@ -54,25 +54,25 @@ function modalFirst(entries) {
 
 /**
  * Hit tests are slow on long pages, so only a control that shares its place with a layer gets one.
- * @type {(entry: Entry, layers: Spot[], modal: Element | null, screen: Box) => boolean}
+ * @type {(entry: Entry, layers: LayoutNode[], modal: Element | null, screen: Box) => boolean}
  */
-function isCovered({ kind, role, el, spot }, layers, modal, screen) {
+function isCovered({ kind, role, el, layout }, layers, modal, screen) {
   if ((kind !== "control" && role !== "clickable") || !(modal || layers.length)) return false;
-  if (!overlaps(spot.surroundings, screen) || !overlaps(spot.box, screen)) return false;
+  if (!overlaps(layout.surroundings, screen) || !overlaps(layout.box, screen)) return false;
   if (modal && !encloses(modal, el)) return true;
   const sharesPlace = layers.some(
-    (layer) => overlaps(layer.box, spot.box) && !encloses(layer.el, spot.el) && !encloses(spot.el, layer.el),
+    (layer) => overlaps(layer.box, layout.box) && !encloses(layer.el, layout.el) && !encloses(layout.el, layer.el),
   );
   return sharesPlace && coverOf(el, role) !== undefined;
 }
 
 /** @type {(entry: Entry, inView: boolean, covered: boolean) => Line[]} */
 function linesOf(entry, inView, covered) {
-  const { kind, role, name, el, spot, inner } = entry;
+  const { kind, role, name, el, layout, inner } = entry;
   const depth = Math.min(entry.depth, 20);
   if (kind === "text") return [[depth, role, name]];
   if (role === "frame")
-    return [[depth, role, name, identify(el, role).id, { group: true }, inView ? frameView(spot) : null]];
+    return [[depth, role, name, identify(el, role).id, { group: true }, inView ? frameView(layout) : null]];
   if (kind === "group") return [[depth, role, name, 0, { group: true }]];
 
   const detail = role === "scrollable" ? { states: paneStates(el) } : detailOf(entry);

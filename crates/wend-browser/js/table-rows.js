@@ -1,7 +1,8 @@
 // The rows that a table has drawn, and where to scroll for the rest.
 import { attr, boxOf, isRendered, lineage, query, textOf } from "./dom.js";
-import { cellText, cellsOf, layOut, rowIndexOf } from "./grid.js";
-import { ignoresFrames } from "./hints.js";
+import { cellsOf, layOut, rowIndexOf } from "./grid.js";
+import { cellText } from "./names.js";
+import { ignoresFrames } from "./probe-hints.js";
 import { Obstacle, elementOf, identify, labelOf } from "./registry.js";
 import { panesAround } from "./scroll.js";
 import { statusOf } from "./table-status.js";

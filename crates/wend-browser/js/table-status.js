@@ -88,15 +88,15 @@ function addPhrases(root, phrases) {
   };
   const gap = (/** @type {string} */ text) => (text === "\n" ? flush() : void (run += text));
   traverse(root, null, {
-    enter(spot) {
-      const { el } = spot;
+    enter(layout) {
+      const { el } = layout;
       if (el !== root && matches(el, `${ROW},select,label`)) return false;
-      if (!matches(el, PAGER_CONTROL)) return gap(spot.gap) ?? true;
+      if (!matches(el, PAGER_CONTROL)) return gap(layout.gap) ?? true;
       flush();
-      if (spot.shown) add(nameOf(el, "button"), el, true);
+      if (layout.shown) add(nameOf(el, "button"), el, true);
       return false;
     },
-    leave: (spot) => gap(gapAfter(spot)),
+    leave: (layout) => gap(gapAfter(layout)),
     text(text, _, { el }) {
       if (!/\S/.test(run)) holder = el;
       run += text;

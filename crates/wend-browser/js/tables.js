@@ -1,10 +1,10 @@
 // Finds the tables and ARIA grids that hold data, with their headers and their rows.
-import { attr, boxOf, closest, fold, isRendered, lineage, matches, nextElement, parentOf } from "./dom.js";
-import { perElement, previousElement, query, queryAll, tagOf, textOf, tidy } from "./dom.js";
-import { CELL, TABLE, cellText, cellsOf, fullestRow, layOut, shownRows } from "./grid.js";
-import { accessibleName } from "./names.js";
+import { queryEverywhere } from "./document-scan.js";
+import { attr, boxOf, closest, fold, isRendered, lineage, matches, nextElement, parentOf, perElement } from "./dom.js";
+import { previousElement, query, queryAll, tagOf, textOf, tidy } from "./dom.js";
+import { CELL, TABLE, cellsOf, fullestRow, layOut, shownRows } from "./grid.js";
+import { accessibleName, cellText } from "./names.js";
 import { identify, labelOf } from "./registry.js";
-import { queryEverywhere } from "./survey.js";
 import { visibleText } from "./traverse.js";
 /** @import { Row } from "./grid.js" */
 
@@ -228,8 +228,8 @@ export function findTables() {
  * that one of them heads crosses a row that begins with `name`. Each comes with the landmark's names.
  * @type {(name: string, landmarks: { el: Element, names: string[] }[]) => { el: Element, names: string[], beside: string[] }[]}
  */
-export function crossings(name, landmarks) {
-  /** @type {Map<Element, ReturnType<typeof crossings>[0]>} */
+export function cellsAtIntersection(name, landmarks) {
+  /** @type {Map<Element, ReturnType<typeof cellsAtIntersection>[0]>} */
   const found = new Map();
   /** @type {(el: Element | undefined, names: string[], beside: string[]) => void} */
   const add = (el, names, beside) => {

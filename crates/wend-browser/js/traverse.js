@@ -2,20 +2,20 @@
 // Reading a style or a box is what costs, so each is read at most once, and only where it can matter.
 import { eachChild, firstElement, intersection, isSliver, matches, nextElement, overlaps, perCall } from "./dom.js";
 import { isRendered, shadowOf, tagOf, textOf, tidy } from "./dom.js";
-import { WHEEL, hintsOf } from "./hints.js";
+import { WHEEL, hintsOf } from "./probe-hints.js";
 import { visiblePart } from "./legible.js";
-import { EXCLUDED, containsPaint, markupOf, ownLooks, sharedLooks } from "./looks.js";
+import { EXCLUDED, containsPaint, markupOf, ownStyle, sharedStyles } from "./computed-style.js";
 import { isSecret } from "./secrets.js";
-import { suspect } from "./shadows.js";
-import { Spot, plainBox } from "./spot.js";
-import { carriers, floating } from "./survey.js";
+import { noteHostCandidate } from "./shadows.js";
+import { LayoutNode, plainBox } from "./layout-node.js";
+import { floatAncestors, floating } from "./document-scan.js";
 /** @import { Box } from "./dom.js" */
 
 /**
  * @typedef {object} Visitor
- * @property {(spot: Spot) => boolean} enter Returns whether to walk the children.
- * @property {(spot: Spot) => void} leave
- * @property {(text: string, node: Node, spot: Spot) => void} text `node` is a text node, or an element with nothing but text.
+ * @property {(layout: LayoutNode) => boolean} enter Returns whether to walk the children.
+ * @property {(layout: LayoutNode) => void} leave
+ * @property {(text: string, node: Node, layout: LayoutNode) => void} text `node` is a text node, or an element with nothing but text.
  */
 
 const SKIPPED = new Set([
@@ -54,10 +54,10 @@ function wholePage() {
  */
 export function traverse(root, view, visitor) {
   const area = view ?? perCall(wholePage, wholePage);
-  const kept = perCall(area, () => carriers(view));
-  const looksOf = view ? ownLooks : sharedLooks(root);
+  const kept = perCall(area, () => floatAncestors(view));
+  const styleFor = view ? ownStyle : sharedStyles(root);
 
-  /** @type {(el: Element, parent: Spot | null, depth: number) => void} */
+  /** @type {(el: Element, parent: LayoutNode | null, depth: number) => void} */
   const visit = (el, parent, depth) => {
     const tag = tagOf(el);
     if (SKIPPED.has(tag) || depth > MAX_DEPTH) return;
@@ -67,58 +67,58 @@ export function traverse(root, view, visitor) {
     if (box && !isSliver(box, 0) && !overlaps(box, clip) && !kept.has(el) && !spillsInto(el, tag, box, clip)) return;
 
     const markup = markupOf(el);
-    const looks = looksOf(el, parent?.looks, tag, markup);
-    const { display } = looks;
-    if (looks.isAbsent || markup & EXCLUDED) return;
+    const computed = styleFor(el, parent?.computed, tag, markup);
+    const { display } = computed;
+    if (computed.isAbsent || markup & EXCLUDED) return;
     // A transparent field is usually laid over its own picture, and takes the clicks meant for that.
-    if (looks.isFaint && tag !== "input" && tag !== "select" && !isFadingIn(el)) return;
-    const spot = new Spot(el, tag, markup, looks, parent, clip, box);
-    spot.flows = looks.shared && looks.staysInFlow && parent !== null && parent.showsFlow;
+    if (computed.isFaint && tag !== "input" && tag !== "select" && !isFadingIn(el)) return;
+    const layout = new LayoutNode(el, tag, markup, computed, parent, clip, box);
+    layout.flows = computed.shared && computed.staysInFlow && parent !== null && parent.showsFlow;
     // The survey may be behind where only a selector such as :hover has changed, which matters in view alone.
-    const position = view || floating.has(el) ? looks.position : "static";
-    spot.floats = position !== "static" && position !== "relative";
-    if (spot.floats && isClippedAway(spot.style)) return;
-    if (position === "fixed") spot.area = spot.clip = area;
-    else if (position === "absolute" && parent) spot.area = spot.clip = containerClip(el, parent) ?? area;
-    spot.gap = gapBefore(spot, parent?.lastInline);
-    if (parent) parent.lastInline = display === "inline" ? spot : undefined;
+    const position = view || floating.has(el) ? computed.position : "static";
+    layout.floats = position !== "static" && position !== "relative";
+    if (layout.floats && isClippedAway(layout.style)) return;
+    if (position === "fixed") layout.area = layout.clip = area;
+    else if (position === "absolute" && parent) layout.area = layout.clip = containerClip(el, parent) ?? area;
+    layout.gap = gapBefore(layout, parent?.lastInline);
+    if (parent) parent.lastInline = display === "inline" ? layout : undefined;
     const mayClip = !UNCLIPPED.has(display);
-    if (mayClip) clipChildren(spot, view !== null);
+    if (mayClip) clipChildren(layout, view !== null);
     const isCustom = tag.includes("-");
-    if (isCustom) suspect(spot);
+    if (isCustom) noteHostCandidate(layout);
 
-    if (!visitor.enter(spot)) return;
-    const hasContent = LEAVES.has(tag) || (mayClip && looks.skipsContent) || visitContent(spot, depth + 1);
-    if (!hasContent && !isCustom) suspect(spot);
-    visitor.leave(spot);
+    if (!visitor.enter(layout)) return;
+    const hasContent = LEAVES.has(tag) || (mayClip && computed.skipsContent) || visitContent(layout, depth + 1);
+    if (!hasContent && !isCustom) noteHostCandidate(layout);
+    visitor.leave(layout);
   };
 
   /**
    * Says whether there is more than white space.
-   * @type {(spot: Spot, depth: number) => boolean}
+   * @type {(layout: LayoutNode, depth: number) => boolean}
    */
-  const visitContent = (spot, depth) => {
-    const { el } = spot;
+  const visitContent = (layout, depth) => {
+    const { el } = layout;
     // Each node that a script touches costs, and text that need not be measured can be had without.
-    if (spot.flows && !firstElement(el)) return visitText(textOf(el), el, spot);
-    const isFolded = spot.tag === "details" && !matches(el, "[open]");
-    const far = view && mayStack(spot) ? farChildren(spot, kept) : undefined;
+    if (layout.flows && !firstElement(el)) return visitText(textOf(el), el, layout);
+    const isFolded = layout.tag === "details" && !matches(el, "[open]");
+    const far = view && mayStack(layout) ? farChildren(layout, kept) : undefined;
     let hasContent = false;
     eachChild(el, (child) => {
       if (child instanceof Element) {
         hasContent = true;
-        if (!far?.has(child) && (!isFolded || tagOf(child) === "summary")) visit(child, spot, depth);
-      } else if (child instanceof Text && !isFolded && visitText(child.data, child, spot)) hasContent = true;
+        if (!far?.has(child) && (!isFolded || tagOf(child) === "summary")) visit(child, layout, depth);
+      } else if (child instanceof Text && !isFolded && visitText(child.data, child, layout)) hasContent = true;
     });
     return hasContent;
   };
 
-  /** @type {(text: string, node: Node, spot: Spot) => boolean} */
-  const visitText = (text, node, spot) => {
+  /** @type {(text: string, node: Node, layout: LayoutNode) => boolean} */
+  const visitText = (text, node, layout) => {
     const isBlank = !/\S/.test(text);
-    const part = isBlank ? text : visiblePart(text, node, spot);
-    spot.lastInline = undefined;
-    if (part) visitor.text(part, node, spot);
+    const part = isBlank ? text : visiblePart(text, node, layout);
+    layout.lastInline = undefined;
+    if (part) visitor.text(part, node, layout);
     return !isBlank;
   };
   visit(root, null, 0);
@@ -126,14 +126,14 @@ export function traverse(root, view, visitor) {
 
 /**
  * Whether the element has many children, and puts each below the one before.
- * @param {Spot} spot
+ * @param {LayoutNode} layout
  */
-const mayStack = ({ el, looks: { display } }) =>
+const mayStack = ({ el, computed: { display } }) =>
   (display === "block" || display === "table-row-group") && el.childElementCount > 4 * STRIDE && !shadowOf(el);
 
 /**
  * The children that lie between two which are both far above the view, or both far below it.
- * @type {(spot: Spot, kept: Set<Element>) => Set<Node>}
+ * @type {(layout: LayoutNode, kept: Set<Element>) => Set<Node>}
  */
 function farChildren({ el, clip }, kept) {
   const far = new Set();
@@ -156,27 +156,27 @@ function farChildren({ el, clip }, kept) {
 
 /**
  * The clip of the element that an absolute one is placed in. Those in between do not clip it.
- * @type {(el: Element, parent: Spot) => Box | undefined}
+ * @type {(el: Element, parent: LayoutNode) => Box | undefined}
  */
 function containerClip(el, parent) {
   const container = el instanceof HTMLElement ? el.offsetParent : parent.el;
-  let spot = parent;
-  while (spot.el !== container && spot.parent) spot = spot.parent;
-  return spot.tag === "html" ? undefined : spot.clip;
+  let layout = parent;
+  while (layout.el !== container && layout.parent) layout = layout.parent;
+  return layout.tag === "html" ? undefined : layout.clip;
 }
 
-/** @type {(spot: Spot, before: Spot | undefined) => string} */
-function gapBefore(spot, before) {
-  const { display } = spot.looks;
-  if (spot.tag === "br") return "\n";
+/** @type {(layout: LayoutNode, before: LayoutNode | undefined) => string} */
+function gapBefore(layout, before) {
+  const { display } = layout.computed;
+  if (layout.tag === "br") return "\n";
   if (display === "contents") return "";
   if (display === "inline")
-    return before && !(before.flows && spot.flows) && spot.box.left - before.box.right > 2 ? " " : "";
+    return before && !(before.flows && layout.flows) && layout.box.left - before.box.right > 2 ? " " : "";
   return display.startsWith("inline") ? " " : "\n";
 }
 
-/** @param {Spot} spot */
-export const gapAfter = ({ gap, looks }) => (looks.display === "inline" ? "" : gap);
+/** @param {LayoutNode} layout */
+export const gapAfter = ({ gap, computed }) => (computed.display === "inline" ? "" : gap);
 
 /**
  * The area that an element's content can be scrolled through, in either direction.
@@ -210,17 +210,17 @@ function isFadingIn(el) {
   return el.getAnimations().some(endsOpaque);
 }
 
-/** @type {(spot: Spot, inView: boolean) => void} */
-function clipChildren(spot, inView) {
-  const { el, tag, looks } = spot;
+/** @type {(layout: LayoutNode, inView: boolean) => void} */
+function clipChildren(layout, inView) {
+  const { el, tag, computed } = layout;
   // The overflow of the root, or else of the body, belongs to the viewport.
-  if (!looks.clips || tag === "html" || (tag === "body" && spot.parent?.style.overflow === "visible")) return;
-  const { box, style } = spot;
-  spot.pane = !LEAVES.has(tag) && tag !== "select" && !isSliver(box, 8) && scrolls(el, style);
-  if (!inView && (spot.pane || tag === "select")) return void (spot.clip = reach(el, box));
+  if (!computed.clips || tag === "html" || (tag === "body" && layout.parent?.style.overflow === "visible")) return;
+  const { box, style } = layout;
+  layout.pane = !LEAVES.has(tag) && tag !== "select" && !isSliver(box, 8) && scrolls(el, style);
+  if (!inView && (layout.pane || tag === "select")) return void (layout.clip = reach(el, box));
   const own = { ...box };
   if (style.overflowX === "visible" && !containsPaint(style)) Object.assign(own, { left: -Infinity, right: Infinity });
-  spot.clip = intersection(spot.clip, own);
+  layout.clip = intersection(layout.clip, own);
 }
 
 /**
@@ -243,16 +243,16 @@ export function scrolls(el, style, axes = "xy") {
 export function visibleText(root, view = null, skip, allOptions = false) {
   let text = "";
   traverse(root, view, {
-    enter(spot) {
-      const { el } = spot;
+    enter(layout) {
+      const { el } = layout;
       if (skip?.(el)) return false;
-      text += spot.gap;
-      if (el instanceof HTMLSelectElement) text += spot.shown ? optionLabels(el, allOptions).join(", ") + " " : "";
-      else if (LEAVES.has(spot.tag) && matches(el, SHOWS_VALUE) && !isSecret(el) && spot.shown)
+      text += layout.gap;
+      if (el instanceof HTMLSelectElement) text += layout.shown ? optionLabels(el, allOptions).join(", ") + " " : "";
+      else if (LEAVES.has(layout.tag) && matches(el, SHOWS_VALUE) && !isSecret(el) && layout.shown)
         text += /** @type {HTMLInputElement} */ (el).value;
-      return spot.tag !== "select";
+      return layout.tag !== "select";
     },
-    leave: (spot) => void (text += gapAfter(spot)),
+    leave: (layout) => void (text += gapAfter(layout)),
     text: (part) => void (text += part),
   });
   return tidy(text);

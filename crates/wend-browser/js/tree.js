@@ -1,11 +1,12 @@
 // The page as a tree of what a person can see, for the judge. It travels as a list, each node with its depth.
+import { shownAttribute } from "./attributes.js";
 import { attributeNames, cut, matches, shadowOf, tidy } from "./dom.js";
-import { isScroller, liveStates, scrollInfo, shownAttribute } from "./particulars.js";
+import { isScroller, liveStates, scrollInfo } from "./element-info.js";
 import { traverse } from "./traverse.js";
 
 /**
  * A text has only `text`, and a shadow root neither that nor `tag`.
- * @typedef {object} Twig
+ * @typedef {object} TreeNode
  * @property {number} depth
  * @property {string} [tag]
  * @property {string} [text]
@@ -18,35 +19,35 @@ import { traverse } from "./traverse.js";
 
 const JUDGED =
   /^(id|class|name|type|placeholder|role|data-testid|alt|title|pattern|step|(min|max)(length)?|aria-(label|expanded|pressed|checked|selected|invalid|value(min|max|now)))$/;
-const MAX_TWIG_TEXT = 2000;
+const MAX_NODE_TEXT = 2000;
 
 /** @param {Element} el */
 function judgedAttributes(el) {
   const written = attributeNames(el).flatMap((name) => (JUDGED.test(name) ? [[name, shownAttribute(el, name)]] : []));
   const live = matches(el, "input,select,textarea,button,option") ? Object.entries(liveStates(el)) : [];
   return [...written, ...live].flatMap(([name, value]) =>
-    value === undefined || value === null || value === "" ? [] : [[String(name), cut(String(value), MAX_TWIG_TEXT)]],
+    value === undefined || value === null || value === "" ? [] : [[String(name), cut(String(value), MAX_NODE_TEXT)]],
   );
 }
 
 /**
  * Counts the characters that can be read, and lists the nodes if they are `wanted`.
- * @type {(ids: Map<Element, number>, contained: Set<Element>, wanted: boolean) => { twigs: Twig[], characters: number }}
+ * @type {(ids: Map<Element, number>, contained: Set<Element>, wanted: boolean) => { treeNodes: TreeNode[], characters: number }}
  */
-export function plantTree(ids, contained, wanted) {
-  /** @type {Twig[]} */
-  const twigs = [];
+export function buildTree(ids, contained, wanted) {
+  /** @type {TreeNode[]} */
+  const treeNodes = [];
   let [depth, characters] = [0, 0];
-  if (!document.documentElement) return { twigs, characters };
+  if (!document.documentElement) return { treeNodes, characters };
   traverse(document.documentElement, null, {
-    enter(spot) {
-      const { el, tag } = spot;
+    enter(layout) {
+      const { el, tag } = layout;
       if (!wanted) return tag !== "svg";
-      const scroll = spot.pane && isScroller(el) ? scrollInfo(el) : undefined;
+      const scroll = layout.pane && isScroller(el) ? scrollInfo(el) : undefined;
       const [id, attributes, isContained] = [ids.get(el), judgedAttributes(el), contained.has(el) || undefined];
-      twigs.push({ depth, tag, id, attributes, isShown: tag === "html" || spot.shown, isContained, scroll });
+      treeNodes.push({ depth, tag, id, attributes, isShown: tag === "html" || layout.shown, isContained, scroll });
       if (tag === "svg") return false;
-      if (shadowOf(el)) twigs.push({ depth: ++depth });
+      if (shadowOf(el)) treeNodes.push({ depth: ++depth });
       depth++;
       return true;
     },
@@ -54,8 +55,8 @@ export function plantTree(ids, contained, wanted) {
     text(part) {
       const text = tidy(part);
       characters += text.length;
-      if (wanted && text) twigs.push({ depth, text: cut(text, MAX_TWIG_TEXT) });
+      if (wanted && text) treeNodes.push({ depth, text: cut(text, MAX_NODE_TEXT) });
     },
   });
-  return { twigs, characters };
+  return { treeNodes, characters };
 }

@@ -1,11 +1,11 @@
 // What became of the files that a page was given.
 import { fold, matches, textOf } from "./dom.js";
-import { filesRead } from "./hints.js";
+import { filesRead } from "./probe-hints.js";
 import { isDisabled } from "./state.js";
-import { queryEverywhere } from "./survey.js";
+import { queryEverywhere } from "./document-scan.js";
 import { visibleText } from "./traverse.js";
 
-const COMPLAINT = "[role=alert],[class*=error],[class*=invalid],[class*=danger],[class*=reject]";
+const ERROR_MESSAGE = "[role=alert],[class*=error],[class*=invalid],[class*=danger],[class*=reject]";
 
 /**
  * The input, which may be in no document, and how things stood before it was given the files.
@@ -36,7 +36,7 @@ export function keptUpload({ names }) {
   const fields = [...(input && !wasConnected ? [input] : []), ...queryEverywhere("input[type=file]")];
   const isHeld = input?.isConnected ? holdsAll(input) : fields.some(holdsAll);
   if (isHeld || filesRead() > reads) return true;
-  const text = fold(visibleText(document.documentElement, null, (el) => matches(el, COMPLAINT) && isBrief(el)));
+  const text = fold(visibleText(document.documentElement, null, (el) => matches(el, ERROR_MESSAGE) && isBrief(el)));
   return names.every((name) => text.includes(fold(name)));
 }
 

@@ -150,7 +150,7 @@ impl Context {
             }
         };
         let traits: Traits =
-            self.ask(&element, "inspect", json!({ "strict": true, "marks": self.takes_fingerprints() })).await?;
+            self.ask(&element, "inspect", json!({ "strict": true, "fingerprint": self.takes_fingerprints() })).await?;
         Ok(Element { traits: Some(Box::new(traits.clone())), ..self.element(&element.world, traits.label) })
     }
 

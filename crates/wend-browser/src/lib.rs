@@ -5,6 +5,7 @@
 mod act;
 mod attach;
 mod browser;
+mod bundles;
 mod capture;
 mod cdp;
 mod cloud;
@@ -25,7 +26,7 @@ mod install;
 mod inventory;
 mod journal;
 mod launch;
-mod linker;
+
 mod locate;
 mod masks;
 mod observe;

@@ -130,8 +130,9 @@ impl Context {
     }
 
     async fn pick(&self, (world, index): Place<'_>) -> Result<Element> {
-        let raw: RawLabel =
-            self.call(Call::new(world, "pick", json!({ "index": index, "marks": self.takes_fingerprints() }))).await?;
+        let raw: RawLabel = self
+            .call(Call::new(world, "pickMatch", json!({ "index": index, "fingerprint": self.takes_fingerprints() })))
+            .await?;
         Ok(self.element(world, raw))
     }
 

@@ -164,7 +164,7 @@ impl Context {
 
     pub async fn offered(&self, dropdown: &Element, opened: bool) -> Result<Offered> {
         let request = json!({ "id": dropdown.id, "opened": opened });
-        let raw: Offered<RawLabel> = self.walk(Call::new(&dropdown.world, "offered", request)).await?;
+        let raw: Offered<RawLabel> = self.walk(Call::new(&dropdown.world, "dropdownOptions", request)).await?;
         let element = |raw| self.element(&dropdown.world, raw);
         let offer = |Offer { element: raw, names, value, mark, disabled }| Offer {
             element: element(raw),

@@ -7,9 +7,9 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use crate::bundles::{BROWSER_USE, CORE, EXTRAS, PROBE};
 use crate::cdp::{Connection, repair};
 use crate::element::{Element, RawLabel};
-use crate::linker::{EXTRAS, SCRIPTS, Scripts};
 use crate::state::World;
 use crate::{Context, Error, Obstacle, Result};
 
@@ -24,7 +24,7 @@ pub const FRAME_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The first script is run at once in the documents that are there, if `has_documents`, and the second if `lack_probe`.
 pub fn install(cdp: &Connection, session: &str, has_documents: bool, lack_probe: bool) {
-    let Scripts { isolated, probe } = &*SCRIPTS;
+    let (isolated, probe) = (&*CORE, &*PROBE);
     let add = |params| cdp.send(session, "Page.addScriptToEvaluateOnNewDocument", params);
     cdp.send(session, "Runtime.addBinding", json!({ "name": REPORT, "executionContextName": WORLD }));
     add(json!({ "source": isolated, "worldName": WORLD, "runImmediately": has_documents }));
@@ -66,6 +66,7 @@ struct Answer<T> {
     value: Option<T>,
     obstacle: Option<RawObstacle>,
     #[serde(default)]
+    #[serde(rename = "hasHostCandidates")]
     suspects: bool,
 }
 
@@ -148,7 +149,8 @@ impl Context {
     async fn call_noting_suspects<T: DeserializeOwned>(&self, call: &Call<'_>) -> Result<(T, bool)> {
         let mut result = self.run(call.world, call.params(), call.timeout).await?;
         if result.value == Some(Value::Bool(false)) {
-            self.run(call.world, function(call.world, &EXTRAS), call.timeout).await?;
+            let bundle = if matches!(call.method, "indexPage" | "describeElements") { &*BROWSER_USE } else { &*EXTRAS };
+            self.run(call.world, function(call.world, &format!("() => {bundle}")), call.timeout).await?;
             result = self.run(call.world, call.params(), call.timeout).await?;
         }
         let unreadable = |error: serde_json::Error| Error::Script(format!("{}: {error}", call.method));
@@ -204,7 +206,7 @@ impl Context {
 
     /// Asks the browser about the elements that `shadows.js` suspects, and hands it the closed roots among them.
     async fn open_closed_roots(&self, world: &World) -> Result<bool> {
-        let mut params = function(world, "() => wend.takeSuspects()");
+        let mut params = function(world, "() => wend.takeHostCandidates()");
         let nodes = json!({ "includeShadowTree": "all", "maxNodeDepth": 0 });
         params["serializationOptions"] =
             json!({ "serialization": "deep", "maxDepth": 2, "additionalParameters": nodes });
@@ -229,7 +231,7 @@ impl Context {
         }
         let params = json!({ "frameId": frame, "worldName": WORLD });
         let created: Created = self.cdp().call(session, "Page.createIsolatedWorld", params).await.map_err(replaced)?;
-        let params = json!({ "expression": SCRIPTS.isolated, "contextId": created.execution_context_id });
+        let params = json!({ "expression": *CORE, "contextId": created.execution_context_id });
         self.cdp().call::<IgnoredAny>(session, "Runtime.evaluate", params).await.map(drop).map_err(replaced)
     }
 }

@@ -65,6 +65,7 @@ struct Quiet {
     pending: String,
     flashed: Vec<String>,
     timers: Timers,
+    #[serde(rename = "mayLookDifferent")]
     stirred: bool,
 }
 

@@ -46,11 +46,11 @@ impl Context {
         }
         let goal = async |scroll: bool| match end {
             Some((x, y)) => Ok(Point::at(x, y)),
-            None => self.to_viewport(to, self.ask(to, "landingPoint", json!({ "scroll": scroll })).await?, false).await,
+            None => self.to_viewport(to, self.ask(to, "dropPoint", json!({ "scroll": scroll })).await?, false).await,
         };
         let toward = goal(false).await?;
         let reach: Option<(f64, f64)> = match end.is_none() && from.world.frame == to.world.frame {
-            true => self.ask(to, "reachAmongPeers", json!({ "from": from.id })).await?,
+            true => self.ask(to, "halfSizeInList", json!({ "from": from.id })).await?,
             false => None,
         };
         let distance = (toward.x - start.x).hypot(toward.y - start.y).max(THRESHOLD);
@@ -59,7 +59,7 @@ impl Context {
             at = between(start, toward, part * THRESHOLD / distance);
             self.move_pointer(at, true).await?;
         }
-        self.ask::<()>(from, "drawn", json!({})).await?;
+        self.ask::<()>(from, "waitForPaint", json!({})).await?;
 
         let end = goal(true).await?;
         if end.scrolled {

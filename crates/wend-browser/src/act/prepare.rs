@@ -182,7 +182,8 @@ impl Context {
             return Ok(Point::at(x, y));
         }
         let locate = async || {
-            self.to_viewport(element, self.ask(element, "aim", json!({ "presses": presses })).await?, true).await
+            self.to_viewport(element, self.ask(element, "clickablePoint", json!({ "presses": presses })).await?, true)
+                .await
         };
         let point = locate().await?;
         if !point.scrolled {
@@ -194,7 +195,7 @@ impl Context {
     }
 
     pub(super) async fn drawn(&self) -> Result<()> {
-        self.call(Call::new(&self.main_world().await?, "drawn", Value::Null)).await
+        self.call(Call::new(&self.main_world().await?, "waitForPaint", Value::Null)).await
     }
 }
 

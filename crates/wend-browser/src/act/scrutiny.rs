@@ -49,7 +49,7 @@ impl Context {
     pub(super) async fn scrutinize(&self, aim: Aim<'_>, gesture: Gesture, round: u32) -> Result<InputFacts> {
         let mut request = request(gesture, round);
         let (world, answer) = match aim {
-            Aim::Element(element) => (element.world.clone(), self.ask(element, "scrutinize", request).await?),
+            Aim::Element(element) => (element.world.clone(), self.ask(element, "inputFacts", request).await?),
             Aim::Point(Point { x, y, .. }) => {
                 (request["x"], request["y"]) = (x.into(), y.into());
                 self.descend(request).await?
@@ -110,7 +110,7 @@ impl Context {
     async fn descend(&self, mut request: Value) -> Result<(World, Answer)> {
         let (mut world, mut widget) = (self.main_world().await?, String::new());
         for _ in 0..MAX_NESTING {
-            let mut answer: Answer = self.walk(Call::new(&world, "scrutinize", request.clone())).await?;
+            let mut answer: Answer = self.walk(Call::new(&world, "inputFacts", request.clone())).await?;
             widget = format!("{widget} {}", answer.control.widget).trim().to_owned();
             let Some(owner) = answer.inside.take().map(|raw| self.element(&world, raw)) else {
                 answer.control.widget = widget;

@@ -206,6 +206,6 @@ impl Context {
             document.secrets.retain(|name| !text.names.contains(name));
             document.secrets.extend(text.names.iter().cloned());
         });
-        self.set(field, "confide", json!({ "text": text.expose(), "append": append, "keys": keys })).await
+        self.set(field, "typeSecret", json!({ "text": text.expose(), "append": append, "keys": keys })).await
     }
 }

@@ -4,7 +4,7 @@ import { matches } from "./dom.js";
 
 /** Values that can differ between two elements which the same rules match. An escape could spell one of them. */
 export const VARIES = /attr\(|sibling-|random|[\d.]cq|\\/i;
-/** Declarations that have no bearing on what `Looks` holds. */
+/** Declarations that have no bearing on what `ComputedStyle` holds. */
 const BESIDE_THE_POINT =
   /\b(?<!-)(margin-(top|bottom)|(padding|border|outline|text-decoration|list-style)[a-z-]*|(m..-)?(width|height)|font-(weight|style)|box-shadow|clear|text-align|content): (?:"(?:[^"\\]|\\.)*"|[^;"])*;/g;
 /** Testing every element against more selectors than this costs more than it saves. */

@@ -1,9 +1,9 @@
 // Elements as markup has them: tags, attributes and boxes. Snapshots need none of this.
+import { attributesOf } from "./attributes.js";
+import { queryEverywhere } from "./document-scan.js";
 import { attr, attributeNames, boxOf, cut, isVisible, lineage, matches, tagOf, tidy } from "./dom.js";
-import { MAX_ATTRIBUTE, particularsOf, shownAttribute } from "./particulars.js";
-import { identify, labelOf, lookUp } from "./registry.js";
+import { identify, labelOf } from "./registry.js";
 import { controlRole } from "./roles.js";
-import { queryEverywhere } from "./survey.js";
 import { visibleText } from "./traverse.js";
 
 const KEPT_OUT = /^data-(wend|browser-use)-exclude(-|$)/;
@@ -13,36 +13,6 @@ const MAX_COUNTED = 2000;
 /** @param {Element} el */
 const isKeptOut = (el) =>
   lineage(el).some((one) => attributeNames(one).some((name) => KEPT_OUT.test(name) && attr(one, name) === "true"));
-
-/** @type {(el: Element, name: string) => string | null} */
-function attributeOf(el, name) {
-  const written = shownAttribute(el, name);
-  const isAddress = written && (name === "href" || name === "src") && URL.canParse(written, document.baseURI);
-  return isAddress ? new URL(written, document.baseURI).href : written;
-}
-
-/** @type {(el: Element, names: string[]) => [name: string, value: string][]} */
-const attributesOf = (el, names) =>
-  names.flatMap((name) => {
-    const value = attributeOf(el, name);
-    return value === null ? [] : [[name, cut(value, MAX_ATTRIBUTE)]];
-  });
-
-/**
- * Each id's element, or `null` if it has gone. It has the attributes that identify it, and the `extra` ones.
- * @param {{ ids: number[], extra: string[] }} request
- */
-export function describeElements({ ids, extra }) {
-  return ids.map((id) => {
-    const found = lookUp(id);
-    if (!found) return null;
-    const particulars = particularsOf(found.el, []);
-    const attributes = [
-      ...new Map([...particulars.attributes, ...attributesOf(found.el, extra)].map(([name, value]) => [name, value])),
-    ];
-    return { ...particulars, attributes, label: labelOf(found.known) };
-  });
-}
 
 /**
  * The first `limit` matches of a selector, and how many there are. `null` if it is no selector.

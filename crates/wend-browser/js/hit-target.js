@@ -1,22 +1,9 @@
 // Finding a point at which a pointer really reaches an element.
-import { areaBoxes, imageOf } from "./areas.js";
-import {
-  attr,
-  boxOf,
-  centreOf,
-  closest,
-  cut,
-  elementAt,
-  encloses,
-  intersection,
-  isRendered,
-  isSliver,
-  lineage,
-  matches,
-} from "./dom.js";
-import { parentOf, query, tagOf, textOf, viewport } from "./dom.js";
+import { attr, boxOf, centreOf, closest, cut, elementAt, encloses, intersection, isRendered, isSliver } from "./dom.js";
+import { lineage, matches, parentOf, query, queryAll, tagOf, textOf, viewport } from "./dom.js";
+import { areaBoxes, imageOf } from "./image-maps.js";
 import { accessibleName, labelsOf, nameOf } from "./names.js";
-import { Obstacle, elementOf, unchanged } from "./registry.js";
+import { Obstacle, elementOf, lookUp, unchanged } from "./registry.js";
 import { ANY_CONTROL, FIELDS, controlRole, editorSurfaceOf } from "./roles.js";
 import { isInView } from "./scroll.js";
 import { isDisabled, isInert } from "./state.js";
@@ -53,7 +40,7 @@ export function surfacesOf(el, role) {
  * Whether a pointer on `hit` works `surface`, and not some other control that lies within it.
  * @type {(hit: Element | null, surface: Element, el: Element) => boolean}
  */
-function works(hit, surface, el) {
+function activates(hit, surface, el) {
   if (!hit || !encloses(surface, hit)) return false;
   const nearest = closest(hit, ANY_CONTROL);
   if (!nearest || nearest === el || !encloses(surface, nearest)) return true;
@@ -92,7 +79,7 @@ function probe(el, role) {
           y: seen.top + (seen.bottom - seen.top) * down,
         };
         const hit = elementAt(point.x, point.y);
-        if (works(hit, surface, el)) return { point };
+        if (activates(hit, surface, el)) return { point };
         if (hit && surface === el && encloses(el, hit)) inside ??= point;
         else if (hit && !encloses(hit, surface)) cover ??= hit;
       }
@@ -135,7 +122,7 @@ export function shownSurface(el, role) {
  * In a floating list, the way from `point` to another row, if the pointer rests on one.
  * @type {(el: Element, point: { x: number, y: number }) => number[] | undefined}
  */
-function wayToPointer(el, point) {
+function offsetToHoveredRow(el, point) {
   const list = lineage(el, 4).find((one) => matches(one, ":hover"));
   const row = list && list !== el && query(list, ":scope > :hover");
   if (!row || !lineage(list, 2).some((one) => /fixed|absolute/.test(getComputedStyle(one).position))) return undefined;
@@ -147,7 +134,7 @@ function wayToPointer(el, point) {
  * Half the size of a drag's target, if it is one of a list with what is dragged.
  * @param {{ id: number, from: number }} request
  */
-export function reachAmongPeers({ id, from }) {
+export function halfSizeInList({ id, from }) {
   const [to, held] = [elementOf(id), elementOf(from)];
   const [own, other] = [boxOf(to), boxOf(held)];
   const kindOf = (/** @type {Element} */ el) => tagOf(el) + (attr(el, "class")?.trim().split(/\s/)[0] ?? "");
@@ -160,12 +147,12 @@ export function reachAmongPeers({ id, from }) {
  * Scrolls until a pointer can reach the element, and says where. A hover may rest on something disabled.
  * @param {{ id: number, presses: boolean }} request
  */
-export function aim({ id, presses }) {
+export function clickablePoint({ id, presses }) {
   const { known, el } = unchanged(id);
   const surface = shownSurface(el, known.role);
   if (presses && isDisabled(el)) throw new Obstacle("disabled");
   let { point, cover } = probe(el, known.role);
-  if (point) return { ...point, scrolled: false, resting: wayToPointer(el, point) };
+  if (point) return { ...point, scrolled: false, resting: offsetToHoveredRow(el, point) };
 
   const before = lineage(surface).map((pane) => ({ pane, top: pane.scrollTop, left: pane.scrollLeft }));
   for (const block of ALIGNMENTS) {
@@ -183,11 +170,40 @@ export function aim({ id, presses }) {
  * The far end of a drag. The thing that is being dragged may lie over it, so there is no hit test.
  * @param {{ id: number, scroll: boolean }} request
  */
-export function landingPoint({ id, scroll }) {
+export function dropPoint({ id, scroll }) {
   const el = elementOf(id);
   const surface = shownSurface(el, controlRole(el));
   const scrolled = scroll && !isInView(surface);
   if (scrolled) surface.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
   const seen = intersection(boxOf(surface), viewport());
   return { ...centreOf(isSliver(seen) ? boxOf(surface) : seen), scrolled };
+}
+
+/** @param {{ id: number }} request */
+export function scrollToElement({ id }) {
+  const { known, el } = unchanged(id);
+  const surface = shownSurface(el, known.role);
+  surface.scrollIntoView({
+    block: boxOf(surface).height > innerHeight ? "start" : "center",
+    inline: "nearest",
+    behavior: "instant",
+  });
+  return centreOf(intersection(boxOf(surface), viewport()));
+}
+
+/**
+ * Where an element stands in the page and how much it holds, to tell whether a drag has changed that.
+ * @param {{ id: number }} request
+ */
+export function position({ id }) {
+  const el = lookUp(id)?.el;
+  const parent = el && parentOf(el);
+  if (!el || !parent) return "gone";
+  const { x, y, width, height } = boxOf(el);
+  // Scrolling to it is no move. What is fixed does not scroll with anything around it.
+  const around = lineage(el);
+  const fixed = around.findIndex((one) => getComputedStyle(one).position === "fixed");
+  const panes = around.slice(1, fixed < 0 ? undefined : fixed + 1);
+  const [left, top] = panes.reduce(([a, b], pane) => [a + pane.scrollLeft, b + pane.scrollTop], [x, y]);
+  return [left, top, width, height, queryAll(el, "*").length].map(Math.round).join();
 }

@@ -1,27 +1,14 @@
 // Describes the element that an input will really reach, for the policy. Nothing here trusts the page's own world.
-import {
-  attr,
-  closest,
-  cut,
-  elementAt,
-  focused,
-  lineage,
-  matches,
-  queryAll,
-  rootOf,
-  shadowOf,
-  tagOf,
-  textOf,
-  tidy,
-} from "./dom.js";
-import { boxGroup, innerField } from "./fields.js";
+import { queryEverywhere } from "./document-scan.js";
+import { attr, closest, cut, elementAt, endCall, focused, lineage, matches, queryAll, rootOf } from "./dom.js";
+import { shadowOf, tagOf, textOf, tidy } from "./dom.js";
+import { boxGroup, innerField, reachField } from "./fields.js";
 import { nameOf } from "./names.js";
 import { buttonAfter, expands, regionOf } from "./regions.js";
 import { elementOf, identify, labelOf } from "./registry.js";
 import { controlRole, isEditingHost } from "./roles.js";
 import { givenSecret, isPassword, isSecret, notePassword, notePasswords } from "./secrets.js";
-import { suspectHosts } from "./shadows.js";
-import { queryEverywhere } from "./survey.js";
+import { noteHostCandidatesAround } from "./shadows.js";
 import { visibleText } from "./traverse.js";
 
 const MAX_FIELDS = 60;
@@ -157,7 +144,7 @@ function controlOf(el, withForm) {
  * The element that answers when `el` is pressed.
  * @param {Element} el
  */
-function answering(el) {
+function activationTarget(el) {
   const nearest = lineage(el).find((one) => controlRole(one) || one instanceof HTMLLabelElement) ?? el;
   return (nearest instanceof HTMLLabelElement && nearest.control) || nearest;
 }
@@ -181,17 +168,17 @@ function pressedAt(x, y) {
  * the frame to ask next.
  * @param {{ id?: number, x?: number, y?: number, key?: string, drop?: boolean, form: boolean, round: number }} request
  */
-export function scrutinize({ id, x, y, key, drop, form, round }) {
+export function inputFacts({ id, x, y, key, drop, form, round }) {
   notePasswords();
   const keyed = key ? queryEverywhere(`[accesskey="${CSS.escape(key)}" i]`)[0] : undefined;
   const atPoint = x !== undefined && y !== undefined;
   const hit = id ? elementOf(id) : ((atPoint ? pressedAt(x, y) : (keyed ?? focused())) ?? document.documentElement);
-  if (!id) suspectHosts(hit);
+  if (!id) noteHostCandidatesAround(hit);
   if (!id && (matches(hit, "iframe,frame") || (hit instanceof HTMLObjectElement && hit.contentWindow)))
     return { inside: labelOf(identify(hit, "frame")), control: { widget: widgetOf(hit) } };
 
   const isFocus = !id && !atPoint && !keyed;
-  const el = isFocus || fieldOf(hit) ? hit : (drop && innerField(hit)) || answering(hit);
+  const el = isFocus || fieldOf(hit) ? hit : (drop && innerField(hit)) || activationTarget(hit);
   if (shown.round !== round) shown = { round, elements: new WeakSet() };
   for (const one of boxGroup(el)) shown.elements.add(one);
   const isPage = (el === document.body || el === document.documentElement) && !isEditingHost(el);
@@ -207,7 +194,17 @@ export function scrutinize({ id, x, y, key, drop, form, round }) {
  * Whether text is about to enter a guarded field that the policy was not shown, as when a key moves the focus there.
  * @param {Element | null} el
  */
-export const escapesScrutiny = (el) =>
+export const isUncheckedField = (el) =>
   el !== null &&
   !shown.elements.has(el) &&
   (isSecret(el) || /password|one-time-code|cc-/i.test(attr(el, "autocomplete") ?? ""));
+
+/**
+ * Reaches a field, and gathers what the policy needs to know of it.
+ * @param {Parameters<typeof inputFacts>[0] & { id: number }} request
+ */
+export function readyField(request) {
+  const point = reachField(request);
+  endCall();
+  return [point, inputFacts(request)];
+}

@@ -21,7 +21,7 @@ const textHosts = new Set();
 const shadowRoots = new Set();
 
 /** Brings the three sets up to date, looking only where the page has changed. */
-function survey() {
+function scan() {
   const { restyled } = changes;
   const stack = [...restyled].filter(
     (el) =>
@@ -51,10 +51,10 @@ function survey() {
   return { textHosts, shadowRoots };
 }
 
-export const surveyed = () => perCall(survey, survey);
+export const scanned = () => perCall(scan, scan);
 
 /** The document and its shadow roots. */
-export const allRoots = () => [document, ...surveyed().shadowRoots];
+export const allRoots = () => [document, ...scanned().shadowRoots];
 
 /** @param {string} selector */
 export const queryEverywhere = (selector) => allRoots().flatMap((root) => [...root.querySelectorAll(selector)]);
@@ -63,8 +63,8 @@ export const queryEverywhere = (selector) => allRoots().flatMap((root) => [...ro
  * The elements that must be walked wherever their own boxes are, since something floats out of them into the view.
  * @param {Box | null} view
  */
-export function carriers(view) {
-  surveyed();
+export function floatAncestors(view) {
+  scanned();
   /** @type {Set<Element>} */
   const found = new Set();
   if (!view) return found;

@@ -3,7 +3,7 @@ import { attr, encloses, focused, rootOf } from "./dom.js";
 import { boxGroup, focusField } from "./fields.js";
 import { elementOf } from "./registry.js";
 import { givenSecret, isSecret } from "./secrets.js";
-import { allRoots } from "./survey.js";
+import { allRoots } from "./document-scan.js";
 
 const MAX_MASKABLE = 200_000;
 const MASK = "#888";
@@ -13,7 +13,7 @@ const MASK = "#888";
  * site's frame can take.
  * @param {{ id: number, text: string, append: boolean, keys: boolean }} request
  */
-export function confide({ id, text, append, keys }) {
+export function typeSecret({ id, text, append, keys }) {
   const boxes = boxGroup(elementOf(id));
   for (const box of boxes) givenSecret.add(box);
   const isCode = boxes.length > 1;

@@ -1,7 +1,7 @@
 // The styles that the walk needs of every element. Reading one is slow, so on a long walk the elements that the style
 // sheets cannot tell apart share theirs. Any doubt about an element or a sheet means reading its own.
 import { attr, attributeNames, perCall, rootOf, shadowOf } from "./dom.js";
-import { VARIES, distinctions } from "./sheets.js";
+import { VARIES, distinctions } from "./style-sheets.js";
 
 /** What an element's attributes hold: a style of the browser's or its own, a hint of what it does, and so on. */
 export const [STYLED, TELLING, EXCLUDED, LINKED, NAMING] = [1, 2, 4, 8, 16];
@@ -65,12 +65,12 @@ function leavesNothing(path) {
   return top + bottom >= 100 || left + right >= 100;
 }
 
-export class Looks {
+export class ComputedStyle {
   /** Other elements may have them too. */
   shared = false;
   /**
    * Those of the children, by kind. `null` where the document's sheets do not tell the whole story.
-   * @type {Map<string, Looks> | null | undefined}
+   * @type {Map<string, ComputedStyle> | null | undefined}
    */
   kinds;
   /** @type {Partial<Record<"position" | "cursor" | "background" | "fill", string>>} */
@@ -85,7 +85,7 @@ export class Looks {
 
   /**
    * @param {Element} el
-   * @param {Looks | undefined} parent
+   * @param {ComputedStyle | undefined} parent
    */
   constructor(el, parent) {
     this.parent = parent;
@@ -161,25 +161,25 @@ export class Looks {
 
 /**
  * Gives the function that finds the looks of each element in a walk of all of `root`.
- * @type {(root: Element) => typeof ownLooks}
+ * @type {(root: Element) => typeof ownStyle}
  */
-export function sharedLooks(root) {
+export function sharedStyles(root) {
   const size = rootOf(root) === document ? Element.prototype.getElementsByTagName.call(root, "*").length : 0;
   const marks = size >= LONG_WALK ? perCall(distinctions, () => distinctions(size)) : undefined;
-  if (!marks) return ownLooks;
+  if (!marks) return ownStyle;
   return (el, parent, tag, markup) => {
     if (parent?.kinds === null || shadowOf(el) || (markup & STYLED && VARIES.test(attr(el, "style") ?? "")))
-      return Object.assign(new Looks(el, parent), { kinds: null });
-    if (!parent || markup & STYLED || !STATELESS.has(tag)) return new Looks(el, parent);
+      return Object.assign(new ComputedStyle(el, parent), { kinds: null });
+    if (!parent || markup & STYLED || !STATELESS.has(tag)) return new ComputedStyle(el, parent);
     const kind = `${marks.get(el) ?? ""}${tag}${markup & LINKED ? "@" : "."}${attr(el, "class") ?? ""}`;
-    let looks = (parent.kinds ??= new Map()).get(kind);
-    if (!looks) {
-      parent.kinds.set(kind, (looks = new Looks(el, parent)));
-      looks.shared = true;
+    let computed = (parent.kinds ??= new Map()).get(kind);
+    if (!computed) {
+      parent.kinds.set(kind, (computed = new ComputedStyle(el, parent)));
+      computed.shared = true;
     }
-    return looks;
+    return computed;
   };
 }
 
-/** @type {(el: Element, parent: Looks | undefined, tag: string, markup: number) => Looks} */
-export const ownLooks = (el, parent) => new Looks(el, parent);
+/** @type {(el: Element, parent: ComputedStyle | undefined, tag: string, markup: number) => ComputedStyle} */
+export const ownStyle = (el, parent) => new ComputedStyle(el, parent);

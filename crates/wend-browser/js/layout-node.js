@@ -1,9 +1,9 @@
 // An element as the walk found it. Its box is slow to get, so it is measured only where that can tell something.
 import { boxOf, firstElement, isSliver, overlaps, textOf } from "./dom.js";
 /** @import { Box } from "./dom.js" */
-/** @import { Looks } from "./looks.js" */
+/** @import { ComputedStyle } from "./computed-style.js" */
 
-export class Spot {
+export class LayoutNode {
   /** It is fixed, absolute or sticky. */
   floats = false;
   /** It scrolls its own content. */
@@ -14,7 +14,7 @@ export class Spot {
   gap = "";
   /**
    * Its latest child, if that was inline and no text has followed.
-   * @type {Spot | undefined}
+   * @type {LayoutNode | undefined}
    */
   lastInline;
   /**
@@ -31,16 +31,16 @@ export class Spot {
    * @param {Element} el
    * @param {string} tag
    * @param {number} markup
-   * @param {Looks} looks
-   * @param {Spot | null} parent
+   * @param {ComputedStyle} computed
+   * @param {LayoutNode | null} parent
    * @param {Box} area Where it can be seen, if it lies there.
    * @param {Box | undefined} box
    */
-  constructor(el, tag, markup, looks, parent, area, box) {
+  constructor(el, tag, markup, computed, parent, area, box) {
     this.el = el;
     this.tag = tag;
     this.markup = markup;
-    this.looks = looks;
+    this.computed = computed;
     this.parent = parent;
     this.area = area;
     /** The area in which its children can be seen. */
@@ -48,9 +48,9 @@ export class Spot {
     this.#box = box;
   }
 
-  /** Its very own style, for what `looks` does not hold. */
+  /** Its very own style, for what `computed` does not hold. */
   get style() {
-    return this.looks.el === this.el ? this.looks.style : getComputedStyle(this.el);
+    return this.computed.el === this.el ? this.computed.style : getComputedStyle(this.el);
   }
 
   get box() {
@@ -72,26 +72,26 @@ export class Spot {
 
   /** The element itself can be seen. Its children may be, even if it cannot. */
   get shown() {
-    if (this.flowsWithText) return this.looks.visible;
+    if (this.flowsWithText) return this.computed.visible;
     const { box, area } = this;
     const isFlat = isSliver(box, 0);
     const inSight = isFlat
-      ? firstElement(this.el) !== null && (this.looks.display === "contents" || touches(box, area))
+      ? firstElement(this.el) !== null && (this.computed.display === "contents" || touches(box, area))
       : overlaps(box, area);
-    return inSight && !isSliver(area) && this.looks.visible;
+    return inSight && !isSliver(area) && this.computed.visible;
   }
 
   /** Whatever stays in its flow can be seen. */
   get showsFlow() {
     return (this.#showsFlow ??=
       this.flows ||
-      (this.looks.fillsBox && !isSliver(this.box, 3) && contains(this.clip, this.box) && cutsNothingOff(this)));
+      (this.computed.fillsBox && !isSliver(this.box, 3) && contains(this.clip, this.box) && cutsNothingOff(this)));
   }
 }
 
 /**
  * Whether content that outgrows the element's box can still be seen.
- * @type {(spot: Spot) => boolean}
+ * @type {(layout: LayoutNode) => boolean}
  */
 function cutsNothingOff({ el, clip, area, parent, box }) {
   if (clip.right === Infinity && clip.bottom === Infinity) return true;

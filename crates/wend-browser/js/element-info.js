@@ -1,6 +1,8 @@
 // All that browser-use's state says of one element.
+import { MAX_ATTRIBUTE, attributesOf, shownAttribute } from "./attributes.js";
 import { attr, attributeNames, boxOf, cut, matches, referenced, tagOf, textOf, tidy } from "./dom.js";
 import { accessibleName } from "./names.js";
+import { labelOf, lookUp } from "./registry.js";
 import { NAMED_BY_CONTENT, controlRole, explicitRole, isEditingHost, isTextEntry } from "./roles.js";
 import { isSecret } from "./secrets.js";
 import { isChecked, isDisabled, isReadOnly, rangeOf, valueOf } from "./state.js";
@@ -14,7 +16,6 @@ const KEPT_ATTRIBUTES = new Set(
 );
 const ARIA_TWINS =
   /^aria-(expanded|pressed|invalid|haspopup|keyshortcuts|level|live|busy|multiselectable|value(min|max|now|text))$/;
-export const MAX_ATTRIBUTE = 2000;
 const MAX_OWN_TEXT = 200;
 const SHOWN_OPTIONS = 4;
 
@@ -124,18 +125,12 @@ export const isScroller = (el, style = getComputedStyle(el)) =>
 function leadingText(el) {
   let text = "";
   traverse(el, null, {
-    enter: (spot) => spot.tag !== "select" && (text += spot.gap).length < 5 * MAX_OWN_TEXT,
-    leave: (spot) => void (text += gapAfter(spot)),
+    enter: (layout) => layout.tag !== "select" && (text += layout.gap).length < 5 * MAX_OWN_TEXT,
+    leave: (layout) => void (text += gapAfter(layout)),
     text: (part) => void (text += text.length < 5 * MAX_OWN_TEXT ? part.replace(/\s+/g, " ") : ""),
   });
   return tidy(text);
 }
-
-/** @type {(el: Element, name: string) => string | null} */
-export const shownAttribute = (el, name) => {
-  if (/^(value|aria-value(now|text))$/.test(name) && isSecret(el)) return null;
-  return name === "value" ? (valueOf(el) ?? attr(el, name)) : attr(el, name);
-};
 
 /**
  * The states that a control has now, whatever its markup says.
@@ -178,7 +173,7 @@ function nativeStates(el) {
  * `extra` names attributes to give beside the usual ones.
  * @type {(el: Element, extra: string[]) => { tag: string, role: string, name: string, text: string, attributes: string[][], bounds: number[], scrolls: boolean }}
  */
-export function particularsOf(el, extra) {
+export function elementInfo(el, extra) {
   const [tag, own] = [tagOf(el), controlRole(el)];
   const role = explicitRole(el) || (own && tag !== "summary" ? (TREE_ROLES[own] ?? own) : (TREE_ROLES[tag] ?? ""));
   const label = accessibleName(el, own || (/^(row|cell|gridcell)$/.test(role) ? "button" : role));
@@ -212,4 +207,20 @@ export function particularsOf(el, extra) {
   // What is no control has no name in the accessibility tree. A person calls it by its text.
   const name = label || (own ? "" : text);
   return { tag, role, name, text, attributes, bounds: [x, y, width, height], scrolls: isScrolled };
+}
+
+/**
+ * Each id's element, or `null` if it has gone. It has the attributes that identify it, and the `extra` ones.
+ * @param {{ ids: number[], extra: string[] }} request
+ */
+export function describeElements({ ids, extra }) {
+  return ids.map((id) => {
+    const found = lookUp(id);
+    if (!found) return null;
+    const info = elementInfo(found.el, []);
+    const attributes = [
+      ...new Map([...info.attributes, ...attributesOf(found.el, extra)].map(([name, value]) => [name, value])),
+    ];
+    return { ...info, attributes, label: labelOf(found.known) };
+  });
 }

@@ -1,0 +1,5 @@
+// The calls behind browser-use's state. wend loads this bundle into a document when it first makes one of them.
+import { describeElements } from "./element-info.js";
+import { indexPage } from "./indexing.js";
+import { addCalls } from "./main.js";
+addCalls({ describeElements, indexPage });
