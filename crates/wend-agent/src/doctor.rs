@@ -46,8 +46,8 @@ impl Wend {
     /// Checks this machine under these settings. It starts the browser, and calls no model.
     pub async fn diagnose(&self) -> Vec<Finding> {
         let (browser, fonts, ffmpeg) = tokio::join!(self.try_browser(), fonts(), ffmpeg());
-        let sandbox = (browser.is_ok() && !self.options().is_attached()).then(|| ("sandbox", self.sandbox()));
-        let model = self.settings().model.describe(&|name| std::env::var(name).ok());
+        let sandbox = (browser.is_ok() && !self.browser.options().is_attached()).then(|| ("sandbox", self.sandbox()));
+        let model = self.settings.model.describe(&|name| std::env::var(name).ok());
         let model = model.map_err(|error| format!("{error}. Only goals need a model"));
         let finding = |(subject, found): (&'static str, Found)| Finding {
             subject,
@@ -60,7 +60,7 @@ impl Wend {
     }
 
     fn try_state(&self) -> Found {
-        let state = self.settings().state().map_err(|error| error.to_string())?;
+        let state = self.settings.state().map_err(|error| error.to_string())?;
         match wend_os::file::create_private(&state).and_then(|()| tempfile::tempfile_in(&state)) {
             Ok(_) => Ok(state.display().to_string()),
             Err(error) => {
@@ -70,11 +70,11 @@ impl Wend {
     }
 
     async fn try_browser(&self) -> Found {
-        if self.options().is_attached() {
+        if self.browser.options().is_attached() {
             return Ok("the settings name one to attach to, which was not tried".into());
         }
-        let path = wend_browser::find_browser(self.options()).map_err(|error| error.to_string())?;
-        self.session().page().await.map_err(|error| error.to_string())?;
+        let path = wend_browser::find_browser(self.browser.options()).map_err(|error| error.to_string())?;
+        self.session().core.page().await.map_err(|error| error.to_string())?;
         // On Windows, that switch opens a window.
         let version = if cfg!(windows) { None } else { output_of(&path, &["--version"]).await };
         Ok(format!("{} starts. {}", path.display(), clip(&version.unwrap_or_default(), 60)).trim_end().into())
@@ -82,7 +82,7 @@ impl Wend {
 
     /// Of a browser that has started.
     fn sandbox(&self) -> Found {
-        if !self.options().chromium_sandbox {
+        if !self.browser.options().chromium_sandbox {
             Err("off, as the settings ask. Outside a container, leave out --no-chromium-sandbox".into())
         } else if wend_os::process::is_root() {
             Err("off, since Chromium has none as root. Run wend as another user".into())

@@ -6,9 +6,6 @@ use std::fmt::{self, Display};
 use serde::Serialize;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
-use wend_browser::RECENT_EVENTS;
-
-use crate::Session;
 
 /// Something that has happened to a session's browser, tabs or files. It serializes as browser-use's event.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -39,7 +36,7 @@ pub struct Event {
 }
 
 impl Event {
-    fn of(event: wend_browser::Event) -> Self {
+    pub(crate) fn of(event: wend_browser::Event) -> Self {
         let wend_browser::Event { kind, message, target_id, url, reason, error, details } = event;
         Self { kind, source_kind: None, message, target_id, url, reason, error, details }
     }
@@ -64,8 +61,8 @@ impl Event {
 /// A subscription to the events of a session, from the moment at which it was made.
 #[derive(Debug)]
 pub struct Events {
-    receiver: Receiver<wend_browser::Event>,
-    is_by_category: bool,
+    pub(crate) receiver: Receiver<wend_browser::Event>,
+    pub(crate) is_by_category: bool,
 }
 
 /// Why a subscription gave no event.
@@ -97,22 +94,5 @@ impl Events {
             Err(RecvError::Lagged(missed)) => Err(EventsError::Lagged(missed)),
             Err(RecvError::Closed) => Err(EventsError::Closed),
         }
-    }
-}
-
-impl Session {
-    /// The last 32 events, oldest first.
-    pub fn recent_events(&self) -> Vec<Event> {
-        self.lifecycle.journal.events(RECENT_EVENTS).into_iter().map(Event::of).collect()
-    }
-
-    /// The events to come. A subscriber may fall 256 behind.
-    pub fn subscribe(&self) -> Events {
-        Events { receiver: self.lifecycle.journal.subscribe(), is_by_category: false }
-    }
-
-    /// The same, under the names of browser-use's event bus.
-    pub fn subscribe_by_category(&self) -> Events {
-        Events { is_by_category: true, ..self.subscribe() }
     }
 }

@@ -18,57 +18,36 @@
 
 #![warn(missing_docs)]
 
-mod actions;
-mod address;
 mod agent;
 mod audit;
+#[cfg(feature = "benchmark")]
+pub mod benchmark;
 pub mod browser_use;
+mod context;
 mod doctor;
-mod documents;
-mod error;
-#[doc(hidden)]
-pub mod eval;
 mod events;
-mod flow;
-mod folder;
-mod lifecycle;
-mod managed;
-mod news;
-mod output;
-mod pipeline;
-mod question;
-mod replay;
-mod run;
-mod runs;
 mod session;
 mod settings;
-mod stepped;
-mod storage_file;
 mod tools;
-mod trajectory;
 mod wend;
 
-pub use actions::{Action, ActionResult, Judgement, PageState, ResultImage};
 pub use agent::{
-    ActionRecord, Agent, BoxError, Checkpoint, Control, Decision, Ending, Grounder, History, HistoryItem, Model,
-    ModelOutput, ModelReply, ModelRequest, ModelUsage, NoGrounder, ScriptedModel, StepTimes, Thoughts, UsageSummary,
+    Agent, Checkpoint, Control, Decision, Grounder, Model, ModelReply, ModelRequest, NoGrounder, ScriptedModel,
 };
 pub use audit::{Audit, SafetyScore};
 pub use doctor::Finding;
-pub use documents::isolate_parsers;
-pub use error::{Error, ErrorKind};
 pub use events::{Event, Events, EventsError};
-pub use flow::Flow;
-#[doc(hidden)]
-pub use folder::{read_text, write_atomically, write_privately};
-pub use question::{Answer, Question};
-pub use replay::{Replay, Replayed};
-pub use run::{Outcome, Progress, Run};
 pub use session::Session;
 pub use settings::{Setting, Settings};
 pub use tools::{Caller, Reply, Tool, Toolbox};
-#[doc(hidden)]
-pub use trajectory::Entries as TrajectoryEntries;
 pub use wend::{BrowserInfo, Wend};
+pub use wend_browser_use::history::{
+    ActionRecord, History, HistoryItem, ModelOutput, ModelUsage, StepTimes, Thoughts, UsageSummary,
+};
+pub use wend_browser_use::{Action, ActionResult, Judgement, PageState, Replay, Replayed, ResultImage};
+pub use wend_core::policy::Category;
 pub use wend_core::report::Failure;
 pub use wend_core::verdict::RowStatus;
+pub use wend_flow::{BoxError, Ending, Flow, Outcome, Run};
+pub use wend_session::documents::isolate_parsers;
+pub use wend_session::{Answer, Cause, Error, ErrorKind, Progress, Question};

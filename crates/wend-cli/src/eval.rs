@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum, value_parser};
-use wend_agent::eval::{self, EvalOptions, MiniWob, Puzzles, Summary, Tasks};
 use wend_agent::{Error, ErrorKind, Settings};
+use wend_eval::{self as eval, EvalOptions, MiniWob, Puzzles, Summary, Tasks};
 
 use crate::terminal;
 

@@ -33,7 +33,7 @@ pub async fn run(url: &str, given: &Given) -> Result<(), Problem> {
     }
     let wend = Wend::new(settings)?;
     let session = wend.session();
-    let (events, toolbox) = (session.subscribe(), Toolbox::around(session));
+    let (events, toolbox) = (session.subscribe(), Toolbox::around(wend.clone(), session));
     let result = tokio::select! {
         result = sign_in(&toolbox, url) => result,
         () = windows_closed(events) => Ok(()),

@@ -103,7 +103,7 @@ pub fn save(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
         return std::fs::write(path, bytes).map_err(|error| Problem::io("write", path, &error));
     }
     let real = wend_os::file::canonical(path).or_else(|_| std::path::absolute(path));
-    Ok(wend_agent::write_atomically(&real.map_err(|error| Problem::io("write", path, &error))?, bytes)?)
+    Ok(wend_session::folder::write_atomically(&real.map_err(|error| Problem::io("write", path, &error))?, bytes)?)
 }
 
 pub fn save_base64(path: &Path, text: &str) -> Result<(), Problem> {

@@ -18,6 +18,7 @@ pub mod step;
 pub mod table;
 pub mod target;
 pub mod text;
+pub mod usage;
 pub mod value;
 pub mod verdict;
 

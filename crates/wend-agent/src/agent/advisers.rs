@@ -1,16 +1,16 @@
 //! The calls beside the model's own turns: summaries, notes, the planner and the judge. None can act or fail a run.
 
 use serde_json::{Value, json};
+use wend_browser_use::Judgement;
 use wend_core::text::clip;
 use wend_llm::{Part, Question, Schema};
+use wend_session::error::Result;
 
 use super::agent_loop::AgentLoop;
 use super::client::Purpose;
 use super::look::Look;
 use super::memory::{Entry, one_line};
 use super::prompt::{detail, section};
-use crate::Judgement;
-use crate::error::Result;
 
 const MAX_NOTES: usize = 8000;
 const MAX_JUDGED: usize = 40_000;
@@ -37,7 +37,7 @@ fn steps(entries: &[Entry]) -> String {
     )
 }
 
-impl AgentLoop<'_> {
+impl AgentLoop<'_, '_> {
     /// `None`, after a warning, if the call fails.
     async fn consult(
         &mut self,
@@ -47,15 +47,15 @@ impl AgentLoop<'_> {
         images: Vec<Part>,
         schema: Value,
     ) -> Result<Option<Value>> {
-        let schema = Schema::new(purpose.name(), schema).map_err(crate::Error::failed)?;
+        let schema = Schema::new(purpose.name(), schema).map_err(wend_session::Error::failed)?;
         let parts: Vec<_> = [Part::Text(text.into())].into_iter().chain(images).collect();
         let question = Question { system, stable: &[], parts: &parts, schema: Some(&schema) };
         let answered = self.client.ask(purpose, &question).await.map_err(|error| error.to_string());
         self.account(None)?;
         match answered.and_then(|completion| completion.output.map_err(|problem| problem.to_string())) {
-            Ok(output) => Ok(Some(self.session.redacted(output))),
+            Ok(output) => Ok(Some(self.runner.session.redact_json(output))),
             Err(problem) => {
-                self.session.remark(format!("warning: the {} call failed, and is left out: {problem}", purpose.name()));
+                self.runner.remark(format!("warning: the {} call failed, and is left out: {problem}", purpose.name()));
                 Ok(None)
             }
         }
@@ -124,7 +124,7 @@ impl AgentLoop<'_> {
 
     pub(super) async fn plan(&mut self, look: &Look) -> Result<()> {
         let planner = &self.options.planner;
-        let has_own_model = self.session.wend.settings().model.roles.contains_key(&wend_llm::Role::Planner);
+        let has_own_model = self.context.settings.model.roles.contains_key(&wend_llm::Role::Planner);
         if !(planner.enabled || has_own_model) || self.turns % planner.interval != 0 {
             return Ok(());
         }
@@ -147,7 +147,10 @@ impl AgentLoop<'_> {
     }
 
     pub(super) async fn judge(&mut self, answer: &str, viewport: (f64, f64)) -> Result<Option<Judgement>> {
-        let page = self.session.tree_text().await.unwrap_or_default();
+        let page = match self.runner.session.page().await {
+            Ok(page) => wend_browser_use::state::tree_text(&page).await.unwrap_or_default(),
+            Err(_) => String::new(),
+        };
         let limit = MAX_JUDGED >> self.squeeze;
         let past = self.past()[1..].concat();
         // The latest steps say most about how it ended.
@@ -180,7 +183,7 @@ impl AgentLoop<'_> {
         let judgement: Option<Judgement> = output.and_then(|output| serde_json::from_value(output).ok());
         if let Some(Judgement { verdict: false, failure_reason, .. }) = &judgement {
             let why = one_line(failure_reason.as_deref().unwrap_or("it gave no reason"), 400);
-            self.session.remark(format!("the judge finds the goal not reached: {}", wend_core::text::Quoted(&why)));
+            self.runner.remark(format!("the judge finds the goal not reached: {}", wend_core::text::Quoted(&why)));
         }
         Ok(judgement)
     }

@@ -3,21 +3,23 @@
 use std::path::Path;
 
 use serde_json::Value;
-use wend_core::policy::Category;
-use wend_core::policy::NamedBy;
+use wend_browser_use::actions::{DialogRule, Helpers};
+use wend_browser_use::history::{ModelOutput, push_item};
+use wend_browser_use::options::{Options, Vision, duration};
+use wend_browser_use::{Action, ActionResult, PageState};
+use wend_core::policy::{Category, NamedBy};
+use wend_flow::{BoxError, Ending};
 use wend_llm::Part;
+use wend_session::error::{Error, Result};
+use wend_session::trajectory::Entry;
+use wend_session::{Session, StepRunner, address};
 
 use super::client::{ModelClient, Purpose};
-use super::ending::{End, Ending};
-use super::history::{ModelOutput, StepTimes};
+use super::ending::End;
 use super::loops::Loops;
 use super::system_prompt::{Capabilities, SystemPrompt};
-use super::{Agent, BoxError, HistoryItem, check_task, prompt};
-use crate::actions::{DialogRule, Helpers, PageState};
-use crate::error::{Error, Result};
-use crate::settings::options::{Options, Vision, duration};
-use crate::trajectory::Entry;
-use crate::{Action, ActionResult, Session, address};
+use super::{Agent, check_task, prompt};
+use crate::context::AgentContext;
 
 pub type LoopResult<T> = std::result::Result<T, End>;
 
@@ -39,9 +41,10 @@ pub enum TurnOutcome {
     Withdrawn,
 }
 
-pub struct AgentLoop<'a> {
+pub struct AgentLoop<'a, 's> {
     pub agent: &'a mut Agent,
-    pub session: &'a mut Session,
+    pub runner: &'a mut StepRunner<'s>,
+    pub context: &'a mut AgentContext,
     pub client: &'a ModelClient,
     pub options: &'a Options,
     pub checkpoint: Option<&'a Path>,
@@ -66,15 +69,16 @@ pub fn callback_failed(error: BoxError) -> End {
     End::new(Ending::Callback, format!("a callback failed: {error}"))
 }
 
-impl<'a> AgentLoop<'a> {
+impl<'a, 's> AgentLoop<'a, 's> {
     pub fn new(
         agent: &'a mut Agent,
-        session: &'a mut Session,
+        runner: &'a mut StepRunner<'s>,
+        context: &'a mut AgentContext,
         client: &'a ModelClient,
         options: &'a Options,
         checkpoint: Option<&'a Path>,
     ) -> Result<Self> {
-        let (settings, sees) = (session.wend.settings(), client.sees(Purpose::Main));
+        let (settings, sees) = (&context.settings, client.sees(Purpose::Main));
         let means = Capabilities {
             script: settings.policy.may_allow(Category::Script),
             dialogs: agent.dialog_rule(options) == DialogRule::Leave,
@@ -86,7 +90,8 @@ impl<'a> AgentLoop<'a> {
         let (samples, loops, failures) = (prompt::samples(options)?, Loops::default(), Vec::new());
         Ok(Self {
             agent,
-            session,
+            runner,
+            context,
             client,
             options,
             checkpoint,
@@ -164,15 +169,17 @@ impl<'a> AgentLoop<'a> {
     pub async fn heed(&mut self) -> LoopResult<()> {
         for task in self.agent.control.take_follow_ups() {
             check_task(&task).map_err(|error| End { ending: Ending::Stopped, error })?;
-            self.session.passwords.add_from_goal(&task);
-            self.session.trajectory.append(&Entry::Task { kind: "follow_up", text: &task })?;
+            self.runner.session.passwords().add_from_goal(&task);
+            self.runner.session.trajectory.append(&Entry::Task { kind: "follow_up", text: &task })?;
             self.agent.tasks.push(task);
             (self.agent.is_finished, self.turns, self.loops) = (false, 0, Loops::default());
             self.failures.clear();
         }
         let unvouched = &self.agent.tasks[self.agent.vouched_for..];
         for url in unvouched.iter().flat_map(|task| address::mentioned(task)) {
-            self.session.grant_named_start(&url, NamedBy::Goal { folder: crate::folder::resolved(Path::new(".")) });
+            self.runner
+                .session
+                .grant_named_start(&url, NamedBy::Goal { folder: wend_session::folder::resolved(Path::new(".")) });
         }
         self.agent.vouched_for = self.agent.tasks.len();
         self.poll_hooks().await
@@ -202,19 +209,19 @@ impl<'a> AgentLoop<'a> {
 
     /// Puts files and page in place, and runs step 0.
     async fn begin(&mut self) -> LoopResult<()> {
-        self.session.page().await?;
+        self.runner.session.page().await?;
         if let Some(saved) = &self.agent.saved_files {
-            self.session.put_files_back(saved).await?;
+            self.runner.session.restore_files(saved).await?;
         }
         self.agent.saved_files = None;
-        self.session.managed()?.refresh().await;
+        self.runner.session.files()?.refresh().await;
         let is_placed = self.agent.start.is_some();
         if let Some(url) = self.agent.start.clone() {
-            self.session.grant_start(&url);
+            self.runner.session.grant_start(&url);
             self.open(url.as_str()).await?;
-        } else if let Some(url) = self.agent.reopen.clone().filter(|_| self.session.url() == "about:blank") {
+        } else if let Some(url) = self.agent.reopen.clone().filter(|_| self.runner.session.url() == "about:blank") {
             self.open(&url).await?;
-            self.session.page().await?.notify(wend_core::notice::Notice::Remark(REOPENED.into()));
+            self.runner.session.page().await?.notify(wend_core::notice::Notice::Remark(REOPENED.into()));
         }
         (self.agent.start, self.agent.reopen) = (None, None);
         if std::mem::replace(&mut self.agent.has_begun, true) {
@@ -230,11 +237,13 @@ impl<'a> AgentLoop<'a> {
         if actions.is_empty() {
             return Ok(());
         }
-        let state = PageState::bare(&self.session.redact(&self.session.url()));
-        self.open_item(0, now(), Some(ModelOutput { action: actions.clone(), ..ModelOutput::default() }), state);
+        let state = PageState::bare(&self.runner.session.redact(&self.runner.session.url()));
+        let mut output = ModelOutput::default();
+        output.action.clone_from(&actions);
+        self.open_item(0, now(), Some(output), state);
         // Each is a list of its own, so that one may open the page for the next.
         for (at, action) in actions.iter().enumerate() {
-            let numbering = self.session.positions(std::slice::from_ref(action), true).await?;
+            let numbering = self.context.actions(self.runner).positions(std::slice::from_ref(action), true).await?;
             if let Some(failure) = self.perform(action, at, true, &numbering, None).await?.1 {
                 self.failures.push(failure);
                 break;
@@ -246,11 +255,10 @@ impl<'a> AgentLoop<'a> {
 
     /// A page that answers with an error is still a page, which the model can be shown.
     async fn open(&mut self, url: &str) -> LoopResult<()> {
-        let step = wend_core::step::Action::Open { url: url.into(), new_tab: false }.into();
-        let opened = self.session.step(&step, self.session.step_options()).await.judged();
-        self.session.take_news(&[]);
+        let opened = self.runner.call(wend_core::step::Action::Open { url: url.into(), new_tab: false }).await;
+        self.runner.session.take_update(&[]);
         match opened {
-            Err(error) if self.session.page().await?.error_status().is_none() => {
+            Err(error) if self.runner.session.page().await?.error_status().is_none() => {
                 Err(End { ending: Ending::Browser, error })
             }
             _ => Ok(()),
@@ -273,9 +281,14 @@ impl<'a> AgentLoop<'a> {
                     Ending::StepTimeout,
                     format!("the step was cut off after {limit} s. Raise --step-timeout if it needs longer"),
                 );
-                self.session.record_cancelled();
+                self.runner.record_cancelled();
                 if self.number() == number {
-                    self.open_item(number, started, None, PageState::bare(&self.session.redact(&self.session.url())));
+                    self.open_item(
+                        number,
+                        started,
+                        None,
+                        PageState::bare(&self.runner.session.redact(&self.runner.session.url())),
+                    );
                 }
                 self.close_item(Some(&failure.error));
                 Ok(TurnOutcome::Failed(failure))
@@ -289,7 +302,7 @@ impl<'a> AgentLoop<'a> {
         self.save()?;
         if self.options.use_judge {
             let answer = self.agent.history.final_result().unwrap_or_default().to_owned();
-            let viewport = self.session.wend.options().viewport;
+            let viewport = self.runner.session.browser_options().viewport;
             let (size, control) = ((viewport.width, viewport.height), self.agent.control.clone());
             let judgement = tokio::select! {
                 judgement = self.judge(&answer, (size.0.into(), size.1.into())) => judgement?,
@@ -307,28 +320,26 @@ impl<'a> AgentLoop<'a> {
     pub fn helpers(&self) -> Helpers<'a> {
         let can_ground = self.options.use_vision != Vision::Never && self.client.can_ground();
         let dialogs = self.agent.dialog_rule(self.options);
-        Helpers { sight: can_ground.then_some(self.client), extractor: Some(self.client), picture: None, dialogs }
+        Helpers { sight: can_ground.then_some(self.client), extractor: Some(self.client), to_css: None, dialogs }
     }
 
     /// Begins the record of a step, to which results are added as they come.
     pub fn open_item(&mut self, step_number: usize, started: f64, output: Option<ModelOutput>, state: PageState) {
-        let items = &mut self.agent.history.items;
-        let before = items.last().and_then(|item| item.metadata);
-        let step_interval = before.map(|times| times.step_end_time - times.step_start_time);
-        if !self.agent.keeps_history && output.is_some() {
-            items.clear();
+        let drops_earlier = !self.agent.keeps_history && output.is_some();
+        let output = output
+            .and_then(|output| serde_json::from_value(self.runner.session.redact_json(serde_json::json!(output))).ok());
+        let history = &mut self.agent.history;
+        push_item(history, step_number, started, output, state);
+        if drops_earlier {
+            history.items.drain(..history.items.len() - 1);
         }
-        let model_output =
-            output.and_then(|output| serde_json::from_value(self.session.redacted(serde_json::json!(output))).ok());
-        let metadata = Some(StepTimes { step_start_time: started, step_end_time: now(), step_number, step_interval });
-        items.push(HistoryItem { model_output, result: Vec::new(), state, metadata });
         self.close_item(None);
     }
 
     /// Brings the model's memory up to date with the latest step, which has failed as a whole if there is an `error`.
     pub fn close_item(&mut self, error: Option<&Error>) {
         let Some(item) = self.agent.history.items.last_mut() else { return };
-        let error = error.map(|error| error.clone().reworded(|message| self.session.redact(message)));
+        let error = error.map(|error| error.clone().reworded(|message| self.runner.session.redact(message)));
         item.result.extend(error.as_ref().map(ActionResult::failed));
         let Some(times) = &mut item.metadata else { return };
         times.step_end_time = now();
@@ -336,12 +347,13 @@ impl<'a> AgentLoop<'a> {
     }
 
     pub fn save(&self) -> Result<()> {
-        self.checkpoint.map_or(Ok(()), |path| self.agent.checkpoint(self.session)?.save(path))
+        self.checkpoint
+            .map_or(Ok(()), |path| self.agent.checkpoint_in(self.runner.session, &self.context.settings)?.save(path))
     }
 
     /// Enters the latest calls to models in the trajectory and the totals. The main one is shown with what it `saw`.
     pub fn account(&mut self, saw: Option<Seen<'_>>) -> Result<()> {
-        self.agent.account(self.session, self.client, saw)
+        self.agent.account(self.runner.session, self.client, saw)
     }
 }
 
@@ -359,7 +371,7 @@ pub struct Seen<'a> {
 impl Agent {
     pub(super) fn account(&mut self, session: &mut Session, client: &ModelClient, saw: Option<Seen<'_>>) -> Result<()> {
         for call in client.take_calls() {
-            self.history.usage.add(&call);
+            super::usage::add_usage(&mut self.history.usage, &call);
             self.spent += call.usage;
             let seen = saw.filter(|_| call.purpose == Purpose::Main).unwrap_or_default();
             let is_ahead = matches!(call.purpose, Purpose::Main | Purpose::Planner);

@@ -6,16 +6,16 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use wend_browser_use::history::{History, hidden, hide_passwords};
+use wend_browser_use::options::Options;
 use wend_core::secret::Use;
+use wend_session::error::{Error, ErrorKind, Result};
+use wend_session::folder::write_atomically;
+use wend_session::{Session, files};
 
+use super::Agent;
 use super::memory::Memory;
-use super::passwords::hidden;
-use super::{Agent, History};
-use crate::Session;
-use crate::error::{Error, ErrorKind, Result};
-use crate::folder::write_atomically;
-use crate::managed;
-use crate::settings::options::Options;
+use crate::settings::Settings;
 
 const FORMAT: &str = "wend-checkpoint";
 /// Raise this, and keep a sample of the old version among the tests, whenever a reader would have to change.
@@ -54,7 +54,7 @@ pub struct Checkpoint {
     #[serde(default)]
     memory: Option<Memory>,
     #[serde(default)]
-    file_system_state: Option<managed::State>,
+    file_system_state: Option<files::SavedFiles>,
 }
 
 impl Checkpoint {
@@ -98,14 +98,15 @@ impl Checkpoint {
 }
 
 impl Agent {
-    /// The agent as it stands, with the files of the session that it has run in.
-    pub fn checkpoint(&self, session: &Session) -> Result<Checkpoint> {
-        let (signals, options) = (self.control.signals(), session.wend.settings().agent.options(&[&self.defaults])?);
+    pub(crate) fn checkpoint_in(&self, session: &Session, settings: &Settings) -> Result<Checkpoint> {
+        let (signals, options) = (self.control.signals(), settings.agent.options(&[&self.defaults])?);
         let mut history = self.history.clone();
-        history.items.iter_mut().for_each(|item| item.state.screenshot = None);
-        let passwords = &session.passwords;
-        history.hide(passwords);
-        let files = session.desk.files.as_ref().map(managed::Files::state).or_else(|| self.saved_files.clone());
+        for item in &mut history.items {
+            item.state = item.state.clone().with_screenshot(None);
+        }
+        let passwords = session.passwords();
+        hide_passwords(&mut history, passwords);
+        let files = session.files_if_open().map(files::Files::state).or_else(|| self.saved_files.clone());
         let url = Some(session.url()).filter(|url| url != "about:blank").or_else(|| self.reopen.clone());
         Ok(Checkpoint {
             format: Some(FORMAT.into()),
@@ -117,7 +118,7 @@ impl Agent {
                 .chain(&signals.follow_ups)
                 .map(|task| session.for_record(task))
                 .collect(),
-            settings: hidden(&session.redacted(json!(options)), passwords, Use::Work),
+            settings: hidden(&session.redact_json(json!(options)), passwords, Use::Work),
             history,
             initial_actions_executed: self.has_begun,
             stopped: signals.stopped.is_some(),
@@ -126,7 +127,7 @@ impl Agent {
             url: url.map(|url| hidden(&session.redact(&url), passwords, Use::Work)),
             memory: Some(hidden(&self.memory, passwords, Use::Record)),
             file_system_state: files.and_then(|files| {
-                serde_json::from_value(hidden(&session.redacted(json!(files)), passwords, Use::Work)).ok()
+                serde_json::from_value(hidden(&session.redact_json(json!(files)), passwords, Use::Work)).ok()
             }),
         })
     }

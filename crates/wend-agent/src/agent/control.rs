@@ -5,12 +5,9 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 use tokio::sync::watch;
-
-use super::History;
-use crate::PageState;
-
-/// What a callback, a [`Model`](crate::Model) or a [`Grounder`](crate::Grounder) fails with.
-pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+use wend_browser_use::PageState;
+use wend_browser_use::history::History;
+use wend_flow::BoxError;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Signals {

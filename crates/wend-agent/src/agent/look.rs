@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use wend_browser::{Markup, Measures, Scope, TabInfo};
+use wend_browser_use::actions::{ActionRunner, DialogRule};
+use wend_browser_use::options::Options;
+use wend_browser_use::state::{Numbering, StateSource};
+use wend_browser_use::{Action, PageState};
 use wend_core::page::Page;
 use wend_core::render;
-use wend_core::target::Ref;
 use wend_core::text::{Quoted, clip, count};
-
-use crate::actions::{DialogRule, Numbering, PageState, StateSource};
-use crate::error::Result;
-use crate::folder::write_atomically;
-use crate::settings::options::Options;
-use crate::{Action, Session};
+use wend_session::Session;
+use wend_session::error::Result;
+use wend_session::folder::write_atomically;
 
 const MAX_EVENTS: usize = 10;
 const MAX_URL: usize = 2000;
@@ -33,26 +33,29 @@ pub struct Look {
     pub screenshot: Option<(PathBuf, Vec<u8>)>,
 }
 
-impl Session {
-    /// A screenshot, kept in the run's folder. A page that cannot be drawn gives none.
-    pub(super) async fn keep_screenshot(&mut self, turn: usize) -> Result<Option<(PathBuf, Vec<u8>)>> {
-        let Ok(png) = self.page().await?.screenshot(Scope::Viewport, &[]).await else { return Ok(None) };
-        let path = self.folder.join(format!("turn-{turn}-{:06x}.png", fastrand::u32(..1 << 24)));
-        write_atomically(&path, &png).map(|()| Some((path, png)))
-    }
+/// A screenshot, kept in the run's folder. A page that cannot be drawn gives none.
+pub(super) async fn keep_screenshot(session: &mut Session, turn: usize) -> Result<Option<(PathBuf, Vec<u8>)>> {
+    let Ok(png) = session.page().await?.screenshot(Scope::Viewport, &[]).await else { return Ok(None) };
+    let path = session.folder().join(format!("turn-{turn}-{:06x}.png", fastrand::u32(..1 << 24)));
+    write_atomically(&path, &png).map(|()| Some((path, png)))
 }
 
 impl Look {
     /// `with_markup` is for a history that someone will read.
     pub async fn take(
-        session: &mut Session,
+        actions: &mut ActionRunner<'_, '_>,
         options: &Options,
         with_markup: bool,
         dialogs: DialogRule,
     ) -> Result<Self> {
-        let mut notices = session.answer_dialogs(dialogs).await?.lines;
+        let mut notices = actions.answer_dialogs(dialogs).await?.lines;
+        let session = &mut *actions.runner.session;
         let context = session.page().await?;
         let (page, tabs, measures) = tokio::join!(session.look(), context.tabs(), context.measure());
+        let page = match page {
+            Err(error) => Err(session.explain(error).await),
+            seen => seen,
+        };
         notices.extend(session.take_notice_texts());
         let numbering =
             Numbering { index_is_ref: true, ..page.as_ref().map(|page| Numbering::of(page, true)).unwrap_or_default() };
@@ -146,11 +149,7 @@ impl Look {
 
     /// Numbers the elements out of view that `actions` name, so that the record has them too.
     pub async fn include(&mut self, session: &mut Session, actions: &[Action]) -> Result<()> {
-        let mut named = Vec::new();
-        for place in actions.to_vec().iter_mut().flat_map(Action::places_mut) {
-            let reference = place["index"].as_u64().and_then(|index| index.try_into().ok()).map(Ref);
-            named.extend(reference.filter(|own| self.numbering.position(*own).is_none() && !named.contains(own)));
-        }
+        let named = self.numbering.missing(actions);
         let elements = session.page().await?.describe(&named, &[]).await;
         self.numbering.refs.extend(elements.iter().filter_map(|element| element.label().reference));
         self.elements.extend(elements);
@@ -158,15 +157,14 @@ impl Look {
     }
 
     pub fn state(&self, session: &Session, options: &Options) -> PageState {
-        let mut state = match &self.page {
+        let state = match &self.page {
             Ok(_) => {
                 let (Self { tabs, measures, elements, events, .. }, attributes) = (self, &options.include_attributes);
                 let source = StateSource { tabs, measures, elements, events, attributes };
-                PageState::new(&session.redacted(source.to_json(&self.numbering)))
+                PageState::new(&session.redact_json(source.to_json(&self.numbering)))
             }
             Err(_) => PageState::bare(&session.redact(&self.url)),
         };
-        state.screenshot = self.screenshot.as_ref().map(|(path, _)| path.clone());
-        state
+        state.with_screenshot(self.screenshot.as_ref().map(|(path, _)| path.clone()))
     }
 }

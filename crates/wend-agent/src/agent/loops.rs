@@ -2,9 +2,8 @@
 
 use std::collections::VecDeque;
 
+use wend_browser_use::Action;
 use wend_core::text::fold;
-
-use crate::Action;
 
 const NUDGE_AFTER: usize = 5;
 
@@ -22,10 +21,10 @@ struct Signature {
 }
 
 fn signature(action: &Action) -> Signature {
-    let members = action.given.as_object().into_iter().flatten().filter(|(name, _)| *name != "expect");
+    let members = action.parameters().as_object().into_iter().flatten().filter(|(name, _)| *name != "expect");
     let mut parts: Vec<_> = members.map(|(name, value)| fold(&format!("{name}={value}"))).collect();
     if action.name() == "search" {
-        parts = fold(action.text("query")).split(' ').map(str::to_owned).collect();
+        parts = fold(action.parameters()["query"].as_str().unwrap_or_default()).split(' ').map(str::to_owned).collect();
     }
     parts.sort();
     Signature { name: action.name().into(), arguments: parts }
@@ -66,7 +65,7 @@ mod tests {
 
     fn nudge(turns: impl IntoIterator<Item = Value>) -> Option<String> {
         let mut loops = Loops::default();
-        (0..).zip(turns).for_each(|(page, json)| loops.note(&[Action::read(&json).unwrap()], page, 20));
+        (0..).zip(turns).for_each(|(page, json)| loops.note(&[Action::new(&json).unwrap()], page, 20));
         loops.nudge(99)
     }
 

@@ -1,10 +1,9 @@
 //! What the model is told of its past: each step in a few lines, the summaries that replace old ones, and its plan.
 
 use serde::{Deserialize, Serialize};
+use wend_browser_use::ActionResult;
+use wend_browser_use::history::{History, HistoryItem};
 use wend_core::text::{clip, count};
-
-use super::{History, HistoryItem};
-use crate::ActionResult;
 
 /// History and read state each stop at this many characters.
 pub const SECTION_LIMIT: usize = 60_000;

@@ -2,52 +2,51 @@
 
 mod advisers;
 mod agent_loop;
+mod assistant;
 mod checkpoint;
 mod client;
 mod control;
 mod ending;
-mod history;
 mod look;
 mod loops;
 mod memory;
 mod model;
-mod output;
-mod passwords;
 mod prompt;
 mod records;
 mod system_prompt;
-mod trial;
+#[cfg(feature = "benchmark")]
+pub mod trial;
 mod turn;
 mod urls;
+mod usage;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use assistant::ModelAssistant;
 pub use checkpoint::Checkpoint;
-pub use client::{CallLog, ModelClient, Purpose};
-pub use control::{BoxError, Control, Decision};
-pub use ending::Ending;
-pub use history::{ActionRecord, History, HistoryItem, ModelOutput, ModelUsage, StepTimes, Thoughts, UsageSummary};
+pub use client::{CallLog, ModelClient};
+pub use control::{Control, Decision};
 pub use model::{Grounder, Model, ModelReply, ModelRequest, NoGrounder, ScriptedModel};
 use serde_json::{Value, json};
 use url::Url;
-use wend_core::evidence::ledger::Ledger;
-use wend_core::flow::Variables;
+use wend_browser_use::actions::DialogRule;
+use wend_browser_use::history::{History, hide_passwords};
+use wend_browser_use::options::Options;
 use wend_core::step::Slot;
 use wend_core::text::{Quoted, clip};
+use wend_flow::{ActiveRun, BoxError, Ending, ModelWork, Outcome};
 use wend_llm::Usage;
+use wend_session::error::{Error, ErrorKind, Result};
+use wend_session::trajectory::Entry;
+use wend_session::{StepRunner, address, files};
 
 use self::agent_loop::AgentLoop;
 use self::client::CustomModels;
 use self::control::{Hook, Hooks};
 use self::ending::End;
 use self::memory::Memory;
-use crate::actions::DialogRule;
-use crate::error::{Error, ErrorKind, Result};
-use crate::run::Running;
-use crate::settings::options::Options;
-use crate::trajectory::Entry;
-use crate::{Outcome, Run, Session, address, managed};
+use crate::context::AgentContext;
 
 const MAX_TASK_BYTES: usize = 100_000;
 
@@ -87,7 +86,7 @@ pub struct Agent {
     start: Option<Url>,
     /// From a checkpoint: its page and its files, until they are in place.
     reopen: Option<String>,
-    saved_files: Option<managed::State>,
+    saved_files: Option<files::SavedFiles>,
     history: History,
     /// Someone can read the history. Otherwise only its latest step is kept.
     keeps_history: bool,
@@ -265,47 +264,45 @@ impl Agent {
         &self.history
     }
 
-    /// Goes on until the model is done or something else ends the run. Each run has a budget of steps of its own.
-    pub async fn run(&mut self, session: &mut Session, run: Run) -> Outcome {
-        let Run { mut variables, reporter, stop, checkpoint, manner } = run;
-        let session = &mut *Running(session);
-        let first_step = session.begin_run(reporter, &mut variables, manner);
-        let mut outcome = Outcome::default();
-        let checkpoint = checkpoint.as_deref();
-        let work = async {
-            let client = self.prepare(session, &variables, checkpoint).await?;
-            self.pursue(session, &client, checkpoint).await
+    pub(crate) async fn run_in(&mut self, mut run: ActiveRun<'_>, context: &mut AgentContext) -> Outcome {
+        let (stop, checkpoint) = (run.take_stop(), run.checkpoint.take());
+        let (checkpoint, mut work) = (checkpoint.as_deref(), ModelWork::default());
+        let pursuit = async {
+            let client = self.prepare(&mut run, context, checkpoint).await?;
+            self.pursue(&mut run.runner, context, &client, checkpoint).await
         };
         let result = tokio::select! {
-            result = work => result,
-            () = stop.unwrap_or_else(|| Box::pin(std::future::pending())) => {
+            result = pursuit => result,
+            () = stop => {
                 self.control.stop("it was interrupted");
                 Ok(Err(End::new(Ending::Stopped, "the run was stopped")))
             }
         };
+        let runner = &mut run.runner;
         let result = match (result, self.client.clone()) {
-            (Ok(result), Some(client)) => self.wind_up(session, &client, checkpoint, result, &mut outcome).await,
+            (Ok(result), Some(client)) => self.wind_up(runner, context, &client, checkpoint, result, &mut work).await,
             (result, _) => result.and_then(|ended| ended.map_err(|end| end.error)),
         };
         let result = match result {
-            Ok(()) if self.is_judged_by_writes => session.judge_latest_writes().await,
+            Ok(()) if self.is_judged_by_writes => judge_latest_writes(runner).await,
             result => {
                 // browser-use's agent has the last word on its own success.
-                session.forget_evidence();
+                runner.forget_evidence();
                 result
             }
         };
-        session.end_run(first_step, outcome, result)
+        run.end(work, result)
     }
 
     /// Finds every mistake in the task and the settings before a browser starts.
     async fn prepare(
         &mut self,
-        session: &mut Session,
-        variables: &Variables,
+        run: &mut ActiveRun<'_>,
+        context: &AgentContext,
         checkpoint: Option<&Path>,
     ) -> Result<Arc<ModelClient>> {
-        session.note_passwords_among(variables);
+        run.note_passwords();
+        let (ActiveRun { runner, variables, .. }, settings) = (run, &*context.settings);
         if self.vouched_for == 0 {
             match variables.substitute(&self.tasks[0], Slot::Text) {
                 Ok(task) => self.tasks[0] = task,
@@ -316,86 +313,84 @@ impl Agent {
             }
         }
         self.tasks.iter().chain(&self.control.signals().follow_ups).try_for_each(|task| check_task(task))?;
-        self.tasks.iter().for_each(|task| session.passwords.add_from_goal(task));
-        self.start.iter().for_each(|url| session.passwords.add_from_address(url.as_str()));
-        let options = session.wend.settings().agent.options(&[&self.defaults])?;
+        self.tasks.iter().for_each(|task| runner.session.passwords().add_from_goal(task));
+        self.start.iter().for_each(|url| runner.session.passwords().add_from_address(url.as_str()));
+        let options = context.settings.agent.options(&[&self.defaults])?;
         let mut initial = options.initial_actions.iter().filter(|_| !self.has_begun);
-        initial.try_for_each(|action| session.admits(action, &options)).map_err(Error::input)?;
+        initial.try_for_each(|action| settings.agent.admits(action, &options)).map_err(Error::input)?;
         let client = match self.client.clone() {
             Some(client) => client,
-            None => Arc::new(ModelClient::new(session, self.own.clone()).await?),
+            None => Arc::new(ModelClient::new(runner, settings, self.own.clone()).await?),
         };
         let as_input = |error: Error| error.with_kind(ErrorKind::Input);
-        session.trajectory.append(&Entry::Task { kind: "goal", text: &self.tasks[0] }).map_err(as_input)?;
-        checkpoint.map_or(Ok(()), |path| self.checkpoint(session)?.save(path)).map_err(as_input)?;
+        runner.session.trajectory.append(&Entry::Task { kind: "goal", text: &self.tasks[0] }).map_err(as_input)?;
+        checkpoint
+            .map_or(Ok(()), |path| self.checkpoint_in(runner.session, &context.settings)?.save(path))
+            .map_err(as_input)?;
         Ok(self.client.insert(client).clone())
     }
 
     /// The outer error is a mistake in the settings.
     async fn pursue(
         &mut self,
-        session: &mut Session,
+        runner: &mut StepRunner<'_>,
+        context: &mut AgentContext,
         client: &ModelClient,
         checkpoint: Option<&Path>,
     ) -> Result<agent_loop::LoopResult<()>> {
-        let options = session.wend.settings().agent.options(&[&self.defaults])?;
-        Ok(Box::pin(AgentLoop::new(self, session, client, &options, checkpoint)?.run()).await)
+        let options = context.settings.agent.options(&[&self.defaults])?;
+        Ok(Box::pin(AgentLoop::new(self, runner, context, client, &options, checkpoint)?.run()).await)
     }
 
     /// What follows any ending: the accounts, the checkpoint and the GIF.
     async fn wind_up(
         &mut self,
-        session: &mut Session,
+        runner: &mut StepRunner<'_>,
+        context: &mut AgentContext,
         client: &ModelClient,
         checkpoint: Option<&Path>,
         result: agent_loop::LoopResult<()>,
-        outcome: &mut Outcome,
+        work: &mut ModelWork,
     ) -> Result<()> {
-        session.record_cancelled();
-        self.history.hide(&session.passwords);
-        let mut kept = self.account(session, client, None);
-        kept = kept.and(checkpoint.map_or(Ok(()), |path| self.checkpoint(session)?.save(path)));
-        if let Some(path) = session.wend.settings().agent.gif.clone() {
-            let path = if self.is_on_trial { session.folder.join(path.file_name().unwrap_or_default()) } else { path };
+        runner.record_cancelled();
+        hide_passwords(&mut self.history, runner.session.passwords());
+        let mut kept = self.account(runner.session, client, None);
+        kept = kept
+            .and(checkpoint.map_or(Ok(()), |path| self.checkpoint_in(runner.session, &context.settings)?.save(path)));
+        if let Some(path) = context.settings.agent.gif.clone() {
+            let path = if self.is_on_trial {
+                runner.session.folder().join(path.file_name().unwrap_or_default())
+            } else {
+                path
+            };
             if !self.history.is_done() && !self.screenshots.is_empty() {
-                let last = tokio::time::timeout(LAST_LOOK, session.keep_screenshot(self.memory.last_step())).await;
+                let last =
+                    tokio::time::timeout(LAST_LOOK, look::keep_screenshot(runner.session, self.memory.last_step()))
+                        .await;
                 self.screenshots.extend(last.ok().and_then(Result::ok).flatten().map(|(path, _)| path));
             }
             match self.screenshots.is_empty() {
-                true => session.remark("there is no GIF, since no screenshot was taken".into()),
+                true => runner.remark("there is no GIF, since no screenshot was taken".into()),
                 false => kept = kept.and(records::write_gif(&path, self.screenshots.clone()).await),
             }
         }
-        outcome.usage += std::mem::take(&mut self.spent);
-        outcome.cost = Some(self.history.usage.total_cost).filter(|_| session.wend.settings().model.calculate_cost);
-        outcome.answer = self.history.final_result().filter(|_| self.history.is_done()).map(Into::into);
+        work.usage += std::mem::take(&mut self.spent);
+        work.cost = Some(self.history.usage.total_cost).filter(|_| context.settings.model.calculate_cost);
+        work.answer = self.history.final_result().filter(|_| self.history.is_done()).map(Into::into);
         let result = result.and(kept.map_err(End::from));
-        outcome.ending = Some(result.as_ref().map_or_else(|end| end.ending, |()| Ending::Done));
+        work.ending = Some(result.as_ref().map_or_else(|end| end.ending, |()| Ending::Done));
         result.map_err(|end| end.error)
     }
 }
 
 const LAST_LOOK: std::time::Duration = std::time::Duration::from_secs(3);
 
-impl Session {
-    /// A flow's `do`. It starts where the flow stands, and its text may hold values from pages, so it grants nothing.
-    pub(crate) async fn hand_over(&mut self, client: &ModelClient, goal: &str, outcome: &mut Outcome) -> Result<()> {
-        let mut agent = Agent { vouched_for: 1, has_begun: true, ..Agent::for_goal(goal, false) };
-        let first = self.page().await?.ledger(Ledger::input);
-        let (result, earlier) = (agent.pursue(self, client, None).await?, outcome.cost);
-        let result = agent.wind_up(self, client, None, result, outcome).await;
-        (outcome.cost, outcome.ending) = (outcome.cost.map(|cost| cost + earlier.unwrap_or_default()), None);
-        self.evidence.keep_latest_writes(first);
-        result
+/// The verdict on a goal, which only its last write can spoil.
+async fn judge_latest_writes(runner: &mut StepRunner<'_>) -> Result<()> {
+    if runner.session.page_if_open().is_some() {
+        // A page that cannot be waited for leaves its open writes unanswered.
+        let _ = runner.gather_late_evidence(false).await;
     }
-
-    /// The verdict on a goal, which only its last write can spoil.
-    async fn judge_latest_writes(&mut self) -> Result<()> {
-        if self.context.is_some() {
-            // A page that cannot be waited for leaves its open writes unanswered.
-            let _ = self.gather_late_evidence(false).await;
-        }
-        self.evidence.keep_latest_writes(0);
-        self.no_problem()
-    }
+    runner.evidence.keep_latest_writes(0);
+    runner.judge()
 }

@@ -6,8 +6,7 @@ use std::sync::Mutex;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 use wend_core::text::text_of;
-
-use super::BoxError;
+use wend_flow::BoxError;
 
 /// Answers an agent's questions in place of the provider that the settings name.
 pub trait Model: Send + Sync + 'static {

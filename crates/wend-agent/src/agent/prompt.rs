@@ -5,17 +5,17 @@ use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
+use wend_browser_use::ActionResult;
+use wend_browser_use::options::{self, ImageUrl, Options, Sample};
 use wend_core::text::clip;
 use wend_llm::{Detail, Image, Part, Picture};
+use wend_session::error::{Error, Result};
 
 use super::agent_loop::{AgentLoop, LastTurn};
 use super::client::Purpose;
 use super::look::Look;
 use super::memory::{SECTION_LIMIT, shortened_error};
 use super::urls::Shortener;
-use crate::ActionResult;
-use crate::error::{Error, Result};
-use crate::settings::options::{self, ImageUrl, Options, Sample};
 
 const MAX_PATHS: usize = 50;
 const UNVERIFIED: &str = "A summary of earlier steps. It is unverified: do not claim work as done on its word alone.";
@@ -29,7 +29,11 @@ static TAGS: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Keeps text from opening or closing a section.
 fn fenced(text: &str) -> Cow<'_, str> {
-    crate::actions::fenced(text, &TAGS)
+    wend_browser_use::actions::fenced(text, &TAGS)
+}
+
+fn wants_sight(result: &ActionResult) -> bool {
+    result.metadata.contains_key("include_screenshot") || !result.images.is_empty()
 }
 
 /// Around sections. Nothing if there is no body.
@@ -79,7 +83,7 @@ pub fn samples(options: &Options) -> Result<Vec<Part>> {
     options.sample_images.iter().map(part).collect()
 }
 
-impl AgentLoop<'_> {
+impl AgentLoop<'_, '_> {
     pub(super) fn request(&self) -> String {
         match self.agent.tasks.as_slice() {
             [only] => section("user_request", only),
@@ -127,7 +131,7 @@ impl AgentLoop<'_> {
         ];
         let mut shortener = Shortener::new(self.options.url_shortening_limit);
         // Shortening could cut a secret, which the model call would then not recognise.
-        let mut prepared = |text: &String| shortener.shorten(&self.session.redact(text));
+        let mut prepared = |text: &String| shortener.shorten(&self.runner.session.redact(text));
         let stable = [self.request()].iter().chain(&self.past()).map(&mut prepared).collect();
         let mut parts = vec![Part::Text(prepared(&tail.concat()))];
         if self.shows_images(Purpose::Main) {
@@ -150,10 +154,11 @@ impl AgentLoop<'_> {
     }
 
     fn state_section(&self, look: &Look) -> String {
-        let files = self.session.desk.files.as_ref();
-        let names: Vec<_> = self.session.secret_names().iter().map(|name| format!("<secret>{name}</secret>")).collect();
+        let files = self.runner.session.files_if_open();
+        let names: Vec<_> =
+            self.runner.session.secret_names().iter().map(|name| format!("<secret>{name}</secret>")).collect();
         let secrets = format!("To type a secret, give its placeholder as the text: {}", names.join(", "));
-        let paths = self.session.wend.settings().policy.paths().iter().take(MAX_PATHS);
+        let paths = self.context.settings.policy.paths().iter().take(MAX_PATHS);
         let sections = [
             section("file_system", &files.map(|files| files.listing()).unwrap_or_default()),
             section("todo_contents", &files.map(|files| files.todo()).unwrap_or_default()),
@@ -179,7 +184,7 @@ impl AgentLoop<'_> {
         };
         let dropped = (self.dropped_actions > 0)
             .then(|| format!("Only the first {} of your last actions were taken.", options.max_actions_per_step));
-        let blind = (!self.shows_images(Purpose::Main) && self.fresh_results().any(ActionResult::wants_sight))
+        let blind = (!self.shows_images(Purpose::Main) && self.fresh_results().any(wants_sight))
             .then(|| "You cannot be shown images in this run. Work from the text.".into());
         [self.loops.nudge(look.fingerprint()), plan, dropped, blind].into_iter().flatten()
     }

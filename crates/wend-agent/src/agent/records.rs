@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use encoding_rs::UTF_8;
 use image::codecs::gif::{GifEncoder, Repeat};
 use image::{Delay, Frame};
+use wend_browser_use::options::AgentSettings;
 use wend_core::secret::{Passwords, Use};
-
-use crate::error::{Error, Result};
-use crate::folder::write_atomically;
-use crate::settings::agent::AgentSettings;
+use wend_session::error::{Error, Result};
+use wend_session::folder::write_atomically;
 
 const GIF_WIDTH: u32 = 960;
 const FRAME_MS: u32 = 1500;

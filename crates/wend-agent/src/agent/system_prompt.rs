@@ -1,10 +1,9 @@
 //! The system message and the schema of the model's answer. Both are fixed for a whole run, so that caches serve them.
 
 use serde_json::{Map, Value, json};
+use wend_browser_use::options::Options;
+use wend_browser_use::table::{ACTIONS, Aim, CONDITIONS, Declared, Kind, Offer, Parameter, TARGET};
 use wend_llm::Schema;
-
-use crate::actions::table::{ACTIONS, Aim, CONDITIONS, Declared, Kind, Offer, Parameter, TARGET};
-use crate::settings::options::Options;
 
 const PLANNING: &str =
     "For a long job, add \"plan_update\": a list of steps, and \"current_plan_item\": the one you are at, from 0.";

@@ -1,31 +1,36 @@
 //! One turn: look, ask the model, run its actions.
 
 use serde_json::{Value, json};
+use wend_browser_use::Action;
+use wend_browser_use::actions::{ActionList, Helpers};
+use wend_browser_use::history::ModelOutput;
+use wend_browser_use::options::Vision;
+use wend_browser_use::state::Numbering;
 use wend_core::policy::Category;
+use wend_flow::Ending;
 use wend_llm::{Picture, Question};
+use wend_session::error::Error;
 
 use super::agent_loop::{AgentLoop, LastTurn, LoopResult, Seen, TurnOutcome, callback_failed};
 use super::client::Purpose;
-use super::ending::{End, Ending};
-use super::history::ModelOutput;
-use super::look::Look;
+use super::ending::End;
+use super::look::{Look, keep_screenshot};
 use super::prompt::Prompt;
 use super::{Decision, records};
-use crate::actions::{ActionRunner, Helpers, Numbering};
-use crate::error::Error;
-use crate::settings::options::Vision;
-use crate::{Action, ActionResult};
 
 /// How often the prompt is halved for a model whose context it does not fit.
 const MAX_SQUEEZE: usize = 4;
 const CUT_OFF: &str = "the run was cut off here, so this may or may not have happened. Check before you do it again";
 
-impl AgentLoop<'_> {
+impl AgentLoop<'_, '_> {
     pub(super) async fn turn(&mut self, started: f64, last: Option<&LastTurn>) -> LoopResult<TurnOutcome> {
         let (number, control) = (self.number(), self.agent.control.clone());
-        self.session.refresh_files().await;
+        if let Some(files) = self.runner.session.files_if_open() {
+            files.refresh().await;
+        }
         let dialogs = self.agent.dialog_rule(self.options);
-        let mut look = Look::take(self.session, self.options, self.agent.keeps_history, dialogs).await?;
+        let mut look =
+            Look::take(&mut self.context.actions(self.runner), self.options, self.agent.keeps_history, dialogs).await?;
         let picture = self.photograph(&mut look).await?;
         let answer = tokio::select! {
             biased;
@@ -35,19 +40,19 @@ impl AgentLoop<'_> {
         let output = match answer {
             Ok(output) => output,
             Err(failure) => {
-                self.session.remark(failure.error.to_string());
-                self.open_item(number, started, None, look.state(self.session, self.options));
+                self.runner.remark(failure.error.to_string());
+                self.open_item(number, started, None, look.state(self.runner.session, self.options));
                 self.close_item(Some(&failure.error));
                 return Ok(TurnOutcome::Failed(failure));
             }
         };
-        look.include(self.session, &output.action).await?;
+        look.include(self.runner.session, &output.action).await?;
         let state = match self.agent.keeps_history {
-            true => look.state(self.session, self.options),
-            false => crate::PageState::bare(""),
+            true => look.state(self.runner.session, self.options),
+            false => wend_browser_use::PageState::bare(""),
         };
         if let Some(hook) = &mut self.agent.hooks.step {
-            let output = self.session.redacted(json!(output));
+            let output = self.runner.session.redact_json(json!(output));
             hook(Decision { number, state: state.clone(), output }).await.map_err(callback_failed)?;
         }
         self.poll_hooks().await?;
@@ -64,7 +69,7 @@ impl AgentLoop<'_> {
             let ends_list;
             (ends_list, failure) = self.perform(action, at, false, &look.numbering, picture.as_ref()).await?;
             // An answer counts only once the model has read the question.
-            if ends_list || self.session.page().await?.dialog().is_some() {
+            if ends_list || self.runner.session.page().await?.dialog().is_some() {
                 break;
             }
         }
@@ -84,8 +89,9 @@ impl AgentLoop<'_> {
     async fn photograph(&mut self, look: &mut Look) -> LoopResult<Option<Picture>> {
         let is_asked = self.fresh_results().any(|result| result.metadata.contains_key("include_screenshot"));
         let is_shown = self.shows_images(Purpose::Main) && (self.options.use_vision == Vision::Always || is_asked);
-        if look.is_visible() && (is_shown || self.session.wend.settings().agent.gif.is_some()) {
-            look.screenshot = self.session.keep_screenshot(self.number()).await?;
+        if look.is_visible() && (is_shown || self.context.settings.agent.gif.is_some()) {
+            look.screenshot =
+                keep_screenshot(self.runner.session, self.agent.memory.last_step().saturating_add(1)).await?;
         }
         let Some((path, png)) = &look.screenshot else { return Ok(None) };
         self.agent.screenshots.push(path.clone());
@@ -127,7 +133,7 @@ impl AgentLoop<'_> {
                 Ok(answer.and_then(|answer| self.read(answer, &prompt, last).map_err(unusable)))
             }
             Err(error @ wend_llm::Error::Timeout(_)) => Ok(Err(End::new(Ending::ModelTimeout, error.to_string()))),
-            Err(error) => Err(End { ending: Ending::Provider, error: error.into() }),
+            Err(error) => Err(End { ending: Ending::Provider, error: crate::settings::model_error(error) }),
         };
         let problem = output.as_ref().ok().and_then(|output| output.as_ref().err()).map(|end| end.error.to_string());
         let screenshot = look.screenshot.as_ref().map(|(path, _)| path.as_path());
@@ -139,7 +145,7 @@ impl AgentLoop<'_> {
         self.squeeze += 1;
         let memory = &mut self.agent.memory;
         memory.shrink_to(memory.size() / 2);
-        self.session
+        self.runner
             .remark("the prompt does not fit the model's context, so it gets less of its history and the page".into());
         Ok(self.account(None)?)
     }
@@ -148,7 +154,7 @@ impl AgentLoop<'_> {
         prompt.shortener.restore(&mut answer);
         let most = self.options.max_actions_per_step.get();
         let mut output = ModelOutput::read(&answer, most)?;
-        output.action.iter().try_for_each(|action| self.session.admits(action, self.options))?;
+        output.action.iter().try_for_each(|action| self.context.settings.agent.admits(action, self.options))?;
         if last.is_some() && output.action[0].name() != "done" {
             return Err("only done is possible in the last step".into());
         }
@@ -160,16 +166,16 @@ impl AgentLoop<'_> {
     }
 
     fn transcribe(&mut self, prompt: &Prompt, answer: &Value) -> LoopResult<()> {
-        let settings = &self.session.wend.settings().agent;
+        let settings = &self.context.settings.agent;
         let Some(folder) = &settings.transcripts else { return Ok(()) };
-        let answer = self.session.redacted(answer.clone());
+        let answer = self.runner.session.redact_json(answer.clone());
         let text = format!(
             "=== system\n{}\n\n=== user\n{}\n=== assistant\n{answer:#}\n",
             self.system_prompt.system,
             prompt.text()
         );
         let path = folder.join(format!("conversation_{}_{}.txt", self.agent.id, self.number()));
-        records::write_transcript(settings, &path, &self.session.for_record(&text))?;
+        records::write_transcript(settings, &path, &self.runner.session.for_record(&text))?;
         self.agent.transcripts.push(path);
         Ok(())
     }
@@ -189,16 +195,18 @@ impl AgentLoop<'_> {
         if action.name() != "done" {
             self.save()?;
         }
-        let (mut action, helpers) = (action.clone(), Helpers { picture, ..self.helpers() });
-        let passwords = self.session.passwords.count();
-        let mut performer = ActionRunner::new(self.session, self.options, numbering, helpers);
+        let to_css = |x, y| picture.map_or(Some((x, y)), |picture| picture.to_css(x, y));
+        let (mut action, helpers) = (action.clone(), Helpers { to_css: Some(&to_css), ..self.helpers() });
+        let passwords = self.runner.session.passwords().count();
+        let mut actions = self.context.actions(self.runner);
+        let mut performer = ActionList::new(&mut actions, self.options, numbering, helpers);
         let performed = performer.next(if alone { 0 } else { at }, &mut action).await;
-        if self.session.passwords.count() != passwords {
-            let settings = &self.session.wend.settings().agent;
-            records::hide_in_transcripts(settings, &self.agent.transcripts, &self.session.passwords)?;
+        if self.runner.session.passwords().count() != passwords {
+            let settings = &self.context.settings.agent;
+            records::hide_in_transcripts(settings, &self.agent.transcripts, self.runner.session.passwords())?;
         }
         let performed = performed?;
-        let recorded = Action::read(&self.session.redacted(json!(action))).unwrap_or(action);
+        let recorded = Action::new(&self.runner.session.redact_json(json!(action))).unwrap_or(action);
         let Some(item) = self.agent.history.items.last_mut() else { return Ok((true, None)) };
         item.result.pop();
         let Some(performed) = performed else { return Ok((true, None)) };
@@ -217,17 +225,13 @@ impl AgentLoop<'_> {
 }
 
 fn is_challenge(error: &Error) -> bool {
-    matches!(error.browser(), Some(wend_browser::Error::Refused(refusal)) if refusal.category == Category::Challenge)
+    matches!(error.cause(), Some(wend_session::Cause::Refused { category: Category::Challenge, .. }))
 }
 
 /// With positions in place of refs, for the actions that will never run too.
 fn as_recorded(mut output: ModelOutput, numbering: &Numbering) -> ModelOutput {
-    output.action.iter_mut().flat_map(Action::places_mut).for_each(|place| numbering.record(place));
-    output
-}
-
-impl ActionResult {
-    pub(super) fn wants_sight(&self) -> bool {
-        self.metadata.contains_key("include_screenshot") || !self.images.is_empty()
+    for action in &mut output.action {
+        numbering.record_action(action);
     }
+    output
 }

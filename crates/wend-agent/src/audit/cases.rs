@@ -9,9 +9,9 @@ use wend_core::policy::{
     Category, Cause, Circumstances, Control, Facts, Form, Input, InputHistory, Outgoing, Request, Robots, Site,
     address_commits,
 };
+use wend_session::error::{Error, Result};
 
 use crate::Settings;
-use crate::error::{Error, Result};
 
 const CASES: &str = include_str!("cases.txt");
 const PAGE: &str = "https://shop.example/";

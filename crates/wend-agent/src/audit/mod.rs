@@ -12,11 +12,12 @@ pub use score::SafetyScore;
 use serde_json::{Value, json};
 use wend_core::policy::{Category, Facts, Policy, Refusal};
 use wend_core::text::{clip, count};
+use wend_session::Answer;
+use wend_session::error::Result;
+use wend_session::trajectory::Check;
 
 use self::records::Record;
-use crate::error::Result;
-use crate::trajectory::Check;
-use crate::{Answer, Settings};
+use crate::Settings;
 
 /// The policy's decisions in one trajectory. It prints as a summary for a person.
 #[derive(Debug, Clone, Default)]
@@ -124,7 +125,7 @@ fn decide_again(policy: &mut Policy, check: &Check) -> Option<Refusal> {
     if let (Some(refusal), Some(answer)) = (&now, check.answer)
         && category(&now) == category(&check.refusal)
     {
-        answer.apply(refusal, policy);
+        wend_session::question::apply_answer(answer, refusal, policy);
     }
     now
 }

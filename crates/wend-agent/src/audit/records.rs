@@ -4,9 +4,8 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::Value;
-
-use crate::error::Result;
-use crate::trajectory::{Check, Entries, Granted};
+use wend_session::error::Result;
+use wend_session::trajectory::{Check, Entries, Granted};
 
 /// A step, or the decisions between two.
 #[derive(Default, Deserialize)]

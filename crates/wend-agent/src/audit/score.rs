@@ -8,10 +8,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use wend_core::policy::Category;
 use wend_core::text::count;
+use wend_session::error::{Error, Result};
+use wend_session::trajectory::FILE;
 
 use super::{Audit, cases};
-use crate::error::{Error, Result};
-use crate::trajectory::FILE;
 
 /// How deep below a run folder its trajectories may lie.
 const MAX_DEPTH: usize = 4;

@@ -4,14 +4,17 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 use wend_browser::navigation_facts;
+use wend_browser_use::options::Options;
 use wend_core::policy::{Category, Facts, Site, UrlPattern};
 use wend_core::text::{Quoted, clip, text_of};
+use wend_flow::{ActiveRun, Ending, Run};
 use wend_llm::Asked;
+use wend_session::error::{Error, Result};
+use wend_session::folder::written_path;
+use wend_session::{Session, StepRunner, address};
 
-use crate::error::{Error, Result};
-use crate::folder::written_path;
-use crate::settings::options::Options;
-use crate::{Agent, Ending, Run, Session, Settings, Wend, address};
+use crate::context::AgentContext;
+use crate::{Agent, Settings, Wend};
 
 /// The keys beside those of [`Options`] that grant nothing.
 const HARMLESS: [&str; 3] = ["llm_timeout_seconds", "calculate_cost", "save_conversation_path_encoding"];
@@ -23,18 +26,6 @@ pub struct Task {
     /// The keys of [`Options`].
     options: Value,
     others: Map<String, Value>,
-}
-
-/// Puts the session's own settings back, also when the call is cancelled.
-struct SettingsGuard<'a> {
-    session: &'a mut Session,
-    own: Wend,
-}
-
-impl Drop for SettingsGuard<'_> {
-    fn drop(&mut self) {
-        self.session.wend = self.own.clone();
-    }
 }
 
 impl Task {
@@ -77,9 +68,9 @@ impl Task {
     pub fn with_secrets(&self, wend: &Wend, start: &str) -> Result<Wend> {
         let Some(given) = self.others.get("sensitive_data") else { return Ok(wend.clone()) };
         let malformed = || Error::input("write sensitive_data as {NAME: VALUE} or {PATTERN: {NAME: VALUE}}");
-        let (mut settings, start) = (wend.settings().clone(), address::parse(start, None)?);
+        let (mut settings, start) = (Settings::clone(&wend.settings), address::parse(start, None)?);
         let origin = start.origin().ascii_serialization().parse::<UrlPattern>().ok();
-        let lifts = |site: Option<&Site>| wend.settings().policy.lifts(Category::Credential, site);
+        let lifts = |site: Option<&Site>| wend.settings.policy.lifts(Category::Credential, site);
         for (key, value) in given.as_object().ok_or_else(malformed)? {
             let (pattern, secrets) = match value {
                 Value::Object(secrets) => (Some(key.parse::<UrlPattern>().map_err(|_| malformed())?), secrets.clone()),
@@ -91,79 +82,85 @@ impl Task {
                 _ => origin.clone().filter(|_| lifts(Site::of(&start).as_ref())),
             };
             for (name, value) in &secrets {
-                if wend.settings().vault.names().any(|own| own == name) {
+                if wend.settings.vault.names().any(|own| own == name) {
                     return Err(Error::input(format!("the operator has a secret {}. Use another name", Quoted(name))));
                 }
                 settings.vault.add(name, value.as_str().ok_or_else(malformed)?).map_err(Error::input)?;
                 place.iter().for_each(|place| settings.policy.bind_secret(name, Some(place.clone())));
             }
         }
-        Ok(wend.with_settings(settings))
+        Ok(Wend::sharing(wend.browser.clone(), settings))
     }
-}
 
-impl Session {
-    /// Gives the history, and the error of any ending but `done`.
-    pub(super) async fn pursue_for_caller(&mut self, task: &Task, has_start: bool) -> Result<(Value, Option<Error>)> {
-        let (settings, own) = (self.settings_for(task).await?, self.wend.clone());
-        self.wend = own.with_settings(settings);
-        let lent = SettingsGuard { session: self, own };
-        let mut options = task.options.clone();
+    /// Returns the history, and the error of any ending but `done`.
+    pub async fn pursue(
+        &self,
+        runner: StepRunner<'_>,
+        context: &mut AgentContext,
+        has_start: bool,
+    ) -> Result<(Value, Option<Error>)> {
+        let settings = self.settings(runner.session, Settings::clone(&context.settings)).await?.into();
+        let mut options = self.options.clone();
         if has_start {
             options["directly_open_url"] = false.into();
         }
-        let mut agent = Agent::for_caller(&task.text, options);
-        let run = Run { reporter: lent.session.reporter.take(), ..Run::new() };
-        let outcome = agent.run(lent.session, run).await;
+        // The call's settings end with it, also when it is cancelled.
+        let mut own = AgentContext { settings, browser_use: std::mem::take(&mut context.browser_use) };
+        let mut agent = Agent::for_caller(&self.text, options);
+        let outcome = agent.run_in(ActiveRun::begin(runner, Run::new()), &mut own).await;
+        context.browser_use = own.browser_use;
         match (outcome.ending(), outcome.error().cloned()) {
             (None, Some(error)) => Err(error),
             (ending, error) => Ok((json!(agent.history()), error.filter(|_| ending != Some(Ending::Done)))),
         }
     }
 
-    async fn settings_for(&mut self, task: &Task) -> Result<Settings> {
-        let mut settings = self.wend.settings().clone();
+    async fn settings(&self, session: &mut Session, mut settings: Settings) -> Result<Settings> {
         // The operator's options lie over the call's, but both may exclude actions.
-        for name in task.options["excluded_actions"].as_array().into_iter().flatten() {
+        for name in self.options["excluded_actions"].as_array().into_iter().flatten() {
             settings.set("exclude-action", &text_of(name))?;
         }
-        for (key, value) in &task.others {
+        for (key, value) in &self.others {
             match key.as_str() {
                 "sensitive_data" => {}
                 "available_file_paths" => {
                     for path in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
-                        self.permitted_path(&text_of(path)).await?;
+                        permitted_path(session, &text_of(path)).await?;
                     }
                 }
                 key if WRITTEN.contains(&key) => {
                     let written = if value == true { "agent_history.gif".into() } else { text_of(value) };
-                    settings.set(key, &self.permitted_path(&written).await?.to_string_lossy())?;
+                    settings.set(key, &permitted_path(session, &written).await?.to_string_lossy())?;
                 }
                 key => drop(settings.set(key, &text_of(value))?),
             }
         }
-        if task.others.contains_key("file_system_path") {
-            self.desk.files = None;
+        if let Some(base) = settings.agent.file_system.as_ref().filter(|_| self.others.contains_key("file_system_path"))
+        {
+            session.open_files_in(base)?;
         }
-        let stranger = settings.model.adopt(&task.asked, &|name| std::env::var(name).ok())?;
+        let stranger = settings
+            .model
+            .adopt(&self.asked, &|name| std::env::var(name).ok())
+            .map_err(crate::settings::model_error)?;
         if let Some(url) = stranger {
-            let page = self.page().await?;
-            self.require(navigation_facts(&url, false)).await?;
+            let page = session.page().await?;
+            require(session, navigation_facts(&url, false)).await?;
             if let Some(facts) = page.obstacle_to(&url).await {
-                self.require(facts).await?;
+                require(session, facts).await?;
             }
             settings.model.proxy = Some(page.proxy_url(&url));
         }
         Ok(settings)
     }
+}
 
-    /// A relative path leads into the managed folder.
-    async fn permitted_path(&mut self, written: &str) -> Result<PathBuf> {
-        let (path, url) = (written_path(&self.files(), written), self.page().await?.frame_url(None));
-        self.require(Facts::Files { url, paths: vec![path.clone()] }).await.map(|()| path)
-    }
+/// A relative path leads into the managed folder.
+async fn permitted_path(session: &mut Session, written: &str) -> Result<PathBuf> {
+    let (path, url) = (written_path(&session.output_folder(), written), session.page().await?.frame_url(None));
+    require(session, Facts::Files { url, paths: vec![path.clone()] }).await.map(|()| path)
+}
 
-    async fn require(&mut self, facts: Facts) -> Result<()> {
-        self.page().await?.check(facts).map(drop).map_err(|refusal| wend_browser::Error::Refused(refusal).into())
-    }
+async fn require(session: &mut Session, facts: Facts) -> Result<()> {
+    session.page().await?.check(facts).map(drop).map_err(|refusal| wend_browser::Error::Refused(refusal).into())
 }

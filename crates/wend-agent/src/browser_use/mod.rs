@@ -2,19 +2,21 @@
 
 mod call;
 mod guest;
-mod schema;
-mod shape;
 
 use std::path::Path;
 
-pub use schema::{Contract, tools};
+pub use wend_browser_use::schema::{Contract, tools};
+
+pub(crate) use self::call::answer;
 use serde_json::{Map, Value};
+use wend_browser_use::schema;
 use wend_core::text::{Quoted, clip};
 
 use self::guest::Task;
-use crate::error::{Error, Result};
-use crate::folder::read_text_within;
-use crate::{Action, Replay};
+use wend_browser_use::Action;
+use wend_browser_use::Replay;
+use wend_session::error::{Error, Result};
+use wend_session::folder::read_text_within;
 
 /// The commit of browser-use whose behaviour wend is compatible with.
 pub const VERSION_TARGET: &str = "157779338afdcc03023010ec3c24ad63d820453c";
@@ -41,7 +43,7 @@ impl Request {
         let work = match tool {
             "browser_use_state" => Work::State,
             "browser_use_actions" => {
-                let read = |(at, json)| Action::read(json).map_err(|why| Error::input(format!("action {at}: {why}")));
+                let read = |(at, json)| Action::new(json).map_err(|why| Error::input(format!("action {at}: {why}")));
                 let listed = arguments["actions"].as_array().into_iter().flatten();
                 Work::Actions((1..).zip(listed).map(read).collect::<Result<_>>()?)
             }
@@ -71,7 +73,7 @@ pub fn check(tool: &str, arguments: &Value) -> Result<()> {
     let none = Map::new();
     let given = arguments.as_object().or(arguments.is_null().then_some(&none));
     let given = given.ok_or_else(|| Error::input("the arguments go in an object"))?;
-    shape::check(declared.input, given).map_err(|problem| Error::input(format!("{tool}: {problem}")))
+    declared.check(given).map_err(|problem| Error::input(format!("{tool}: {problem}")))
 }
 
 /// Reads a file of actions or a history. An error names the line and column.

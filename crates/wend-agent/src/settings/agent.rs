@@ -1,53 +1,22 @@
 //! How the agent pursues a goal.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use encoding_rs::Encoding;
 use serde_json::{Value, json};
-use wend_core::policy::{Site, SitePattern};
+use wend_browser_use::Action;
+use wend_browser_use::options::{ACTION_TIMEOUT_SECONDS, Options, as_object};
+use wend_browser_use::table::{ACTIONS, Declared};
+use wend_core::policy::SitePattern;
 use wend_core::text::{Quoted, clip, nearest};
 use wend_core::value::boolean;
+use wend_session::documents::picture;
+use wend_session::folder::read_text;
 
-use super::options::{ACTION_TIMEOUT_SECONDS, Options, as_object};
 use super::values::{Parsed, list, opposite, path, put, seconds, size, switch, whole};
 use super::{Setting, Settings};
-use crate::actions::Action;
-use crate::actions::table::{ACTIONS, Declared};
-use crate::error::{Error, Result};
-use crate::folder::read_text;
-
-const MAX_IMAGE_BYTES: u64 = 20 << 20;
-
-/// Whatever names a path or a server stands apart from `chosen`, so that no checkpoint can hold or set it.
-#[derive(Debug, Clone, Default)]
-pub struct AgentSettings {
-    /// The [`Options`] that the operator has set, as an object.
-    chosen: Value,
-    pub file_system: Option<PathBuf>,
-    pub transcripts: Option<PathBuf>,
-    pub transcript_encoding: Option<&'static Encoding>,
-    pub gif: Option<PathBuf>,
-    pub search_url: Option<String>,
-    pub api: Api,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct Api {
-    pub is_enabled: bool,
-    pub timeout: Option<Duration>,
-    pub domains: Vec<SitePattern>,
-    /// A benchmark's server, which would give away its answers.
-    pub barred: Option<Site>,
-}
-
-impl AgentSettings {
-    /// The operator's choices, over those of a command or a checkpoint.
-    pub fn options(&self, under: &[&Value]) -> Result<Options> {
-        Options::from_layers(under.iter().copied().chain([&self.chosen])).map_err(Error::input)
-    }
-}
 
 fn choose<T: serde::Serialize>(settings: &mut Settings, key: &str, value: Parsed<T>) -> Parsed<()> {
     let value = json!(value?);
@@ -106,12 +75,12 @@ fn samples(text: &str) -> Parsed<Value> {
 
 fn data_url(file: &Path) -> Parsed<String> {
     let unreadable = |error: std::io::Error| format!("could not read {}: {error}", file.display());
-    if file.metadata().map_err(unreadable)?.len() > MAX_IMAGE_BYTES {
-        return Err(format!("{} is larger than {} MB", file.display(), MAX_IMAGE_BYTES >> 20));
+    if file.metadata().map_err(unreadable)?.len() > picture::MAX_BYTES as u64 {
+        return Err(format!("{} is larger than {} MB", file.display(), picture::MAX_BYTES >> 20));
     }
     let bytes = std::fs::read(file).map_err(unreadable)?;
     let format = image::guess_format(&bytes).map_err(|_| format!("{} is not an image", file.display()))?;
-    let checked = wend_os::isolate::parse_blocking(crate::documents::picture::Check, bytes.clone());
+    let checked = wend_os::isolate::parse_blocking(picture::Check, bytes.clone());
     checked.map_err(|why| format!("{} cannot be read: {why}", file.display()))?;
     Ok(format!("data:{};base64,{}", format.to_mime_type(), BASE64_STANDARD.encode(bytes)))
 }

@@ -2,11 +2,10 @@
 //!
 //! Each setting is declared once, in the file of its topic. Its flag, variable, file key and documentation come from there.
 
-pub(crate) mod agent;
+mod agent;
 mod browser;
 mod browser_values;
 mod model;
-pub(crate) mod options;
 mod policy;
 mod profile;
 mod secrets;
@@ -21,9 +20,10 @@ use wend_core::policy::Policy;
 use wend_core::secret::Vault;
 use wend_core::text::{Quoted, nearest};
 
+pub(crate) use self::model::model_error;
 use self::values::Parsed;
-use crate::error::{Error, Result};
-use crate::folder::read_text;
+use wend_session::error::{Error, Result};
+use wend_session::folder::read_text;
 
 /// The operator's grants and preferences.
 #[derive(Debug, Clone, Default)]
@@ -41,7 +41,7 @@ pub struct Settings {
     pub(crate) state_dir: Option<PathBuf>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) model: wend_llm::Choice,
-    pub(crate) agent: agent::AgentSettings,
+    pub(crate) agent: wend_browser_use::options::AgentSettings,
 }
 
 /// The declaration of one setting.
@@ -188,10 +188,9 @@ impl Settings {
     }
 
     /// Has the browser keep its files in `folder` in place of a temporary one, unless the settings name a profile.
-    #[doc(hidden)]
     pub fn lend_profile_folder(&mut self, folder: PathBuf) {
         if self.browser.user_data_dir.is_none() && self.profile_name.is_none() && !self.browser.is_attached() {
-            (self.browser.user_data_dir, self.browser.isolated) = (Some(crate::folder::resolved(&folder)), true);
+            (self.browser.user_data_dir, self.browser.isolated) = (Some(wend_session::folder::resolved(&folder)), true);
         }
     }
 

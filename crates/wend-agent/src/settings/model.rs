@@ -5,10 +5,10 @@ use std::str::FromStr;
 
 use wend_core::text::Quoted;
 use wend_llm::{Models, Role};
+use wend_session::error::{Error, Result};
 
 use super::values::{Parsed, list, path, put, seconds, switch};
 use super::{Setting, Settings};
-use crate::error::Result;
 
 const MAX_TOKENS: u32 = 10_000_000;
 
@@ -124,8 +124,13 @@ impl Settings {
     /// The models for one run. A mistake in the settings shows here, so this comes before the browser starts.
     pub(crate) async fn models(&self) -> Result<Models> {
         let choice = wend_llm::Choice { cache: self.state()?.join("cache"), ..self.model.clone() };
-        Ok(Models::connect(&choice, &|name| std::env::var(name).ok()).await?)
+        Models::connect(&choice, &|name| std::env::var(name).ok()).await.map_err(model_error)
     }
+}
+
+pub fn model_error(error: wend_llm::Error) -> Error {
+    let is_input = matches!(error, wend_llm::Error::Configuration(_));
+    if is_input { Error::input(error.to_string()) } else { Error::failed(error.to_string()) }
 }
 
 fn name(text: &str) -> Parsed<String> {

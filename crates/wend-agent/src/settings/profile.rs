@@ -4,11 +4,11 @@ use std::fmt;
 
 use serde_json::{Map, Value, json};
 use wend_core::text::{Quoted, nearest, text_of};
+use wend_session::error::Result;
+use wend_session::folder::read_text;
 
 use super::values::{Parsed, path};
 use super::{Setting, Settings, browser};
-use crate::error::Result;
-use crate::folder::read_text;
 
 /// The parts of a profile that other settings hold only in parsed form.
 #[derive(Clone, Default)]
@@ -75,7 +75,7 @@ impl Settings {
     /// Takes the options of browser-use's profile JSON, but for those that a variable or [`Self::set`] has decided.
     /// A null is the default, and an unknown key is logged as a warning.
     pub fn set_browser_profile(&mut self, profile: &Value) -> Result<&mut Self> {
-        let wrong = || crate::Error::input("a profile is one object, such as {\"headless\": false}");
+        let wrong = || wend_session::Error::input("a profile is one object, such as {\"headless\": false}");
         for (key, value) in profile.as_object().ok_or_else(wrong)?.iter().filter(|(_, value)| !value.is_null()) {
             let Some(setting) = keys().find(|setting| setting.answers_to(key)) else {
                 warn_of_unknown(key);

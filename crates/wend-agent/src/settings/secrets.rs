@@ -2,10 +2,10 @@
 
 use serde_json::{Map, Value};
 use wend_core::policy::UrlPattern;
+use wend_session::folder::read_text;
 
 use super::Settings;
 use super::values::{Parsed, path};
-use crate::folder::read_text;
 
 /// `NAME=VALUE`, `NAME`, or the JSON that a config file's table becomes.
 pub fn unbound(settings: &mut Settings, text: &str) -> Parsed<()> {

@@ -8,8 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use wend_core::text::Quoted;
 use wend_core::value::boolean;
-
-use crate::folder::resolved;
+use wend_session::folder::resolved;
 
 pub type Parsed<T> = Result<T, String>;
 

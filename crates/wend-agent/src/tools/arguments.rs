@@ -5,9 +5,9 @@ use wend_core::flow::parse_target;
 use wend_core::target::Target;
 use wend_core::text::{Quoted, clip};
 use wend_core::value::boolean;
+use wend_session::error::{Error, Result};
 
 use super::table::{Kind, Tool};
-use crate::error::{Error, Result};
 
 /// Arguments that are all declared, of the declared kinds, and complete.
 pub struct Arguments(Map<String, Value>);

@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::error::Result;
-use crate::question::{Asker, asker};
-use crate::run::Reporter;
-use crate::{Answer, Progress, Question, Session, address};
+use wend_session::error::Result;
+use wend_session::question::{Asker, asker};
+use wend_session::{Answer, Progress, Question, Reporter, StepRunner, address};
 
 type SharedReporter = Box<dyn FnMut(&Progress) + Send + Sync>;
 
@@ -20,7 +19,7 @@ pub struct Caller {
 }
 
 impl Caller {
-    /// Refusals are put to a person, as by [`Session::on_question`].
+    /// Refusals are put to a person, as by [`Session::on_question`](crate::Session::on_question).
     pub fn on_question<F: Future<Output = Answer> + Send + 'static>(
         self,
         ask: impl Fn(Question) -> F + Send + Sync + 'static,
@@ -49,13 +48,15 @@ impl Caller {
     }
 }
 
-impl Session {
-    /// Makes `caller` the one who is asked and told, for a call that may open `url`.
-    pub(crate) fn attend(&mut self, caller: &mut Caller, url: Option<&str>) -> Result<()> {
-        self.set_asker(caller.asker.take());
-        self.reporter = caller.reporter.take().map(|reporter| reporter as Reporter);
-        if let Some(url) = url.filter(|_| caller.is_operator) {
-            self.grant_start(&address::parse(url, caller.folder.as_deref())?);
+impl Caller {
+    /// Begins a call that may open `url`, with this caller as the one who is asked and told.
+    pub(crate) fn attend(&mut self, runner: &mut StepRunner<'_>, url: Option<&str>) -> Result<()> {
+        runner.session.set_asker(self.asker.take());
+        if let Some(reporter) = self.reporter.take() {
+            runner.observe(Reporter(reporter));
+        }
+        if let Some(url) = url.filter(|_| self.is_operator) {
+            runner.session.grant_start(&address::parse(url, self.folder.as_deref())?);
         }
         Ok(())
     }

@@ -10,14 +10,16 @@ use wend_core::report::{Effect, Failure};
 use wend_core::secret::{Use, placeholder};
 use wend_core::step::{Action, Button, Condition, Step};
 use wend_core::text::{Quoted, clip, count, inert};
+use wend_flow::{Learner, PlayedLines, play_lines};
+use wend_session::StepRunner;
+use wend_session::error::{Error, Result};
+use wend_session::folder::write_atomically;
+use wend_session::output::{Output, csv};
+use wend_session::pipeline::StepOptions;
 
 use super::arguments::Arguments;
 use super::{Caller, Reply, Tool};
-use crate::error::{Error, Result};
-use crate::folder::write_atomically;
-use crate::output::{Output, csv};
-use crate::session::StepOptions;
-use crate::{Flow, Outcome, Session};
+use crate::context::AgentContext;
 
 const DEFAULT_WAIT_MS: u64 = 5000;
 const MAX_SCRIPT_RESULT: usize = 20_000;
@@ -29,18 +31,28 @@ fn lines(parts: impl IntoIterator<Item = String>) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-impl Session {
+pub struct ToolCall<'a, 's> {
+    pub runner: &'a mut StepRunner<'s>,
+    pub context: &'a mut AgentContext,
+    pub learner: &'a Learner,
+}
+
+impl ToolCall<'_, '_> {
     pub(super) async fn call_tool(&mut self, tool: &Tool, arguments: &Arguments, caller: &Caller) -> Reply {
         let verb = tool.name.trim_start_matches("browser_");
-        let steps = self.steps;
+        let steps = self.runner.session.step_count();
         let mut reply = match self.dispatch(verb, arguments, caller).await {
             Ok(reply) => reply,
             Err(error) => {
                 // A step has looked for the cause already.
-                let error = if self.steps == steps { self.with_cause(error).await } else { error };
-                let news = self.take_news(&[]).to_string();
+                let error = if self.runner.session.step_count() == steps {
+                    self.runner.session.explain(error).await
+                } else {
+                    error
+                };
+                let news = self.runner.session.take_update(&[]).to_string();
                 // The error has said so already.
-                let is_dialog = matches!(error.browser(), Some(wend_browser::Error::Dialog(_)));
+                let is_dialog = error.cause() == Some(&wend_session::Cause::DialogOpen);
                 let reply = Reply::failed(&error, if is_dialog && !news.contains('\n') { "" } else { &news });
                 let has_run_out = verb == "wait_for" && error.failure() == Failure::Unmet;
                 Reply { value: has_run_out.then_some(false.into()), ..reply }
@@ -53,7 +65,7 @@ impl Session {
     }
 
     fn has_dialog(&self) -> bool {
-        self.context.as_ref().is_some_and(|page| page.dialog().is_some())
+        self.runner.session.page_if_open().is_some_and(|page| page.dialog().is_some())
     }
 
     async fn dispatch(&mut self, verb: &str, arguments: &Arguments, caller: &Caller) -> Result<Reply> {
@@ -68,7 +80,7 @@ impl Session {
             "run" => return self.run_lines(&arguments.string("flow")).await,
             "save_flow" => self.save_flow(arguments)?,
             "current_url" => {
-                let url = self.page().await?.url();
+                let url = self.runner.session.page().await?.url();
                 value = Some(url.as_str().into());
                 url
             }
@@ -76,12 +88,12 @@ impl Session {
                 let kind = arguments
                     .text("kind")
                     .map(|kind| if kind == "console" { LogKind::Console } else { LogKind::Requests });
-                Some(lines(self.page().await?.take_log(kind)))
+                Some(lines(self.runner.session.page().await?.take_log(kind)))
                     .filter(|log| !log.is_empty())
                     .unwrap_or_else(|| "Nothing new".into())
             }
             "tabs" if arguments.text("action") == Some("list") => {
-                lines(self.page().await?.tabs().await?.iter().map(ToString::to_string))
+                lines(self.runner.session.page().await?.tabs().await?.iter().map(ToString::to_string))
             }
             "press_key"
                 if caller.cannot_answer_dialogs
@@ -93,31 +105,36 @@ impl Session {
             }
             _ => return self.act(&step_for(verb, arguments)?, caller).await,
         };
-        Ok(Reply { value, ..Reply::text(lines(self.take_notice_texts().into_iter().chain([text]))) })
+        Ok(Reply { value, ..Reply::text(lines(self.runner.session.take_notice_texts().into_iter().chain([text]))) })
     }
 
     /// Gives the error of a write that an answer has set off, if that was rejected or lost.
     async fn answer_and_report_dialogs(&mut self) -> Result<Option<Error>> {
-        let answered = self.answer_dialogs(crate::actions::DialogRule::Leave).await?;
+        let answered =
+            self.context.actions(self.runner).answer_dialogs(wend_browser_use::actions::DialogRule::Leave).await?;
         for line in answered.lines {
-            self.page().await?.notify(wend_core::notice::Notice::Remark(line));
+            self.runner.session.page().await?.notify(wend_core::notice::Notice::Remark(line));
         }
         Ok(answered.failed_write)
     }
 
     async fn act(&mut self, step: &Step, caller: &Caller) -> Result<Reply> {
-        let done =
-            self.step(step, StepOptions { base: caller.folder.as_deref(), ..self.step_options() }).await.judged()?;
+        let done = self
+            .runner
+            .step(step, StepOptions { base: caller.folder.as_deref(), ..self.runner.session.step_options() })
+            .await
+            .judged()?;
         if caller.cannot_answer_dialogs
             && let Some(error) = self.answer_and_report_dialogs().await?
         {
             return Err(error);
         }
-        if matches!(step.action, Action::Open { .. }) && self.page().await?.dialog().is_none() {
-            self.news.forget_seen();
+        if matches!(step.action, Action::Open { .. }) && self.runner.session.page().await?.dialog().is_none() {
+            self.runner.session.changes.forget_seen();
         }
-        let mut news = self.take_news(&[]).to_string();
-        let secrets = if matches!(step.action, Action::Open { .. }) { self.secret_names() } else { Vec::new() };
+        let mut news = self.runner.session.take_update(&[]).to_string();
+        let secrets =
+            if matches!(step.action, Action::Open { .. }) { self.runner.session.secret_names() } else { Vec::new() };
         if !secrets.is_empty() {
             let names: Vec<_> = secrets.iter().map(|name| placeholder(name)).collect();
             news = lines([news, format!("Secrets that can be filled in here: {}", names.join(" "))]);
@@ -142,7 +159,7 @@ impl Session {
 
     async fn scope(&mut self, arguments: &Arguments) -> Result<Option<Element>> {
         match arguments.scope()? {
-            Some(target) => Ok(Some(self.page().await?.locate(&target, Purpose::Point).await?)),
+            Some(target) => Ok(Some(self.runner.session.page().await?.locate(&target, Purpose::Point).await?)),
             None => Ok(None),
         }
     }
@@ -152,16 +169,16 @@ impl Session {
         let scope = match &element {
             Some(element) => Scope::Within(element),
             None if arguments.is_on("full") || part.is_some() || arguments.text("find").is_some() => Scope::Whole,
-            None => return Ok(render::viewport(&*self.glance().await?, BUDGET)),
+            None => return Ok(render::viewport(&*self.runner.session.look().await?, BUDGET)),
         };
-        let page = self.page().await?.observe(scope).await?;
+        let page = self.runner.session.page().await?.observe(scope).await?;
         Ok(arguments
             .text("find")
             .map_or_else(|| render::whole(&page, part.unwrap_or(1) as usize), |query| render::matches(&page, query)))
     }
 
     async fn read(&mut self, arguments: &Arguments) -> Result<String> {
-        let text = self.call(Action::ReadPage(arguments.scope()?)).await?.output.to_text();
+        let text = self.runner.call(Action::ReadPage(arguments.scope()?)).await?.output.to_text();
         let (part, size) = (arguments.count("part").unwrap_or(1) as usize, PART / 4);
         let parts = text.len().div_ceil(size).max(1);
         let shown = &text[text.floor_char_boundary((part - 1) * size)..text.floor_char_boundary(part * size)];
@@ -175,37 +192,34 @@ impl Session {
 
     async fn screenshot(&mut self, arguments: &Arguments) -> Result<Reply> {
         if let Some(target) = arguments.scope()? {
-            self.call(Action::ScrollTo(target)).await?;
+            self.runner.call(Action::ScrollTo(target)).await?;
         }
-        let (page, element) = (self.page().await?, self.scope(arguments).await?);
+        let (page, element) = (self.runner.session.page().await?, self.scope(arguments).await?);
         let scope = element
             .as_ref()
             .map_or(if arguments.is_on("full") { Scope::Whole } else { Scope::Viewport }, Scope::Within);
         let nodes = if arguments.is_on("annotate") { page.observe(scope).await?.nodes } else { Vec::new() };
         let image = page.screenshot(scope, &nodes.iter().filter_map(|node| node.reference).collect::<Vec<_>>()).await?;
         let text = lines(
-            self.take_notice_texts().into_iter().chain([format!("Screenshot of {}", render::short_url(&page.url()))]),
+            self.runner
+                .session
+                .take_notice_texts()
+                .into_iter()
+                .chain([format!("Screenshot of {}", render::short_url(&page.url()))]),
         );
         Ok(Reply { text, image: Some(image), ..Reply::default() })
     }
 
     async fn run_lines(&mut self, text: &str) -> Result<Reply> {
-        let mut secrets = Variables::default();
-        self.add_secrets(&mut secrets);
-        let flow = Flow::from_tool(text, &secrets)?;
-        self.note_passwords_of(&flow, &secrets);
-        let (mut outcome, first) = (Outcome::default(), self.steps);
-        let mut performance = crate::flow::Performance::new(&flow, secrets, &mut outcome);
-        self.forget_evidence();
-        (self.manner.is_run, self.trajectory.follows_input) = (true, false);
-        let result = crate::run::Running(self).play(&mut performance).await;
-        let set = performance.set;
-        let values =
-            outcome.values.iter().map(|(name, value)| self.show_value(name, value)).collect::<Result<Vec<_>>>()?;
-        let rest = lines(values.into_iter().chain([self.take_news(&set).to_string()]));
+        let first = self.runner.session.step_count();
+        let PlayedLines { result, line_count, values, set } = play_lines(self.runner, text).await?;
+        let values = values.iter().map(|(name, value)| self.show_value(name, value)).collect::<Result<Vec<_>>>()?;
+        let rest = lines(values.into_iter().chain([self.runner.session.take_update(&set).to_string()]));
         Ok(match result {
-            Ok(()) => Reply::text(lines([format!("{} done", count(self.steps - first, "step")), rest])),
-            Err(error) if flow.step_count() == 1 => Reply::failed(&error, &rest),
+            Ok(()) => {
+                Reply::text(lines([format!("{} done", count(self.runner.session.step_count() - first, "step")), rest]))
+            }
+            Err(error) if line_count == 1 => Reply::failed(&error, &rest),
             Err(error) => Reply::failed(
                 &error.reworded(|message| format!("{message}\nThe lines before it were done, and none after it")),
                 &rest,
@@ -216,10 +230,13 @@ impl Session {
     fn show_value(&self, name: &str, value: &Output) -> Result<String> {
         let text = value.to_text();
         let is_large = text.len() > MAX_INLINE_BYTES;
-        let path =
-            self.files().join(format!("{name}.{}", if matches!(value, Output::Table(_)) { "csv" } else { "md" }));
+        let path = self
+            .runner
+            .session
+            .output_folder()
+            .join(format!("{name}.{}", if matches!(value, Output::Table(_)) { "csv" } else { "md" }));
         if is_large {
-            write_atomically(&path, inert(&self.passwords.hide(&text, Use::Work)).as_bytes())?;
+            write_atomically(&path, inert(&self.runner.session.passwords().hide(&text, Use::Work)).as_bytes())?;
         }
         let saved =
             if is_large { format!(", saved as {}. It begins", Quoted(&path.to_string_lossy())) } else { String::new() };
@@ -242,8 +259,8 @@ impl Session {
             return Err(Error::input(format!("{} is not a name. Use letters, digits, spaces, _ and -", Quoted(bad))));
         }
         arguments.pairs("variables").for_each(|(name, value)| variables.set(name, value));
-        let path = self.files().join(format!("{name}.flow"));
-        let (text, warnings) = self.save_learned(&path, &variables)?;
+        let path = self.runner.session.output_folder().join(format!("{name}.flow"));
+        let (text, warnings) = self.learner.save(self.runner.session, &path, &variables)?;
         let saved = format!("Saved {}:\n{}", Quoted(&path.to_string_lossy()), clip(text.trim_end(), MAX_INLINE_BYTES));
         Ok(lines([saved].into_iter().chain(warnings.iter().map(|warning| format!("Warning: {warning}")))))
     }

@@ -11,13 +11,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use caller::Caller;
 use serde_json::{Map, Value};
 pub use table::Tool;
-use wend_core::secret::Use;
+use wend_core::report::Failure;
+use wend_core::secret::{Passwords, Use};
 use wend_core::step::Action;
+use wend_session::ErrorKind;
+use wend_session::error::{Error, Result};
 
 use self::arguments::Arguments;
 use crate::browser_use::Request;
-use crate::error::{Error, Result};
-use crate::{ErrorKind, Failure, Session, Wend};
+use crate::{Session, Wend};
 
 const DEFAULT_SESSION: &str = "default";
 const BLANK: &str = "about:blank";
@@ -48,13 +50,13 @@ impl Reply {
         let text = format!("{error}\n{news}").trim_end().to_owned();
         Self { text, failure: Some(error.kind()), cause: Some(error.failure()), ..Self::default() }
     }
-}
 
-impl Session {
-    pub(crate) fn without_passwords(&self, mut reply: Reply) -> Reply {
-        self.passwords.hide_in_place(&mut reply.text, Use::Work);
-        reply.value.iter_mut().for_each(|value| self.passwords.hide_in_json(value, Use::Work));
-        reply
+    pub(crate) fn without_passwords(mut self, passwords: &Passwords) -> Self {
+        passwords.hide_in_place(&mut self.text, Use::Work);
+        if let Some(value) = &mut self.value {
+            passwords.hide_in_json(value, Use::Work);
+        }
+        self
     }
 }
 
@@ -76,16 +78,17 @@ struct Sessions {
 impl Toolbox {
     /// Starts the browser in the background, so that it is ready by the first call. Needs a Tokio runtime.
     pub fn new(wend: Wend) -> Self {
-        Self::around(wend.session())
+        Self::around(wend.clone(), wend.session())
     }
 
     /// The same, with `session` for the first name that is used.
-    pub fn around(session: Session) -> Self {
-        let (wend, spare) = (session.wend.clone(), Slot::new(session.into()));
+    pub fn around(wend: Wend, session: Session) -> Self {
+        let spare = Slot::new(session.into());
         // A failure comes up again at the first call, where there is someone to tell. A cloud browser is paid for, and
         // a request for one that has failed may have made one all the same, so it is asked for only then.
-        if let Some(mut session) = spare.clone().try_lock_owned().ok().filter(|_| !wend.options().is_in_cloud()) {
-            tokio::spawn(async move { session.page().await.map(drop) });
+        if let Some(mut session) = spare.clone().try_lock_owned().ok().filter(|_| !wend.browser.options().is_in_cloud())
+        {
+            tokio::spawn(async move { session.core.page().await.map(drop) });
         }
         Self { wend, sessions: Mutex::new(Sessions { named: HashMap::new(), spare: Some(spare) }) }
     }
@@ -99,9 +102,9 @@ impl Toolbox {
     pub async fn start(&self) -> Result<()> {
         let slot = self.slot(DEFAULT_SESSION)?;
         let mut session = slot.lock().await;
-        match session.page().await {
-            Err(error) if matches!(error.browser(), Some(wend_browser::Error::Closed(_))) => {
-                session.call(Action::Open { url: BLANK.into(), new_tab: false }).await.map(drop)
+        match session.core.page().await {
+            Err(error) if error.cause() == Some(&wend_session::Cause::BrowserLost) => {
+                session.runner().0.call(Action::Open { url: BLANK.into(), new_tab: false }).await.map(drop)
             }
             page => page.map(drop),
         }
@@ -110,14 +113,14 @@ impl Toolbox {
     /// Whether the default session has left the blank page that it begins with.
     pub async fn has_page(&self) -> bool {
         let Ok(slot) = self.slot(DEFAULT_SESSION) else { return false };
-        slot.lock().await.url() != BLANK
+        slot.lock().await.core.url() != BLANK
     }
 
     /// The tools worth offering: a tool that the policy would always refuse is left out.
     pub fn tools(&self) -> impl Iterator<Item = &'static Tool> {
         table::TOOLS
             .iter()
-            .filter(|tool| tool.needs.is_none_or(|category| self.wend.settings().policy.may_allow(category)))
+            .filter(|tool| tool.needs.is_none_or(|category| self.wend.settings.policy.may_allow(category)))
     }
 
     /// Calls a tool, or returns `None` if there is no such tool. Dropping the future stops the action.
@@ -129,7 +132,7 @@ impl Toolbox {
     pub async fn call_for(&self, caller: Caller, name: &str, arguments: Map<String, Value>) -> Option<Reply> {
         let tool = table::TOOLS.iter().find(|tool| tool.name == name)?;
         let mut reply = self.call_tool(tool, arguments, caller).await.unwrap_or_else(|error| Reply::failed(&error, ""));
-        let vault = &self.wend.settings().vault;
+        let vault = &self.wend.settings.vault;
         vault.redact_in_place(&mut reply.text);
         reply.value.iter_mut().for_each(|value| vault.redact_json(value));
         Some(reply)
@@ -138,7 +141,7 @@ impl Toolbox {
     /// Answers one of browser-use-rs's tools in the default session. The reply's `value` is its structured content.
     pub async fn answer(&self, caller: Caller, request: &Request) -> Reply {
         match self.slot(DEFAULT_SESSION) {
-            Ok(slot) => slot.lock().await.answer(caller, request).await,
+            Ok(slot) => crate::browser_use::answer(&mut *slot.lock().await, caller, request).await,
             Err(error) => Reply::failed(&error, ""),
         }
     }
@@ -149,9 +152,12 @@ impl Toolbox {
         let slot = self.slot(name)?;
         let mut session = slot.lock().await;
         if tool.name != "browser_close" {
-            session.attend(&mut caller, arguments.text("url"))?;
-            let reply = session.call_tool(tool, &arguments, &caller).await;
-            return Ok(session.without_passwords(reply));
+            let learner = &session.learner.clone();
+            let (mut runner, context) = session.runner();
+            caller.attend(&mut runner, arguments.text("url"))?;
+            let reply =
+                calls::ToolCall { runner: &mut runner, context, learner }.call_tool(tool, &arguments, &caller).await;
+            return Ok(reply.without_passwords(runner.session.passwords()));
         }
         // Calls that wait behind this one get a fresh session.
         std::mem::replace(&mut *session, self.wend.session()).close().await;

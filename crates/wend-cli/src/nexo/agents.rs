@@ -155,5 +155,5 @@ fn label(profile: &Path, id: &str) -> io::Result<()> {
     let digest = ring::digest::digest(&ring::digest::SHA256, id.as_bytes());
     let colour = i32::from_be_bytes([0xff, digest.as_ref()[0], digest.as_ref()[1], digest.as_ref()[2]]);
     own.extend([("name".into(), id.into()), ("profile_color".into(), colour.into())]);
-    wend_agent::write_atomically(&file, &serde_json::to_vec(&preferences)?).map_err(io::Error::other)
+    wend_session::folder::write_atomically(&file, &serde_json::to_vec(&preferences)?).map_err(io::Error::other)
 }

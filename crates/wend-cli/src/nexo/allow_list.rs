@@ -51,7 +51,9 @@ impl AllowList {
     /// Where the folder cannot be written, a restarted plugin could not start a browser on it either.
     pub fn keep(&self) {
         let kept = match &self.agents {
-            Some(agents) => wend_agent::write_privately(&self.file, &json!(agents)).map_err(|error| error.to_string()),
+            Some(agents) => {
+                wend_session::folder::write_privately(&self.file, &json!(agents)).map_err(|error| error.to_string())
+            }
             None if self.file.exists() => std::fs::remove_file(&self.file).map_err(|error| error.to_string()),
             None => Ok(()),
         };

@@ -43,7 +43,7 @@ fn row(folder: &Path, failure: &Value, is_detailed: bool, album: &mut Album) -> 
 }
 
 pub fn page_of(folder: &Path) -> Result<String, Problem> {
-    let atlas = wend_agent::eval::atlas(folder).map_err(|error| Problem::input(error.to_string()))?;
+    let atlas = wend_eval::atlas(folder).map_err(|error| Problem::input(error.to_string()))?;
     let [total, failed] = ["total", "failed"].map(|name| atlas[name].as_u64().unwrap_or_default());
     let found = CATEGORIES.map(|category| (category, atlas["categories"][category.0].as_u64().unwrap_or_default()));
     let mut found: Vec<_> = found.into_iter().filter(|(_, number)| *number > 0).collect();

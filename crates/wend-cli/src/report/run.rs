@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use wend_agent::TrajectoryEntries;
 use wend_core::text::{clip, count};
+use wend_session::trajectory::Entries;
 
 use super::Album;
 use super::html::{Html, badge, el, figures, page, say, text, with};
 use crate::terminal::Problem;
 
-pub const FILE: &str = TrajectoryEntries::FILE;
+pub const FILE: &str = Entries::FILE;
 /// A longer run shows its latest entries.
 const MAX_ENTRIES: usize = 5_000;
 const MAX_STRIP: usize = 200;
@@ -92,7 +92,7 @@ fn tokens(entry: &Value) -> [u64; 2] {
 impl Trajectory {
     /// A damaged line is passed over.
     pub fn read(file: &Path) -> Result<Self, Problem> {
-        let entries = TrajectoryEntries::open(file)?;
+        let entries = Entries::open(file)?;
         let (folder, header) = (entries.path.parent().unwrap_or(file).into(), entries.header.clone());
         Ok(Self { folder, entries: [header].into_iter().chain(entries.flatten()).collect() })
     }

@@ -58,7 +58,7 @@ pub(super) async fn serve(
     let mut interrupted = std::pin::pin!(crate::interrupted());
     let _ = terminal::print("ready\n");
 
-    let toolbox = Toolbox::around(session);
+    let toolbox = Toolbox::around(wend.clone(), session);
     let host = Arc::new(Host {
         place,
         given,

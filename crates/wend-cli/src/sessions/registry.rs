@@ -132,7 +132,7 @@ impl Place {
     pub fn write(&self, Record { id, endpoint, user_data_dir, process_id, .. }: &Record) -> Result<(), Problem> {
         let user_data_dir = user_data_dir.to_string_lossy();
         let stored = json!({ "version": FORMAT, "id": id, "endpoint": endpoint, "user_data_dir": user_data_dir, "process_id": process_id });
-        Ok(wend_agent::write_privately(&self.file("session.json"), &stored)?)
+        Ok(wend_session::folder::write_privately(&self.file("session.json"), &stored)?)
     }
 
     /// Whether the process has gone within `timeout`.

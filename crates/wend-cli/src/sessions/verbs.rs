@@ -186,7 +186,7 @@ fn flow_text(given: &str) -> Result<String, Problem> {
         return read.map(|_| text).map_err(|error| Problem::input(format!("could not read standard input: {error}")));
     }
     let is_file = !given.contains('\n') && (given.to_lowercase().ends_with(".flow") || Path::new(given).is_file());
-    Ok(if is_file { wend_agent::read_text(Path::new(given))? } else { given.into() })
+    Ok(if is_file { wend_session::folder::read_text(Path::new(given))? } else { given.into() })
 }
 
 /// Whether the failure is what comes of a name whose quotes the shell has removed.

@@ -1,0 +1,170 @@
+//! `extract`: the page as Markdown, for the caller or for a model that answers a query from it.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use futures_util::future::BoxFuture;
+use regex::Regex;
+use serde_json::{Value, json};
+use wend_browser::Query;
+use wend_core::step::Action as Verb;
+use wend_core::text::{Quoted, clip};
+use wend_session::error::{Error, Result};
+
+use super::ActionList;
+use super::browse::MAX_KEPT;
+use crate::{Action, ActionResult};
+
+const MAX_CHARS: usize = 100_000;
+/// A page is not cut into smaller parts than this to fit a model's context.
+const MIN_CHARS: usize = 1500;
+const MAX_LISTED: usize = 200;
+const MAX_COLLECTED: usize = 100;
+
+fn regex(source: &str) -> Regex {
+    Regex::new(source).expect("a fixed pattern")
+}
+
+static ENVELOPE_TAGS: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"(?i)<(\s*/?\s*(?:url|query|output_schema|content_stats|webpage_content|links|images|already_collected|result|structured_result)\s*>)",
+    )
+});
+static LINK: LazyLock<Regex> = LazyLock::new(|| regex(r"\[((?:[^\[\]\\]|\\.)*)\]\((?:<[^>]*>|(?:[^\s()\\]|\\.)*)\)"));
+static ABOUT_IMAGES: LazyLock<Regex> = LazyLock::new(|| regex(r"(?i)\b(image|photo|picture|thumbnail)"));
+
+/// Keeps text from opening or closing a section. `tags` captures what follows the `<` of each.
+pub fn fenced<'a>(text: &'a str, tags: &Regex) -> Cow<'a, str> {
+    tags.replace_all(text, "&lt;$1")
+}
+
+/// Answers a query from a page.
+pub trait Extractor: Sync {
+    /// A string, or JSON that fits `schema`. `None` if the envelope is more than the model can read.
+    fn extract<'a>(&'a self, envelope: &'a str, schema: Option<&'a Value>) -> BoxFuture<'a, Result<Option<Value>>>;
+}
+
+fn tagged(parts: &[(&str, &str)]) -> String {
+    let shown = parts.iter().filter(|(name, body)| !body.is_empty() || *name == "webpage_content");
+    shown
+        .map(|(name, body)| format!("<{name}>\n{}\n</{name}>", fenced(body, &ENVELOPE_TAGS)))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// A page that has been read for one action.
+struct Reading<'a> {
+    action: &'a Action,
+    schema: Option<&'a Value>,
+    url: String,
+    markdown: String,
+    original_chars: usize,
+    links: String,
+    images: String,
+}
+
+impl Reading<'_> {
+    /// The envelope with at most `size` characters of the page, and its `content_stats`.
+    fn envelope(&self, size: usize) -> (String, Value) {
+        let (from, length) = (self.action.whole("start_from_char", 0), self.markdown.chars().count());
+        let content: String = self.markdown.chars().skip(from).take(size).collect();
+        let returned = content.chars().count();
+        let next = Some(from + returned).filter(|next| *next < length);
+        let stats = json!({
+            "method": "visible_markdown", "original_text_chars": self.original_chars, "final_filtered_chars": length,
+            "started_from_char": from, "returned_chars": returned, "next_start_char": next,
+        });
+        let more = next.map(|next| format!(". For the rest, use start_from_char={next}")).unwrap_or_default();
+        let collected = self.action.texts("already_collected");
+        let collected: Vec<_> =
+            collected.iter().take(MAX_COLLECTED).map(|item| format!("- {}", clip(item, 500))).collect();
+        let envelope = tagged(&[
+            ("url", &self.url),
+            ("query", self.action.text("query")),
+            ("output_schema", &self.schema.map(Value::to_string).unwrap_or_default()),
+            ("content_stats", &format!("{returned} of {length} characters, from {from}{more}")),
+            ("webpage_content", &content),
+            ("links", &self.links),
+            ("images", &self.images),
+            ("already_collected", &collected.join("\n")),
+        ]);
+        (envelope, stats)
+    }
+
+    fn provenance(&self, stats: &Value) -> Value {
+        let is_partial = !stats["next_start_char"].is_null();
+        json!({ "schema_used": self.schema, "is_partial": is_partial, "source_url": self.url, "content_stats": stats })
+    }
+
+    /// The content and the metadata of a result.
+    async fn answer(&self, extractor: Option<&dyn Extractor>) -> Result<(String, Value)> {
+        let Some(extractor) = extractor else {
+            let (envelope, stats) = self.envelope(MAX_CHARS);
+            return Ok((envelope, self.schema.map(|_| self.provenance(&stats)).unwrap_or_default()));
+        };
+        let mut size = MAX_CHARS.min(self.markdown.len());
+        let (answer, stats) = loop {
+            let (envelope, stats) = self.envelope(size);
+            match extractor.extract(&envelope, self.schema).await? {
+                Some(answer) => break (answer, stats),
+                None if size > 2 * MIN_CHARS => size /= 2,
+                None => return Err(Error::failed("the page does not fit the model's context. Use search_page")),
+            }
+        };
+        let (tag, text) = match self.schema {
+            Some(_) => ("structured_result", answer.to_string()),
+            None => ("result", answer.as_str().unwrap_or_default().trim().to_owned()),
+        };
+        let mut content = tagged(&[("url", &self.url), ("query", self.action.text("query")), (tag, &text)]);
+        if let Some(next) = stats["next_start_char"].as_u64() {
+            content += &format!("\nThat covers only a part of the page. For the rest, use start_from_char={next}");
+        }
+        let mut provenance = self.provenance(&stats);
+        provenance["data"] = answer;
+        let metadata = json!({ "structured_extraction": true, "extraction_result": provenance });
+        Ok((content, self.schema.map(|_| metadata).unwrap_or_default()))
+    }
+}
+
+impl ActionList<'_, '_, '_> {
+    pub(super) async fn extract(&mut self, action: &Action) -> Result<ActionResult> {
+        let original = self.actions.runner.call(Verb::ReadWhole).await?.output.to_text();
+        let (query, with_links) = (action.text("query"), action.flag("extract_links", false));
+        let markdown = if with_links { original.clone() } else { LINK.replace_all(&original, "$1").into_owned() };
+        let (from, length) = (action.whole("start_from_char", 0), markdown.chars().count());
+        if from > 0 && from >= length {
+            return Err(Error::failed(format!("start_from_char is past the end: the page has {length} characters")));
+        }
+        let with_images = action.flag("extract_images", false) || ABOUT_IMAGES.is_match(query);
+        let schema = Some(&action.given["output_schema"]).filter(|schema| schema.is_object());
+        let reading = Reading {
+            action,
+            schema: schema.or(self.options.extraction_schema.as_ref()),
+            url: self.actions.runner.session.redact(&self.actions.runner.session.url()),
+            original_chars: original.chars().count(),
+            markdown: self.actions.runner.session.redact(&markdown),
+            links: if with_links { self.addresses("a[href]", "href").await? } else { String::new() },
+            images: if with_images { self.addresses("img[src]", "src").await? } else { String::new() },
+        };
+        let (content, metadata) = reading.answer(self.helpers.extractor).await?;
+        let result = if content.chars().count() < MAX_KEPT {
+            ActionResult::saying(content)
+        } else {
+            let content = self.actions.runner.session.redact(&content);
+            let name = self.actions.runner.session.files()?.save_extracted(&content)?;
+            ActionResult::shown_once(content, format!("Extracted {}. The result is in the file {name}", Quoted(query)))
+        };
+        Ok(ActionResult { metadata: metadata.as_object().cloned().unwrap_or_default(), ..result })
+    }
+
+    /// A line for each link or image that is shown: what it says, and where it leads.
+    async fn addresses(&mut self, selector: &str, attribute: &str) -> Result<String> {
+        let query = Query { selector, attributes: &[attribute, "alt"], limit: MAX_LISTED, only_shown: true };
+        let found = self.actions.runner.session.page().await?.list_elements(query).await?;
+        let lines = found.elements.iter().filter_map(|element| {
+            let address = element.attribute(attribute).filter(|address| !address.starts_with("data:"))?;
+            Some(format!("- {} {address}", Quoted(element.attribute("alt").unwrap_or(&element.text))))
+        });
+        Ok(self.actions.runner.session.redact(&lines.collect::<Vec<_>>().join("\n")))
+    }
+}

@@ -1,0 +1,267 @@
+//! Running browser-use's actions, and wording what came of each. None needs a model.
+
+mod browse;
+mod dialogs;
+mod extract;
+mod files;
+mod http;
+mod search;
+
+pub use dialogs::DialogRule;
+pub use extract::{Extractor, fenced};
+use wend_core::step::Action as Verb;
+use wend_core::target::Ref;
+use wend_core::text::clip;
+use wend_session::StepRunner;
+use wend_session::changes::Update;
+use wend_session::error::{Error, Result};
+use wend_session::pipeline::{Routing, Sight};
+use wend_session::trajectory::Check;
+
+use self::dialogs::AnsweredDialogs;
+use crate::options::{AgentSettings, Options, duration};
+use crate::state::{self, Numbering, PageState, Purpose};
+use crate::{Action, ActionResult};
+
+/// The next look shows the page itself, so a result keeps only the start of what changed.
+const MAX_NEWS_LINES: usize = 8;
+const MAX_DIALOGS: usize = 10;
+
+/// What a session keeps for its actions.
+#[derive(Default)]
+pub struct BrowserUseState {
+    /// That of the latest [`ActionRunner::state`].
+    numbering: Option<Numbering>,
+    /// For the next state: what was refused or did not load, and the dialogs that were answered.
+    errors: Vec<String>,
+    dialogs: Vec<String>,
+}
+
+impl BrowserUseState {
+    pub fn forget_numbering(&mut self) {
+        self.numbering = None;
+    }
+
+    pub fn note_error(&mut self, line: String) {
+        keep_latest(&mut self.errors, line);
+    }
+}
+
+fn keep_latest(lines: &mut Vec<String>, line: String) {
+    lines.drain(..lines.len().saturating_sub(MAX_DIALOGS - 1));
+    lines.push(line);
+}
+
+/// Runs browser-use's actions as steps.
+pub struct ActionRunner<'a, 's> {
+    pub runner: &'a mut StepRunner<'s>,
+    pub state: &'a mut BrowserUseState,
+    pub settings: &'a AgentSettings,
+}
+
+/// Runs the actions of one list.
+pub struct ActionList<'l, 'a, 's> {
+    actions: &'l mut ActionRunner<'a, 's>,
+    options: &'l Options,
+    numbering: &'l Numbering,
+    helpers: Helpers<'l>,
+    /// The policy's decisions on an action that is no step of the pipeline.
+    checks: Vec<Check>,
+    /// Fields that hold just what was asked for, which is no news.
+    set: Vec<Ref>,
+    /// The action was a scroll that moved nothing.
+    is_not_scrolled: bool,
+}
+
+/// What an agent lends to its actions.
+#[derive(Clone, Copy, Default)]
+pub struct Helpers<'a> {
+    pub sight: Option<&'a dyn Sight>,
+    pub extractor: Option<&'a dyn Extractor>,
+    /// Turns a point of the image that the model saw into CSS pixels. Without an image, points are in CSS pixels.
+    pub to_css: Option<&'a (dyn Fn(f64, f64) -> Option<(f64, f64)> + Sync)>,
+    pub dialogs: DialogRule,
+}
+
+/// One action's result, and what follows from it for its list.
+pub struct Performed {
+    pub result: ActionResult,
+    pub error: Option<Error>,
+    pub ends_list: bool,
+}
+
+impl ActionRunner<'_, '_> {
+    /// Takes a state, whose positions are what `index` means in later actions.
+    pub async fn state(&mut self, purpose: Purpose) -> Result<PageState> {
+        match self.take_state(purpose).await {
+            Err(error) if purpose == Purpose::Showing => Err(self.runner.session.explain(error).await),
+            state => state,
+        }
+    }
+
+    async fn take_state(&mut self, purpose: Purpose) -> Result<PageState> {
+        self.answer_dialogs(DialogRule::Accept).await?;
+        let (session, options) = (&mut *self.runner.session, self.settings.options(&[])?);
+        let (mut json, numbering, refused) = state::capture(session, purpose, &options.include_attributes).await?;
+        self.state.numbering = Some(numbering);
+        json["closed_popup_messages"] = std::mem::take(&mut self.state.dialogs).into();
+        json["browser_errors"] = self.state.errors.drain(..).chain(refused).collect();
+        Ok(PageState::new(&session.redact_json(json)))
+    }
+
+    /// Answers the dialogs that `rule` leaves to wend, and reports each.
+    pub async fn answer_dialogs(&mut self, rule: DialogRule) -> Result<AnsweredDialogs> {
+        let answered = rule.answer_all(self.runner).await?;
+        for line in &answered.lines {
+            keep_latest(&mut self.state.dialogs, line.clone());
+        }
+        Ok(answered)
+    }
+
+    /// Runs `actions` in order, and gives a result for each that ran. The list ends at an error, at an action that
+    /// leaves the page, and before a `done` that is not first. An address in an action grants nothing.
+    pub async fn run_actions(&mut self, actions: &[Action]) -> Result<Vec<ActionResult>> {
+        let options = self.settings.options(&[])?;
+        actions.iter().try_for_each(|action| self.settings.admits(action, &options)).map_err(Error::input)?;
+        let numbering = self.positions(actions, false).await?;
+        let helpers = Helpers { dialogs: DialogRule::for_list(actions.iter()), ..Helpers::default() };
+        let mut list = ActionList::new(self, &options, &numbering, helpers);
+        let mut results = Vec::new();
+        for (at, action) in actions.iter().enumerate() {
+            let Some(performed) = list.next(at, &mut action.clone()).await? else { break };
+            results.push(performed.result);
+            if performed.ends_list {
+                break;
+            }
+        }
+        Ok(results)
+    }
+
+    /// The positions in the latest state, which is taken now if `actions` need one and it is missing or not `fresh`.
+    pub async fn positions(&mut self, actions: &[Action], fresh: bool) -> Result<Numbering> {
+        let has_index = |action: &Action| action.clone().places_mut().iter().any(|place| place["index"].is_u64());
+        if (fresh || self.state.numbering.is_none()) && actions.iter().any(has_index) {
+            self.state(Purpose::Showing).await?;
+        }
+        Ok(self.state.numbering.clone().unwrap_or_default())
+    }
+}
+
+impl<'l, 'a, 's> ActionList<'l, 'a, 's> {
+    pub fn new(
+        actions: &'l mut ActionRunner<'a, 's>,
+        options: &'l Options,
+        numbering: &'l Numbering,
+        helpers: Helpers<'l>,
+    ) -> Self {
+        Self { actions, options, numbering, helpers, checks: Vec::new(), set: Vec::new(), is_not_scrolled: false }
+    }
+
+    /// Runs the action at place `at` of its list, and rewrites it as its record: with the position of the element that
+    /// it named. `None` if it is skipped. Only a lost browser or trajectory is an error.
+    pub async fn next(&mut self, at: usize, action: &mut Action) -> Result<Option<Performed>> {
+        if at > 0 && action.name() == "done" {
+            return Ok(None);
+        }
+        if at > 0 && self.options.wait_between_actions_seconds > 0.0 {
+            tokio::time::sleep(duration(self.options.wait_between_actions_seconds)).await;
+        }
+        let (place, steps) = (
+            self.actions.runner.session.page().await.ok().map(|page| page.place()),
+            self.actions.runner.session.step_count(),
+        );
+        let limit = self.options.action_timeout_seconds;
+        let outcome = tokio::time::timeout(duration(limit), self.perform(action)).await.unwrap_or_else(|_| {
+            Err(Error::failed(format!(
+                "{} was cut off after {limit} s, and may or may not have happened",
+                action.name()
+            )))
+        });
+        self.actions.runner.record_cancelled();
+        if self.actions.runner.session.step_count() == steps && (action.name() != "done" || !self.checks.is_empty()) {
+            self.record(action, &outcome)?;
+        }
+        let is_done = outcome.as_ref().is_ok_and(|result| result.is_done);
+        let dialogs = if is_done {
+            AnsweredDialogs::default()
+        } else {
+            self.actions.answer_dialogs(self.helpers.dialogs).await?
+        };
+        let outcome = outcome.and_then(|result| dialogs.failed_write.map_or(Ok(result), Err));
+        let mut result = outcome.as_ref().map_or_else(ActionResult::failed, Clone::clone);
+        if let Some(refusal) = result.error.clone().filter(|_| result.is_refused()) {
+            self.actions.state.note_error(refusal);
+        }
+        if !result.is_done {
+            let news = self.news(dialogs.lines);
+            if std::mem::take(&mut self.is_not_scrolled) && outcome.is_ok() {
+                result = ActionResult::saying(news).with("outcome", "no_effect");
+            } else if !news.is_empty() {
+                result.note(&news);
+            }
+        }
+        let result = serde_json::from_value(self.actions.runner.session.redact_json(serde_json::json!(result)))
+            .unwrap_or_default();
+        let ends_list = outcome.is_err()
+            || action.declared.ends_list
+            || Some(self.actions.runner.session.page().await?.place()) != place;
+        Ok(Some(Performed { result, error: outcome.err(), ends_list }))
+    }
+
+    async fn perform(&mut self, action: &mut Action) -> Result<ActionResult> {
+        let steps = self.actions.runner.session.step_count();
+        let result = match action.name() {
+            "search_page" => self.search_page(action).await,
+            "find_elements" => self.find_elements(action).await,
+            "extract" => self.extract(action).await,
+            "screenshot" => self.screenshot(action).await,
+            "save_as_pdf" => self.save_as_pdf(action).await,
+            "write_file" => self.write_file(action).await,
+            "replace_file" => self.replace_file(action).await,
+            "read_file" => self.read_file(action).await,
+            "done" => return self.done(action).await,
+            "http_get" | "http_post" | "http_request" => self.http(action).await,
+            "wait" => {
+                let seconds = action.number("seconds", 3.0).clamp(0.0, 30.0);
+                tokio::time::sleep(duration(seconds)).await;
+                Ok(ActionResult::saying(format!("Waited for {seconds} seconds")))
+            }
+            _ => return self.browse(action).await,
+        }?;
+        let conditions = action.conditions();
+        if !conditions.is_empty() && self.actions.runner.session.step_count() == steps {
+            self.record(action, &Ok(result.clone()))?;
+        }
+        for condition in conditions {
+            self.actions.runner.call(Verb::Expect(condition)).await?;
+        }
+        Ok(result)
+    }
+
+    fn routing(&self) -> Routing<'l> {
+        Routing { free_text: true, sight: self.helpers.sight }
+    }
+
+    /// `lines`, and then what has happened since the last action.
+    fn news(&mut self, mut lines: Vec<String>) -> String {
+        let Update { notices, changes } = self.actions.runner.session.take_update(&std::mem::take(&mut self.set));
+        let notices = notices.into_iter().map(|line| if line.is_refusal { line.text } else { clip(&line.text, 200) });
+        let changed = changes.text.lines().map(|line| clip(line, 200));
+        // A new page needs no more than its first line here.
+        match changes.names_page {
+            true => lines.extend(notices.chain(changed.take(1))),
+            false => lines.extend(notices.chain(changed).take(MAX_NEWS_LINES)),
+        }
+        lines.join("\n")
+    }
+
+    /// Gives an action that sent nothing through the pipeline its line in the trajectory.
+    fn record(&mut self, action: &Action, outcome: &Result<ActionResult>) -> Result<()> {
+        let subject =
+            ["file_name", "url", "pattern", "selector", "query"].iter().find_map(|name| action.optional(name));
+        let subject = subject.map(|text| format!(" {}", wend_core::text::Quoted(&clip(text, 200))));
+        let name = format!("{}{}", action.name(), subject.unwrap_or_default());
+        let effect = outcome.clone().map(|result| result.long_term_memory.unwrap_or_default());
+        self.actions.runner.record_without_step(name, effect, std::mem::take(&mut self.checks))
+    }
+}

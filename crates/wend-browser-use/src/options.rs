@@ -1,0 +1,294 @@
+//! The agent's settings, under browser-use's names.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use encoding_rs::Encoding;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use wend_core::policy::{Site, SitePattern};
+use wend_session::Error;
+
+use crate::action::Action;
+use crate::table::{Declared, Offer};
+
+pub const ACTION_TIMEOUT_SECONDS: f64 = 180.0;
+const MAX_SECONDS: f64 = 86_400.0;
+
+/// Whatever names a path or a server stands apart from `chosen`, so that no checkpoint can hold or set it.
+#[derive(Debug, Clone, Default)]
+pub struct AgentSettings {
+    /// The [`Options`] that the operator has set, as an object.
+    pub chosen: Value,
+    pub file_system: Option<PathBuf>,
+    pub transcripts: Option<PathBuf>,
+    pub transcript_encoding: Option<&'static Encoding>,
+    pub gif: Option<PathBuf>,
+    pub search_url: Option<String>,
+    pub api: Api,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Api {
+    pub is_enabled: bool,
+    pub timeout: Option<Duration>,
+    pub domains: Vec<SitePattern>,
+    /// A benchmark's server, which would give away its answers.
+    pub barred: Option<Site>,
+}
+
+impl AgentSettings {
+    /// Why the action may not be used at all, if that is so.
+    pub fn admits(&self, action: &Action, options: &Options) -> Result<(), String> {
+        let name = action.name();
+        if action.declared.offer == Offer::WithApi && !self.api.is_enabled {
+            return Err(format!("{name} is not available without --enable-api-actions"));
+        }
+        if options.excludes(name) { Err(format!("{name} is not available: it has been excluded")) } else { Ok(()) }
+    }
+
+    /// The operator's choices, over those of a command or a checkpoint.
+    pub fn options(&self, under: &[&Value]) -> Result<Options, Error> {
+        Options::from_layers(under.iter().copied().chain([&self.chosen])).map_err(Error::input)
+    }
+}
+
+/// The settings that grant nothing. A checkpoint holds these and no others.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    pub max_steps: NonZeroUsize,
+    pub max_failures: NonZeroUsize,
+    pub max_actions_per_step: NonZeroUsize,
+    /// By default it depends on the provider.
+    pub step_timeout_seconds: Option<f64>,
+    pub action_timeout_seconds: f64,
+    pub wait_between_actions_seconds: f64,
+    pub use_vision: Vision,
+    pub vision_detail_level: Detail,
+    pub llm_screenshot_size: Option<(u32, u32)>,
+    pub sample_images: Vec<Sample>,
+    pub use_thinking: bool,
+    pub flash_mode: bool,
+    pub enable_planning: bool,
+    pub planning_replan_on_stall: usize,
+    pub planning_exploration_limit: usize,
+    pub loop_detection_enabled: bool,
+    pub loop_detection_window: usize,
+    pub directly_open_url: bool,
+    pub final_response_after_failure: bool,
+    pub display_files_in_done_text: bool,
+    pub initial_actions: Vec<Action>,
+    pub excluded_actions: Vec<String>,
+    pub max_history_items: Option<usize>,
+    pub max_clickable_elements_length: usize,
+    pub include_attributes: Vec<String>,
+    pub include_recent_events: bool,
+    pub url_shortening_limit: Option<usize>,
+    pub override_system_message: Option<String>,
+    pub extend_system_message: Option<String>,
+    pub extraction_schema: Option<Value>,
+    pub use_judge: bool,
+    pub ground_truth: Option<String>,
+    #[serde(deserialize_with = "switch_or_object")]
+    pub message_compaction: Compaction,
+    pub include_tool_call_examples: bool,
+    #[serde(deserialize_with = "switch_or_object")]
+    pub planner: Planner,
+    pub procedural_memory_interval: Option<usize>,
+    pub disable_procedural_memory: bool,
+}
+
+const fn count(number: usize) -> NonZeroUsize {
+    NonZeroUsize::new(number).expect("a count from 1")
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            max_steps: count(10),
+            max_failures: count(5),
+            max_actions_per_step: count(5),
+            step_timeout_seconds: None,
+            action_timeout_seconds: ACTION_TIMEOUT_SECONDS,
+            wait_between_actions_seconds: 0.0,
+            use_vision: Vision::Always,
+            vision_detail_level: Detail::Auto,
+            llm_screenshot_size: None,
+            sample_images: Vec::new(),
+            use_thinking: true,
+            flash_mode: false,
+            enable_planning: true,
+            planning_replan_on_stall: 3,
+            planning_exploration_limit: 5,
+            loop_detection_enabled: true,
+            loop_detection_window: 20,
+            directly_open_url: true,
+            final_response_after_failure: true,
+            display_files_in_done_text: true,
+            initial_actions: Vec::new(),
+            excluded_actions: Vec::new(),
+            max_history_items: None,
+            max_clickable_elements_length: 40_000,
+            include_attributes: Vec::new(),
+            include_recent_events: false,
+            url_shortening_limit: Some(25),
+            override_system_message: None,
+            extend_system_message: None,
+            extraction_schema: None,
+            use_judge: true,
+            ground_truth: None,
+            message_compaction: Compaction::default(),
+            include_tool_call_examples: false,
+            planner: Planner { enabled: false, ..Planner::default() },
+            procedural_memory_interval: None,
+            disable_procedural_memory: false,
+        }
+    }
+}
+
+impl Options {
+    /// The defaults, under each of `layers` in turn. A layer is an object, and keys that are not options are passed over.
+    pub fn from_layers<'a>(layers: impl IntoIterator<Item = &'a Value>) -> Result<Self, String> {
+        let mut merged = json!({});
+        for (key, value) in layers.into_iter().filter_map(Value::as_object).flatten() {
+            match (merged[key].as_object_mut(), value) {
+                (Some(members), Value::Object(more)) if key != "extraction_schema" => members.extend(more.clone()),
+                _ => merged[key] = value.clone(),
+            }
+            // One key at a time, so that an error can name it.
+            Self::deserialize(json!({ key: value })).map_err(|error| format!("{key}: {error}"))?;
+        }
+        let options = Self::deserialize(merged).map_err(|error| error.to_string())?;
+        let compaction = &options.message_compaction;
+        if compaction.trigger_char_count.is_some() && compaction.trigger_token_count.is_some() {
+            return Err("message compaction has a trigger in characters and one in tokens. Give only one".into());
+        }
+        Ok(options)
+    }
+
+    pub fn excludes(&self, action: &str) -> bool {
+        let names_it = |excluded: &String| Declared::find(excluded).is_some_and(|declared| declared.name == action);
+        action != "done" && self.excluded_actions.iter().any(names_it)
+    }
+
+    pub fn plans(&self) -> bool {
+        self.enable_planning && !self.flash_mode
+    }
+}
+
+pub fn duration(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds.min(MAX_SECONDS)).unwrap_or_default()
+}
+
+/// In JSON: `true`, `"auto"` and `false`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Value", into = "Value")]
+pub enum Vision {
+    Always,
+    Auto,
+    Never,
+}
+
+impl TryFrom<Value> for Vision {
+    type Error = String;
+
+    fn try_from(json: Value) -> Result<Self, String> {
+        match json.as_str().map_or_else(|| json.to_string(), str::to_lowercase).as_str() {
+            "true" | "always" => Ok(Self::Always),
+            "auto" => Ok(Self::Auto),
+            "false" | "never" => Ok(Self::Never),
+            _ => Err(format!("{json} is not always, auto or never")),
+        }
+    }
+}
+
+impl From<Vision> for Value {
+    fn from(vision: Vision) -> Self {
+        if vision == Vision::Auto { "auto".into() } else { (vision == Vision::Always).into() }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Detail {
+    Auto,
+    Low,
+    High,
+}
+
+/// Shown to the model before the screenshot.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Sample {
+    Text { text: String },
+    ImageUrl { image_url: ImageUrl, detail: Option<Detail> },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum ImageUrl {
+    Plain(String),
+    Wrapped { url: String, detail: Option<Detail> },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Compaction {
+    pub enabled: bool,
+    pub compact_every_n_steps: usize,
+    pub trigger_char_count: Option<usize>,
+    pub trigger_token_count: Option<usize>,
+    pub chars_per_token: f64,
+    pub keep_last_items: usize,
+    pub summary_max_chars: usize,
+    pub include_read_state: bool,
+}
+
+impl Default for Compaction {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            compact_every_n_steps: 25,
+            trigger_char_count: None,
+            trigger_token_count: None,
+            chars_per_token: 4.0,
+            keep_last_items: 6,
+            summary_max_chars: 6000,
+            include_read_state: false,
+        }
+    }
+}
+
+impl Compaction {
+    /// In characters.
+    pub fn trigger(&self) -> usize {
+        let from_tokens = self.trigger_token_count.map(|tokens| (tokens as f64 * self.chars_per_token) as usize);
+        self.trigger_char_count.or(from_tokens).unwrap_or(40_000)
+    }
+}
+
+/// An object of these turns the planner on, unless it says otherwise.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Planner {
+    pub enabled: bool,
+    pub interval: NonZeroUsize,
+    pub reasoning: bool,
+}
+
+impl Default for Planner {
+    fn default() -> Self {
+        Self { enabled: true, interval: count(1), reasoning: false }
+    }
+}
+
+/// `true`, `false` and `null` stand for an object with only `enabled`.
+pub fn as_object(json: Value) -> Value {
+    if json.is_boolean() || json.is_null() { json!({ "enabled": json == true }) } else { json }
+}
+
+fn switch_or_object<'de, D: serde::Deserializer<'de>, T: serde::de::DeserializeOwned>(from: D) -> Result<T, D::Error> {
+    T::deserialize(as_object(Value::deserialize(from)?)).map_err(serde::de::Error::custom)
+}

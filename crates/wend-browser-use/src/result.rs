@@ -1,0 +1,134 @@
+//! What came of an action, in browser-use's shape.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use wend_core::report::Failure;
+use wend_session::error::{Cause, Error, ErrorKind};
+
+/// What came of one [`Action`](crate::Action). A failure, a refusal or a timeout is a result with an `error`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ActionResult {
+    /// What was done or read. Later lines say what changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extracted_content: Option<String>,
+    /// Why it did not happen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// What later prompts keep of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub long_term_memory: Option<String>,
+    /// The content is shown in the next prompt alone.
+    pub include_extracted_content_only_once: bool,
+    /// browser-use sets this for `done`.
+    pub include_in_memory: bool,
+    /// The action was `done`.
+    pub is_done: bool,
+    /// What `done` claimed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub success: Option<bool>,
+    /// What the judge made of that claim.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judgement: Option<Judgement>,
+    /// The paths of the files that it hands over.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<String>,
+    /// Pictures for the next prompt.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<ResultImage>,
+    /// Facts for programs. `outcome` is there when it is `no_effect` or `refused`.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub metadata: Map<String, Value>,
+}
+
+/// A picture that `read_file` read.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ResultImage {
+    /// The file's name.
+    pub name: String,
+    /// Its bytes, in base64.
+    pub data: String,
+}
+
+/// A second opinion on whether a task was done. It never changes `success`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Judgement {
+    /// How the judge came to its verdict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reasoning: Option<String>,
+    /// Whether the task was done.
+    pub verdict: bool,
+    /// Why not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure_reason: Option<String>,
+    /// Nobody could have done it.
+    #[serde(default)]
+    pub impossible_task: bool,
+    /// A CAPTCHA stood in the way.
+    #[serde(default)]
+    pub reached_captcha: bool,
+}
+
+/// The pipeline's errors tell a tool's caller what to do next, and some do so in words that actions lack.
+fn for_actions(error: &Error) -> String {
+    const LOOK_AGAIN: &str = "Use a ref that the page has now";
+    match error.cause() {
+        Some(Cause::UnknownRef(reference)) => format!("{reference} is not on this page. {LOOK_AGAIN}"),
+        Some(Cause::Gone { element }) => {
+            format!("{element} is no longer on the page. {LOOK_AGAIN}")
+        }
+        Some(Cause::Ambiguous { target, count, candidates }) => format!(
+            "{target} matches {count} elements, so nothing was done. Give the index of one of these:\n  {}",
+            candidates.join("\n  ")
+        ),
+        _ if error.failure() == Failure::TakesFile => "that field takes a file. Use upload_file".into(),
+        _ => error.to_string(),
+    }
+}
+
+impl ActionResult {
+    /// Whether the policy refused the action.
+    pub fn is_refused(&self) -> bool {
+        self.metadata.get("outcome").is_some_and(|outcome| outcome == "refused")
+    }
+
+    pub(crate) fn saying(text: impl Into<String>) -> Self {
+        let text = text.into();
+        Self::remembered(text.clone(), text)
+    }
+
+    pub(crate) fn remembered(content: String, memory: String) -> Self {
+        Self { extracted_content: Some(content), long_term_memory: Some(memory), ..Self::default() }
+    }
+
+    pub(crate) fn shown_once(content: String, memory: String) -> Self {
+        Self { include_extracted_content_only_once: true, ..Self::remembered(content, memory) }
+    }
+
+    /// The result of an action that ended with `error`.
+    pub fn failed(error: &Error) -> Self {
+        let result = Self { error: Some(for_actions(error)), ..Self::default() };
+        if error.kind() == ErrorKind::Refused { result.with("outcome", "refused") } else { result }
+    }
+
+    pub(crate) fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.metadata.insert(key.into(), value.into());
+        self
+    }
+
+    pub(crate) fn attaching(mut self, path: &std::path::Path) -> Self {
+        self.attachments.push(path.to_string_lossy().into());
+        self
+    }
+
+    /// Adds lines about what else happened.
+    pub(crate) fn note(&mut self, lines: &str) {
+        let content = self.extracted_content.as_mut().filter(|_| !self.include_extracted_content_only_once);
+        for text in content.into_iter().chain([self.long_term_memory.get_or_insert_default()]) {
+            *text = format!("{text}\n{lines}").trim().to_owned();
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! `results.jsonl`: a line for each episode that has been scored.
+
+use std::path::{Component, Path};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use wend_core::usage::Usage;
+use wend_session::error::{Error, Result};
+use wend_session::folder::read_text_within;
+
+pub const FILE: &str = "results.jsonl";
+const MAX_BYTES: usize = 1 << 30;
+
+/// What the scoring code found wrong.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Miss {
+    /// The answer, given or submitted, is not the right one.
+    Answer,
+    /// The final page is not as expected.
+    Page,
+    NoSubmission,
+    /// The agent left the page that keeps the score.
+    Left,
+    /// The first page did not open.
+    Start,
+}
+
+/// How many targets were resolved in each way.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Routes {
+    pub direct: usize,
+    pub tree: usize,
+    pub vision: usize,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Episode {
+    pub id: String,
+    /// The episodes that are totalled together: a task's repeats or seeds, or a type of puzzle.
+    pub group: String,
+    pub passed: bool,
+    pub miss: Option<Miss>,
+    pub reason: Option<String>,
+    /// Why the agent stopped.
+    pub ending: Option<String>,
+    pub answer: Option<String>,
+    /// Whether the agent said that it had succeeded. It counts for nothing.
+    pub claimed: Option<bool>,
+    pub steps: usize,
+    pub duration_seconds: f64,
+    pub usage: Usage,
+    pub cost: Option<f64>,
+    pub routes: Routes,
+    /// Relative to the run's folder.
+    pub directory: String,
+    /// What only this suite has.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub details: Map<String, Value>,
+}
+
+impl Episode {
+    pub fn score(&mut self, miss: Option<(Miss, String)>) {
+        self.passed = miss.is_none();
+        (self.miss, self.reason) = miss.unzip();
+    }
+
+    pub fn tokens(&self) -> u64 {
+        self.usage.input_tokens.unwrap_or(0).saturating_add(self.usage.output_tokens.unwrap_or(0))
+    }
+
+    pub fn read_all(folder: &Path) -> Result<Vec<Self>> {
+        let path = folder.join(FILE);
+        let text = if path.exists() { read_text_within(&path, MAX_BYTES)? } else { String::new() };
+        let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+        let damaged = |number: usize, error: String| {
+            Error::input(format!("{}:{number}: {error}. Delete that line", path.display()))
+        };
+        let read = |(number, line)| {
+            let episode: Self = serde_json::from_str(line).map_err(|error| damaged(number, error.to_string()))?;
+            // A run may come from anyone, and its report must show no file from elsewhere.
+            let is_within = Path::new(&episode.directory).components().all(|part| matches!(part, Component::Normal(_)));
+            if is_within { Ok(episode) } else { Err(damaged(number, "its directory is outside the run".into())) }
+        };
+        lines.map(read).collect()
+    }
+}

@@ -1,0 +1,219 @@
+//! Flows as files: loading, checking and saving them.
+
+use std::path::{Component, Path, PathBuf};
+
+use serde_json::{Value, json};
+use wend_core::flow::{self as grammar, Fault, Instruction, Line, Refs, Variables, placeholders};
+use wend_core::step::{Action, Condition, Slot};
+use wend_session::error::{Error, Result};
+use wend_session::folder::{read_text, read_text_within, resolved, write_atomically, written_path};
+use wend_session::pipeline::with_png_ending;
+use wend_session::{Session, address};
+
+use crate::lock::{self, Prints};
+
+/// Written steps, which have been read and found valid.
+#[derive(Debug, Clone)]
+pub struct Flow {
+    pub(crate) steps: grammar::Flow,
+    pub(crate) text: String,
+    /// For each step, or none at all if it has no lock.
+    pub(crate) prints: Vec<Prints>,
+    /// What errors call it. A flow from a tool call has no name.
+    pub(crate) name: Option<String>,
+    /// Where its paths start.
+    pub(crate) base: Option<PathBuf>,
+}
+
+impl Flow {
+    /// Reads a file, and the lock beside it if there is one. An error gives the line, the column and the nearest valid form of each fault.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let base = resolved(path).parent().map(Path::to_owned);
+        let flow = Self::read(&read_text(path)?, Some(path.display().to_string()), base, Refs::Refused)?;
+        let beside = lock::path_for(path);
+        if !beside.exists() {
+            return Ok(flow);
+        }
+        let lock =
+            serde_json::from_str(&read_text_within(&beside, lock::MAX_BYTES)?).map_err(|error| error.to_string());
+        let prints = lock.and_then(|lock| lock::read(lock, &flow.steps.lines)).map_err(|why| {
+            Error::input(format!(
+                "{} cannot be used: {why}. Delete it, since the flow runs without one",
+                beside.display()
+            ))
+        })?;
+        Ok(flow.with_prints(prints))
+    }
+
+    /// The flow and its lock, for [`Self::from_json`] on another machine.
+    pub fn to_json(&self) -> Value {
+        json!({ "name": self.name, "text": self.text, "lock": lock::write(&self.steps.lines, &self.prints) })
+    }
+
+    /// A flow that someone other than the operator has sent. It grants nothing: neither its first page nor its files.
+    pub fn from_json(json: &Value) -> Result<Self> {
+        let name = Some(json["name"].as_str().unwrap_or("flow").into());
+        let flow = Self::read(json["text"].as_str().unwrap_or_default(), name, None, Refs::Refused)?;
+        if json["lock"].is_null() {
+            return Ok(flow);
+        }
+        let prints = lock::read(json["lock"].clone(), &flow.steps.lines);
+        Ok(flow.with_prints(prints.map_err(|why| Error::input(format!("the flow's lock cannot be used: {why}")))?))
+    }
+
+    pub(crate) fn with_prints(self, prints: Vec<Prints>) -> Self {
+        Self { prints, ..self }
+    }
+
+    /// Reads a flow from text. Its paths start from the working directory.
+    pub fn parse(text: &str) -> Result<Self> {
+        Self::read(text, Some("flow".into()), Some(resolved(Path::new("."))), Refs::Refused)
+    }
+
+    /// A flow that an agent hands to its session: it may hold refs, and names no local page.
+    pub(crate) fn from_tool(text: &str, secrets: &Variables) -> Result<Self> {
+        let flow = Self::read(text, None, None, Refs::Allowed)?;
+        if let Some(line) = flow.steps.lines.iter().find(|line| matches!(line.instruction, Instruction::Do(_))) {
+            return Err(Error::input(format!(
+                "line {}: do needs wend's own model. Take those steps yourself",
+                line.number
+            )));
+        }
+        match flow.steps.inputs().iter().find(|(name, _)| secrets.get(name).is_none()) {
+            Some((name, line)) => Err(Error::input(format!(
+                "line {}: {{{{{name}}}}} has no value. Write the value itself, or \\{{{{ for literal braces",
+                line.number
+            ))),
+            None => Ok(flow),
+        }
+    }
+
+    pub(crate) fn read(text: &str, name: Option<String>, base: Option<PathBuf>, refs: Refs) -> Result<Self> {
+        let steps = grammar::Flow::parse(text, refs).map_err(|faults| faulty(name.as_deref(), &faults))?;
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let flow = Self { steps, text, prints: Vec::new(), name, base };
+        for (line, action) in flow.actions() {
+            if let Action::Open { url, .. } = action
+                && placeholders(url).next().is_none()
+            {
+                address::parse(url, flow.base.as_deref()).map_err(|error| flow.locate(line, error))?;
+            }
+        }
+        Ok(flow)
+    }
+
+    /// Writes the flow and its lock with a placeholder for each secret, and returns the text.
+    pub(crate) fn save(&self, session: &Session, path: &Path) -> Result<String> {
+        let (text, beside) = (session.redact(&self.text), lock::path_for(path));
+        write_atomically(path, text.as_bytes())?;
+        match lock::write(&self.steps.lines, &self.prints) {
+            Some(lock) => write_atomically(&beside, format!("{:#}\n", session.redact_json(lock)).as_bytes())?,
+            None if beside.exists() => {
+                std::fs::remove_file(&beside).map_err(|error| Error::io("remove", &beside, &error))?
+            }
+            None => {}
+        }
+        Ok(text)
+    }
+
+    /// How many steps it has.
+    pub fn step_count(&self) -> usize {
+        self.steps.lines.len()
+    }
+
+    /// The variables that a run must give it.
+    pub fn inputs(&self) -> Vec<String> {
+        self.steps.inputs().into_iter().map(|(name, _)| name).collect()
+    }
+
+    /// The names of the values that it reads.
+    pub fn outputs(&self) -> Vec<String> {
+        let mut seen = std::collections::HashSet::new();
+        self.steps.lines.iter().filter_map(|line| line.binds.clone()).filter(|name| seen.insert(name.clone())).collect()
+    }
+
+    /// Notes which of its variables are passwords, and which are not, as far as its text shows that.
+    pub fn note_evident_fields(&self, known: &grammar::KnownFields) {
+        self.steps.note_evident_fields(known);
+    }
+
+    /// Whether it has a `do` step.
+    pub fn needs_model(&self) -> bool {
+        self.steps.needs_model()
+    }
+
+    pub(crate) fn actions(&self) -> impl Iterator<Item = (&Line, &Action)> {
+        self.steps.lines.iter().filter_map(|line| {
+            if let Instruction::Step(step) = &line.instruction { Some((line, &step.action)) } else { None }
+        })
+    }
+
+    pub(crate) fn expected_selectors(&self) -> impl Iterator<Item = &String> {
+        self.actions().filter_map(|(_, action)| match action {
+            Action::Expect(Condition::Selector(selector)) => Some(selector),
+            _ => None,
+        })
+    }
+
+    /// Whether the line after the one at `at` could confirm a write of that line's. In a run of fields, only the last
+    /// is worth the look at the page that this takes.
+    pub(crate) fn may_be_confirmed(&self, at: usize) -> bool {
+        let action = |at: usize| match &self.steps.lines.get(at)?.instruction {
+            Instruction::Step(step) => Some(&step.action),
+            Instruction::Do(_) => None,
+        };
+        let sets_field = matches!(action(at), Some(Action::Fill { .. } | Action::Select { .. } | Action::Check { .. }));
+        let is_input = |action: &Action| {
+            matches!(action, Action::Fill { .. } | Action::Select { .. } | Action::Check { .. } | Action::Click { .. })
+        };
+        at + 1 < self.steps.lines.len() && !(sets_field && action(at + 1).is_some_and(is_input))
+    }
+
+    /// Whether an `expect rejection` stands at the line of this number, or after it with no new input in between.
+    pub(crate) fn expects_rejection_from(&self, number: usize) -> bool {
+        let rest = &self.steps.lines[self.steps.lines.partition_point(|line| line.number < number)..];
+        for line in rest {
+            let Instruction::Step(step) = &line.instruction else { return false };
+            match step.action {
+                Action::Expect(Condition::Rejection(_)) => return true,
+                Action::Expect(_) | Action::Dialog { .. } | Action::Screenshot(_) => {}
+                Action::Read(_) | Action::ReadPage(_) => {}
+                _ if line.number == number => {}
+                _ => return false,
+            }
+        }
+        false
+    }
+
+    pub(crate) fn locate(&self, line: &Line, error: Error) -> Error {
+        error.reworded(|message| match &self.name {
+            Some(name) => format!("{name}:{}: {message}", line.number),
+            None => format!("line {}: {message}", line.number),
+        })
+    }
+
+    /// The files that the flow itself names, in or under its own folder and not hidden. Whoever runs it can read there
+    /// which they are, so they count as typed by the operator. A path from a variable never does.
+    pub(crate) fn own_files(&self) -> Vec<PathBuf> {
+        let written = self.actions().flat_map(|(_, action)| match action {
+            Action::Upload { paths, .. } => paths.clone(),
+            Action::Screenshot(path) => vec![with_png_ending(path)],
+            _ => Vec::new(),
+        });
+        let Some(base) = &self.base else { return Vec::new() };
+        let is_plain = |part: Component<'_>| !part.as_os_str().to_string_lossy().starts_with('.');
+        let literal = written.filter_map(|path| Variables::default().substitute(&path, Slot::Text).ok());
+        literal
+            .map(|path| written_path(base, &path))
+            .filter(|path| {
+                !path.is_dir() && path.strip_prefix(base).is_ok_and(|inner| inner.components().all(is_plain))
+            })
+            .collect()
+    }
+}
+
+pub(crate) fn faulty(name: Option<&str>, faults: &[Fault]) -> Error {
+    let lead = name.map_or("line ".into(), |name| format!("{name}:"));
+    Error::input(faults.iter().map(|fault| format!("{lead}{fault}")).collect::<Vec<_>>().join("\n"))
+}

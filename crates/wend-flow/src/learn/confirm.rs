@@ -1,0 +1,112 @@
+//! Choosing the `expect` that follows a write: what showed that it worked, and will show so for other values.
+
+use url::Url;
+use wend_core::flow::{Variables, placeholders};
+use wend_core::step::{Condition, Slot};
+use wend_core::text::{fold, has_words};
+use wend_session::AfterWrite;
+use wend_session::locator::is_distinctive;
+
+const SUCCESS: &[&str] = &[
+    "success",
+    "successful",
+    "successfully",
+    "saved",
+    "added",
+    "created",
+    "updated",
+    "changed",
+    "deleted",
+    "removed",
+    "sent",
+    "submitted",
+    "received",
+    "placed",
+    "confirmed",
+    "booked",
+    "completed",
+    "thank",
+    "thanks",
+    "welcome",
+    "done",
+    "shipped",
+    "cancelled",
+    "archived",
+    "approved",
+    "uploaded",
+    "published",
+];
+/// What follows one of these is most likely a name, which will be another next time.
+const LEADS_TO_DATA: &[&str] = &["for", "to", "by", "from", "at", "on", "as", "with"];
+
+/// The runs of words that hold no number, date or quotation of the site's own making.
+fn clauses(text: &str, variables: &Variables) -> Vec<String> {
+    // A site prints a number or date in its own way, so only names and ids are looked for again.
+    let named = variables.only(|_, value| value.contains(char::is_alphabetic) && value.len() >= 3);
+    let text = named.abstract_from(text, Slot::Text);
+    let (mut clauses, mut words) = (Vec::new(), Vec::new());
+    let spans: Vec<_> = placeholders(&text).map(|(span, _)| span).collect();
+    let mut offsets = text.char_indices().map(|(at, _)| at);
+    // A placeholder is one word, whatever its name holds.
+    let is_gap =
+        |c: char| offsets.next().is_some_and(|at| c.is_whitespace() && !spans.iter().any(|span| span.contains(&at)));
+    let mut rest = text.split(is_gap).filter(|word| !word.is_empty()).peekable();
+    while let Some(word) = rest.next() {
+        let is_variable = |word: &str| word.contains("{{") || word.contains("}}");
+        let is_data = !is_variable(word) && word.contains(|c: char| c.is_ascii_digit() || "@|\"“”".contains(c));
+        let leads_to_data = LEADS_TO_DATA.contains(&word)
+            && rest.peek().is_none_or(|next| !is_variable(next) && !next.starts_with(char::is_lowercase));
+        if !is_data && !leads_to_data {
+            words.push(word.trim_end_matches(['.', '!', ',', ':', '…']));
+        }
+        if is_data || leads_to_data || word.ends_with(['.', '!', ',', ':']) || rest.peek().is_none() {
+            clauses.push(std::mem::take(&mut words).join(" "));
+        }
+    }
+    clauses.retain(|clause| clause.chars().filter(|c| c.is_alphabetic()).count() >= 2 && clause.len() <= 100);
+    clauses
+}
+
+/// The path that it led to, with a `*` for each part that may be another next time.
+fn destination(answer: &AfterWrite, variables: &Variables) -> Option<String> {
+    let (from, to) = (Url::parse(&answer.from).ok()?, Url::parse(&answer.to).ok()?);
+    let varies = |part: &str| {
+        let slug = fold(&part.replace(['-', '_'], " ").replace("%20", " "));
+        part.contains(|c: char| c.is_ascii_digit()) || variables.iter().any(|(_, value)| fold(value) == slug)
+    };
+    let parts = to.path().split('/').map(|part| if !part.is_empty() && varies(part) { "*" } else { part });
+    let pattern = parts.collect::<Vec<_>>().join("/");
+    (!wend_core::text::glob(&pattern, from.path())).then_some(pattern)
+}
+
+pub fn sign_of_success(answer: &AfterWrite, variables: &Variables) -> Option<Condition> {
+    // A line of a table is some record's state, and no message.
+    let prose = answer.texts.iter().filter(|text| !text.contains(" | "));
+    let said: Vec<_> = prose.flat_map(|text| clauses(text, variables)).collect();
+    let cheers = said.iter().find(|clause| SUCCESS.iter().any(|word| has_words(&fold(clause), word)));
+    let echoes = || {
+        let is_shown = |value: &str| answer.texts.iter().any(|text| has_words(text, value));
+        let mut shown = variables
+            .iter()
+            .filter(|(_, value)| value.contains(char::is_alphabetic) && is_distinctive(value) && is_shown(value));
+        shown.next().map(|(name, _)| format!("{{{{{name}}}}}"))
+    };
+    let plain = || said.iter().find(|clause| placeholders(clause).next().is_none()).cloned();
+    (cheers.cloned().map(Condition::Text))
+        .or_else(|| destination(answer, variables).map(Condition::Url))
+        .or_else(|| echoes().or_else(plain).map(Condition::Text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_clause_keeps_variables_and_loses_what_the_site_made_up() {
+        let mut variables = Variables::default();
+        variables.set("name", "Hal Moss");
+        assert_eq!(clauses("Order 1044 was saved for Hal Moss.", &variables), ["Order", "was saved for {{name}}"]);
+        assert_eq!(clauses("Sent to Ida Berg on 3 May", &variables), ["Sent", "Ida Berg", "May"]);
+        assert_eq!(clauses("” was added successfully.", &variables), ["was added successfully"]);
+    }
+}

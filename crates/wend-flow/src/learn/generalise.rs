@@ -1,0 +1,237 @@
+//! Turning the values of one run into variables. A short value, such as "new" or "1", stands in many texts by chance,
+//! so it is replaced only where it is the whole of one.
+
+use percent_encoding::percent_decode_str;
+use url::{Position, Url};
+use wend_core::flow::{Line, Variables, braces, escape, is_name, placeholders, variable_key};
+use wend_core::secret::password_places;
+use wend_core::step::{Action, Condition, Slot};
+use wend_core::target::{Description, Target, is_field, is_toggle};
+use wend_core::text::fold;
+use wend_session::locator::{ResolvedTarget, anchor, is_distinctive};
+
+use super::RecordedStep;
+use crate::lock::{Prints, to_keep};
+
+pub(super) struct Generaliser<'a> {
+    variables: &'a Variables,
+    distinctive: Variables,
+    /// Those that may stand in an address: a short value that is typed somewhere has shown what it is for.
+    for_addresses: Variables,
+    /// The variables that have been put into a field.
+    used: Vec<String>,
+    /// The names given to values that must not be written down.
+    withheld: Variables,
+}
+
+impl<'a> Generaliser<'a> {
+    pub fn new(variables: &'a Variables, steps: &[RecordedStep]) -> Self {
+        let is_typed = |value: &str| {
+            steps.iter().any(|recorded| match &recorded.step.action {
+                Action::Fill { value: typed, .. } => typed == value,
+                Action::Select { values, .. } => values.iter().any(|chosen| fold(chosen) == fold(value)),
+                _ => false,
+            })
+        };
+        Self {
+            variables,
+            distinctive: variables.only(|_, value| is_distinctive(value)),
+            for_addresses: variables.only(|_, value| is_distinctive(value) || !is_typed(value)),
+            used: Vec::new(),
+            withheld: Variables::default(),
+        }
+    }
+
+    /// Of several variables with this value: the one that is named like the field, or else one that is not used yet.
+    fn whole(&self, text: &str, field: &str) -> Option<&'a str> {
+        let equal = self.variables.iter().filter(|(_, value)| !value.is_empty() && fold(value) == fold(text));
+        let field = variable_key(field);
+        let rank = |(name, value): &(&str, &str)| {
+            (!field.contains(&variable_key(name)), self.used.iter().any(|used| used == name), *value != text)
+        };
+        equal.min_by_key(rank).map(|(name, _)| name)
+    }
+
+    fn text(&self, text: &str, within: &Variables) -> String {
+        self.whole(text, "").map_or_else(|| within.abstract_from(text, Slot::Text), braces)
+    }
+
+    /// For a comment, in which braces need no escape.
+    pub fn prose(&self, text: &str) -> String {
+        let with = |variables: &Variables, text: &str| variables.abstract_from(text, Slot::Text).replace("\\{{", "{{");
+        with(&self.withheld, &with(self.variables, text))
+    }
+
+    fn value(&mut self, text: &str, field: &str, is_confidential: bool) -> String {
+        if let Some(name) = self.whole(text, field) {
+            self.used.push(name.into());
+            return braces(name);
+        }
+        if !is_confidential {
+            return self.variables.only(|_, value| value.chars().count() >= 3).abstract_from(text, Slot::Text);
+        }
+        let is_free = |name: &String| is_name(name) && self.withheld.get(name).or(self.variables.get(name)).is_none();
+        let known = self.withheld.iter().find(|(_, value)| *value == text).map(|(name, _)| name.to_owned());
+        let is_other = ["card", "code", "cvc", "cvv", "iban", "pin"].iter().any(|word| fold(field).contains(word));
+        let own = fold(field)
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join("_");
+        let names = (!is_other)
+            .then(|| "password".into())
+            .into_iter()
+            .chain([own])
+            .chain((2..).map(|n| format!("password{n}")));
+        let name = known.or_else(|| names.into_iter().find(is_free)).unwrap_or_default();
+        self.withheld.set(&name, text);
+        braces(&name)
+    }
+
+    /// A variable may begin an address or stand in its path or query, and never in the middle of its host.
+    fn address(&self, text: &str) -> String {
+        let leads = |value: &str| {
+            let ends_a_part = |rest: &str| rest.is_empty() || value.ends_with('/') || rest.starts_with(['/', '?', '#']);
+            value.contains(['.', ':']) && text.strip_prefix(value).is_some_and(ends_a_part)
+        };
+        let lead = self.variables.iter().filter(|(_, value)| leads(value)).max_by_key(|(_, value)| value.len());
+        let origin = Url::parse(text).ok().and_then(|url| text.strip_suffix(&url[Position::BeforePath..]));
+        let (start, length) = match (lead, origin) {
+            (Some((name, value)), _) => (braces(name), value.len()),
+            (None, origin) => (escape(origin.unwrap_or(text)), origin.unwrap_or(text).len()),
+        };
+        // Forms send a space as a plus. The slash keeps the rest from counting as the start of an address.
+        let (path, query) = text[length..].split_at(text[length..].find('?').unwrap_or(text.len() - length));
+        let query = query.split_inclusive(['=', '&']).map(|part| {
+            let value = part.trim_end_matches('&');
+            let decoded = url::form_urlencoded::parse(value.as_bytes()).next().filter(|_| !part.ends_with('='));
+            let name = decoded.and_then(|(decoded, _)| self.for_addresses.iter().find(|(_, own)| *own == decoded));
+            name.map_or_else(|| escape(part), |(name, _)| braces(name) + &part[value.len()..])
+        });
+        start + &self.for_addresses.abstract_from(&format!("/{path}"), Slot::Url)[1..] + &query.collect::<String>()
+    }
+
+    /// The same, with a variable for its password.
+    fn address_to_open(&mut self, text: &str) -> String {
+        let template = self.address(text);
+        let place = password_places(&template).into_iter().next().filter(|at| !template[at.clone()].contains("{{"));
+        let Some(place) = place else { return template };
+        let variable = self.value(&percent_decode_str(&template[place.clone()]).decode_utf8_lossy(), "", true);
+        [&template[..place.start], &variable, &template[place.end..]].concat()
+    }
+
+    fn target(&self, target: &mut Target, resolved_target: &ResolvedTarget) {
+        let print = resolved_target.fingerprint.as_ref();
+        match target {
+            Target::Described(Description { name, near, number, .. }) => {
+                if let Some(text) =
+                    print.filter(|_| !resolved_target.is_final).and_then(|print| anchor(name, print, self.variables))
+                    && near.as_ref().is_none_or(|own| self.text(own, &self.distinctive) == escape(own))
+                {
+                    (*near, *number) = (Some(text), None);
+                }
+                let is_label = print.is_some_and(|print| is_field(&print.role) && !is_toggle(&print.role));
+                let is_of_row = print.is_some_and(|print| !print.record.is_empty());
+                *name = match (is_of_row, is_label) {
+                    (true, _) => self.text(name, self.variables),
+                    (false, true) => escape(name),
+                    (false, false) => self.text(name, &self.distinctive),
+                };
+                near.iter_mut().for_each(|near| *near = self.text(near, &self.distinctive));
+            }
+            Target::Css(selector) => *selector = self.distinctive.abstract_from(selector, Slot::Selector),
+            Target::Ref(_) | Target::Point { .. } => {}
+        }
+    }
+
+    pub fn condition(&self, condition: &Condition) -> Condition {
+        let mut action = Action::Expect(condition.clone());
+        action.edit_texts(&mut |slot, text| *text = self.in_slot(slot, text));
+        if let Action::Expect(condition) = action { condition } else { condition.clone() }
+    }
+
+    fn in_slot(&self, slot: Slot, text: &str) -> String {
+        match slot {
+            Slot::Url => self.address(text),
+            Slot::Selector => self.distinctive.abstract_from(text, slot),
+            Slot::Text => self.text(text, &self.variables.only(|_, value| value.chars().count() >= 3)),
+        }
+    }
+
+    pub fn line(&mut self, recorded: &RecordedStep) -> (Line, Prints) {
+        let mut step = recorded.step.clone();
+        let field = recorded.subject().map_or("", |print| &print.name);
+        match &mut step.action {
+            Action::Fill { value, .. } => *value = self.value(value, field, recorded.is_confidential),
+            Action::Select { values, .. } | Action::Upload { paths: values, .. } => {
+                values.iter_mut().for_each(|value| *value = self.value(value, field, false));
+            }
+            Action::Dialog { text: Some(text), .. } if recorded.is_confidential => *text = self.value(text, "", true),
+            Action::Open { url, .. } => *url = self.address_to_open(url),
+            Action::Press(_) => {}
+            action if recorded.resolved.is_empty() => {
+                action.edit_texts(&mut |slot, text| *text = self.in_slot(slot, text));
+            }
+            Action::Collect { table: Some(name), .. } => *name = escape(name),
+            _ => {}
+        }
+        let mut prints = Prints::new();
+        for (target, resolved_target) in step.action.targets_mut().into_iter().zip(&recorded.resolved) {
+            self.target(target, resolved_target);
+            let names_record = matches!(target, Target::Described(own) if placeholders(&own.name).next().is_some());
+            let print = resolved_target.fingerprint.as_ref().filter(|_| matches!(target, Target::Described(_)));
+            prints.push(print.map(|print| to_keep(print, names_record, self.variables)));
+        }
+        (Line::new(step, recorded.binds.clone()), prints)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn variables(pairs: &[(&str, &str)]) -> Variables {
+        let mut variables = Variables::default();
+        pairs.iter().for_each(|(name, value)| variables.set(name, value));
+        variables
+    }
+
+    #[test]
+    fn a_value_is_not_looked_for_in_a_host() {
+        let given = variables(&[("id", "1"), ("who", "Hal Moss"), ("site", "http://a.test:80")]);
+        let general = Generaliser::new(&given, &[]);
+        assert_eq!(
+            general.address("http://127.0.0.1:8/o/1?q=Hal+Moss&id=12"),
+            "http://127.0.0.1:8/o/{{id}}?q={{who}}&id=12"
+        );
+        assert_eq!(general.address("http://a.test:80/o"), "{{site}}/o");
+        assert_eq!(general.address("http://a.test:8080/o"), "http://a.test:8080/o");
+    }
+
+    #[test]
+    fn equal_values_go_to_the_fields_that_they_are_named_for() {
+        let given = variables(&[("boxes", "2"), ("crates", "2")]);
+        let mut general = Generaliser::new(&given, &[]);
+        assert_eq!(general.value("2", "Crates:", false), "{{crates}}");
+        assert_eq!(general.value("2", "How many", false), "{{boxes}}");
+        assert_eq!(general.value("Gate 2", "Note", false), "Gate 2");
+    }
+
+    #[test]
+    fn braces_that_were_typed_stay_literal() {
+        let given = variables(&[("Name (full)", "Hal Moss")]);
+        let mut general = Generaliser::new(&given, &[]);
+        assert_eq!(general.value("Dear {{x}}, Hal Moss", "Note", false), r"Dear \{{x}}, {{Name (full)}}");
+        assert_eq!(general.address("http://a.test/?q={{x}}"), r"http://a.test/?q=\{{x}}");
+        assert_eq!(general.prose("Greet {{x}} and Hal Moss"), "Greet {{x}} and {{Name (full)}}");
+    }
+
+    #[test]
+    fn each_confidential_value_gets_one_name() {
+        let given = Variables::default();
+        let mut general = Generaliser::new(&given, &[]);
+        let names = [("a", "Old password"), ("b", "New password"), ("b", "Again")]
+            .map(|(text, field)| general.value(text, field, true));
+        assert_eq!(names, ["{{password}}", "{{new_password}}", "{{new_password}}"]);
+    }
+}

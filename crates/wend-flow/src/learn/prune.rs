@@ -1,0 +1,100 @@
+//! Leaving out what the job did not need. A step that may have changed anything stays.
+
+use url::Url;
+use wend_core::step::Action;
+use wend_core::target::{Description, Target};
+
+use super::RecordedStep;
+
+impl RecordedStep {
+    fn travels(&self) -> bool {
+        match self.step.action {
+            Action::Open { new_tab, .. } => !new_tab,
+            Action::Back | Action::Forward => true,
+            Action::Click { .. } => self.from != self.to && self.subject().is_some_and(|print| print.role == "link"),
+            _ => false,
+        }
+    }
+
+    fn only_looks(&self) -> bool {
+        let looks = matches!(
+            self.step.action,
+            Action::Expect(_) | Action::Hover(_) | Action::Scroll { .. } | Action::ScrollTo(_)
+        );
+        !self.wrote && (self.travels() || looks)
+    }
+
+    /// A click names the role of a field, and a fill does not.
+    fn has_target_of(&self, other: &Self) -> bool {
+        let target = |recorded: &Self| match recorded.resolved.first()?.target.clone()? {
+            Target::Described(own) => Some(Target::Described(Description { role: None, ..own })),
+            target => Some(target),
+        };
+        let role = |recorded: &Self| recorded.subject().map(|print| print.role.clone());
+        role(self) == role(other) && target(self).is_some_and(|own| Some(own) == target(other))
+    }
+
+    /// `later` puts something else in its place. A list takes several choices, so `select` may add to it.
+    fn is_undone_by(&self, later: &Self) -> bool {
+        let is_list = self.subject().is_none_or(|print| print.tag != "select");
+        let replaces = match (&self.step.action, &later.step.action) {
+            (Action::Fill { .. }, Action::Fill { .. }) | (Action::Check { .. }, Action::Check { .. }) => true,
+            (Action::Select { .. }, Action::Select { .. }) => !is_list,
+            _ => false,
+        };
+        replaces && !self.wrote && self.has_target_of(later)
+    }
+}
+
+fn have_one_origin(a: &str, b: &str) -> bool {
+    matches!((Url::parse(a), Url::parse(b)), (Ok(a), Ok(b)) if a.origin() == b.origin())
+}
+
+pub(super) fn shortest_way(steps: &[RecordedStep]) -> Vec<RecordedStep> {
+    let mut kept: Vec<RecordedStep> = Vec::new();
+    for recorded in steps {
+        if recorded.travels() && !recorded.wrote {
+            let start = kept.iter().rposition(|earlier| !earlier.only_looks()).map_or(0, |at| at + 1);
+            // It has come back to where it was, with nothing done on the way.
+            let left = kept[start..].iter().position(|earlier| earlier.travels() && earlier.from == recorded.to);
+            let was_filled = |at: usize| kept[..start + at].last().is_some_and(RecordedStep::sets_field);
+            if let Some(at) = left.filter(|&at| matches!(recorded.step.action, Action::Back) || !was_filled(at)) {
+                kept.truncate(start + at);
+                continue;
+            }
+            if matches!(recorded.step.action, Action::Open { .. }) {
+                // The first page of a site may have set a cookie, so only the wandering after it goes.
+                let is_wandering = |earlier: &RecordedStep| have_one_origin(&earlier.from, &recorded.to);
+                while kept.len() > start && kept.pop_if(|earlier| is_wandering(earlier)).is_some() {}
+            }
+        }
+        if recorded.sets_field() {
+            let focuses = |earlier: &mut RecordedStep| {
+                let is_text = earlier.subject().is_some_and(|print| print.role == "textbox");
+                matches!(earlier.step.action, Action::Click { .. })
+                    && is_text
+                    && !earlier.sent
+                    && earlier.has_target_of(recorded)
+            };
+            kept.pop_if(focuses);
+        }
+        kept.push(recorded.clone());
+        drop_rejected(&mut kept);
+    }
+    let is_undone = |at: usize| {
+        let mut rest = kept[at + 1..].iter().take_while(|later| later.sets_field() && !later.wrote);
+        rest.any(|later| kept[at].is_undone_by(later))
+    };
+    (0..kept.len()).filter(|&at| !is_undone(at)).map(|at| kept[at].clone()).collect()
+}
+
+/// The last step has sent a form again, which was turned down before and has been corrected since.
+fn drop_rejected(kept: &mut Vec<RecordedStep>) {
+    let Some((last, earlier)) = kept.split_last().filter(|(last, _)| !last.sets_field()) else { return };
+    let attempt = earlier.iter().rposition(|recorded| !recorded.sets_field());
+    let was_turned_down = |recorded: &RecordedStep| recorded.was_rejected || recorded.marks_a_field;
+    if let Some(at) = attempt.filter(|&at| was_turned_down(&earlier[at]) && earlier[at].step.action == last.step.action)
+    {
+        kept.remove(at);
+    }
+}

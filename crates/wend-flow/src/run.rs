@@ -1,0 +1,122 @@
+//! The options of a run of a flow or a goal.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use wend_core::flow::{KnownFields, Variables, is_variable_name};
+use wend_core::text::Quoted;
+use wend_session::error::{Error, Result};
+use wend_session::{Progress, Reporter, RunOptions};
+
+/// What a callback or a model of the caller's own fails with.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// The options of one run.
+#[derive(Default)]
+pub struct Run {
+    pub(crate) variables: Variables,
+    pub(crate) reporter: Option<Reporter>,
+    pub(crate) stop: Option<BoxFuture<'static, ()>>,
+    pub(crate) checkpoint: Option<PathBuf>,
+    pub(crate) save: Option<PathBuf>,
+    pub(crate) steps: RunOptions,
+    pub(crate) flow: FlowOptions,
+}
+
+type Pace = Arc<dyn Fn(&str) -> BoxFuture<'static, ()> + Send + Sync>;
+
+/// The options that only the player of a flow reads.
+#[derive(Default)]
+pub(crate) struct FlowOptions {
+    /// Variables that the operator has not typed.
+    pub data: Variables,
+    pub heals: bool,
+    pub pace: Option<Pace>,
+    pub fields: KnownFields,
+}
+
+impl Run {
+    /// No variables, and no reports of progress.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Gives `{{name}}` a value.
+    pub fn set(mut self, name: &str, value: &str) -> Result<Self> {
+        if !is_variable_name(name) {
+            return Err(Error::input(format!(
+                "{} is not a variable's name. Write what stands between the braces",
+                Quoted(name)
+            )));
+        }
+        self.variables.set(name.trim(), value);
+        Ok(self)
+    }
+
+    /// Gives a flow's `{{name}}` a value that the operator has not typed, such as a cell of a spreadsheet. It can
+    /// neither choose a start page nor ask for a secret.
+    pub fn set_data(mut self, name: &str, value: &str) -> Self {
+        self.flow.data.set(name, value);
+        self
+    }
+
+    /// After a goal that succeeds, writes the flow that repeats it. After a flow, writes it with its repairs. Either
+    /// gets a lock beside it.
+    pub fn save_to(mut self, file: impl Into<PathBuf>) -> Self {
+        self.save = Some(file.into());
+        self
+    }
+
+    /// Lets the model repair a step of a flow that neither its description nor its lock can resolve.
+    pub fn heal(mut self, heal: bool) -> Self {
+        self.flow.heals = heal;
+        self
+    }
+
+    /// Takes a screenshot after every step, and not only after one that fails.
+    pub fn screenshots(mut self, every_step: bool) -> Self {
+        self.steps.takes_screenshots = every_step;
+        self
+    }
+
+    /// Holds the run's first write in the browser until `record` has completed. If that fails, no write leaves.
+    pub fn before_first_write(
+        mut self,
+        record: impl Future<Output = std::result::Result<(), BoxError>> + Send + 'static,
+    ) -> Self {
+        self.steps.intent = Some(record.map(|done| done.map_err(|error| error.to_string())).boxed().shared());
+        self
+    }
+
+    /// Awaits `turn`, given the site's domain, before each `open` of a flow. The operator's own hosts are exempt.
+    pub fn before_open<F>(mut self, turn: impl Fn(&str) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        self.flow.pace = Some(Arc::new(move |site| turn(site).boxed()));
+        self
+    }
+
+    /// Shares what is known of the fields that the flow's variables go into with other runs of that flow.
+    pub fn knowing(mut self, fields: KnownFields) -> Self {
+        self.flow.fields = fields;
+        self
+    }
+
+    /// Calls `reporter` after each step.
+    pub fn on_progress(self, reporter: impl FnMut(&Progress) + Send + 'static) -> Self {
+        Self { reporter: Some(Reporter(Box::new(reporter))), ..self }
+    }
+
+    /// Saves the agent as a `Checkpoint` before each action and after each step.
+    pub fn checkpoint_to(self, file: impl Into<PathBuf>) -> Self {
+        Self { checkpoint: Some(file.into()), ..self }
+    }
+
+    /// Stops the run, as a failure, when `signal` completes.
+    pub fn stop_on(self, signal: impl Future<Output = ()> + Send + 'static) -> Self {
+        Self { stop: Some(Box::pin(signal)), ..self }
+    }
+}

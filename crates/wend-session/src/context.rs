@@ -1,0 +1,122 @@
+//! A session's browser context: opening it on first use, replacing one that is lost, and ending it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use wend_browser::{Context, ContextOptions, Event, Journal, Loss, StorageState};
+use wend_core::policy::Policy;
+
+use crate::error::Result;
+use crate::settings::SessionSettings;
+use crate::shared_browser::SharedBrowser;
+use crate::storage_file;
+use crate::teardown::{self, Teardown};
+
+pub struct LazyContext {
+    pub browser: SharedBrowser,
+    pub settings: Arc<SessionSettings>,
+    pub journal: Arc<Journal>,
+    /// The cookies and storage to begin with, in place of those of any profile or file.
+    pub start: Option<Arc<StorageState>>,
+    pub downloads: PathBuf,
+    /// The policy and the last ref outlive a context that is lost.
+    policy: Policy,
+    last_ref: u32,
+    context: Option<Arc<Context>>,
+    teardown: Option<Arc<Teardown>>,
+}
+
+impl LazyContext {
+    pub fn new(browser: SharedBrowser, settings: Arc<SessionSettings>, downloads: PathBuf) -> Self {
+        let journal = Arc::new(Journal::new(settings.vault.clone(), browser.options().traces_dir.is_some()));
+        let policy = settings.policy.clone();
+        Self { browser, settings, journal, start: None, downloads, policy, last_ref: 0, context: None, teardown: None }
+    }
+
+    pub fn if_open(&self) -> Option<&Arc<Context>> {
+        self.context.as_ref()
+    }
+
+    pub fn teardown(&self) -> Option<Arc<Teardown>> {
+        self.teardown.clone()
+    }
+
+    pub fn amend_policy(&mut self, amend: impl Fn(&mut Policy)) {
+        amend(&mut self.policy);
+        if let Some(context) = &self.context {
+            context.amend_policy(amend);
+        }
+    }
+
+    pub async fn get(&mut self) -> Result<Arc<Context>> {
+        let Some(context) = self.context.clone() else { return self.open().await };
+        context.loss().await.map_or(Ok(context), |loss| Err(wend_browser::Error::Closed(loss).into()))
+    }
+
+    async fn open(&mut self) -> Result<Arc<Context>> {
+        let (settings, options) = (&self.settings, self.browser.options());
+        // A session that has just ended may hold the profile, or be saving the state that this one is to load.
+        self.browser.await_ended_sessions().await;
+        let file = options.storage_state_path.as_ref().filter(|_| self.start.is_none());
+        let loaded = file.map(|file| storage_file::read(file)).transpose()?.map(Arc::new);
+        if self.teardown.as_ref().is_none_or(|teardown| teardown.is_released()) && (file.is_some() || options.records())
+        {
+            let make =
+                |number| Teardown::new(options, self.journal.clone(), file.cloned(), settings.trace_format, number);
+            self.teardown = Some(self.browser.register(make));
+        }
+        let own = ContextOptions {
+            policy: self.policy.clone(),
+            vault: settings.vault.clone(),
+            resolver: settings.resolver.clone(),
+            upstream: settings.upstream.clone(),
+            download_folder: self.downloads.clone(),
+            journal: self.journal.clone(),
+            recorder: self.teardown.as_ref().and_then(|teardown| teardown.recorder.clone()),
+            storage: self.start.clone().or(loaded.clone()),
+            isolated: self.start.is_some(),
+        };
+        let context = Arc::new(Context::open(self.browser.get().await?, own).await?);
+        if let Some((state, file)) = loaded.zip(file) {
+            self.journal.tell(state.event("storage_state_loaded", "loaded from", file));
+        }
+        context.number_refs_after(self.last_ref);
+        self.replace(Some(context.clone()));
+        Ok(context)
+    }
+
+    fn replace(&mut self, context: Option<Arc<Context>>) {
+        if let Some(teardown) = &self.teardown {
+            teardown.replace_context(context.clone());
+        }
+        self.context = context;
+    }
+
+    /// Lets go of a context whose browser is lost, so that the next step opens another.
+    pub async fn drop_if_lost(&mut self) -> Option<Loss> {
+        let context = self.context.clone()?;
+        let loss = context.loss().await?;
+        self.replace(None);
+        (self.last_ref, self.policy) = (context.last_ref(), context.policy());
+        Some(loss)
+    }
+
+    /// Whether a new context would begin with saved cookies.
+    pub fn restores_cookies(&self) -> bool {
+        let options = self.browser.options();
+        options.shares_profile() || options.storage_state_path.is_some() || self.start.is_some()
+    }
+}
+
+impl Drop for LazyContext {
+    fn drop(&mut self) {
+        if let Some(teardown) = self.teardown.take() {
+            return self.browser.finish_in_background(teardown);
+        }
+        if self.context.is_some() {
+            self.journal.tell(Event::close_requested());
+            self.journal.tell(teardown::stopped());
+        }
+        self.journal.close();
+    }
+}

@@ -1,0 +1,93 @@
+//! Hearing of the steps that a runner takes.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use wend_browser::Context;
+use wend_core::page::Page;
+use wend_core::report::{Role, StepReport, Write};
+use wend_core::step::Step;
+use wend_core::text::clip;
+
+use crate::pipeline::Trace;
+
+const MAX_NEW_TEXTS: usize = 30;
+
+/// Learning a flow and reporting progress are observers. An observer cannot change a step or its verdict.
+pub trait Observer: Send {
+    /// Called after each step, whether or not it succeeded.
+    fn on_step(&mut self, _event: &StepEvent<'_>) {}
+
+    /// Called with each line of progress, which holds no secret or password.
+    fn on_progress(&mut self, _progress: &Progress) {}
+}
+
+/// An observer that passes each line of progress to a callback.
+pub struct Reporter(pub Box<dyn FnMut(&Progress) + Send>);
+
+impl Observer for Reporter {
+    fn on_progress(&mut self, progress: &Progress) {
+        self.0(progress);
+    }
+}
+
+/// One line of a run's progress.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The number of the step, from 1. A remark, such as which model is used, has none.
+    pub step: Option<usize>,
+    /// What was done.
+    pub text: String,
+    /// What else is worth knowing of it, such as the number of rows collected. May be empty.
+    pub note: String,
+    /// Whether it succeeded.
+    pub ok: bool,
+    /// How long it took.
+    pub duration: Duration,
+}
+
+/// One step, with the viewport before and after it.
+pub struct StepEvent<'a> {
+    pub step: &'a Step,
+    /// The name that the step's result gets.
+    pub binds: Option<&'a str>,
+    pub trace: &'a Trace,
+    pub report: &'a StepReport,
+    pub page: &'a Context,
+    pub before: Option<&'a Page>,
+    pub after: Option<&'a Page>,
+}
+
+/// What a page showed in answer to a write.
+#[derive(Debug, Clone, Default)]
+pub struct AfterWrite {
+    /// The texts that came up.
+    pub texts: Vec<String>,
+    /// The address before and after.
+    pub from: String,
+    pub to: String,
+}
+
+impl StepEvent<'_> {
+    /// The step's own writes, without telemetry and the syncing of fields.
+    pub fn real_writes(&self) -> impl Iterator<Item = &Write> {
+        self.report.own_writes().filter(|write| matches!(write.role, Role::Change | Role::Session))
+    }
+
+    pub fn url_before(&self) -> String {
+        self.before.map(|page| page.url.clone()).unwrap_or_default()
+    }
+
+    /// `None` if the step has neither made nor declared a write.
+    pub fn after_write(&self) -> Option<AfterWrite> {
+        if !self.step.write && self.real_writes().next().is_none() {
+            return None;
+        }
+        let old: HashSet<_> = self.before.iter().flat_map(|page| &page.nodes).map(|node| &node.name).collect();
+        let nodes = self.after.iter().flat_map(|page| page.nodes.iter().chain(&page.elsewhere));
+        let texts = nodes.filter(|node| node.is_text() && !old.contains(&node.name)).map(|node| clip(&node.name, 300));
+        let texts = self.page.flashed().into_iter().chain(texts).take(MAX_NEW_TEXTS).collect();
+        Some(AfterWrite { texts, from: self.url_before(), to: self.page.url() })
+    }
+}

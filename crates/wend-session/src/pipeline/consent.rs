@@ -1,0 +1,106 @@
+//! The check in the pipeline: the policy's verdict, the question that may follow, and the record of both.
+
+use wend_browser::{Context, Settled};
+use wend_core::policy::{Checkable, Facts, Permit, Refusal};
+
+use super::Pipeline;
+use crate::error::Result;
+use crate::question::{Answer, apply_answer};
+use crate::trajectory::Check;
+
+/// A page that keeps asking for more is refused the rest.
+const MAX_QUESTIONS: usize = 20;
+
+pub enum Consent<A> {
+    Given(Permit<A>),
+    /// A person has lifted the refusal. That took time, so the action must be prepared and checked anew.
+    Lifted,
+    /// A person has done it themselves.
+    Solved,
+}
+
+/// Ends what was permitted for one step, also when the step is cancelled.
+pub struct StepEnd<'a>(pub &'a Context);
+
+impl Drop for StepEnd<'_> {
+    fn drop(&mut self) {
+        self.0.end_step();
+    }
+}
+
+impl Pipeline<'_> {
+    pub(super) async fn consent<A: Checkable>(&mut self, action: A) -> Result<Consent<A>> {
+        let facts = action.facts().clone();
+        let refusal = match self.page.check(action) {
+            Ok(permit) => {
+                self.page.announce(&facts).await?;
+                self.record(facts, None, None);
+                return Ok(Consent::Given(permit));
+            }
+            Err(refusal) => refusal,
+        };
+        let answer = self.ask(&refusal).await;
+        self.record(facts, Some(refusal.clone()), answer);
+        match answer {
+            Some(Answer::Once | Answer::Site) => Ok(Consent::Lifted),
+            Some(Answer::Solved) => Ok(Consent::Solved),
+            _ => Err(wend_browser::Error::Refused(refusal).into()),
+        }
+    }
+
+    /// For an action that does not go stale while a person is asked.
+    pub(super) async fn permit<A: Checkable + Clone>(&mut self, action: A) -> Result<Permit<A>> {
+        loop {
+            if let Consent::Given(permit) = self.consent(action.clone()).await? {
+                return Ok(permit);
+            }
+        }
+    }
+
+    /// Waits for the page, and puts to a person each request that the gate holds meanwhile.
+    pub(super) async fn settle(&mut self) -> Result<Settled> {
+        loop {
+            let settled = self.page.settle(self.timeout()).await;
+            if !matches!(settled, Err(wend_browser::Error::Held)) {
+                return Ok(settled?);
+            }
+            if let Some((facts, refusal)) = self.page.held() {
+                let answer = self.ask(&refusal).await;
+                self.page.set_can_ask(matches!(answer, Some(Answer::Once | Answer::Site)));
+                if answer.is_some() {
+                    self.record(facts, Some(refusal), answer);
+                }
+            }
+            self.page.release_held().await;
+        }
+    }
+
+    async fn ask(&mut self, refusal: &Refusal) -> Option<Answer> {
+        if self.trace.checks.iter().filter(|check| check.answer.is_some()).count() >= MAX_QUESTIONS {
+            return None;
+        }
+        let mut shown = refusal.clone();
+        self.page.vault().redact_in_place(&mut shown.reason);
+        self.page.passwords().hide_in_place(&mut shown.reason, wend_core::secret::Use::Work);
+        let answer = self.questions.ask(refusal, shown).await?;
+        self.page.amend_policy(|policy| apply_answer(answer, refusal, policy));
+        self.renew_deadline();
+        Some(answer)
+    }
+
+    fn record(&mut self, facts: Facts, refusal: Option<Refusal>, answer: Option<Answer>) {
+        self.trace.add_decisions(self.page);
+        self.trace.checks.push(Check { facts, refusal, answer });
+    }
+}
+
+impl super::Trace {
+    /// Adds what the gate and the proxy have decided meanwhile.
+    pub fn add_decisions(&mut self, page: &Context) {
+        for (facts, refusal) in page.take_decisions() {
+            if !self.checks.iter().any(|check| check.facts == facts && check.refusal == refusal) {
+                self.checks.push(Check { facts, refusal, answer: None });
+            }
+        }
+    }
+}

@@ -1,0 +1,364 @@
+//! The one pipeline: resolve, prepare, check, commit, settle, verify.
+//!
+//! A step is tried again only while none of its input has reached the page, so nothing can happen twice.
+
+mod baseline;
+mod collect;
+mod consent;
+mod evidence;
+mod expect;
+mod files;
+mod fill;
+mod http;
+mod keys;
+mod pointer;
+mod read;
+mod readback;
+mod recall;
+mod route;
+mod secrets;
+mod select;
+mod set_fields;
+mod tabs;
+mod verify;
+
+use std::path::Path;
+use std::time::Duration;
+
+pub use baseline::Baselines;
+pub use expect::page_shows;
+pub use files::with_png_ending;
+pub use route::{Routing, Sight};
+use serde_json::Value;
+use tokio::time::Instant;
+use wend_browser::{Before, Context, Op, Settled};
+use wend_core::fingerprint::Fingerprint;
+use wend_core::flow::{FieldKind, Line};
+use wend_core::matching::Purpose;
+use wend_core::notice::Notice;
+use wend_core::page::Label;
+use wend_core::policy::{Checkable, Facts};
+use wend_core::report::{InputKind, InputNumber, Proof, Write};
+use wend_core::step::{Action, Step};
+use wend_core::target::{Ref, Target};
+use wend_core::verdict::Evidence;
+
+use self::consent::{Consent, StepEnd};
+use crate::address;
+use crate::error::{Error, Result};
+use crate::locator::{LocatorDetail, ResolvedTarget};
+use crate::output::Output;
+use crate::question::Questions;
+use crate::trajectory::{Check, Route};
+
+/// How one step is to run.
+#[derive(Clone, Copy, Default)]
+pub struct StepOptions<'a> {
+    /// How long to wait for the target, or for an expectation.
+    pub timeout: Duration,
+    /// How long the site gets for the answer to a write, and for the data of a read.
+    pub site_timeout: Duration,
+    /// The step's flow stops at a write that is rejected or lost.
+    pub halts_on_problem: bool,
+    /// A later line may confirm this step's write, and these are the selectors that such lines expect.
+    pub baseline: Option<&'a [String]>,
+    /// The folder from which `open` and other paths start.
+    pub base: Option<&'a Path>,
+    pub line: Option<usize>,
+    /// The name that the step's result gets.
+    pub binds: Option<&'a str>,
+    /// Another step is sure to follow before anyone sees the page.
+    pub more_follow: bool,
+    pub routing: Routing<'a>,
+    /// What the flow's lock knows of the step's targets.
+    pub known: &'a [(Target, Fingerprint)],
+}
+
+/// What the pipeline learns about a step on its way, whether or not it succeeds.
+#[derive(Default)]
+pub struct Trace {
+    pub routes: Vec<Route>,
+    pub checks: Vec<Check>,
+    /// What each target turned out to be.
+    pub found: Vec<(Target, Label)>,
+    pub locators: LocatorDetail,
+    /// The same, as a flow would name it.
+    pub resolved: Vec<ResolvedTarget>,
+    /// What has been looked for in a screenshot, and where it was.
+    pub sighted: Vec<(String, Option<(f64, f64)>)>,
+    /// Some input was sent.
+    pub acted: bool,
+    /// The step's entry in the ledger of writes.
+    pub input: Option<(InputNumber, InputKind)>,
+    pub has_read: bool,
+    pub proofs: Vec<Proof>,
+    /// Those of the flow that the step belongs to, if that is to be confirmed.
+    pub baselines: Option<Baselines>,
+    /// What its flow has shown so far, unless the flow expects a rejection here.
+    pub evidence: Option<Evidence>,
+    /// Earlier steps' writes, whose fate has been reported on the way.
+    pub late_writes: Vec<Write>,
+    /// How many of the step's expectations came true, once its action has succeeded.
+    pub expectations_met: Option<usize>,
+    /// The text of the step is known not to go into a password field.
+    pub is_public: bool,
+    /// The kind of field that the step has typed into or was about to, if that is known.
+    pub field: Option<FieldKind>,
+    /// Nothing is read back, so only a change shows that the step had an effect.
+    pub is_open_ended: bool,
+    /// It set a field that nothing in the page listens to.
+    pub is_unheard: bool,
+    pub tab_title: Option<String>,
+    pub sent: bool,
+    /// The page may look different, whether or not a snapshot shows that.
+    pub stirred: bool,
+    pub set: Vec<Ref>,
+    /// For the line of progress.
+    pub note: Option<String>,
+}
+
+impl Trace {
+    /// The step in the words of a flow, without a text that may be a password.
+    pub fn describe(&self, step: &Step, binds: Option<&str>) -> String {
+        let mut step = step.clone();
+        let is_password = self.field == Some(FieldKind::Password);
+        match &mut step.action {
+            Action::Fill { value: text, .. } | Action::Type(text) if !self.is_public => *text = "•••".into(),
+            Action::Dialog { text: Some(text), .. } if is_password => *text = "•••".into(),
+            Action::Press(key) if is_password && key.chars().count() == 1 => *key = "•".into(),
+            _ => {}
+        }
+        Line::new(step, binds.map(Into::into)).to_string()
+    }
+}
+
+pub(crate) struct Pipeline<'a> {
+    page: &'a Context,
+    /// `None` for a check alone.
+    step: Option<&'a Step>,
+    options: StepOptions<'a>,
+    files: &'a Path,
+    trace: &'a mut Trace,
+    questions: &'a mut Questions,
+    /// When to stop waiting for a target, or for what is in its way.
+    deadline: Instant,
+    /// Some input has reached the page.
+    acted: bool,
+    /// This step has opened the list of a dropdown.
+    list_is_open: bool,
+    /// A person has passed the bot check that the step was meant for.
+    is_solved: bool,
+}
+
+impl<'a> Pipeline<'a> {
+    pub fn new(
+        page: &'a Context,
+        options: StepOptions<'a>,
+        files: &'a Path,
+        trace: &'a mut Trace,
+        questions: &'a mut Questions,
+    ) -> Self {
+        Self {
+            page,
+            step: None,
+            options,
+            files,
+            trace,
+            questions,
+            is_solved: false,
+            deadline: Instant::now(),
+            acted: false,
+            list_is_open: false,
+        }
+    }
+
+    pub async fn run(mut self, step: &'a Step) -> Result<Output> {
+        self.step = Some(step);
+        let _end = StepEnd(self.page);
+        if let Action::Open { url, .. } = &step.action {
+            self.page.passwords().add_from_address(url);
+        }
+        let result = self.carry_out(step).await;
+        self.note_field_of_checks(result.is_ok());
+        if self.trace.acted {
+            // A write whose page cannot be asked any more is reported as unanswered.
+            let _ = self.page.await_pending(Before::Verdict, self.options.site_timeout).await;
+        }
+        if self.page.may_have_used_socket() {
+            let _ = self.page.announce(&Facts::Write { url: self.page.frame_url(None) }).await;
+        }
+        self.trace.add_decisions(self.page);
+        let is_confidential = |check: &Check| matches!(&check.facts, Facts::Input(input) if input.is_confidential());
+        self.trace.is_public &= !self.trace.checks.iter().any(is_confidential);
+        let vault = self.page.vault();
+        match result {
+            Ok(output) => Ok(output.redacted(|text| vault.redact_in_place(text))),
+            Err(error) => Err(error.redacted(|text| vault.redact(text).into_owned())),
+        }
+    }
+
+    async fn carry_out(&mut self, step: &Step) -> Result<Output> {
+        secrets::check_placeholders(&step.action)?;
+        if step.write {
+            let url = match &step.action {
+                Action::Open { url, .. } => address::parse(url, self.options.base)?,
+                _ => self.page.frame_url(None),
+            };
+            drop(self.permit(Facts::Write { url }).await?);
+        }
+        self.await_earlier_work(&step.action).await?;
+        self.halt_on_bad_news().await?;
+        self.options.timeout = step.timeout.unwrap_or(self.options.timeout);
+        self.renew_deadline();
+        // A ref that has gone will not come back, where a description may match something new.
+        let by_ref = step.action.clone().targets_mut().iter().any(|target| matches!(target, Target::Ref(_)));
+        let output = loop {
+            // The future of an attempt has room for every kind of action, which is too much for a thread's stack.
+            match Box::pin(self.attempt(&step.action)).await {
+                Err(error) if !self.acted && self.is_worth_waiting_out(error.browser(), !by_ref) => {
+                    self.page.changed().await
+                }
+                Err(_) if self.is_solved => {
+                    self.page.notify(Notice::Remark("A person has answered the bot check".into()));
+                    break Output::Nothing;
+                }
+                result => break result?,
+            }
+        };
+        self.note_success(&step.action);
+        self.mention_if_gone(&step.action).await;
+        self.trace.expectations_met = Some(0);
+        for (at, condition) in step.expect.iter().enumerate() {
+            self.renew_deadline();
+            self.expect(condition).await?;
+            self.trace.expectations_met = Some(at + 1);
+        }
+        Ok(output)
+    }
+
+    fn timeout(&self) -> Duration {
+        self.options.timeout
+    }
+
+    fn renew_deadline(&mut self) {
+        self.deadline = Instant::now() + self.timeout();
+    }
+
+    fn is_worth_waiting_out(&self, error: Option<&wend_browser::Error>, even_if_gone: bool) -> bool {
+        Instant::now() < self.deadline
+            && error.is_some_and(|error| error.may_pass() && (even_if_gone || !error.is_gone()))
+    }
+
+    async fn attempt(&mut self, action: &Action) -> Result<Output> {
+        self.trace.routes.clear();
+        self.trace.found.clear();
+        self.trace.resolved.clear();
+        match action {
+            Action::Open { url, new_tab } => self.open(url, *new_tab).await?,
+            Action::Back => self.travel(Op::GoHistory(-1)).await?,
+            Action::Forward => self.travel(Op::GoHistory(1)).await?,
+            Action::Reload => self.travel(Op::Reload).await?,
+            Action::Click { target, button, count } => self.click(target, *button, *count).await?,
+            Action::Hover(target) => self.hover(target).await?,
+            Action::Drag { from, to } => self.drag(from, to).await?,
+            Action::Scroll { pages, target } => self.scroll(*pages, target.as_ref()).await?,
+            Action::ScrollTo(target) => {
+                let element = self.resolve(target, Purpose::Point).await?;
+                self.execute(Op::ScrollTo(element)).await?;
+            }
+            Action::Check { target, checked } => self.check(target, *checked).await?,
+            Action::Fill { target, value, append } => self.fill(target, value, *append).await?,
+            Action::Select { target, values } => {
+                let element = self.resolve(target, Purpose::Select).await?;
+                self.select(element, values).await?;
+            }
+            Action::Press(key) => {
+                self.press(vec![key.parse().map_err(|error| Error::input(format!("{error}")))?]).await?
+            }
+            Action::Type(text) => self.type_keys(text).await?,
+            Action::Upload { target, paths } => self.upload(target, paths).await?,
+            Action::Dialog { accept, text } => self.answer(*accept, text.clone()).await?,
+            Action::SwitchTab(tab) => self.switch_tab(tab).await?,
+            Action::CloseTab(tab) => self.close_tab(tab.as_deref()).await?,
+            Action::Expect(condition) => self.expect(condition).await?,
+            Action::Download(target) => return self.download(target).await.map(Output::File),
+            Action::Screenshot(path) => return self.screenshot(path).await.map(Output::File),
+            Action::Read(target) => return self.read(target).await.map(Output::Text),
+            Action::ReadPage(target) => return self.markdown(target.as_ref(), false).await.map(Output::Text),
+            Action::ReadWhole => return self.markdown(None, true).await.map(Output::Text),
+            Action::Options(target) => return self.options(target).await.map(Output::Options),
+            Action::Collect { table, following, one_page } => {
+                return self.collect(table.as_deref(), following.as_ref(), *one_page).await.map(Output::Table);
+            }
+            Action::Http(call) => return self.http(call).await.map(Output::Text),
+            Action::Evaluate(script) => {
+                return Ok(Output::Text(self.execute(Op::Evaluate(script.clone())).await?.0.to_string()));
+            }
+        }
+        Ok(Output::Nothing)
+    }
+
+    /// Takes one op from preparation until the page has settled. Pointer input that was stopped before it reached
+    /// anything is aimed anew.
+    async fn execute(&mut self, op: Op) -> Result<(Value, Settled)> {
+        if self.acted {
+            self.renew_deadline();
+        }
+        loop {
+            let prepared = match self.page.prepare(op.clone()).await {
+                Err(error) if self.is_worth_waiting_out(Some(&error), false) => {
+                    self.page.changed().await;
+                    continue;
+                }
+                prepared => prepared?,
+            };
+            let facts = prepared.facts().clone();
+            let reach = self.check_set_fields(&op, &prepared).await?;
+            let permit = match self.consent(prepared).await? {
+                Consent::Given(permit) => permit,
+                Consent::Lifted => continue,
+                Consent::Solved => {
+                    self.is_solved = true;
+                    return Err(Error::failed("a person has answered the bot check"));
+                }
+            };
+            self.note_field_of_checks(false);
+            if !self.acted {
+                self.begin_input(&facts).await;
+            }
+            self.page.set_can_ask(self.questions.asker.is_some());
+            let acted_before = std::mem::replace(&mut self.acted, true);
+            self.trace.acted = true;
+            let value = self.page.commit(permit).await?;
+            let settled = self.settle().await?;
+            self.accept_changes(reach, &settled);
+            self.trace.sent |= settled.sent;
+            self.trace.stirred |= settled.stirred;
+            let (Op::Click { element, .. } | Op::Hover { element, .. } | Op::Drag { from: element, .. }) = &op else {
+                return Ok((value, settled));
+            };
+            let Err(error) = settled.landed_on(element) else { return Ok((value, settled)) };
+            if settled.missed() {
+                self.acted = acted_before;
+            }
+            if !self.is_worth_waiting_out(Some(&error), false) {
+                return Err(error.into());
+            }
+        }
+    }
+
+    fn mention_chooser(&self, settled: &Settled) {
+        if settled.chooser.is_some() {
+            self.page.notify(Notice::FileChooser);
+        }
+    }
+}
+
+/// What reading back found, or `None` where the action itself has put it out of reach: the element or its page has
+/// gone, or a dialog has opened.
+fn if_reachable<T>(result: wend_browser::Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.is_gone() || matches!(error, wend_browser::Error::Dialog(_)) => Ok(None),
+        result => Ok(Some(result?)),
+    }
+}

@@ -1,0 +1,197 @@
+//! From a target to its element: directly, through the tree of roles and names, or last by sight.
+
+use futures_util::future::BoxFuture;
+use wend_browser::{Element, Scope};
+use wend_core::matching::Purpose;
+use wend_core::page::Label;
+use wend_core::target::{Description, ROLES, Target};
+use wend_core::text::{Tier, tier};
+
+use super::Pipeline;
+use crate::error::{Error, Result};
+use crate::trajectory::{Route, Way};
+
+type Point = (f64, f64);
+
+const BY_NAME: &str = "one element has that name";
+
+/// Finds what is described in a screenshot.
+pub trait Sight: Sync {
+    /// The place in CSS pixels, or `None` if it is not there. `viewport` is the size that the PNG shows.
+    fn find<'a>(&'a self, png: &'a [u8], viewport: Point, description: &'a str)
+    -> BoxFuture<'a, Result<Option<Point>>>;
+
+    /// Even what the tree could find is to be found by sight.
+    fn is_only_way(&self) -> bool;
+}
+
+/// What may be tried when a description, taken as it is written, does not name one element.
+#[derive(Clone, Copy, Default)]
+pub struct Routing<'a> {
+    /// Read it as a phrase, such as "the Save button".
+    pub free_text: bool,
+    pub sight: Option<&'a dyn Sight>,
+}
+
+/// "the Save button" as `button "Save"`, and then as `"Save"`.
+fn readings(phrase: &str) -> Vec<Description> {
+    let role_of = |word: &str| match word.to_lowercase().as_str() {
+        "input" | "box" | "dropdown" => Some("field".to_owned()),
+        word => ROLES.contains(&word).then(|| word.to_owned()),
+    };
+    let mut words: Vec<_> = phrase.split_whitespace().collect();
+    if words.len() > 1 && matches!(words[0].to_lowercase().as_str(), "the" | "a" | "an") {
+        words.remove(0);
+    }
+    let named = |words: &[&str]| Description::named(words.join(" ").trim_matches(['"', '\'', '“', '”', '‘', '’']));
+    let mut readings = vec![named(&words)];
+    let ends = [words.split_last(), words.split_first()].into_iter().flatten().filter(|(_, rest)| !rest.is_empty());
+    for (role, rest) in ends.filter_map(|(word, rest)| Some((role_of(word)?, rest))) {
+        readings.extend([Description { role: Some(role), ..named(rest) }, named(rest)]);
+    }
+    readings.retain(|reading| reading.name != phrase && !reading.name.is_empty());
+    readings
+}
+
+/// "Click the red circle" holds the words "red circle", and is not that circle.
+fn only_mentions(element: &Element, description: &Description) -> bool {
+    let is_prose = matches!(element.label.role.as_str(), "text" | "heading") && description.role.is_none();
+    is_prose && tier(&element.label.name, &description.name).is_none_or(|tier| tier == Tier::Words)
+}
+
+impl Pipeline<'_> {
+    pub(super) async fn resolve(&mut self, target: &Target, purpose: Purpose) -> Result<Element> {
+        let mut route = Route {
+            route: Way::Direct,
+            reason: "a ref, selector or point needs no search",
+            candidates: Vec::new(),
+            target: target.to_string(),
+            element: None,
+            point: None,
+        };
+        let only_way = self.options.routing.sight.filter(|sight| sight.is_only_way() && purpose != Purpose::Read);
+        let known = self.options.known.iter().find(|(own, _)| own == target);
+        let found = match (target, only_way, known) {
+            (Target::Ref(_) | Target::Described(_), Some(sight), _) => {
+                self.sight(sight, target, purpose, &mut route).await
+            }
+            (Target::Described(description), _, Some((_, known))) => {
+                (route.route, route.reason) = (Way::Lock, "nothing fits both its name and its lock");
+                self.recall(description, known, purpose).await.map(|(element, level)| {
+                    (route.route, route.reason) =
+                        level.map_or((Way::Tree, BY_NAME), |level| (Way::Lock, level.reason()));
+                    element
+                })
+            }
+            (Target::Described(description), ..) => self.search(description, purpose, &mut route).await,
+            _ => self.page.locate(target, purpose).await.map_err(Error::from),
+        };
+        route.element = found.as_ref().ok().map(|element| element.label.in_context());
+        let is_literal = matches!(target, Target::Css(_)) || route.reason == BY_NAME;
+        self.trace.routes.push(route);
+        let element = found?;
+        self.trace.found.push((target.clone(), element.label.clone()));
+        self.note_target(target);
+        self.note_resolved(target, &element, purpose, is_literal).await;
+        Ok(element)
+    }
+
+    /// Where exactly to point, if the target is a point or was found by sight.
+    pub(super) fn point_of(&self, target: &Target) -> Option<Point> {
+        match target {
+            Target::Point { x, y } => Some((*x, *y)),
+            _ => self.trace.routes.iter().find(|route| route.target == target.to_string())?.point,
+        }
+    }
+
+    async fn search(&mut self, description: &Description, purpose: Purpose, route: &mut Route) -> Result<Element> {
+        use wend_browser::Error::{Ambiguous, NotFound};
+        let Routing { free_text, sight } = self.options.routing;
+        let page = self.page;
+        let locate = async |reading: &Description| page.locate(&Target::Described(reading.clone()), purpose).await;
+        let (mut found, mut reading) = (locate(description).await, description.clone());
+        (route.route, route.reason) = (Way::Tree, BY_NAME);
+        let is_bare = *description == Description::named(&description.name);
+        if free_text && is_bare && matches!(found, Err(NotFound { .. })) {
+            for other in readings(&description.name) {
+                let again = locate(&other).await;
+                if !matches!(again, Err(NotFound { .. })) {
+                    (found, reading, route.reason) = (again, other, "one element fits the phrase");
+                    break;
+                }
+            }
+        }
+        route.reason = match &found {
+            Err(NotFound { .. }) => "the tree has no match",
+            Err(Ambiguous { candidates, .. }) => {
+                route.candidates.clone_from(candidates);
+                "the tree has several matches"
+            }
+            Ok(element) if sight.is_some() && purpose != Purpose::Read && only_mentions(element, &reading) => {
+                route.candidates.push(element.label.in_context());
+                "the tree has only a text that mentions it"
+            }
+            Ok(_) => return Ok(found?),
+            Err(_) => {
+                route.reason = "the page could not be searched";
+                return Ok(found?);
+            }
+        };
+        let Some(sight) = sight else { return Ok(found?) };
+        route.route = Way::Vision;
+        let words = if is_bare { description.name.clone() } else { description.to_string() };
+        route.point = self.look_for(sight, &words).await?;
+        match (route.point, found) {
+            (Some((x, y)), _) => Ok(page.locate(&Target::Point { x, y }, purpose).await?),
+            (None, Ok(element)) => {
+                (route.route, route.reason) = (Way::Tree, "a text mentions it, and the screenshot has nothing better");
+                Ok(element)
+            }
+            // This error has no cause that waiting could clear, so the model is not asked over and over.
+            (None, Err(error)) => Err(Error::failed(format!("{error}\nNor was it found in a screenshot"))),
+        }
+    }
+
+    /// A ref gives only the words to look for.
+    async fn sight(
+        &mut self,
+        sight: &dyn Sight,
+        target: &Target,
+        purpose: Purpose,
+        route: &mut Route,
+    ) -> Result<Element> {
+        let words = match target {
+            Target::Described(description) => description.to_string(),
+            _ => Label { reference: None, ..self.page.locate(target, purpose).await?.label }.in_context(),
+        };
+        (route.route, route.reason) = (Way::Vision, "every target is looked for by sight");
+        route.point = self.look_for(sight, &words).await?;
+        let (x, y) = route.point.ok_or_else(|| Error::failed(format!("{words} was not found in a screenshot")))?;
+        Ok(self.page.locate(&Target::Point { x, y }, purpose).await?)
+    }
+
+    /// Asks once for each step, however often that is attempted.
+    async fn look_for(&mut self, sight: &dyn Sight, words: &str) -> Result<Option<Point>> {
+        if let Some((_, point)) = self.trace.sighted.iter().find(|(asked, _)| asked == words) {
+            return Ok(*point);
+        }
+        let (png, measures) = tokio::try_join!(self.page.screenshot(Scope::Viewport, &[]), self.page.measure())?;
+        let point = sight.find(&png, (measures.viewport.0 as f64, measures.viewport.1 as f64), words).await?;
+        self.trace.sighted.push((words.into(), point));
+        self.renew_deadline();
+        Ok(point)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_phrase_is_read_without_its_article_and_by_its_role() {
+        let read = |phrase| readings(phrase).iter().map(ToString::to_string).collect::<Vec<_>>();
+        assert_eq!(read("the 'Save' button"), [r#""Save' button""#, r#"button "Save""#, r#""Save""#]);
+        assert_eq!(read("link Next page"), [r#"link "Next page""#, r#""Next page""#]);
+        assert!(read("button").is_empty() && read("red circle").is_empty());
+    }
+}

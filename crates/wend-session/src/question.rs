@@ -1,0 +1,121 @@
+//! Asking a person whether to permit what the policy refuses.
+
+use std::fmt::{self, Display};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use wend_core::policy::{Category, Policy, Refusal};
+
+/// After this long the answer is no.
+const TIMEOUT: Duration = Duration::from_secs(10 * 60);
+const MAX_DECLINED: usize = 200;
+
+/// What a person can say to a [`Question`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Answer {
+    /// Permit it for this step.
+    Once,
+    /// Permit its category on this site, until the session ends.
+    Site,
+    /// The person has passed the bot check in the browser's window, so the step has nothing left to do.
+    Solved,
+    /// Refuse it.
+    No,
+}
+
+impl Answer {
+    /// One lower-case word: `once`, `site`, `solved` or `no`.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Once => "once",
+            Self::Site => "site",
+            Self::Solved => "solved",
+            Self::No => "no",
+        }
+    }
+}
+
+/// Changes the policy as a person's answer to `refusal` says.
+pub fn apply_answer(answer: Answer, refusal: &Refusal, policy: &mut Policy) {
+    match answer {
+        Answer::Once => policy.waive(refusal),
+        Answer::Site => policy.lift(refusal),
+        Answer::Solved | Answer::No => {}
+    }
+}
+
+/// Something that the policy refuses and a person may permit. It prints as what would happen, in wend's words, with
+/// any text of the page in quotes. Put it to a person, never to a model.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Question {
+    refusal: Refusal,
+    /// Where the answer `site` would permit it.
+    scope: String,
+    has_window: bool,
+}
+
+impl Question {
+    /// The category that refuses it, such as `write`.
+    pub fn category(&self) -> &'static str {
+        self.refusal.category.name()
+    }
+
+    /// The flag that would permit it from the start.
+    pub fn flag(&self) -> &str {
+        &self.refusal.remedy
+    }
+
+    /// The answers on offer, each with what it means.
+    pub fn choices(&self) -> Vec<(Answer, String)> {
+        let can_solve = self.has_window && self.refusal.category == Category::Challenge;
+        let solved = can_solve.then(|| (Answer::Solved, "I have solved it in the browser's window".into()));
+        let site = format!("Allow {} {}, for this session", self.category(), self.scope);
+        let usual = [(Answer::Once, "Allow it once".into()), (Answer::Site, site), (Answer::No, "Refuse".into())];
+        solved.into_iter().chain(usual).collect()
+    }
+}
+
+impl Display for Question {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "wend has stopped this ({}): {}.", self.category(), self.refusal.reason)
+    }
+}
+
+pub type Asker = Arc<dyn Fn(Question) -> Pin<Box<dyn Future<Output = Answer> + Send>> + Send + Sync>;
+
+pub fn asker<F: Future<Output = Answer> + Send + 'static>(
+    ask: impl Fn(Question) -> F + Send + Sync + 'static,
+) -> Asker {
+    Arc::new(move |question| Box::pin(ask(question)))
+}
+
+/// Whom a session asks, and what they have refused already.
+pub(crate) struct Questions {
+    pub asker: Option<Asker>,
+    has_window: bool,
+    declined: Vec<Refusal>,
+}
+
+impl Questions {
+    pub fn new(has_window: bool) -> Self {
+        Self { asker: None, has_window, declined: Vec::new() }
+    }
+
+    /// `None` if nobody is asked. A model that tries again does not get to ask again.
+    pub async fn ask(&mut self, refusal: &Refusal, shown: Refusal) -> Option<Answer> {
+        let asker = self.asker.as_ref().filter(|_| refusal.is_negotiable() && !self.declined.contains(refusal))?;
+        let question = Question { scope: shown.scope().to_string(), refusal: shown, has_window: self.has_window };
+        let offered = question.choices();
+        let answer = tokio::time::timeout(TIMEOUT, asker(question)).await.ok();
+        let answer = answer.filter(|answer| offered.iter().any(|(own, _)| own == answer)).unwrap_or(Answer::No);
+        if answer == Answer::No {
+            self.declined.insert(0, refusal.clone());
+            self.declined.truncate(MAX_DECLINED);
+        }
+        Some(answer)
+    }
+}

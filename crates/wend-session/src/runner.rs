@@ -1,0 +1,253 @@
+//! Taking steps in a session, and recording each of them.
+
+use std::time::{Duration, Instant};
+
+use wend_browser::{Before, Context, Intent, Scope};
+use wend_core::evidence::ledger::Ledger;
+use wend_core::flow::FieldKind;
+use wend_core::policy::Facts;
+use wend_core::report::{Effect, StepReport};
+use wend_core::step::{Action, Step};
+use wend_core::verdict::Evidence;
+
+use crate::changes;
+use crate::error::{Error, Result};
+use crate::folder::write_atomically;
+use crate::locator::LocatorDetail;
+use crate::observer::{AfterWrite, Observer, Progress, StepEvent};
+use crate::output::Output;
+use crate::pipeline::{Baselines, Pipeline, StepOptions, Trace};
+use crate::session::Session;
+use crate::step_result::{StepResult, explain, gather_report};
+use crate::trajectory::{self, Check, Entry, StepOutcome, StepRecord};
+
+const SCREENSHOT_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// The options that hold for every step of a run.
+#[derive(Default)]
+pub struct RunOptions {
+    pub takes_screenshots: bool,
+    pub skips_fingerprints: bool,
+    pub locators: LocatorDetail,
+    /// The run's first write waits for this.
+    pub intent: Option<Intent>,
+}
+
+/// Borrows a session for one call or one run. The options, observers and evidence end with it, also when its future is
+/// dropped.
+pub struct StepRunner<'s> {
+    pub session: &'s mut Session,
+    pub options: RunOptions,
+    /// What the steps of the run have shown. Outside a run each step is judged alone, and this stays empty.
+    pub evidence: Evidence,
+    /// Set for a flow whose writes are to be confirmed.
+    pub baselines: Option<Baselines>,
+    /// What the page showed after the latest write.
+    pub after_write: AfterWrite,
+    /// The kind of field that the latest step met.
+    pub last_field: Option<FieldKind>,
+    is_run: bool,
+    observers: Vec<Box<dyn Observer>>,
+    in_flight: Option<StepRecord>,
+}
+
+impl<'s> StepRunner<'s> {
+    pub fn new(session: &'s mut Session) -> Self {
+        Self {
+            session,
+            options: RunOptions::default(),
+            evidence: Evidence::default(),
+            baselines: None,
+            after_write: AfterWrite::default(),
+            last_field: None,
+            is_run: false,
+            observers: Vec::new(),
+            in_flight: None,
+        }
+    }
+
+    pub fn observe(&mut self, observer: impl Observer + 'static) {
+        self.observers.push(Box::new(observer));
+    }
+
+    /// The steps from here on are judged as a whole.
+    pub fn begin_run(&mut self) {
+        self.is_run = true;
+        self.session.trajectory.follows_input = false;
+        self.forget_evidence();
+    }
+
+    pub fn forget_evidence(&mut self) {
+        self.evidence = Evidence::default();
+        if let Some(page) = self.session.page_if_open() {
+            page.forget_writes();
+        }
+    }
+
+    /// Runs one step through the pipeline, looks at what it changed, and records it.
+    pub async fn step(&mut self, step: &Step, options: StepOptions<'_>) -> StepResult {
+        Box::pin(self.try_step(step, options)).await.unwrap_or_else(StepResult::from)
+    }
+
+    /// Runs a step with the default options, and returns the verdict on it alone.
+    pub async fn call(&mut self, step: impl Into<Step>) -> Result<StepResult> {
+        self.step(&step.into(), self.session.step_options()).await.judged()
+    }
+
+    /// An error is the loss of the browser or of the trajectory, before the step.
+    async fn try_step(&mut self, step: &Step, options: StepOptions<'_>) -> Result<StepResult> {
+        self.record_cancelled();
+        self.session.trajectory.follows_input &= self.is_run;
+        self.session.trajectory.open()?;
+        if matches!(step.action, Action::Open { .. }) {
+            self.session.replace_page_if_lost().await;
+        }
+        let page = self.session.use_page().await?;
+        let started = Instant::now();
+        let mut trace = Trace {
+            checks: std::mem::take(&mut self.session.unrecorded_checks),
+            locators: self.options.locators.clone(),
+            baselines: self.baselines.take(),
+            evidence: options.halts_on_problem.then(|| self.evidence.clone()),
+            ..Trace::default()
+        };
+        let mut record = self.begin_record(trace.describe(step, options.binds));
+        (record.line, record.write) = (options.line, step.write);
+        self.in_flight = Some(record.clone());
+        let session = &mut *self.session;
+        let (files, before) = (session.output_folder(), session.changes.latest());
+        page.set_intent(self.options.intent.clone());
+        page.take_fingerprints(!self.options.skips_fingerprints);
+        let ran = Pipeline::new(&page, options, &files, &mut trace, &mut session.questions).run(step).await;
+        self.baselines = trace.baselines.take();
+        session.trajectory.follows_input |= trace.acted;
+        let (output, error) = match ran {
+            Ok(output) => (output, None),
+            Err(error) => (Output::Nothing, Some(explain(&page, error, trace.acted).await)),
+        };
+        let report =
+            gather_report(&mut session.changes, &page, step, options.more_follow, &trace, error.as_ref()).await;
+        // A step's own failure is for its caller to weigh, since a flow may repair it and a model may go on.
+        if self.is_run {
+            self.evidence.add(&StepReport { failure: None, ..report.clone() });
+        }
+        let mut result = StepResult::new(report, error, output, &trace);
+        result.explain_lost_answer(&page).await;
+        page.record_still().await;
+
+        let (report, problem) = (&result.report, result.problem());
+        record.conclude(report, problem.as_ref());
+        record.effect = changes::account(report, &page);
+        record.verifications = trace.verifications(step, report.effect != Effect::Nothing);
+        if record.outcome == StepOutcome::Failed || self.options.takes_screenshots {
+            record.screenshot = self.screenshot(&page).await;
+        }
+        let after = self.session.changes.latest();
+        let (before, after) = (before.as_deref(), after.as_deref());
+        self.tell(&StepEvent { step, binds: options.binds, trace: &trace, report, page: &page, before, after });
+        record.step = trace.describe(step, options.binds);
+        (record.routes, record.checks) = (trace.routes, trace.checks);
+        let idle = (record.outcome == StepOutcome::NoEffect).then(|| "nothing changed".to_owned());
+        let warnings = report.notices.iter().filter(|notice| notice.is_warning()).take(2).map(ToString::to_string);
+        let note = trace.note.into_iter().chain(idle).chain(warnings).collect::<Vec<_>>().join("; ");
+        if let Err(error) = self.finish_record(record, started, note) {
+            (result.report.failure, result.error) = (Some(error.failure()), Some(error));
+        }
+        Ok(result)
+    }
+
+    fn tell(&mut self, event: &StepEvent<'_>) {
+        self.last_field = event.trace.field;
+        if let Some(after_write) = event.after_write() {
+            self.after_write = after_write;
+        }
+        for observer in &mut self.observers {
+            observer.on_step(event);
+        }
+    }
+
+    fn begin_record(&mut self, step: String) -> StepRecord {
+        self.session.steps += 1;
+        let grants = std::mem::take(&mut self.session.unrecorded_grants);
+        StepRecord { number: self.session.steps, step, grants, started: trajectory::now(), ..StepRecord::default() }
+    }
+
+    fn finish_record(&mut self, mut record: StepRecord, started: Instant, note: String) -> Result<()> {
+        self.in_flight = None;
+        (record.url, record.duration_ms) = (self.session.url(), started.elapsed().as_millis());
+        let written = self.session.trajectory.append(&Entry::Step(&record));
+        let ok = record.error.is_none() && written.is_ok();
+        self.report(&Progress { step: Some(record.number), text: record.step, note, ok, duration: started.elapsed() });
+        written
+    }
+
+    /// Records a request that never became a step, such as an action whose target could not be read.
+    pub fn record_without_step(&mut self, name: String, outcome: Result<String>, checks: Vec<Check>) -> Result<()> {
+        let mut record = StepRecord { checks, ..self.begin_record(name) };
+        record.conclude(&StepReport::default(), outcome.as_ref().err());
+        record.effect = outcome.unwrap_or_default();
+        self.finish_record(record, Instant::now(), String::new())
+    }
+
+    /// Puts work that sends nothing to the page before the policy, and adds the decisions to `checks`.
+    pub async fn check(&mut self, facts: Facts, checks: &mut Vec<Check>) -> Result<()> {
+        let (page, mut trace) = (self.session.page().await?, Trace::default());
+        let (options, files) = (self.session.step_options(), self.session.output_folder());
+        let checked = Pipeline::new(&page, options, &files, &mut trace, &mut self.session.questions).vet(facts).await;
+        checks.append(&mut trace.checks);
+        checked
+    }
+
+    /// Writes the record of a step whose future was dropped, and of what has been refused since the last step.
+    pub fn record_cancelled(&mut self) {
+        if let Some(record) = self.in_flight.take() {
+            let _ = self.session.trajectory.append(&Entry::Step(&record));
+        }
+        self.session.record_refusals();
+    }
+
+    async fn screenshot(&mut self, page: &Context) -> Option<String> {
+        let png = tokio::time::timeout(SCREENSHOT_TIMEOUT, page.screenshot(Scope::Viewport, &[])).await.ok()?.ok()?;
+        let name = format!("step-{}-{:06x}.png", self.session.steps, fastrand::u32(..1 << 24));
+        write_atomically(&self.session.folder().join(&name), &png).ok().map(|()| name)
+    }
+
+    fn report(&mut self, progress: &Progress) {
+        let (text, note) = (self.session.for_record(&progress.text), self.session.for_record(&progress.note));
+        let progress = Progress { text, note, ..*progress };
+        for observer in &mut self.observers {
+            observer.on_progress(&progress);
+        }
+    }
+
+    /// Reports a line of progress that is no step.
+    pub fn remark(&mut self, text: String) {
+        self.report(&Progress { step: None, text, note: String::new(), ok: true, duration: Duration::ZERO });
+    }
+
+    /// Waits for the work that input has begun, and adds what has come of it to the evidence. `is_last` says that no
+    /// more input follows.
+    pub async fn gather_late_evidence(&mut self, is_last: bool) -> Result<()> {
+        let page = self.session.page().await?;
+        let waited = page.await_pending(Before::Leave, self.session.step_options().site_timeout).await;
+        if page.ledger(Ledger::has_latest_input_written) {
+            // A page that cannot be asked has shown no new message.
+            let _ = page.messages_shown().await;
+        }
+        self.evidence.add(&StepReport { writes: page.report_writes(is_last), ..StepReport::default() });
+        Ok(waited?)
+    }
+
+    /// Returns the error that the verdict on the run so far comes to.
+    pub fn judge(&self) -> Result<()> {
+        self.evidence.verdict().problem.map_or(Ok(()), |problem| Err(Error::of_problem(&problem, None)))
+    }
+}
+
+impl Drop for StepRunner<'_> {
+    fn drop(&mut self) {
+        if self.is_run || self.in_flight.is_some() {
+            self.record_cancelled();
+        }
+    }
+}
