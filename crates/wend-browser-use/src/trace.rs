@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
-use wend_browser::{Context, Event};
+use wend_browser::{Event, Page};
 use wend_session::{TraceFormat, trajectory};
 
 use crate::state::dom_state;
@@ -16,10 +16,10 @@ const SECURITY_EVENTS: [&str; 5] =
 pub struct Trace;
 
 impl TraceFormat for Trace {
-    fn last_page<'a>(&self, context: &'a Context) -> BoxFuture<'a, Value> {
+    fn last_page<'a>(&self, page: &'a Page) -> BoxFuture<'a, Value> {
         Box::pin(async {
-            let ids = context.ids();
-            let state = tokio::time::timeout(LAST_LOOK_TIMEOUT, dom_state(context)).await.ok().and_then(Result::ok);
+            let ids = page.ids();
+            let state = tokio::time::timeout(LAST_LOOK_TIMEOUT, dom_state(page)).await.ok().and_then(Result::ok);
             json!({ "current_page": ids, "last_dom_state": state })
         })
     }

@@ -2,4 +2,7 @@
 import { describeElements } from "./element-info.js";
 import { indexPage } from "./indexing.js";
 import { addCalls } from "./main.js";
-addCalls({ describeElements, indexPage });
+
+/** @satisfies {Calls<"BROWSER_USE">} */
+const calls = { describeElements, indexPage };
+addCalls(calls);

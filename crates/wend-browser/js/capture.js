@@ -5,7 +5,7 @@ import { elementOf, lookUp } from "./registry.js";
 /** @type {HTMLElement | undefined} */
 let overlay;
 
-/** @param {{ id: number }} request */
+/** @param {Args["corners"]} args */
 export function corners({ id }) {
   const { left, top, right, bottom } = boxOf(elementOf(id));
   return [left, top, right, bottom];
@@ -13,7 +13,7 @@ export function corners({ id }) {
 
 /**
  * Draws each ref at its element, in place of any drawn before.
- * @param {{ marks: [id: number, text: string][] }} request
+ * @param {Args["annotate"]} args
  */
 export function annotate({ marks }) {
   overlay?.remove();

@@ -75,7 +75,7 @@ function notePasteKey(event) {
 /**
  * Offers the data to the page, unless it has cancelled the key. Says whether the text is still to be inserted, or
  * nothing if the key went to another document.
- * @param {{ data: Clip }} request
+ * @param {Args["pasteAfterKey"]} args
  */
 export function pasteAfterKey({ data }) {
   const [key, el] = [pasteKey, focused()];

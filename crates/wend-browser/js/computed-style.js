@@ -69,7 +69,7 @@ export class ComputedStyle {
   /** Other elements may have them too. */
   shared = false;
   /**
-   * Those of the children, by kind. `null` where the document's sheets do not tell the whole story.
+   * The children's styles, by kind. `null` where the document's sheets do not tell the whole story.
    * @type {Map<string, ComputedStyle> | null | undefined}
    */
   kinds;
@@ -93,7 +93,7 @@ export class ComputedStyle {
     this.el = el;
     const style = (this.style = getComputedStyle(el));
     this.display = style.display;
-    /** It shows nothing, and nor does anything inside it. */
+    /** The element shows nothing, and nor does anything inside it. */
     this.isAbsent = this.display === "none" || leavesNothing(style.clipPath);
     const own = this.isAbsent ? 0 : +style.opacity * Number(/opacity\(([\d.]+)\)/.exec(style.filter)?.[1] ?? 1);
     /** @type {number} */
@@ -109,7 +109,7 @@ export class ComputedStyle {
     return (this.#texts.cursor ??= this.style.cursor);
   }
 
-  /** It cuts off what outgrows its box. */
+  /** The element cuts off what outgrows its box. */
   get clips() {
     return (this.#flags.clips ??= this.style.overflowY !== "visible" || containsPaint(this.style));
   }
@@ -138,14 +138,14 @@ export class ComputedStyle {
     return (this.#flags.skips ??= this.style.contentVisibility === "hidden");
   }
 
-  /** Its text is neither tiny nor indented out of sight. */
+  /** The element's text is neither tiny nor indented out of sight. */
   get fillsBox() {
     const { style, display } = this;
     return (this.#flags.fillsBox ??=
       parseFloat(style.fontSize) > 3 && (display === "inline" || !style.textIndent.startsWith("-")));
   }
 
-  /** It is a piece of a line or a cell of a row, and nothing moves it from there or shrinks it. */
+  /** The element is a piece of a line or a cell of a row, and nothing moves it from there or shrinks it. */
   get staysInFlow() {
     if (this.#flags.staysInFlow !== undefined) return this.#flags.staysInFlow;
     const { style, display } = this;

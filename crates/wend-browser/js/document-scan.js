@@ -1,5 +1,5 @@
 // What must be known of the whole document before a part of it is walked: what floats, and where the shadow roots are.
-// The first survey visits every element. Later ones visit only what has changed.
+// The first scan visits every element. Later ones visit only what has changed.
 import { changes, watch } from "./changes.js";
 import { boxOf, eachChild, firstElement, lineage, matches, overlaps, parentOf, perCall, shadowOf } from "./dom.js";
 /** @import { Box } from "./dom.js" */
@@ -10,7 +10,7 @@ import { boxOf, eachChild, firstElement, lineage, matches, overlaps, parentOf, p
  */
 export const floating = new Set();
 /**
- * Those among them that take text, as the hidden field of a code editor does.
+ * The floating elements that take text, as the hidden field of a code editor does.
  * @type {Set<Element>}
  */
 const textHosts = new Set();

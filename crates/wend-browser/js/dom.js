@@ -180,7 +180,7 @@ export function perCall(key, compute) {
 }
 
 /**
- * The same for a value that each element has.
+ * Remembers a value of each element until the end of the call.
  * @type {<T>(compute: (el: Element) => T) => (el: Element) => T}
  */
 export const perElement = (compute) => (el) => {

@@ -1,18 +1,7 @@
 // Dropdowns that are built from ordinary elements: what they offer, and what they show as chosen.
-import {
-  attr,
-  closest,
-  encloses,
-  fold,
-  focused,
-  isRendered,
-  isVisible,
-  lineage,
-  matches,
-  queryAll,
-  referenced,
-  tidy,
-} from "./dom.js";
+import { queryEverywhere } from "./document-scan.js";
+import { attr, closest, encloses, focused, fold, isRendered, isVisible, lineage, matches, queryAll } from "./dom.js";
+import { referenced, tidy } from "./dom.js";
 import { backingSelect } from "./names.js";
 import { outline } from "./outline.js";
 import { elementOf, identify, labelOf, lookUp } from "./registry.js";
@@ -20,7 +9,6 @@ import { controlRole, isTextEntry } from "./roles.js";
 import { panesAround } from "./scroll.js";
 import { isSecret } from "./secrets.js";
 import { isChecked, isDisabled, isReadOnly } from "./state.js";
-import { queryEverywhere } from "./document-scan.js";
 import { visibleText } from "./traverse.js";
 /** @import { Entry } from "./outline.js" */
 
@@ -52,7 +40,7 @@ const popupsOf = (el) =>
 /**
  * The options that the dropdown shows: those in the list that it names or holds, else what has appeared since it was
  * closed. With them come the field that filters them, and the pane that scrolls them.
- * @param {{ id: number, opened: boolean }} request
+ * @param {Args["dropdownOptions"]} args
  */
 export function dropdownOptions({ id, opened }) {
   const el = lookUp(id)?.el;
@@ -100,7 +88,7 @@ function plainOptions(fresh, dropdown) {
   return clickable.length ? clickable : others.filter((entry) => entry.role === "text");
 }
 
-/** @type {(entry: Entry, dropdown: Element | undefined) => object} */
+/** @type {(entry: Entry, dropdown: Element | undefined) => Results["dropdownOptions"]["options"][0]} */
 function describeOption({ el, role, name, kind, inner }, dropdown) {
   // An option may carry a description under its title. Each of its lines is a name for it.
   const lines = el instanceof HTMLElement ? el.innerText.split("\n").map(tidy).filter(Boolean) : [];
@@ -138,7 +126,7 @@ function markOf(option, dropdown) {
 
 /**
  * The texts by which a dropdown shows its choice. The text that was typed to filter it counts only once its list has closed.
- * @param {{ id: number, option: number }} request
+ * @param {Args["shownChoice"]} args
  */
 export function shownChoice({ id, option }) {
   const picked = lookUp(option)?.el;

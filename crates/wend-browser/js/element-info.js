@@ -211,7 +211,7 @@ export function elementInfo(el, extra) {
 
 /**
  * Each id's element, or `null` if it has gone. It has the attributes that identify it, and the `extra` ones.
- * @param {{ ids: number[], extra: string[] }} request
+ * @param {Args["describeElements"]} args
  */
 export function describeElements({ ids, extra }) {
   return ids.map((id) => {

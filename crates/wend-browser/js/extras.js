@@ -4,4 +4,7 @@ import { addCalls } from "./main.js";
 import { markup } from "./markup.js";
 import { readTable } from "./table-rows.js";
 import { describeLink } from "./table-status.js";
-addCalls({ attributesNamedIn, describeLink, listElements, markup, measurePage, readTable });
+
+/** @satisfies {Calls<"EXTRAS">} */
+const calls = { attributesNamedIn, describeLink, listElements, markup, measurePage, readTable };
+addCalls(calls);

@@ -1,21 +1,10 @@
 // What wend needs to know of a field to set it, and the parts of setting it that are not key presses.
-import {
-  attr,
-  boxOf,
-  elementAt,
-  encloses,
-  focused,
-  isRendered,
-  lineage,
-  matches,
-  parentOf,
-  queryAll,
-  tidy,
-} from "./dom.js";
+import { attr, boxOf, elementAt, encloses, focused, isRendered, lineage, matches, parentOf, queryAll } from "./dom.js";
+import { tidy } from "./dom.js";
 import { isEmptyBlock, isTerminal, neighboursOf, noteNeighbours, selectContent } from "./editors.js";
 import { fingerprintOf } from "./fingerprint.js";
-import { EDITS, KEYS, hintsAlong, hintsOf } from "./probe-hints.js";
 import { coverOf, describeCover, shownSurface } from "./hit-target.js";
+import { EDITS, KEYS, hintsAlong, hintsOf } from "./probe-hints.js";
 import { Obstacle, elementOf, identify, labelOf, lookUp, unchanged } from "./registry.js";
 import { controlRole, editorSurfaceOf, isEditingHost, isTextEntry } from "./roles.js";
 import { isInView } from "./scroll.js";
@@ -67,7 +56,7 @@ export function innerField(el) {
 
 /**
  * With `strict`, the element must still be what it was when it got its id.
- * @param {{ id: number, strict: boolean, fingerprint?: boolean }} request
+ * @param {Args["inspect"]} args
  */
 export function inspect({ id, strict, fingerprint }) {
   const found = strict ? unchanged(id) : lookUp(id);
@@ -147,7 +136,7 @@ function isScreen(cover, field) {
 /**
  * Gives the field the focus, with its content selected or the caret at its end.
  * `box` is which box of a split code.
- * @param {{ id: number, select: boolean, box?: number }} request
+ * @param {Args["focusField"]} args
  */
 export function focusField({ id, select, box }) {
   const el = /** @type {HTMLElement} */ (box ? boxGroup(elementOf(id))[box] : elementOf(id));
@@ -166,12 +155,12 @@ export function focusField({ id, select, box }) {
 }
 
 /**
- * The same for a field that is about to get text. The blocks beside it are noted, so that their loss can be found.
- * @param {Parameters<typeof focusField>[0] & { amongBlocks: boolean }} request
+ * Focuses a field that is about to get text. The blocks beside it are noted, so that their loss can be found.
+ * @param {Args["focusToType"]} args
  */
-export function focusToType(request) {
-  if (request.amongBlocks) noteNeighbours(elementOf(request.id));
-  focusField(request);
+export function focusToType(args) {
+  if (args.amongBlocks) noteNeighbours(elementOf(args.id));
+  focusField(args);
 }
 
 /** @param {Element} el */
@@ -182,7 +171,7 @@ function dispatchEditEvents(el) {
 
 /**
  * What a date, colour or range input would hold if it were given `value`.
- * @param {{ id: number, value: string }} request
+ * @param {Args["wouldHold"]} args
  */
 export function wouldHold({ id, value }) {
   const twin = /** @type {HTMLInputElement} */ (elementOf(id).cloneNode());
@@ -192,7 +181,7 @@ export function wouldHold({ id, value }) {
 
 /**
  * Sets an input whose picker is the browser's own and takes no typed text.
- * @param {{ id: number, value: string }} request
+ * @param {Args["setNative"]} args
  */
 export function setNative({ id, value }) {
   const el = /** @type {HTMLInputElement} */ (elementOf(id));
@@ -201,7 +190,7 @@ export function setNative({ id, value }) {
   dispatchEditEvents(el);
 }
 
-/** @param {{ id: number }} request */
+/** @param {Args["nativeOptions"]} args */
 export function nativeOptions({ id }) {
   const { options } = /** @type {HTMLSelectElement} */ (elementOf(id));
   return [...options].map((option) => {
@@ -210,7 +199,7 @@ export function nativeOptions({ id }) {
   });
 }
 
-/** @param {{ id: number, indices: number[] }} request */
+/** @param {Args["chooseNative"]} args */
 export function chooseNative({ id, indices }) {
   const el = /** @type {HTMLSelectElement} */ (elementOf(id));
   el.focus({ preventScroll: true });
@@ -236,7 +225,7 @@ export function sendClipboard(el, type, clipboardData) {
 
 /**
  * Pasted text escapes the indenting and bracket closing that an editor gives typed text.
- * @param {{ id: number, text: string }} request
+ * @param {Args["paste"]} args
  */
 export function paste({ id, text }) {
   const clipboard = new DataTransfer();
@@ -248,7 +237,7 @@ export function paste({ id, text }) {
 /**
  * What an editor gives for its selection. That is its whole text, even where it renders only a part. Editable content
  * is selected here, and an editor with a hidden field must have been sent Select All.
- * @param {{ id: number }} request
+ * @param {Args["copied"]} args
  */
 export function copied({ id }) {
   const [el, clipboard] = [elementOf(id), new DataTransfer()];
@@ -267,7 +256,7 @@ export function focusedElement() {
   return labelOf(identify(el, matches(el, "iframe,frame") ? "frame" : controlRole(el) || "element"));
 }
 
-/** @param {{ x: number, y: number }} point */
+/** @param {Args["elementAtPoint"]} args */
 export function elementAtPoint({ x, y }) {
   const hit = elementAt(x, y);
   if (!hit) return null;

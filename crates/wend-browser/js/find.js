@@ -32,7 +32,7 @@ export const foundAs = new WeakMap();
 
 /**
  * A `lineup` has only controls, each with its fingerprint. With `cells`, a table's cell goes by its header.
- * @param {{ name: string, near?: string, lineup?: boolean, cells?: boolean }} description
+ * @param {Args["find"]} args
  */
 export function find({ name, near, lineup, cells }) {
   const { entries } = outline(document.documentElement, null, false);
@@ -113,7 +113,7 @@ function matching(entries, wanted, withValues) {
 }
 
 /**
- * Those of a clickable's lines that hold the wanted text, if each is a block like the one before it. That may be a card
+ * The lines of a clickable that hold the wanted text, if each is a block like the one before it. That may be a card
  * or a list with one listener, and a click on the line itself is right for both.
  * @type {(lines: Entry[], wanted: string) => { el: Element, name: string }[]}
  */
@@ -169,7 +169,7 @@ function holderOf(nodes, wanted) {
 
 /**
  * Looks through shadow roots too. Hidden matches count only where none is visible.
- * @param {{ selector: string }} request
+ * @param {Args["findCss"]} args
  */
 export function findCss({ selector }) {
   try {
@@ -187,7 +187,7 @@ export function findCss({ selector }) {
   return { valid: true, count: matched.length, shown: shown.length > 0 };
 }
 
-/** @param {{ index: number, fingerprint?: boolean }} request */
+/** @param {Args["pickMatch"]} args */
 export function pickMatch({ index, fingerprint }) {
   const { el, role, names, control } = matched[index];
   const known = identify(el, role);

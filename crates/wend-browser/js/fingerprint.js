@@ -28,7 +28,7 @@ const LARGE_PAGE = 1500;
 const shortText = (el) => cut(tidy(textOf(el).slice(0, 400)), 80);
 
 /**
- * It never asks for the length, which would have a live list go through the whole document.
+ * This function never asks for the length, which would have a live list go through the whole document.
  * @type {(list: ArrayLike<Element>, most: number) => Element[]}
  */
 function firstOf(list, most) {
@@ -155,7 +155,7 @@ function closestTexts(el, name) {
   return [];
 }
 
-/** @param {{ id: number }} request */
+/** @param {Args["fingerprint"]} args */
 export function fingerprint({ id }) {
   const el = elementOf(id);
   return fingerprintOf(el, /** @type {{ known: RegistryEntry }} */ (lookUp(id)).known);

@@ -49,7 +49,7 @@ export function frameView({ el, box, clip }) {
 
 /**
  * Carries a point of this document into a frame.
- * @param {{ id: number, x: number, y: number }} point
+ * @param {Args["intoFrame"]} args
  */
 export const intoFrame = ({ id, x, y }) => placeOf(elementOf(id)).inverse().transformPoint({ x, y });
 
@@ -61,7 +61,7 @@ export function frameOwners() {
 
 /**
  * Carries a point out of a frame. With `reach`, scrolls to it and makes sure that nothing here lies over it.
- * @param {{ id: number, x: number, y: number, reach: boolean }} point
+ * @param {Args["outOfFrame"]} args
  */
 export function outOfFrame({ id, x, y, reach }) {
   const owner = elementOf(id);

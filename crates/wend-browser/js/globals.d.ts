@@ -9,3 +9,10 @@ declare const scheduler: { postTask(task: () => void, options: { priority: strin
 interface Element {
   editContext?: object | null;
 }
+
+/** The functions that a bundle must have, by the list in `calls.d.ts`. */
+type Calls<Bundle> = {
+  [Name in keyof Args as BundleOf[Name] extends Bundle ? Name : never]: (
+    args: Args[Name],
+  ) => Results[Name] | Promise<Results[Name]>;
+};

@@ -16,7 +16,7 @@ import { allRoots } from "./document-scan.js";
 
 /**
  * What is about to be sent to this frame. `nothing`: it is meant for another frame.
- * @typedef {"press" | "drag" | "hover" | "keys" | "nothing" | "anything"} Intent
+ * @typedef {Args["arm"]["intent"]} Intent
  */
 
 /**
@@ -72,7 +72,7 @@ export const hasEdited = () => edited;
 
 /**
  * What became of the text that was last sent to the field `id`.
- * @param {{ id: number }} request
+ * @param {Args["textReceipt"]} args
  */
 export function textReceipt({ id }) {
   const el = lookUp(id)?.el;

@@ -132,7 +132,7 @@ function offsetToHoveredRow(el, point) {
 
 /**
  * Half the size of a drag's target, if it is one of a list with what is dragged.
- * @param {{ id: number, from: number }} request
+ * @param {Args["halfSizeInList"]} args
  */
 export function halfSizeInList({ id, from }) {
   const [to, held] = [elementOf(id), elementOf(from)];
@@ -145,7 +145,7 @@ export function halfSizeInList({ id, from }) {
 
 /**
  * Scrolls until a pointer can reach the element, and says where. A hover may rest on something disabled.
- * @param {{ id: number, presses: boolean }} request
+ * @param {Args["clickablePoint"]} args
  */
 export function clickablePoint({ id, presses }) {
   const { known, el } = unchanged(id);
@@ -168,7 +168,7 @@ export function clickablePoint({ id, presses }) {
 
 /**
  * The far end of a drag. The thing that is being dragged may lie over it, so there is no hit test.
- * @param {{ id: number, scroll: boolean }} request
+ * @param {Args["dropPoint"]} args
  */
 export function dropPoint({ id, scroll }) {
   const el = elementOf(id);
@@ -179,7 +179,7 @@ export function dropPoint({ id, scroll }) {
   return { ...centreOf(isSliver(seen) ? boxOf(surface) : seen), scrolled };
 }
 
-/** @param {{ id: number }} request */
+/** @param {Args["scrollToElement"]} args */
 export function scrollToElement({ id }) {
   const { known, el } = unchanged(id);
   const surface = shownSurface(el, known.role);
@@ -193,7 +193,7 @@ export function scrollToElement({ id }) {
 
 /**
  * Where an element stands in the page and how much it holds, to tell whether a drag has changed that.
- * @param {{ id: number }} request
+ * @param {Args["position"]} args
  */
 export function position({ id }) {
   const el = lookUp(id)?.el;

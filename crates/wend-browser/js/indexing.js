@@ -16,7 +16,7 @@ import { buildTree } from "./tree.js";
  * @typedef {object} Setting
  * @property {number} depth
  * @property {boolean} isHidden Only a file field counts here.
- * @property {boolean} isClosed It is in a closed shadow root.
+ * @property {boolean} isClosed The element is in a closed shadow root.
  * @property {Box[]} holders The boxes of the links, buttons and comboboxes around it.
  */
 
@@ -87,7 +87,7 @@ function registeredRole(el, scrolls) {
 
 /**
  * Walks the whole document, depth first. `place` takes its coordinates to those of the tab's viewport.
- * @param {{ place: number[], paintOrder: boolean, withTree: boolean, extra: string[] }} request
+ * @param {Args["indexPage"]} args
  */
 export function indexPage({ place, paintOrder, withTree, extra }) {
   const toTab = new DOMMatrix(place);

@@ -166,7 +166,7 @@ function pressedAt(x, y) {
 /**
  * Looks at the element `id`, or else at a point, or else at the focus or the holder of an access key. `inside` names
  * the frame to ask next.
- * @param {{ id?: number, x?: number, y?: number, key?: string, drop?: boolean, form: boolean, round: number }} request
+ * @param {Args["inputFacts"]} args
  */
 export function inputFacts({ id, x, y, key, drop, form, round }) {
   notePasswords();
@@ -201,10 +201,10 @@ export const isUncheckedField = (el) =>
 
 /**
  * Reaches a field, and gathers what the policy needs to know of it.
- * @param {Parameters<typeof inputFacts>[0] & { id: number }} request
+ * @param {Args["readyField"]} args
  */
-export function readyField(request) {
-  const point = reachField(request);
+export function readyField(args) {
+  const point = reachField(args);
   endCall();
-  return [point, inputFacts(request)];
+  return [point, inputFacts({ ...args, drop: false })];
 }

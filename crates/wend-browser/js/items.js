@@ -1,17 +1,6 @@
 // Rows, list items and cards: which record a control belongs to.
-import {
-  attr,
-  eachChild,
-  firstElement,
-  parentOf,
-  perElement,
-  matches,
-  nextElement,
-  perCall,
-  previousElement,
-  query,
-} from "./dom.js";
-import { queryAll, tagOf, textOf, tidy } from "./dom.js";
+import { attr, eachChild, firstElement, matches, nextElement, parentOf, perCall, perElement } from "./dom.js";
+import { previousElement, query, queryAll, tagOf, textOf, tidy } from "./dom.js";
 import { accessibleName } from "./names.js";
 
 const MARKED_ITEM = "tr,li,article,[role=row],[role=listitem],[role=article]";

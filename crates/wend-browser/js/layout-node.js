@@ -4,21 +4,21 @@ import { boxOf, firstElement, isSliver, overlaps, textOf } from "./dom.js";
 /** @import { ComputedStyle } from "./computed-style.js" */
 
 export class LayoutNode {
-  /** It is fixed, absolute or sticky. */
+  /** The element is fixed, absolute or sticky. */
   floats = false;
-  /** It scrolls its own content. */
+  /** The element scrolls its own content. */
   pane = false;
-  /** It is known, unmeasured, to lie in the flow of a parent whose content can all be seen. */
+  /** The element is known, unmeasured, to lie in the flow of a parent whose content can all be seen. */
   flows = false;
   /** What stands between its text and the text before it: a line break, a space or nothing. */
   gap = "";
   /**
-   * Its latest child, if that was inline and no text has followed.
+   * The element's latest child, if that was inline and no text has followed.
    * @type {LayoutNode | undefined}
    */
   lastInline;
   /**
-   * This and the next two are worked out when first needed.
+   * This field and the next two are worked out when first needed.
    * @type {boolean | undefined}
    */
   legible;
@@ -48,7 +48,7 @@ export class LayoutNode {
     this.#box = box;
   }
 
-  /** Its very own style, for what `computed` does not hold. */
+  /** The element's very own style, for what `computed` does not hold. */
   get style() {
     return this.computed.el === this.el ? this.computed.style : getComputedStyle(this.el);
   }
@@ -65,7 +65,7 @@ export class LayoutNode {
     return this.flows && this.parent ? this.parent.surroundings : this.box;
   }
 
-  /** It is known, unmeasured, to take up room. */
+  /** The element is known, unmeasured, to take up room. */
   get flowsWithText() {
     return this.flows && /[\p{L}\p{N}]/u.test(textOf(this.el));
   }

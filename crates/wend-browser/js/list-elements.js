@@ -16,7 +16,7 @@ const isKeptOut = (el) =>
 
 /**
  * The first `limit` matches of a selector, and how many there are. `null` if it is no selector.
- * @param {{ selector: string, attributes: string[], limit: number, onlyShown: boolean }} request
+ * @param {Args["listElements"]} args
  */
 export function listElements({ selector, attributes, limit, onlyShown }) {
   try {
@@ -40,7 +40,7 @@ export function listElements({ selector, attributes, limit, onlyShown }) {
 
 /**
  * The name and value of each attribute that a selector may test. With an escape, it may spell any name.
- * @param {{ selector: string }} request
+ * @param {Args["attributesNamedIn"]} args
  */
 export function attributesNamedIn({ selector }) {
   const words = new Set(selector.toLowerCase().split(/[^-\w\P{ASCII}]+/u));

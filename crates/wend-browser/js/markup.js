@@ -83,7 +83,7 @@ function tagsOf(layout) {
 
 /**
  * The content, flattened and without attributes. `whole` keeps what stands around the main content.
- * @param {{ id?: number, whole?: boolean }} request
+ * @param {Args["markup"]} args
  */
 export function markup({ id, whole }) {
   const mains = queryEverywhere("main,[role=main]").filter(isRendered);

@@ -225,7 +225,7 @@ function watchMessages() {
 /** Tells wend what has changed among the messages. */
 export const reportMessages = () => sendMessages(false);
 
-/** The same, but only if something may have changed in a document that has had input. */
+/** Reports the messages, but only if something may have changed in a document that has had input. */
 export const flushMessages = () => void (reportTimer && sendMessages(false));
 
 /** Tells wend of the messages that are there before input comes. */
@@ -237,7 +237,7 @@ const LABELS = ["aria-label", "placeholder", "title", "alt"];
 
 /**
  * The page's own words, without what its fields hold. Text that was typed there is no news from the site.
- * @param {{ withLabels: boolean }} request
+ * @param {Args["prose"]} args
  */
 export function prose({ withLabels }) {
   const root = document.documentElement;
@@ -251,7 +251,7 @@ export function prose({ withLabels }) {
 
 /**
  * The lines of ordinary text that hold `text`. Headings, links and menus are left out.
- * @param {{ text: string }} request
+ * @param {Args["linesWith"]} args
  */
 export function linesWith({ text }) {
   const wanted = fold(text);

@@ -2,8 +2,8 @@
 // elements have listeners or shadow roots, when a file is read, whether a timer that the action began is still to fire,
 // and whether the page may do something on its next frame.
 // A page can fool it, so what it says is a hint for seeing and waiting, never a ground for the policy.
-// It also tells what a page writes to the clipboard.
-// It keeps its own copies of the built-ins that it uses, and leaves no global behind.
+// The probe also tells what a page writes to the clipboard.
+// The probe keeps its own copies of the built-ins that it uses, and leaves no global behind.
 {
   const { apply, getOwnPropertyDescriptor, defineProperty } = Reflect;
   const { addEventListener, dispatchEvent } = EventTarget.prototype;

@@ -12,13 +12,13 @@ import { isChecked, valueOf } from "./state.js";
 import { cellAround, recordsOf } from "./tables.js";
 import { visibleText } from "./traverse.js";
 
-/** @param {{ full: boolean }} request */
+/** @param {Args["pageText"]} args */
 export const pageText = ({ full }) =>
   document.documentElement ? visibleText(document.documentElement, full ? null : viewport(), undefined, true) : "";
 
 /**
  * A field's value, or the text that the label `name` describes.
- * @param {{ id: number, name?: string, near?: string, role?: string }} request
+ * @param {Args["readValue"]} args
  */
 export function readValue({ id, name, near, role }) {
   const { known, el } = unchanged(id);
@@ -98,7 +98,7 @@ function underHeader(label, near) {
 
 /**
  * The bytes of the PDF that this tab shows, or `null` if it shows none. They are left out if there are too many.
- * @param {{ maxBytes: number }} request
+ * @param {Args["pdfBytes"]} args
  */
 export async function pdfBytes({ maxBytes }) {
   if (document.contentType !== "application/pdf") return null;

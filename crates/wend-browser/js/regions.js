@@ -47,7 +47,7 @@ function countsPages(el) {
 }
 
 /**
- * It is one of several elements that their class calls a tab, and that hold only a label.
+ * Whether the element is one of several elements that their class calls a tab, and that hold only a label.
  * @param {Element[]} around
  */
 function isTab(around) {

@@ -1,20 +1,8 @@
 // What kind of control an element is: by its markup, or failing that by its looks and listeners.
-import {
-  areaOf,
-  attr,
-  boxOf,
-  firstElement,
-  isRendered,
-  isSliver,
-  lineage,
-  matches,
-  nextElement,
-  parentOf,
-  perCall,
-} from "./dom.js";
-import { query, queryAll, tagOf, textOf } from "./dom.js";
-import { CLICKS, DROPS, KEYS, WHEEL, hintsOf } from "./probe-hints.js";
 import { scanned } from "./document-scan.js";
+import { areaOf, attr, boxOf, firstElement, isRendered, isSliver, lineage, matches, nextElement } from "./dom.js";
+import { parentOf, perCall, query, queryAll, tagOf, textOf } from "./dom.js";
+import { CLICKS, DROPS, KEYS, WHEEL, hintsOf } from "./probe-hints.js";
 /** @import { LayoutNode } from "./layout-node.js" */
 
 /** @param {string} words */

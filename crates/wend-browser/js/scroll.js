@@ -30,7 +30,7 @@ function mainScroller() {
 
 /**
  * Brings the pane of an element into view. A page renders and loads more only for what can be seen.
- * @param {{ id: number }} request
+ * @param {Args["revealPane"]} args
  */
 export function revealPane({ id }) {
   const [pane] = panesAround(elementOf(id));
@@ -41,7 +41,7 @@ export function revealPane({ id }) {
 
 /**
  * Scrolls by the height of what scrolls, and says whether that moved.
- * @param {{ id?: number, pages: number }} request
+ * @param {Args["scrollPages"]} args
  */
 export function scrollPages({ id, pages }) {
   const scroller = id ? (panesAround(elementOf(id))[0] ?? pageScroller()) : mainScroller();

@@ -48,7 +48,7 @@ function heldBy(el, choice) {
   return checked === undefined ? (valueOf(el) ?? "") : checked ? "checked" : "unchecked";
 }
 
-/** Those that are still in the document, each with what it holds now. */
+/** The set fields that are still in the document, each with what it holds now. */
 function presentFields() {
   return [...setFields].flatMap(([id, field]) => {
     const found = lookUp(id);
@@ -66,7 +66,7 @@ function isSameRadioGroup(one, other) {
 
 /**
  * Notes what a field holds now that it is set. `choice` is the option that a scripted dropdown was given.
- * @param {{ id: number, choice: string | null, confidential: boolean }} request
+ * @param {Args["noteSetField"]} args
  */
 export function noteSetField({ id, choice: label, confidential }) {
   const el = lookUp(id)?.el;
@@ -84,7 +84,7 @@ export function noteSetField({ id, choice: label, confidential }) {
   setFields.set(id, { expected, before: expected, choice, isConfidential: confidential });
 }
 
-/** @param {{ id: number }} request */
+/** @param {Args["forgetSetField"]} args */
 export const forgetSetField = ({ id }) => void setFields.delete(id);
 
 /** @param {Element} el */
@@ -113,7 +113,7 @@ function maySend(field, control) {
 /**
  * Notes what the fields hold before input to the element `id`. If that input `sends`, gives the fields that it may send
  * and that have changed. Each change is given once.
- * @param {{ id: number, sends: boolean }} request
+ * @param {Args["beforeInput"]} args
  */
 export function beforeInput({ id, sends }) {
   const target = lookUp(id)?.el;
@@ -134,10 +134,10 @@ export function beforeInput({ id, sends }) {
 }
 
 /**
- * Takes as intended what the input has changed, among the fields that its `reach` names.
- * @param {{ reach: "all" | "own" | "picked" | "completed" | "entered", outcome: "nothing" | "request" | "write" }} request
+ * Takes as intended what the input has changed, among the fields that its `scope` names.
+ * @param {Args["afterInput"]} args
  */
-export function afterInput({ reach, outcome }) {
+export function afterInput({ scope, outcome }) {
   const fields = presentFields();
   const { target, focus } = aimed;
   for (const { id, el, field, now } of fields) {
@@ -148,7 +148,7 @@ export function afterInput({ reach, outcome }) {
       picked: isOwn || (focus && encloses(el, focus)) || Boolean(field.choice) || id === fields.at(-1)?.id,
       completed: isOwn && matches(el, SUGGESTS),
       entered: isOwn || ["", attr(el, "value")].includes(now),
-    }[reach];
+    }[scope];
     if (isIntended && now !== field.before) field.expected = now;
     field.before = now;
     if (outcome === "nothing" || !outgoing.includes(id)) continue;

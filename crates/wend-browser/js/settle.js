@@ -9,11 +9,10 @@ import { outline } from "./outline.js";
 import { ANY_CONTROL } from "./roles.js";
 import { allRoots, queryEverywhere } from "./document-scan.js";
 import { visibleText } from "./traverse.js";
-/** @import { Intent } from "./guard.js" */
 
 /** How long timers and animations together may hold a reply, and how long changes on every single frame may. */
 const [MAX_WAIT, MAX_CHURN] = [3000, 700];
-/** The same for a document that has only loaded. Entrance effects are not worth waiting for. */
+/** The longest wait in a document that has only loaded. Entrance effects are not worth waiting for. */
 const [MAX_LOAD_WAIT, MAX_LOAD_CHURN] = [600, 150];
 /** A frame that is off screen gets no animation frames. */
 const FRAME_TIMEOUT = 120;
@@ -25,7 +24,7 @@ let began = 0;
 let settledAt = 0;
 /** The count of changes, and the selection, as they were before the action. */
 let [armedAt, selectedBefore] = [0, ""];
-/** It is a scroll or the like, whose whole effect comes with a frame. */
+/** The action is a scroll or the like, whose whole effect comes with a frame. */
 let mustBeDrawn = false;
 /**
  * Texts that the action showed while a timer ran, which may take them away again.
@@ -57,7 +56,7 @@ const mayLookDifferent = () =>
 
 /**
  * Readies the document for input. `input` is whom the longer timers belong to. A scroll or a hover has none.
- * @param {{ intent: Intent, id: number, timers: number, input: "edit" | "press" | null }} plan
+ * @param {Args["arm"]} args
  */
 export function arm({ intent, id, timers, input }) {
   reportStandingMessages();
@@ -104,7 +103,7 @@ function animations(/** @type {number} */ deadline) {
  * waited for where the page would make no use of it, unless it has `fetched` something, which it may still be reading.
  * Says what is still going on, and which texts showed only while a timer ran.
  * `messages` has a document that has had no input report its messages too.
- * @param {{ frame: boolean, fetched: boolean, messages: boolean }} request
+ * @param {Args["settle"]} args
  */
 export async function settle({ frame, fetched, messages }) {
   disarm();
@@ -151,7 +150,7 @@ export async function settle({ frame, fetched, messages }) {
 
 /**
  * Resolves once the `wanted` kinds of timers have fired, or after `limit` milliseconds. Says which are left.
- * @param {{ wanted: ReturnType<typeof deferredTimers>, limit: number }} request
+ * @param {Args["awaitDeferred"]} args
  */
 export async function awaitDeferred({ wanted, limit }) {
   const deadline = performance.now() + limit;

@@ -21,7 +21,7 @@ const MAX_TOUCHED_SIZE = 150;
 
 /**
  * `view` is the part of this frame that is on screen. With `full` the whole page is read, and with `id` that element.
- * @param {{ view?: Box, full?: boolean, id?: number }} scope
+ * @param {Args["snapshot"]} args
  */
 export function snapshot({ view, full, id }) {
   // The look that follows an action ends it: no timer from here on is its work.

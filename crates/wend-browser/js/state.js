@@ -3,7 +3,6 @@ import { attr, closest, cut, fold, matches, query, referenced, tidy } from "./do
 import { TOGGLES, editorSurfaceOf, isEditingHost, isTextEntry } from "./roles.js";
 import { isPassword, isSecret } from "./secrets.js";
 import { visibleText } from "./traverse.js";
-/** @import { Entry } from "./outline.js" */
 
 /** @typedef {{ value?: string, states?: string[], note?: string, options?: string[], total?: number, group?: boolean }} Detail */
 
@@ -57,7 +56,7 @@ export function valueOf(el) {
   return attr(el, "aria-valuetext") ?? attr(el, "aria-valuenow") ?? undefined;
 }
 
-/** @type {(entry: Entry) => Detail} */
+/** @type {(entry: { el: Element, role: string, name: string, inner: string }) => Detail} */
 export function detailOf({ el, role, name, inner }) {
   /** @type {Detail & { states: string[] }} */
   const detail = { states: [] };

@@ -98,7 +98,7 @@ function keptRows({ rows, parts }, since) {
 /**
  * The rows that exist now. Those that the latest read gave are left out and counted in `kept`, if they have stayed
  * `since` the scroll or the page turn. With `placed`, all are given, each with its place in the whole table.
- * @param {{ id: number, since: "start" | "scroll" | "turn", placed: boolean }} request
+ * @param {Args["readTable"]} args
  */
 export function readTable({ id, since, placed }) {
   const root = elementOf(id);

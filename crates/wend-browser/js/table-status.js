@@ -264,7 +264,7 @@ export function statusOf(table, messages, isEmpty) {
 
 /**
  * What a control leads to, for one that turns a page or downloads a file.
- * @param {{ id: number }} request
+ * @param {Args["describeLink"]} args
  */
 export function describeLink({ id }) {
   const el = elementOf(id);

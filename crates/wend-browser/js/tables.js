@@ -10,10 +10,10 @@ import { visibleText } from "./traverse.js";
 
 /**
  * @typedef {object} Table
- * @property {Element[]} parts Its element, or two of them where the header stands apart from the rows.
+ * @property {Element[]} parts The table's element, or two of them where the header stands apart from the rows.
  * @property {Row[]} head
  * @property {string[]} headers One for each column.
- * @property {Element[]} rows Those between the header and the footer.
+ * @property {Element[]} rows The rows between the header and the footer.
  * @property {Element[]} foot
  * @property {Element[]} fullest The cells of the row that shows the most.
  */

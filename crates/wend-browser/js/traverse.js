@@ -74,7 +74,7 @@ export function traverse(root, view, visitor) {
     if (computed.isFaint && tag !== "input" && tag !== "select" && !isFadingIn(el)) return;
     const layout = new LayoutNode(el, tag, markup, computed, parent, clip, box);
     layout.flows = computed.shared && computed.staysInFlow && parent !== null && parent.showsFlow;
-    // The survey may be behind where only a selector such as :hover has changed, which matters in view alone.
+    // The scan may be behind where only a selector such as :hover has changed, which matters in view alone.
     const position = view || floating.has(el) ? computed.position : "static";
     layout.floats = position !== "static" && position !== "relative";
     if (layout.floats && isClippedAway(layout.style)) return;

@@ -10,7 +10,7 @@ import { traverse } from "./traverse.js";
  * @property {number} depth
  * @property {string} [tag]
  * @property {string} [text]
- * @property {number} [id] Of an indexed element, or a frame.
+ * @property {number} [id] Only an indexed element or a frame has an id.
  * @property {string[][]} [attributes]
  * @property {boolean} [isShown]
  * @property {boolean} [isContained]

@@ -11,7 +11,7 @@ const MASK = "#888";
 /**
  * Types from inside the document that was checked. A key press goes wherever the focus is by then, which another
  * site's frame can take.
- * @param {{ id: number, text: string, append: boolean, keys: boolean }} request
+ * @param {Args["typeSecret"]} args
  */
 export function typeSecret({ id, text, append, keys }) {
   const boxes = boxGroup(elementOf(id));
@@ -51,7 +51,7 @@ export function maskable() {
 
 /**
  * Greys out those, and every field that is secret, until it is called again with none.
- * @param {{ indices?: number[] }} request
+ * @param {Args["mask"]} args
  */
 export function mask({ indices }) {
   for (const unmask of unmaskers.splice(0)) unmask();

@@ -24,7 +24,7 @@ export function watchUpload(input) {
 
 /**
  * Many pages empty the field once they have its files, so reading or listing them counts as much as holding them.
- * @param {{ names: string[] }} request
+ * @param {Args["keptUpload"]} args
  */
 export function keptUpload({ names }) {
   /** @param {Element} el */

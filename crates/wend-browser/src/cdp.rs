@@ -1,4 +1,4 @@
-//! The transport: numbered calls and raw events over a pipe. It knows no CDP domain.
+//! The transport: numbered calls and raw events over a pipe. The transport knows no CDP domain.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
@@ -38,21 +38,21 @@ struct Calls {
     /// The methods of the commands that nobody waits for.
     unawaited: BTreeMap<u64, &'static str>,
     outgoing: Option<mpsc::UnboundedSender<Vec<u8>>>,
-    /// While it is open: who hears the events, and the tasks that read and write.
+    /// While the connection is open: who hears the events, and the tasks that read and write.
     open: Option<(Arc<dyn Listener>, [AbortHandle; 2])>,
-    /// Why it last closed.
+    /// Why the connection last closed.
     loss: Loss,
     /// The traffic may hold secrets, which are cut up and encoded in more ways than can be redacted.
     is_confidential: bool,
 }
 
-pub struct Event<'a> {
+pub struct CdpEvent<'a> {
     pub session: &'a str,
     pub method: &'a str,
     params: &'a RawValue,
 }
 
-impl Event<'_> {
+impl CdpEvent<'_> {
     pub fn parse<T: DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_str(self.params.get())
             .inspect_err(|error| tracing::debug!(self.method, column = error.column(), "unreadable"))
@@ -62,7 +62,7 @@ impl Event<'_> {
 
 /// Hears of each event before any later reply is handed over, so a caller always finds the state up to date.
 pub trait Listener: Send + Sync + 'static {
-    fn event(&self, cdp: &Connection, event: &Event<'_>);
+    fn event(&self, cdp: &Connection, event: &CdpEvent<'_>);
     /// A command that nobody waits for has failed.
     fn rejected(&self, session: &str, method: &'static str, message: String);
     fn closed(&self, loss: Loss);
@@ -70,7 +70,7 @@ pub trait Listener: Send + Sync + 'static {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Message<'a> {
+struct Envelope<'a> {
     id: Option<u64>,
     method: Option<&'a str>,
     session_id: Option<&'a str>,
@@ -101,7 +101,7 @@ impl Connection {
         Self { calls: self.calls.clone(), timeout }
     }
 
-    /// Opens it, for the first time or again. `at_end` is what it means when the other side closes.
+    /// Opens the connection, for the first time or again. `at_end` is what it means when the other side closes.
     pub fn serve(
         &self,
         reader: impl AsyncRead + Send + Unpin + 'static,
@@ -129,8 +129,8 @@ impl Connection {
         lock(&self.calls).outgoing = None;
     }
 
-    /// Closes it at once. The commands in flight fail, and none is ever sent again.
-    pub fn sever(&self, loss: Loss) {
+    /// Closes the connection at once. The commands in flight fail, and none is ever sent again.
+    pub fn disconnect(&self, loss: Loss) {
         let mut calls = lock(&self.calls);
         let Some((listener, tasks)) = calls.open.take() else { return };
         (calls.outgoing, calls.loss) = (None, loss);
@@ -155,11 +155,11 @@ impl Connection {
             }
             self.receive(&repair(&String::from_utf8_lossy(&bytes)), &*listener);
         }
-        self.sever(at_end);
+        self.disconnect(at_end);
     }
 
     fn receive(&self, text: &str, listener: &dyn Listener) {
-        let message = match serde_json::from_str::<Message<'_>>(text) {
+        let message = match serde_json::from_str::<Envelope<'_>>(text) {
             Ok(message) => message,
             Err(error) => {
                 // The parser's own words could quote a secret.
@@ -172,7 +172,7 @@ impl Connection {
         let session = message.session_id.unwrap_or(BROWSER);
         match message.method {
             Some(method) => {
-                listener.event(self, &Event { session, method, params: message.params.unwrap_or(RawValue::NULL) })
+                listener.event(self, &CdpEvent { session, method, params: message.params.unwrap_or(RawValue::NULL) })
             }
             None => {
                 let failure = || message.error.map_or("its reply is empty".into(), |failure| failure.message);
@@ -232,12 +232,12 @@ impl Connection {
         params: Value,
     ) -> impl Future<Output = Result<T>> + use<T> {
         let (caller, reply) = oneshot::channel();
-        let ticket = Ticket { id: self.write(session, method, params, Some(caller)), calls: self.calls.clone() };
+        let pending = PendingCall { id: self.write(session, method, params, Some(caller)), calls: self.calls.clone() };
         let timeout = self.timeout;
         async move {
-            let ticket = ticket;
+            let pending = pending;
             let reply = tokio::time::timeout(timeout, reply).await.map_err(|_| Error::Unresponsive)?;
-            let reply = reply.map_err(|_| Error::Closed(lock(&ticket.calls).loss))?;
+            let reply = reply.map_err(|_| Error::Closed(lock(&pending.calls).loss))?;
             let result = reply.map_err(|message| Error::Protocol { method, message })?;
             serde_json::from_str(result.get()).map_err(|error| Error::Protocol { method, message: error.to_string() })
         }
@@ -245,12 +245,12 @@ impl Connection {
 }
 
 /// Forgets a call that was cancelled.
-struct Ticket {
+struct PendingCall {
     id: u64,
     calls: Arc<Mutex<Calls>>,
 }
 
-impl Drop for Ticket {
+impl Drop for PendingCall {
     fn drop(&mut self) {
         lock(&self.calls).waiting.remove(&self.id);
     }
@@ -291,7 +291,7 @@ mod tests {
     struct Heard(Mutex<Vec<String>>);
 
     impl Listener for Heard {
-        fn event(&self, _: &Connection, event: &Event<'_>) {
+        fn event(&self, _: &Connection, event: &CdpEvent<'_>) {
             lock(&self.0).push(event.method.into());
         }
 

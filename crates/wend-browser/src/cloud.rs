@@ -8,28 +8,12 @@ use reqwest::header::HeaderMap;
 use reqwest::redirect::Policy;
 use serde_json::{Value, json};
 use url::Url;
-use wend_core::text::{Quoted, clip};
+use wend_core::text::clip;
 
-use crate::{Error, Options, Result, remote, web};
+use crate::{CloudError, Error, Options, Result, remote, web};
 
 const BASE: &str = "https://api.browser-use.com";
 const TIMEOUT: Duration = Duration::from_secs(30);
-
-#[derive(Debug, Clone, thiserror::Error)]
-pub enum CloudError {
-    #[error("Browser Use Cloud needs a key. Set BROWSER_USE_API_KEY, or pass --cloud-api-key")]
-    NoKey,
-    #[error("Browser Use Cloud did not accept the key (HTTP {0}). Check BROWSER_USE_API_KEY and the account's plan")]
-    Unauthorized(u16),
-    #[error("there is no cloud browser to stop. Name one by its id")]
-    NoSession,
-    #[error("the cloud browser {} was not found. It may have stopped already", Quoted(.0))]
-    NotFound(String),
-    #[error("Browser Use Cloud did not {0} the browser within {seconds} s. Check its dashboard", seconds = TIMEOUT.as_secs())]
-    Timeout(&'static str),
-    #[error("Browser Use Cloud could not {0} the browser: {1}")]
-    Failed(&'static str, String),
-}
 
 pub struct CloudBrowser {
     pub id: String,
@@ -70,7 +54,7 @@ async fn ask(options: &Options, id: Option<&str>, body: &Value) -> std::result::
     headers.extend(remote::headers(options));
     let request = web::client(&url, Policy::none()).map_err(failed)?.request(method, url).timeout(TIMEOUT);
     let broken = |error: reqwest::Error| {
-        if error.is_timeout() { CloudError::Timeout(verb) } else { failed(web::cause(error)) }
+        if error.is_timeout() { CloudError::Timeout(verb, TIMEOUT.as_secs()) } else { failed(web::cause(error)) }
     };
     let answer = request.json(body).headers(headers).send().await.map_err(broken)?;
     let status = answer.status().as_u16();

@@ -1,190 +1,238 @@
-//! An element that has been found, and what kind of control it is.
+//! A handle to an element that has been found, and the questions that can be put to it.
 
-use serde::Deserialize;
-use serde_json::json;
+use std::sync::Arc;
+
 use wend_core::fingerprint::Fingerprint;
 use wend_core::page::Label;
-use wend_core::target::Ref;
+use wend_core::table::Since;
+use wend_core::target::{Description, Ref};
 
-use crate::state::World;
-use crate::{Context, Error, Obstacle, Result};
+use crate::frame::{Frame, PAGE_TIMEOUT};
+use crate::script::Call;
+use crate::script::call::{self, NodeCall};
+use crate::script::types::{self, FieldInfo, Point, RawLabel, Unchecked};
+use crate::state::Shared;
+use crate::{Error, Obstacle, Result};
+
+pub type DropdownOption = types::DropdownOption<Element>;
+pub type DropdownOptions = types::DropdownOptions<Element>;
+pub type Listing = types::Listing<Element>;
+pub type Markup = types::Markup<Element>;
+pub type TableInfo = types::TableInfo<Element>;
+pub type TableRows = types::TableRows<Element>;
 
 #[derive(Debug, Clone)]
 pub struct Element {
-    pub(crate) world: World,
+    pub(crate) frame: Frame,
     pub(crate) id: u32,
     pub label: Label,
-    /// Of a control that a target has named, while the context takes them.
+    /// Only a control that a target has named has a fingerprint, and only while the context takes them.
     pub fingerprint: Option<Box<Fingerprint>>,
-    /// What finding it has told already.
-    traits: Option<Box<Traits>>,
+    /// What finding the element has told of it already.
+    info: Option<Box<FieldInfo>>,
+}
+
+/// Where files go.
+#[derive(Debug, Clone)]
+pub enum Files {
+    Input(Element),
+    /// The chooser that the last action opened.
+    Chooser,
+    DropZone(Element),
 }
 
 impl Element {
-    /// Nothing listened for edits to it when it was found.
-    pub(crate) fn is_unheard(&self) -> bool {
-        self.traits.as_ref().is_some_and(|traits| !traits.heard)
-    }
-
-    pub fn is(&self, other: &Self) -> bool {
-        (&self.world, self.id) == (&other.world, other.id)
-    }
-
-    pub(crate) fn blocked(&self, obstacle: Obstacle) -> Error {
-        Error::blocked(&self.label, obstacle)
-    }
-}
-
-/// A label as `registry.js` gives it. An id of 0 is none.
-#[derive(Debug, Clone, Deserialize)]
-pub struct RawLabel {
-    id: u32,
-    role: String,
-    name: String,
-    near: Option<String>,
-    fingerprint: Option<Box<Fingerprint>>,
-}
-
-impl RawLabel {
-    pub(crate) fn without_ref(self) -> Label {
-        Label { role: self.role, name: self.name, reference: None, near: self.near }
-    }
-}
-
-/// How a control is set.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    /// An input or text area that takes typing.
-    Text,
-    /// Editable content.
-    Rich,
-    /// A code editor that takes keys through a hidden field.
-    Editor,
-    /// A date, time, colour or range input.
-    Native,
-    Select,
-    /// An option of a native select.
-    Option,
-    /// A dropdown or list that is built from ordinary elements.
-    Choice,
-    Toggle,
-    /// An ARIA slider or spin button.
-    Slider,
-    File,
-    Other,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Traits {
-    pub kind: Kind,
-    pub input_type: String,
-    pub value: String,
-    /// It is known to hold nothing.
-    pub empty: bool,
-    /// It is editable content with more of its kind near it, as a block of a block editor is.
-    pub among_blocks: bool,
-    /// It is editable content that has no paragraphs inside it.
-    pub paragraph: bool,
-    /// It is the hidden field of a terminal, which passes every key on.
-    pub terminal: bool,
-    /// The contents of the boxes of a split code, from this one on.
-    pub boxes: Vec<String>,
-    pub checked: Option<bool>,
-    /// A slider's value and bounds.
-    pub number: Option<f64>,
-    pub range: (f64, f64),
-    pub max_length: Option<usize>,
-    pub multiple: bool,
-    /// It is, or has been, a password field.
-    pub secret: bool,
-    /// The browser suggests values for it, from a `<datalist>`.
-    pub suggests: bool,
-    pub read_only: bool,
-    /// It has key listeners of its own; it or an ancestor has; anything at all listens for edits to it.
-    pub own_keys: bool,
-    pub hears_keys: bool,
-    pub heard: bool,
-    label: RawLabel,
-    inner: Option<RawLabel>,
-}
-
-impl Context {
-    pub(crate) fn element(&self, world: &World, mut raw: RawLabel) -> Element {
+    pub(crate) fn new(frame: &Frame, mut raw: RawLabel) -> Self {
         let (id, fingerprint) = (raw.id, raw.fingerprint.take());
-        let reference = self.references(world, [id]).pop().flatten();
-        Element { world: world.clone(), id, label: Label { reference, ..raw.without_ref() }, fingerprint, traits: None }
-    }
-
-    /// The refs for ids of one document, which are given out here.
-    pub(crate) fn references(&self, world: &World, ids: impl IntoIterator<Item = u32>) -> Vec<Option<Ref>> {
-        let mut state = self.shared.lock();
-        let mut last_ref = state.last_ref;
-        let mut document = state.document(world);
-        let reference =
-            |id| document.as_mut().filter(|_| id != 0).map(|document| document.reference(id, &mut last_ref));
-        let references = ids.into_iter().map(reference).collect();
-        state.last_ref = last_ref;
-        references
+        Self { frame: frame.clone(), id, label: frame.label(raw), fingerprint, info: None }
     }
 
     /// The element behind a ref, provided that it still is what the ref was given for.
-    pub(crate) async fn dereference(&self, reference: Ref) -> Result<Element> {
-        let element = {
-            let state = self.shared.lock();
+    pub(crate) async fn from_ref(shared: &Arc<Shared>, reference: Ref) -> Result<Self> {
+        let (frame, id, fingerprint) = {
+            let state = shared.lock();
             let found = state.tabs.iter().find_map(|tab| {
-                let mut documents = tab.frames.values().filter_map(|frame| frame.document.as_ref());
-                documents.find_map(|document| Some((tab, document.world.clone(), *document.ids.get(&reference)?)))
+                tab.documents().find_map(|own| Some((tab, own.world.clone(), *own.ids.get(&reference)?)))
             });
             let (tab, world, id) = found.ok_or(Error::UnknownRef(reference))?;
             if tab.id != state.current {
                 return Err(Error::OtherTab(reference, tab.short_id()));
             }
-            Element {
-                world,
-                id,
-                label: Label { role: "element".into(), reference: Some(reference), ..Label::default() },
-                fingerprint: None,
-                traits: None,
-            }
+            (Frame::new(shared, world), id, !state.skips_fingerprints)
         };
-        let traits: Traits =
-            self.ask(&element, "inspect", json!({ "strict": true, "fingerprint": self.takes_fingerprints() })).await?;
-        Ok(Element { traits: Some(Box::new(traits.clone())), ..self.element(&element.world, traits.label) })
+        let label = Label { role: "element".into(), reference: Some(reference), ..Label::default() };
+        let element = Self { frame, id, label, fingerprint: None, info: None };
+        let info = element.evaluate(call::Inspect { id, strict: true, fingerprint }).await?;
+        Ok(Self { info: Some(Box::new(info.clone())), ..Self::new(&element.frame, info.label) })
+    }
+
+    /// Makes a call in the element's frame. If that frame has navigated, the error says that the element has gone.
+    pub(crate) async fn evaluate<C: Call>(&self, call: C) -> Result<C::Output> {
+        let result = self.frame.evaluate_for(&self.label, call).await;
+        result.map_err(|error| if matches!(error, Error::Replaced) { self.blocked(Obstacle::Gone) } else { error })
+    }
+
+    /// See [`Frame::to_viewport`].
+    pub(crate) async fn to_viewport(&self, point: Point, reach: bool) -> Result<Point> {
+        self.frame.to_viewport(&self.label, point, reach).await
+    }
+
+    /// Nothing listened for edits to the element when it was found.
+    pub(crate) fn is_unheard(&self) -> bool {
+        self.info.as_ref().is_some_and(|info| !info.heard)
+    }
+
+    pub(crate) fn blocked(&self, obstacle: Obstacle) -> Error {
+        Error::blocked(&self.label, obstacle)
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        (&self.frame, self.id) == (&other.frame, other.id)
     }
 
     /// What the element is and holds now, whatever it is called by now.
-    pub async fn inspect(&self, element: &Element) -> Result<Traits> {
-        self.ask(element, "inspect", json!({ "strict": false })).await
+    pub async fn inspect(&self) -> Result<FieldInfo> {
+        self.evaluate(call::Inspect { id: self.id, strict: false, fingerprint: false }).await
     }
 
     /// What the element was and held when it was found, for use before anything has been done to it.
-    pub async fn traits(&self, element: &Element) -> Result<Traits> {
-        match &element.traits {
-            Some(traits) => Ok(Traits::clone(traits)),
-            None => self.inspect(element).await,
+    pub async fn info(&self) -> Result<FieldInfo> {
+        match &self.info {
+            Some(info) => Ok(FieldInfo::clone(info)),
+            None => self.inspect().await,
         }
     }
 
-    /// Fingerprints are for learning a flow and for checking its lock. A run that does neither can save their cost.
-    pub fn take_fingerprints(&self, takes: bool) {
-        self.shared.lock().skips_fingerprints = !takes;
-    }
-
-    pub(crate) fn takes_fingerprints(&self) -> bool {
-        !self.shared.lock().skips_fingerprints
-    }
-
-    pub async fn fingerprint(&self, element: &Element) -> Result<Fingerprint> {
-        match &element.fingerprint {
+    pub async fn fingerprint(&self) -> Result<Fingerprint> {
+        match &self.fingerprint {
             Some(fingerprint) => Ok(Fingerprint::clone(fingerprint)),
-            None => self.ask(element, "fingerprint", json!({})).await,
+            None => Ok(self.evaluate(call::Fingerprint { id: self.id }).await?.0),
         }
     }
 
     /// The one field that a label or wrapper stands for.
-    pub fn inner_field(&self, element: &Element, traits: &Traits) -> Option<Element> {
-        traits.inner.clone().map(|raw| self.element(&element.world, raw))
+    pub fn inner_field(&self, info: &FieldInfo) -> Option<Self> {
+        info.inner.clone().map(|raw| Self::new(&self.frame, raw))
+    }
+
+    /// A field's value, or the text that the label in `description` describes.
+    pub async fn read_value(&self, description: Option<&Description>) -> Result<String> {
+        let name = description.map(|own| own.name.as_str());
+        let near = description.and_then(|own| own.near.as_deref());
+        let role = description.and_then(|own| own.role.as_deref());
+        self.evaluate(call::ReadValue { id: self.id, name, near, role }).await
+    }
+
+    /// What a native input would hold if it were given `value`.
+    pub async fn would_hold(&self, value: &str) -> Result<String> {
+        self.evaluate(call::WouldHold { id: self.id, value }).await
+    }
+
+    /// The selected text of an editor, as it would copy it.
+    pub async fn copied_text(&self) -> Result<String> {
+        self.evaluate(call::Copied { id: self.id }).await
+    }
+
+    /// A text that changes whenever the element moves on the page, is resized, gains or loses a part, or goes.
+    pub async fn position(&self) -> Result<String> {
+        self.evaluate(call::Position { id: self.id }).await
+    }
+
+    pub async fn describe_link(&self) -> Result<types::LinkInfo> {
+        self.evaluate(call::DescribeLink { id: self.id }).await
+    }
+
+    pub async fn native_options(&self) -> Result<Vec<types::NativeOption>> {
+        self.evaluate(call::NativeOptions { id: self.id }).await
+    }
+
+    /// Notes what is visible while a dropdown is closed, so that [`Self::dropdown_options`] can tell what it opened.
+    pub async fn note_closed(&self) -> Result<()> {
+        self.evaluate(call::NoteClosed {}).await
+    }
+
+    pub async fn dropdown_options(&self, opened: bool) -> Result<DropdownOptions> {
+        let raw = self.frame.walk(PAGE_TIMEOUT, call::DropdownOptions { id: self.id, opened }).await?;
+        let adopt = |raw| Self::new(&self.frame, raw);
+        let options = raw.options.into_iter().map(|types::DropdownOption { element, names, value, mark, disabled }| {
+            DropdownOption { element: adopt(element), names, value, mark, disabled }
+        });
+        Ok(DropdownOptions { options: options.collect(), search: raw.search.map(adopt), pane: raw.pane.map(adopt) })
+    }
+
+    pub async fn shown_choice(&self, option: Option<&Self>) -> Result<types::ShownChoice> {
+        self.evaluate(call::ShownChoice { id: self.id, option: option.map_or(0, |option| option.id) }).await
+    }
+
+    /// With `placed`, each row comes with its place, as those of a windowed table do.
+    pub async fn table_rows(&self, since: Since, placed: bool) -> Result<TableRows> {
+        let rows = self.evaluate(call::ReadTable { id: self.id, since: Unchecked(since), placed }).await?;
+        Ok(TableRows { view: rows.view, scroller: rows.scroller.map(|raw| Self::new(&self.frame, raw)) })
+    }
+
+    /// What became of the text that was last sent to this field.
+    pub async fn text_receipt(&self) -> Result<types::TextReceipt> {
+        self.evaluate(call::TextReceipt { id: self.id }).await
+    }
+
+    /// The texts of the blocks that stood beside this field when it was typed into, and that the page no longer has.
+    pub async fn lost_neighbours(&self) -> Result<Vec<String>> {
+        match self.frame.evaluate(call::LostNeighbours {}).await {
+            Err(Error::Replaced | Error::Dialog(_)) => Ok(Vec::new()),
+            lost => lost,
+        }
+    }
+
+    /// Notes what this field holds now, as set by wend. `choice` is the option that a scripted dropdown was given.
+    pub fn note_set_field(&self, choice: Option<&str>, confidential: bool) {
+        self.frame.with_document(|document| document.has_set_fields = true);
+        self.frame.send(call::NoteSetField { id: self.id, choice, confidential });
+    }
+
+    pub fn forget_set_field(&self) {
+        self.frame.send(call::ForgetSetField { id: self.id });
+    }
+
+    /// Notes how things stand before files are given `to` something in the element's document.
+    pub async fn watch_upload(&self, to: &Files) -> Result<()> {
+        let chooser = self.frame.shared().lock().activity.chooser.as_ref().map(|chooser| chooser.node);
+        // The chooser's input may belong to another frame, or the button have gone. Then the page's text must tell.
+        if let (Files::Chooser, Some(node)) = (to, chooser)
+            && self.frame.evaluate_on_nodes(NodeCall::WatchUpload, &[node]).await.is_ok()
+        {
+            return Ok(());
+        }
+        let id = if let Files::Input(input) = to { input.id } else { 0 };
+        let (is_enabled, _) = self.frame.evaluate_handle(NodeCall::WatchUploadById, id.into()).await?;
+        if is_enabled.value == Some(false.into()) { Err(self.blocked(Obstacle::Disabled)) } else { Ok(()) }
+    }
+
+    /// Whether the page holds, has read or lists the files that it was given since [`Self::watch_upload`].
+    pub async fn kept_upload(&self, names: &[String]) -> Result<bool> {
+        self.frame.evaluate(call::KeptUpload { names }).await
+    }
+}
+
+impl Markup {
+    /// Gives the element its ref, and redacts its texts.
+    pub(crate) fn new(frame: &Frame, raw: types::Markup<RawLabel>) -> Self {
+        let redacted = |text: String| frame.shared().redact(&text);
+        let types::Markup { tag, bounds, role, scrolls, target_id, backend_node_id, .. } = raw;
+        let attributes = raw.attributes.into_iter().map(|(name, value)| (name, redacted(value))).collect();
+        let (element, text, name) = (Element::new(frame, raw.element), redacted(raw.text), redacted(raw.name));
+        Self { element, tag, attributes, bounds, text, role, name, scrolls, target_id, backend_node_id }
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
+    }
+
+    /// A key that is the same for any two descriptions of one node.
+    pub fn node(&self) -> (String, u64) {
+        (self.target_id.clone(), self.backend_node_id)
+    }
+
+    pub fn label(&self) -> &Label {
+        &self.element.label
     }
 }

@@ -10,7 +10,7 @@ use wend_core::render::short_url;
 use wend_core::target::{Ref, Target};
 use wend_core::text::Quoted;
 
-use crate::cloud::CloudError;
+pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
@@ -172,7 +172,7 @@ impl Error {
         }
     }
 
-    /// Waiting may clear it.
+    /// Waiting may clear the error.
     pub fn may_pass(&self) -> bool {
         match self {
             Self::Blocked { obstacle, .. } => {
@@ -181,4 +181,20 @@ impl Error {
             error => matches!(error, Self::Replaced | Self::NotFound { .. }),
         }
     }
+}
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum CloudError {
+    #[error("Browser Use Cloud needs a key. Set BROWSER_USE_API_KEY, or pass --cloud-api-key")]
+    NoKey,
+    #[error("Browser Use Cloud did not accept the key (HTTP {0}). Check BROWSER_USE_API_KEY and the account's plan")]
+    Unauthorized(u16),
+    #[error("there is no cloud browser to stop. Name one by its id")]
+    NoSession,
+    #[error("the cloud browser {} was not found. It may have stopped already", Quoted(.0))]
+    NotFound(String),
+    #[error("Browser Use Cloud did not {0} the browser within {1} s. Check its dashboard")]
+    Timeout(&'static str, u64),
+    #[error("Browser Use Cloud could not {0} the browser: {1}")]
+    Failed(&'static str, String),
 }

@@ -40,7 +40,7 @@ struct Log {
     open: HashMap<String, Exchange>,
     spool: Option<File>,
     entries: usize,
-    /// Of the entries, and of those with the attached bodies.
+    /// The size of the entries, and their size with the attached bodies.
     spooled: u64,
     bytes: u64,
     stopped: Option<String>,
@@ -64,7 +64,7 @@ impl Har {
         Self { path, content, mode, max_bytes, journal, log: Mutex::default(), fetching: watch::Sender::new(()) }
     }
 
-    pub fn event(self: &Arc<Self>, cdp: &Connection, event: &cdp::Event<'_>) {
+    pub fn event(self: &Arc<Self>, cdp: &Connection, event: &cdp::CdpEvent<'_>) {
         let name = event.method.strip_prefix("Network.").filter(|name| name.starts_with(['r', 'l']));
         let Some((name, mut params)) = name.and_then(|name| Some((name, event.parse::<Value>()?))) else { return };
         let id = params["requestId"].as_str().unwrap_or_default().to_owned();
@@ -102,7 +102,9 @@ impl Har {
                 tokio::spawn(async move {
                     let body = body.await.ok().filter(|_| wants_body);
                     let mut log = lock(&har.log);
-                    log.open.remove(&id).into_iter().for_each(|exchange| har.write(&mut log, &exchange, body.as_ref()));
+                    if let Some(exchange) = log.open.remove(&id) {
+                        har.write(&mut log, &exchange, body.as_ref());
+                    }
                     drop(fetching);
                 });
             }
@@ -111,7 +113,9 @@ impl Har {
         if log.open.len() > MAX_OPEN {
             let oldest =
                 log.open.iter().min_by(|a, b| a.1.started().total_cmp(&b.1.started())).map(|(id, _)| id.clone());
-            oldest.and_then(|id| log.open.remove(&id)).into_iter().for_each(|old| self.write(&mut log, &old, None));
+            if let Some(old) = oldest.and_then(|id| log.open.remove(&id)) {
+                self.write(&mut log, &old, None);
+            }
         }
     }
 
@@ -234,7 +238,7 @@ impl Har {
         drop(log);
 
         let creator = json!({ "name": "wend", "version": env!("CARGO_PKG_VERSION") });
-        // It holds the session's cookies.
+        // The file holds the session's cookies.
         wend_os::private::write_confidential(&self.path, |file| {
             let comment = json!(comment);
             write!(
@@ -328,7 +332,7 @@ impl Exchange {
         entry
     }
 
-    /// In milliseconds: the whole, and its parts.
+    /// An exchange's whole time and its parts, in milliseconds.
     fn timings(&self) -> (f64, Value) {
         let timing = &self.response["timing"];
         let began = self.began["timestamp"].as_f64().unwrap_or_default();

@@ -13,7 +13,7 @@ use wend_os::file::create_private;
 use wend_os::{isolate, private};
 
 use crate::unpack::{MAX_BYTES, Unpack};
-use crate::{Error, Options, Result, discover, web};
+use crate::{Error, Options, Result, web};
 
 const VERSIONS: &str =
     "https://googlechromelabs.github.io/chrome-for-testing/last-known-good-versions-with-downloads.json";
@@ -64,7 +64,7 @@ pub fn cached(options: &Options) -> Option<PathBuf> {
 
 /// Installs a shell if the operator has asked for that and the cache has none. Any other browser serves if this fails.
 pub async fn on_demand(options: &Options) {
-    if !options.auto_download || !discover::takes_shell(options) || cached(options).is_some() {
+    if !options.auto_download || cached(options).is_some() {
         return;
     }
     if !cfg!(feature = "auto-download") {

@@ -1,4 +1,4 @@
-//! A session's lifecycle events, under browser-use's names. They outlast its browser.
+//! A session's lifecycle events, under browser-use's names. The events outlast the session's browser.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Mutex;
@@ -12,7 +12,7 @@ use wend_core::text::clip;
 use crate::cdp::lock;
 
 pub const RECENT_EVENTS: usize = 32;
-/// A trace holds this many.
+/// A trace holds this many events.
 const TRACED_EVENTS: usize = 10_000;
 /// A subscriber that falls further behind is told how many it has missed.
 const BACKLOG: usize = 256;
@@ -43,7 +43,7 @@ impl Event {
         Self::new("browser_close_requested", "Browser close requested")
     }
 
-    /// For a refusal of a document.
+    /// The event for a refusal, if it is a document that was refused.
     pub(crate) fn of_refusal(facts: &Facts, refusal: &Refusal) -> Option<Self> {
         let (Facts::Navigate { url, .. } | Facts::Robots { url, .. }) = facts else { return None };
         Some(Self::blocked(url.as_str(), refusal))
@@ -80,7 +80,7 @@ impl Event {
         self
     }
 
-    /// Something that is worth knowing, and fails no action. It is logged as a warning too.
+    /// An event that is worth knowing, and fails no action. It is logged as a warning too.
     pub fn diagnostic(reason: &str, what: &str, error: impl ToString) -> Self {
         let error = error.to_string();
         Self::new("browser_diagnostic", format!("{what}: {error}")).because(reason).failing(error)
@@ -88,10 +88,10 @@ impl Event {
 }
 
 #[derive(Default)]
-pub struct Journal(Mutex<Pages>);
+pub struct Journal(Mutex<JournalState>);
 
 #[derive(Default)]
-struct Pages {
+struct JournalState {
     vault: Vault,
     /// What has been typed into password and card fields without being one of the operator's secrets.
     typed: Vault,
@@ -102,7 +102,7 @@ struct Pages {
     is_closed: bool,
 }
 
-impl Pages {
+impl JournalState {
     fn redact(&self, text: &mut String) {
         self.vault.redact_in_place(text);
         self.typed.redact_in_place(text);
@@ -112,7 +112,7 @@ impl Pages {
 
 impl Journal {
     pub fn new(vault: Vault, is_traced: bool) -> Self {
-        Self(Mutex::new(Pages { vault, is_traced, ..Pages::default() }))
+        Self(Mutex::new(JournalState { vault, is_traced, ..JournalState::default() }))
     }
 
     /// The session's passwords that are none of the operator's secrets.
@@ -121,18 +121,18 @@ impl Journal {
     }
 
     pub fn tell(&self, mut event: Event) {
-        let mut pages = lock(&self.0);
+        let mut state = lock(&self.0);
         // Closing a session and its browser, or failing to reconnect, would each say it again.
         let is_ending = |kind| matches!(kind, "browser_close_requested" | "browser_stopped");
-        let last = pages.events.back().map(|last| last.kind);
-        if pages.is_closed
+        let last = state.events.back().map(|last| last.kind);
+        if state.is_closed
             || (is_ending(event.kind) && last.is_some_and(|last| [event.kind, "browser_stopped"].contains(&last)))
         {
             return;
         }
         let Event { message, url, error, details, .. } = &mut event;
         for text in [message].into_iter().chain(url).chain(error).chain(details.values_mut()) {
-            pages.redact(text);
+            state.redact(text);
             if text.len() > MAX_TEXT {
                 *text = clip(text, MAX_TEXT);
             }
@@ -141,11 +141,13 @@ impl Journal {
             "browser_diagnostic" => tracing::warn!("{}", event.message),
             kind => tracing::info!(target: "browser.events", kind, "{}", event.message.escape_debug()),
         }
-        pages.subscribers.iter().for_each(|subscribers| drop(subscribers.send(event.clone())));
-        if pages.events.len() == if pages.is_traced { TRACED_EVENTS } else { RECENT_EVENTS } {
-            pages.events.pop_front();
+        if let Some(subscribers) = &state.subscribers {
+            let _ = subscribers.send(event.clone());
         }
-        pages.events.push_back(event);
+        if state.events.len() == if state.is_traced { TRACED_EVENTS } else { RECENT_EVENTS } {
+            state.events.pop_front();
+        }
+        state.events.push_back(event);
     }
 
     /// Tells how it went with getting a tab off a refused address: the first of `outcomes` if well, else the second.
@@ -165,7 +167,7 @@ impl Journal {
         self.tell(Event { error, ..Event::new(kind, message).of(tab).at(url).because(&reason) });
     }
 
-    /// The latest, oldest first.
+    /// The latest events, oldest first.
     pub fn events(&self, limit: usize) -> Vec<Event> {
         let events = &lock(&self.0).events;
         events.iter().skip(events.len().saturating_sub(limit)).cloned().collect()
@@ -177,8 +179,8 @@ impl Journal {
 
     /// Ends the subscriptions.
     pub fn close(&self) {
-        let mut pages = lock(&self.0);
-        (pages.subscribers, pages.is_closed) = (None, true);
+        let mut state = lock(&self.0);
+        (state.subscribers, state.is_closed) = (None, true);
     }
 
     /// Keeps a text that is being typed out of every record from now on. False if there are too many to look for.
@@ -194,9 +196,9 @@ impl Journal {
     }
 
     pub fn redact_json(&self, value: &mut serde_json::Value) {
-        let pages = lock(&self.0);
-        pages.vault.redact_json(value);
-        pages.typed.redact_json(value);
-        pages.passwords.hide_in_json(value, Use::Record);
+        let state = lock(&self.0);
+        state.vault.redact_json(value);
+        state.typed.redact_json(value);
+        state.passwords.hide_in_json(value, Use::Record);
     }
 }

@@ -35,11 +35,11 @@ pub struct Started {
     pub process: Process,
     pub from_browser: Reader,
     pub to_browser: Writer,
-    /// Gives the last lines of its error output, once that has closed.
-    pub last_words: JoinHandle<String>,
-    /// Gives its WebSocket address, if it opens a debugging port.
+    /// Gives the last lines of the browser's error output, once that has closed.
+    pub stderr_tail: JoinHandle<String>,
+    /// Gives the browser's WebSocket address, if it opens a debugging port.
     pub endpoint: oneshot::Receiver<Url>,
-    /// Says what to do, if it refuses to be driven.
+    /// Says what to do, if the browser refuses to be driven.
     pub refusal: oneshot::Receiver<&'static str>,
 }
 
@@ -58,7 +58,7 @@ impl Process {
         let _ = self.child.wait().await;
     }
 
-    /// Gives it `grace` to exit by itself. A helper that is stopped or stuck never would.
+    /// Gives the browser `grace` to exit by itself. A helper that is stopped or stuck never would.
     pub async fn end(mut self, grace: Duration) {
         if timeout(grace, self.exited()).await.is_err() {
             let _ = self.child.kill().await;
@@ -79,7 +79,7 @@ pub fn spawn(executable: &Path, switches: &[String], scratch: Option<&Path>, opt
     let Piped { mut child, family, from_child, to_child } = spawn_piped(command)?;
     let ((listening, endpoint), (refusing, refusal)) = (oneshot::channel(), oneshot::channel());
     Ok(Started {
-        last_words: tokio::spawn(last_lines(child.stderr.take(), listening, refusing)),
+        stderr_tail: tokio::spawn(last_lines(child.stderr.take(), listening, refusing)),
         process: Process { child, family },
         from_browser: from_child,
         to_browser: to_child,

@@ -1,87 +1,82 @@
-//! Drives Chromium over CDP: launching, tabs and frames, looking, input, settling, the proxy and the request gate.
+//! Drives Chromium over CDP. A [`Browser`] has [`Context`]s, a context's current tab is a [`Page`], and an [`Element`]
+//! is a handle into one of the page's frames.
 //!
 //! This crate is an internal part of `wend-agent`, which holds the promised API.
 
 mod act;
-mod attach;
 mod browser;
-mod bundles;
+pub mod browser_use;
 mod capture;
 mod cdp;
 mod cloud;
-mod consent;
 mod context;
 mod discover;
+mod egress;
 mod element;
 mod error;
-mod frames;
+mod foreign_targets;
+mod frame;
 mod gate;
-mod guest;
-mod handles;
 mod har;
 mod health;
 mod highlight;
-mod indexing;
 mod install;
-mod inventory;
 mod journal;
 mod launch;
-
 mod locate;
-mod masks;
 mod observe;
 pub mod options;
-mod others;
-mod pending;
+mod page;
 mod permissions;
-mod popups;
 mod print;
 mod profile;
 mod programs;
+mod protocol;
 mod proxy;
-mod read;
 mod recorder;
-mod referee;
 mod remote;
+mod request;
 mod router;
 mod script;
+mod secrets;
 mod settle;
 mod setup;
-mod socket_rules;
 mod state;
 mod storage;
+mod storage_state;
 mod switches;
+mod tabs;
 mod unpack;
-mod uploads;
+mod user_profile;
 mod video;
-mod waits;
 mod web;
 mod writes;
 
-pub use act::{ChangedField, Files, InputOutcome, Op, Prepared, Reach, Receipt, Typing};
+pub use act::{ChangedField, Op, Prepared, Typing};
 pub use browser::{Browser, Endpoint};
-pub use cloud::{CloudError, stop as stop_cloud_browser};
-pub use context::{Context, ContextOptions, TabInfo};
+pub use cloud::stop as stop_cloud_browser;
+pub use context::Context;
 pub use discover::find_browser;
-pub use element::{Element, Kind, Traits};
-pub use error::{Error, Loss, Obstacle};
-pub use gate::navigation_facts;
-pub use indexing::{Survey, TreeNode};
+pub use egress::{Resolver, Upstream};
+pub use element::{DropdownOption, DropdownOptions, Element, Files, Listing, Markup, TableInfo, TableRows};
+pub use error::{CloudError, Error, Loss, Obstacle, Result};
 pub use install::install;
-pub use inventory::{Listing, Markup, Measures, Query};
 pub use journal::{Event, Journal, RECENT_EVENTS};
 pub use observe::Scope;
 pub use options::Options;
-pub use pending::Before;
-pub use print::{Paper, Print};
-pub use proxy::{HttpAnswer, HttpRequest, Resolver, Upstream};
-pub use read::{Link, Mark, NativeOption, Offer, Offered, ShownChoice, TableLook, TableRows};
+pub use page::Page;
+pub use print::{Paper, PdfOptions};
 pub use recorder::Recorder;
-pub use settle::Settled;
-pub use state::LogKind;
-pub use storage::{StorageChanges, StorageState};
+pub use request::{HttpAnswer, HttpRequest, Requests};
+pub use script::call::ListElements;
+pub use script::types::{
+    ChangeScope, FieldInfo, InputOutcome, Kind, LinkInfo, NativeOption, OptionState, PageMetrics, Prose, ShownChoice,
+    TextReceipt,
+};
+pub use settle::{Before, Settled};
+pub use state::{ContextOptions, LogKind, WriteIntent, navigation_facts};
+pub use storage_state::{StorageChanges, StorageState};
 pub use switches::{vet_dropped_switch, vet_switch};
+pub use tabs::TabInfo;
 pub use unpack::serve_unpacking;
-pub use writes::{Intent, Prose};
-
-pub type Result<T> = std::result::Result<T, Error>;
+pub use writes::Writes;

@@ -1,157 +1,128 @@
 //! From a target to one element.
 
-use serde::Deserialize;
-use serde_json::{Value, json};
-use wend_core::fingerprint::Lineup;
-use wend_core::matching::{Candidate, Choice, Purpose, choose};
+use wend_core::matching::{Choice, Purpose, choose};
 use wend_core::target::{Description, Target};
 use wend_core::text::{Quoted, nearest};
 
-use crate::element::RawLabel;
-use crate::script::Call;
-use crate::state::World;
-use crate::{Context, Element, Error, Result};
+use crate::element::Element;
+use crate::frame::Frame;
+use crate::script::call;
+use crate::script::types::{Found, Point, SelectorMatches};
+use crate::tabs::Tabs;
+use crate::{Error, Result, secrets};
 
 const MAX_LISTED: usize = 8;
 
-#[derive(Default, Deserialize)]
-struct Found {
-    candidates: Vec<Candidate>,
-    landmarks: Vec<Candidate>,
-    /// The names of the page's controls, where none is a candidate.
-    others: Vec<String>,
-    sections: Vec<String>,
+/// One match of a frame's latest search.
+#[derive(Clone)]
+pub struct Match {
+    frame: Frame,
+    index: usize,
 }
 
-#[derive(Deserialize)]
-struct Selected {
-    valid: bool,
-    count: usize,
-    shown: bool,
+impl Match {
+    fn all_in(frame: &Frame, count: usize) -> impl Iterator<Item = Self> {
+        (0..count).map(|index| Self { frame: frame.clone(), index })
+    }
+
+    pub async fn element(&self) -> Result<Element> {
+        let fingerprint = !self.frame.shared().lock().skips_fingerprints;
+        Ok(Element::new(&self.frame, self.frame.evaluate(call::PickMatch { index: self.index, fingerprint }).await?))
+    }
 }
 
-/// A match: its frame, and its position among that frame's matches.
-type Place<'a> = (&'a World, usize);
-
-impl Context {
-    pub async fn locate(&self, target: &Target, purpose: Purpose) -> Result<Element> {
-        match target {
-            Target::Ref(reference) => self.dereference(*reference).await,
-            Target::Described(description) => self.described(target, description, purpose).await,
-            Target::Css(selector) => self.selected(target, selector).await,
-            Target::Point { x, y } => self
-                .element_at(*x, *y)
-                .await?
-                .ok_or_else(|| not_found(target, ", which is outside the viewport".into())),
+pub async fn locate(tabs: &Tabs, target: &Target, purpose: Purpose) -> Result<Element> {
+    match target {
+        Target::Ref(reference) => Element::from_ref(&tabs.shared, *reference).await,
+        Target::Described(description) => by_description(tabs, target, description, purpose).await,
+        Target::Css(selector) => by_selector(tabs, target, selector).await,
+        Target::Point { x, y } => {
+            at_point(tabs, *x, *y).await?.ok_or_else(|| not_found(target, ", which is outside the viewport".into()))
         }
     }
+}
 
-    /// What every frame finds, as one list, with the place of each candidate.
-    async fn gather(&self, request: Value) -> Result<(Found, Vec<(World, usize)>)> {
-        let (mut all, mut places) = (Found::default(), Vec::new());
-        for (world, mut found) in self.everywhere::<Found>("find", request).await? {
-            // Each frame numbers its elements from 0.
-            let paths =
-                found.candidates.iter_mut().chain(&mut found.landmarks).flat_map(|candidate| &mut candidate.path);
-            paths.for_each(|ancestor| ancestor.key |= world.document << 32);
-            places.extend((0..found.candidates.len()).map(|at| (world.clone(), at)));
-            all.candidates.append(&mut found.candidates);
-            all.landmarks.append(&mut found.landmarks);
-            all.others.append(&mut found.others);
-            all.sections.append(&mut found.sections);
+/// What every frame finds, as one list, with the match behind each candidate.
+pub async fn find(tabs: &Tabs, search: call::Find<'_>) -> Result<(Found, Vec<Match>)> {
+    let (mut all, mut matches) = (Found::default(), Vec::new());
+    for (frame, mut found) in tabs.in_every_frame(search).await? {
+        // Each frame numbers its elements from 0.
+        for ancestor in found.candidates.iter_mut().chain(&mut found.landmarks).flat_map(|own| &mut own.path) {
+            ancestor.key |= frame.world().document << 32;
         }
-        Ok((all, places))
+        matches.extend(Match::all_in(&frame, found.candidates.len()));
+        all.candidates.append(&mut found.candidates);
+        all.landmarks.append(&mut found.landmarks);
+        all.others.append(&mut found.others);
+        all.sections.append(&mut found.sections);
     }
+    Ok((all, matches))
+}
 
-    /// Lines up the controls whose names hold `name`, with the places that hold `near`, and has `choose` pick one.
-    pub async fn line_up<T>(
-        &self,
-        name: &str,
-        near: Option<&str>,
-        choose: impl FnOnce(&Lineup) -> Option<(usize, T)>,
-    ) -> Result<Option<(Element, T)>> {
-        let (Found { candidates, landmarks, sections, .. }, places) =
-            self.gather(json!({ "name": name, "near": near, "lineup": true })).await?;
-        let Some((at, why)) = choose(&Lineup { candidates, landmarks, sections }) else { return Ok(None) };
-        Ok(Some((self.pick((&places[at].0, places[at].1)).await?, why)))
-    }
+pub async fn find_css(tabs: &Tabs, selector: &str) -> Result<Vec<(Frame, SelectorMatches)>> {
+    secrets::check_selector(tabs, selector).await?;
+    let frames = tabs.in_every_frame(call::FindCss { selector }).await?;
+    if frames.iter().all(|(_, matches)| matches.valid) { Ok(frames) } else { Err(Error::BadSelector(selector.into())) }
+}
 
-    async fn described(&self, target: &Target, description: &Description, purpose: Purpose) -> Result<Element> {
-        let cells = purpose == Purpose::Read && description.role.is_none();
-        let (Found { candidates, landmarks, others, .. }, places) =
-            self.gather(json!({ "name": description.name, "near": description.near, "cells": cells })).await?;
-        let places: Vec<_> = places.iter().map(|(world, at)| (world, *at)).collect();
-        let placed = |indices: &[usize]| indices.iter().map(|&at| places[at]).collect::<Vec<_>>();
-        match choose(description, purpose, &candidates, &landmarks) {
-            Choice::One(at) => self.pick(places[at]).await,
-            Choice::Several(indices) => Err(self.ambiguous(target, &placed(&indices)).await?),
-            Choice::None(namesakes) if namesakes.is_empty() => {
-                let names = candidates.iter().flat_map(|candidate| candidate.names.first()).chain(&others);
-                let hint = nearest(&description.name, names.map(String::as_str))
-                    .map(|name| format!(". Did you mean {}?", Quoted(name)));
-                Err(not_found(target, hint.unwrap_or_default()))
-            }
-            Choice::None(namesakes) => {
-                let hint = format!(". The page has: {}", self.list(&placed(&namesakes)).await?.join("; "));
-                Err(not_found(target, hint))
-            }
+async fn by_description(tabs: &Tabs, target: &Target, description: &Description, purpose: Purpose) -> Result<Element> {
+    let cells = purpose == Purpose::Read && description.role.is_none();
+    let search = call::Find { name: &description.name, near: description.near.as_deref(), lineup: false, cells };
+    let (Found { candidates, landmarks, others, .. }, matches) = find(tabs, search).await?;
+    let matches_at = |indices: &[usize]| indices.iter().map(|&at| matches[at].clone()).collect::<Vec<_>>();
+    match choose(description, purpose, &candidates, &landmarks) {
+        Choice::One(at) => matches[at].element().await,
+        Choice::Several(indices) => Err(ambiguous(target, &matches_at(&indices)).await?),
+        Choice::None(namesakes) if namesakes.is_empty() => {
+            let names = candidates.iter().flat_map(|candidate| candidate.names.first()).chain(&others);
+            let hint = nearest(&description.name, names.map(String::as_str));
+            Err(not_found(target, hint.map(|name| format!(". Did you mean {}?", Quoted(name))).unwrap_or_default()))
+        }
+        Choice::None(namesakes) => {
+            Err(not_found(target, format!(". The page has: {}", list(&matches_at(&namesakes)).await?.join("; "))))
         }
     }
+}
 
-    async fn selected(&self, target: &Target, selector: &str) -> Result<Element> {
-        let frames = self.select_all(selector).await?;
-        let any_shown = frames.iter().any(|(_, selected)| selected.shown);
-        let frames = frames.iter().filter(|(_, selected)| selected.shown == any_shown);
-        let places: Vec<_> =
-            frames.flat_map(|(world, selected)| (0..selected.count).map(move |at| (world, at))).collect();
-        match places.as_slice() {
-            [] if selector.chars().all(|c| c.is_alphanumeric() || c == ' ') => {
-                Err(not_found(target, format!(". If that is a name, put it in quotes: {}", Quoted(selector))))
-            }
-            [] => Err(not_found(target, String::new())),
-            [only] => self.pick(*only).await,
-            several => Err(self.ambiguous(target, several).await?),
+async fn by_selector(tabs: &Tabs, target: &Target, selector: &str) -> Result<Element> {
+    let frames = find_css(tabs, selector).await?;
+    let any_shown = frames.iter().any(|(_, matches)| matches.shown);
+    let frames = frames.iter().filter(|(_, matches)| matches.shown == any_shown);
+    let matches: Vec<_> = frames.flat_map(|(frame, matches)| Match::all_in(frame, matches.count)).collect();
+    match matches.as_slice() {
+        [] if selector.chars().all(|c| c.is_alphanumeric() || c == ' ') => {
+            Err(not_found(target, format!(". If that is a name, put it in quotes: {}", Quoted(selector))))
         }
+        [] => Err(not_found(target, String::new())),
+        [only] => only.element().await,
+        several => Err(ambiguous(target, several).await?),
     }
+}
 
-    async fn select_all(&self, selector: &str) -> Result<Vec<(World, Selected)>> {
-        self.check_selector(selector).await?;
-        let frames: Vec<(World, Selected)> = self.everywhere("findCss", json!({ "selector": selector })).await?;
-        if frames.iter().all(|(_, selected)| selected.valid) {
-            Ok(frames)
-        } else {
-            Err(Error::BadSelector(selector.into()))
-        }
+/// The element at a point of the viewport, in whichever frame.
+async fn at_point(tabs: &Tabs, mut x: f64, mut y: f64) -> Result<Option<Element>> {
+    let mut frame = tabs.main_frame().await?;
+    loop {
+        let owner = match frame.evaluate(call::ElementAtPoint { x, y }).await?.map(|raw| Element::new(&frame, raw)) {
+            Some(owner) if owner.label.role == "frame" => owner,
+            element => return Ok(element),
+        };
+        Point { x, y, .. } = owner.evaluate(call::IntoFrame { id: owner.id, x, y }).await?;
+        frame = frame.child(owner.id).await?;
     }
+}
 
-    /// Whether anything that matches the selector is shown.
-    pub async fn shows(&self, selector: &str) -> Result<bool> {
-        Ok(self.select_all(selector).await?.iter().any(|(_, selected)| selected.shown))
+async fn list(matches: &[Match]) -> Result<Vec<String>> {
+    let mut lines = Vec::new();
+    for one in matches.iter().take(MAX_LISTED) {
+        lines.push(one.element().await?.label.in_context());
     }
+    lines.extend((matches.len() > MAX_LISTED).then(|| format!("and {} more", matches.len() - MAX_LISTED)));
+    Ok(lines)
+}
 
-    async fn pick(&self, (world, index): Place<'_>) -> Result<Element> {
-        let raw: RawLabel = self
-            .call(Call::new(world, "pickMatch", json!({ "index": index, "fingerprint": self.takes_fingerprints() })))
-            .await?;
-        Ok(self.element(world, raw))
-    }
-
-    async fn list(&self, places: &[Place<'_>]) -> Result<Vec<String>> {
-        let mut lines = Vec::new();
-        for &place in places.iter().take(MAX_LISTED) {
-            lines.push(self.pick(place).await?.label.in_context());
-        }
-        lines.extend((places.len() > MAX_LISTED).then(|| format!("and {} more", places.len() - MAX_LISTED)));
-        Ok(lines)
-    }
-
-    async fn ambiguous(&self, target: &Target, places: &[Place<'_>]) -> Result<Error> {
-        Ok(Error::Ambiguous {
-            target: Box::new(target.clone()),
-            count: places.len(),
-            candidates: self.list(places).await?,
-        })
-    }
+async fn ambiguous(target: &Target, matches: &[Match]) -> Result<Error> {
+    Ok(Error::Ambiguous { target: Box::new(target.clone()), count: matches.len(), candidates: list(matches).await? })
 }
 
 fn not_found(target: &Target, hint: String) -> Error {

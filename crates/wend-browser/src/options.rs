@@ -8,7 +8,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize, Serializer};
 use url::Url;
 
-use crate::frames::{MAX_DEPTH, MAX_FRAMES};
+/// Frames beyond these limits are listed, but not read. The operator may set others.
+pub(crate) const MAX_FRAMES: usize = 100;
+pub(crate) const MAX_DEPTH: usize = 5;
 
 #[derive(Clone, Serialize)]
 pub struct Options {

@@ -61,37 +61,40 @@ fn descriptor(name: &str) -> Value {
     descriptor
 }
 
-impl Shared {
-    /// Grants what the operator has listed to every page of a context, and denies the rest, so that no prompt opens.
-    pub(crate) fn set_permissions(&self, context: &str) {
-        let granted = self.options.permissions.clone().unwrap_or_else(|| vec![DEFAULT.into()]);
-        let denied = KNOWN.iter().map(|(name, ..)| *name);
-        self.override_permissions(&self.scoped(context, json!({})), denied, granted);
-    }
+/// Grants what the operator has listed to every page of a context, and denies the rest, so that no prompt opens.
+pub fn set_for_context(shared: &Shared) {
+    let granted = shared.options.permissions.clone().unwrap_or_else(|| vec![DEFAULT.into()]);
+    let denied = KNOWN.iter().map(|(name, ..)| *name);
+    override_permissions(shared, &shared.scoped(json!({})), denied, granted);
+}
 
-    /// In a person's own profile, only the origins that wend's tabs show are touched, and as little as can be.
-    pub(crate) fn set_permissions_of(&self, origin: &str) {
-        let granted = self.options.permissions.clone().unwrap_or_default();
-        self.override_permissions(&json!({ "origin": origin }), [CLIPBOARD_READ].into_iter(), granted);
-    }
+/// In a person's own profile, only the origins that wend's tabs show are touched, and as little as can be.
+pub fn set_for_origin(shared: &Shared, origin: &str) {
+    let granted = shared.options.permissions.clone().unwrap_or_default();
+    override_permissions(shared, &json!({ "origin": origin }), [CLIPBOARD_READ].into_iter(), granted);
+}
 
-    fn override_permissions<'a>(&self, scope: &Value, denied: impl Iterator<Item = &'a str>, granted: Vec<String>) {
-        let set = |name: &str, setting: &str| {
-            let mut params = scope.clone();
-            (params["permission"], params["setting"]) = (descriptor(name), setting.into());
-            self.cdp.call::<IgnoredAny>(BROWSER, "Browser.setPermission", params)
-        };
-        // A browser that does not know a permission rejects the command, and has nothing to deny.
-        denied.for_each(|name| drop(set(name, "denied")));
-        drop(set(CLIPBOARD_WRITE, "granted"));
-        let answers = join_all(granted.iter().map(|name| set(name, "granted")));
-        let journal = self.lock().journal.clone();
-        tokio::spawn(async move {
-            if let Some(Error::Protocol { message, .. }) = answers.await.into_iter().find_map(Result::err) {
-                let event = Event::diagnostic("permissions_grant_failed", "Browser permission grant failed", message);
-                let event = event.detail("permissions", granted.join(","));
-                journal.tell(event.detail("permissions_count", granted.len()));
-            }
-        });
-    }
+fn override_permissions<'a>(
+    shared: &Shared,
+    scope: &Value,
+    denied: impl Iterator<Item = &'a str>,
+    granted: Vec<String>,
+) {
+    let set = |name: &str, setting: &str| {
+        let mut params = scope.clone();
+        (params["permission"], params["setting"]) = (descriptor(name), setting.into());
+        shared.cdp.call::<IgnoredAny>(BROWSER, "Browser.setPermission", params)
+    };
+    // A browser that does not know a permission rejects the command, and has nothing to deny.
+    denied.for_each(|name| drop(set(name, "denied")));
+    drop(set(CLIPBOARD_WRITE, "granted"));
+    let answers = join_all(granted.iter().map(|name| set(name, "granted")));
+    let journal = shared.journal.clone();
+    tokio::spawn(async move {
+        if let Some(Error::Protocol { message, .. }) = answers.await.into_iter().find_map(Result::err) {
+            let event = Event::diagnostic("permissions_grant_failed", "Browser permission grant failed", message);
+            let event = event.detail("permissions", granted.join(","));
+            journal.tell(event.detail("permissions_count", granted.len()));
+        }
+    });
 }

@@ -1,4 +1,4 @@
-//! PDFs: of the current page, and of a text.
+//! Printing to PDF: a tab, or a text.
 
 use std::str::FromStr;
 
@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use crate::cdp::{BROWSER, Connection};
-use crate::{Browser, Context, Error, Result};
+use crate::{Error, Result};
 
 /// Each paragraph takes the direction of its own script.
 const SHEET: &str = "<!doctype html><meta charset=utf-8><meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\">\
@@ -38,7 +38,7 @@ impl FromStr for Paper {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Print {
+pub struct PdfOptions {
     pub paper: Paper,
     pub landscape: bool,
     pub background: bool,
@@ -46,55 +46,25 @@ pub struct Print {
     pub scale: f64,
 }
 
-impl Default for Print {
+impl Default for PdfOptions {
     fn default() -> Self {
         Self { paper: PAPERS[0].1, landscape: false, background: true, scale: 1.0 }
     }
 }
 
-impl Context {
-    /// The current page as a PDF.
-    pub async fn print(&self, options: &Print) -> Result<Vec<u8>> {
-        self.main_world().await?;
-        // A mask only paints over a secret, and a PDF would still hold its text.
-        if self.shows_secret().await? {
-            return Err(Error::Io("this page shows a secret, which a PDF would give away. Take a screenshot".into()));
-        }
-        let _masks = self.mask_secrets().await?;
-        print(self.cdp(), &self.tab_session().await?, options).await
-    }
-
-    async fn shows_secret(&self) -> Result<bool> {
-        let vault = &self.shared.vault;
-        if vault.is_empty() {
-            return Ok(false);
-        }
-        let frames = self.maskable().await?;
-        let state = self.shared.lock();
-        let mut documents =
-            state.tab().into_iter().flat_map(|tab| tab.frames.values()).flat_map(|frame| &frame.document);
-        let was_typed = documents.any(|document| !document.secrets.is_empty());
-        Ok(was_typed || frames.iter().flat_map(|(_, texts)| texts).any(|text| !vault.found_in(text).is_empty()))
-    }
-}
-
-impl Browser {
-    /// Plain text as a PDF, wrapped and paginated. It is set in a context of its own, which no session sees and which
-    /// has no network.
-    pub async fn typeset(&self, title: &str, text: &str) -> Result<Vec<u8>> {
-        let cdp = &self.cdp;
-        let created: Value = cdp.call(BROWSER, "Target.createBrowserContext", json!({})).await?;
-        let scratch = Scratch { cdp, id: created["browserContextId"].clone() };
-        let tab = json!({ "url": "about:blank", "browserContextId": scratch.id });
-        let tab = cdp.call::<Value>(BROWSER, "Target.createTarget", tab).await?["targetId"].take();
-        let attached: Value =
-            cdp.call(BROWSER, "Target.attachToTarget", json!({ "targetId": tab, "flatten": true })).await?;
-        let session = attached["sessionId"].as_str().ok_or(Error::Replaced)?;
-        let lines: String = text.lines().map(|line| format!("<div dir=auto>{}</div>", escaped(line))).collect();
-        let html = format!("{SHEET}<title>{}</title>{lines}", escaped(title));
-        cdp.call::<IgnoredAny>(session, "Page.setDocumentContent", json!({ "frameId": tab, "html": html })).await?;
-        print(cdp, session, &Print::default()).await
-    }
+/// Sets the text in a context of its own, which no session sees and which has no network.
+pub async fn typeset(cdp: &Connection, title: &str, text: &str) -> Result<Vec<u8>> {
+    let created: Value = cdp.call(BROWSER, "Target.createBrowserContext", json!({})).await?;
+    let scratch = Scratch { cdp, id: created["browserContextId"].clone() };
+    let tab = json!({ "url": "about:blank", "browserContextId": scratch.id });
+    let tab = cdp.call::<Value>(BROWSER, "Target.createTarget", tab).await?["targetId"].take();
+    let attached: Value =
+        cdp.call(BROWSER, "Target.attachToTarget", json!({ "targetId": tab, "flatten": true })).await?;
+    let session = attached["sessionId"].as_str().ok_or(Error::Replaced)?;
+    let lines: String = text.lines().map(|line| format!("<div dir=auto>{}</div>", escaped(line))).collect();
+    let html = format!("{SHEET}<title>{}</title>{lines}", escaped(title));
+    cdp.call::<IgnoredAny>(session, "Page.setDocumentContent", json!({ "frameId": tab, "html": html })).await?;
+    print(cdp, session, &PdfOptions::default()).await
 }
 
 struct Scratch<'a> {
@@ -112,8 +82,8 @@ fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;")
 }
 
-async fn print(cdp: &Connection, session: &str, options: &Print) -> Result<Vec<u8>> {
-    let Print { paper: Paper(width, height), landscape, background, scale } = *options;
+pub async fn print(cdp: &Connection, session: &str, options: &PdfOptions) -> Result<Vec<u8>> {
+    let PdfOptions { paper: Paper(width, height), landscape, background, scale } = *options;
     let params = json!({ "paperWidth": width, "paperHeight": height, "landscape": landscape, "printBackground": background, "scale": scale });
     let printed: Value = cdp.call(session, "Page.printToPDF", params).await?;
     let pdf = printed["data"].as_str().and_then(|data| BASE64_STANDARD.decode(data).ok()).filter(|pdf| !pdf.is_empty());

@@ -2,28 +2,30 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::future::OptionFuture;
 use serde::Deserialize;
 use serde_json::json;
-use tokio::time::timeout;
 use wend_core::keys::Chord;
-use wend_core::policy::{Cause, Site};
 
-use crate::cdp::{Event, lock};
+use crate::Options;
+use crate::cdp::{CdpEvent, Connection, lock};
 use crate::har::Har;
 use crate::journal::Journal;
-use crate::state::Shared;
 use crate::video::Video;
-use crate::{Context, Op, Options, Scope};
 
-const STILL_TIMEOUT: Duration = Duration::from_secs(3);
+/// What an op types into a password or card field.
+pub enum Confidential<'a> {
+    Text(&'a str),
+    Keys(&'a [Chord]),
+    Nothing,
+}
 
 pub struct Recorder {
     journal: Arc<Journal>,
     har: Option<Arc<Har>>,
-    video: Option<Video>,
+    pub(crate) video: Option<Video>,
     /// The keys that have gone one by one into a password field.
     spelled: Mutex<String>,
 }
@@ -37,106 +39,66 @@ impl Recorder {
         Self { journal, har, video, spelled: Mutex::default() }
     }
 
-    /// Takes the last that is needed from the browser.
+    /// Takes from the browser what the recordings still need.
     pub async fn end(&self) {
-        self.video.iter().for_each(Video::end);
+        if let Some(video) = &self.video {
+            video.end();
+        }
         if let Some(har) = &self.har {
             har.await_bodies().await;
         }
     }
 
     pub async fn finish(&self) {
-        let har = async {
-            if let Some(har) = &self.har {
-                har.finish().await;
-            }
-        };
-        let video = async {
-            if let Some(video) = &self.video {
-                video.finish().await;
-            }
-        };
-        tokio::join!(har, video);
+        let har = OptionFuture::from(self.har.as_ref().map(|har| har.finish()));
+        tokio::join!(har, OptionFuture::from(self.video.as_ref().map(Video::finish)));
     }
 
-    /// Keeps what is about to be typed into a password or card field out of the recordings.
-    fn conceal(&self, op: &Op, cause: Option<&Cause>) {
+    /// Keeps what is about to be typed out of the recordings.
+    pub(crate) fn conceal(&self, typed: Confidential<'_>) {
         let mut spelled = lock(&self.spelled);
-        let text = match (op, cause.is_some_and(|cause| cause.input.is_confidential())) {
-            (Op::Type { text, .. }, true) => text.clone(),
-            (Op::Press { chords, .. }, true) => {
+        let text = match typed {
+            Confidential::Text(text) => text,
+            Confidential::Keys(chords) => {
                 let typed = |chord: &Chord| chord.key.text.clone().filter(|text| !text.contains(char::is_control));
                 spelled.extend(chords.iter().map_while(typed));
-                spelled.clone()
+                &spelled
             }
-            _ => return spelled.clear(),
+            Confidential::Nothing => return spelled.clear(),
         };
-        if !self.journal.conceal(&text) {
-            self.har.iter().for_each(|har| har.stop("more passwords were typed than can be kept out of it"));
+        if !self.journal.conceal(text)
+            && let Some(har) = &self.har
+        {
+            har.stop("more passwords were typed than can be kept out of it");
         }
     }
-}
 
-impl Shared {
-    fn video(&self) -> Option<&Video> {
-        self.recorder.as_ref()?.video.as_ref()
-    }
-
-    /// Hears an event of any tab or worker, for the recordings and for the profile's proxy.
-    pub fn overhear(&self, event: &Event<'_>) {
-        #[derive(Deserialize)]
-        struct Socket {
-            url: url::Url,
-        }
+    /// Hears an event of any tab or worker.
+    pub(crate) fn event(&self, cdp: &Connection, event: &CdpEvent<'_>) {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
-        struct Frame {
+        struct ScreencastFrame {
             data: String,
             session_id: u64,
         }
-        self.count_requests(event);
-        match event.method {
-            "Network.webSocketCreated" if self.guards_profile() => {
-                event.parse().and_then(|Socket { url }| Site::of(&url)).into_iter().for_each(|site| self.expect(site));
+        if event.method == "Page.screencastFrame" {
+            let Some(ScreencastFrame { data, session_id }) = event.parse() else { return };
+            cdp.send(event.session, "Page.screencastFrameAck", json!({ "sessionId": session_id }));
+            if let (Some(video), Ok(jpeg)) = (&self.video, BASE64_STANDARD.decode(data)) {
+                video.show(jpeg);
             }
-            "Page.screencastFrame" => {
-                let Some(Frame { data, session_id }) = event.parse() else { return };
-                self.cdp.send(event.session, "Page.screencastFrameAck", json!({ "sessionId": session_id }));
-                self.video()
-                    .zip(BASE64_STANDARD.decode(data).ok())
-                    .into_iter()
-                    .for_each(|(video, jpeg)| video.show(jpeg));
-            }
-            _ => self.recorder.iter().flat_map(|recorder| &recorder.har).for_each(|har| har.event(&self.cdp, event)),
+        } else if let Some(har) = &self.har {
+            har.event(cdp, event);
         }
     }
 
-    /// Moves the camera to another tab. A screencast cannot be masked, so there is none where a secret may show.
-    pub(crate) fn film(&self, from: Option<&str>, to: &str) {
-        let Some(video) = self.video().filter(|video| video.is_rolling() && self.vault.is_empty()) else { return };
-        from.into_iter().for_each(|session| self.cdp.send(session, "Page.stopScreencast", json!({})));
-        let params =
-            json!({ "format": "jpeg", "quality": 80, "maxWidth": video.size.width, "maxHeight": video.size.height });
-        self.cdp.send(to, "Page.startScreencast", params);
-    }
-}
-
-impl Context {
-    /// Comes before each op.
-    pub(crate) fn record(&self, op: &Op, cause: Option<&Cause>) {
-        let Some(recorder) = &self.shared.recorder else { return };
-        recorder.conceal(op, cause);
-        if recorder.video.as_ref().is_some_and(Video::start) {
-            self.shared.update(|state| state.focused.clear());
+    /// Moves the screencast from one tab's CDP session to another's.
+    pub(crate) fn move_screencast(&self, cdp: &Connection, from: Option<&str>, to: &str) {
+        let Some(Video { size, .. }) = self.video.as_ref().filter(|video| video.is_recording()) else { return };
+        if let Some(from) = from {
+            cdp.send(from, "Page.stopScreencast", json!({}));
         }
-    }
-
-    /// In a session with secrets, the video is made of masked screenshots, one after each step.
-    pub async fn record_still(&self) {
-        let Some(video) = self.shared.video().filter(|_| !self.shared.vault.is_empty()) else { return };
-        video.start();
-        if let Ok(Ok(jpeg)) = timeout(STILL_TIMEOUT, self.capture(Scope::Viewport, &[], "jpeg")).await {
-            video.show(jpeg);
-        }
+        let params = json!({ "format": "jpeg", "quality": 80, "maxWidth": size.width, "maxHeight": size.height });
+        cdp.send(to, "Page.startScreencast", params);
     }
 }

@@ -17,7 +17,7 @@ const MAX_MESSAGE_BYTES: usize = 512 << 20;
 const BUFFER_BYTES: usize = 1 << 16;
 
 /// The socket, dressed as the pair of pipes that a launched browser has. Dropping either end closes it.
-pub struct Socket {
+pub struct SocketPipes {
     pub url: Url,
     pub from_browser: DuplexStream,
     pub to_browser: DuplexStream,
@@ -27,7 +27,7 @@ pub fn headers(options: &Options) -> HeaderMap {
     options.headers.iter().filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?))).collect()
 }
 
-pub async fn connect(address: &Url, options: &Options) -> Result<Socket, String> {
+pub async fn connect(address: &Url, options: &Options) -> Result<SocketPipes, String> {
     let url =
         if matches!(address.scheme(), "ws" | "wss") { address.clone() } else { look_up(address, options).await? };
     let mut over_http = url.clone();
@@ -46,7 +46,7 @@ pub async fn connect(address: &Url, options: &Options) -> Result<Socket, String>
     let socket = WebSocketStream::from_raw_socket(stream, Role::Client, Some(config)).await;
     let ((incoming, from_browser), (to_browser, outgoing)) = (duplex(BUFFER_BYTES), duplex(BUFFER_BYTES));
     tokio::spawn(relay(socket, incoming, outgoing));
-    Ok(Socket { url, from_browser, to_browser })
+    Ok(SocketPipes { url, from_browser, to_browser })
 }
 
 /// Asks a debugging port for its WebSocket.

@@ -42,7 +42,7 @@ const BASELINE: &[&str] = &[
 ];
 const HEADLESS_BASELINE: &[&str] = &["--hide-scrollbars", "--disable-gpu"];
 
-/// With these, wend is in control, says that it is, and nothing leaves the browser but through a proxy of its own.
+/// With these switches, wend is in control, says that it is, and nothing leaves the browser but through a proxy of its own.
 const CONFINEMENT: &[&str] = &[
     "--remote-debugging-pipe",
     "--enable-automation",
@@ -54,7 +54,7 @@ const CONFINEMENT: &[&str] = &[
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     // An extension can set a proxy of its own.
     "--disable-extensions",
-    // Its uploads are made by the browser's download service, which the gate does not see.
+    // Background Fetch's uploads are made by the browser's download service, which the gate does not see.
     "--disable-blink-features=BackgroundFetch",
     // A middle click would paste what was last selected in any session, or in any other program.
     "--blink-settings=middleClickPasteAllowed=false,selectionClipboardBufferAvailable=false",

@@ -11,7 +11,7 @@ use wend_os::file::create_private;
 use wend_os::isolate::{self, Parser};
 use wend_os::private;
 
-/// For the zip, and for what it unpacks to. Both are under 300 MB.
+/// The limit for the zip, and for what it unpacks to. Both are under 300 MB.
 pub const MAX_BYTES: u64 = 2 << 30;
 const MAX_FILES: usize = 10_000;
 

@@ -27,7 +27,7 @@ const MAX_GIF_DELAY: Duration = Duration::from_secs(600);
 
 pub struct Video {
     pub size: Size,
-    reel: Reel,
+    settings: VideoSettings,
     queue: Arc<(Mutex<Queue>, Condvar)>,
     done: Mutex<Option<oneshot::Receiver<()>>>,
 }
@@ -41,8 +41,8 @@ struct Queue {
 }
 
 #[derive(Clone)]
-struct Reel {
-    /// Without its ending.
+struct VideoSettings {
+    /// The video's path, without its ending.
     path: PathBuf,
     size: Size,
     rate: u32,
@@ -57,8 +57,8 @@ impl Video {
         // Video codecs take only even sizes.
         let size = Size { width: width & !1, height: height & !1 };
         let (rate, format) = (options.record_video_framerate, options.record_video_format);
-        let reel = Reel { path, size, rate, format, max_bytes: options.max_recording_bytes(), journal };
-        Self { size, reel, queue: Arc::default(), done: Mutex::default() }
+        let settings = VideoSettings { path, size, rate, format, max_bytes: options.max_recording_bytes(), journal };
+        Self { size, settings, queue: Arc::default(), done: Mutex::default() }
     }
 
     /// Starts the clock, and says whether this call did.
@@ -70,10 +70,10 @@ impl Video {
         let began = *queue.began.insert(Instant::now());
         let (finished, done) = oneshot::channel();
         *lock(&self.done) = Some(done);
-        let (reel, queue) = (self.reel.clone(), self.queue.clone());
+        let (settings, queue) = (self.settings.clone(), self.queue.clone());
         std::thread::spawn(move || {
-            if let Err(error) = reel.record(began, &queue) {
-                reel.complain("The video ends here", error);
+            if let Err(error) = settings.record(began, &queue) {
+                settings.warn("The video ends here", error);
             }
             *lock(&queue.0) = Queue { began: Some(began), pictures: Vec::new(), ended: Some(began) };
             let _ = finished.send(());
@@ -81,7 +81,7 @@ impl Video {
         true
     }
 
-    pub fn is_rolling(&self) -> bool {
+    pub fn is_recording(&self) -> bool {
         let queue = lock(&self.queue.0);
         queue.began.is_some() && queue.ended.is_none()
     }
@@ -104,7 +104,7 @@ impl Video {
         self.end();
         let Some(done) = lock(&self.done).take() else { return };
         if tokio::time::timeout(FINISH_TIMEOUT, done).await.is_err() {
-            self.reel.complain("The video may be cut short", "its encoder has fallen too far behind");
+            self.settings.warn("The video may be cut short", "its encoder has fallen too far behind");
         }
     }
 }
@@ -115,8 +115,8 @@ impl Drop for Video {
     }
 }
 
-impl Reel {
-    fn complain(&self, what: &str, error: impl ToString) {
+impl VideoSettings {
+    fn warn(&self, what: &str, error: impl ToString) {
         self.journal.tell(Event::diagnostic("video_recording_failed", what, error));
     }
 
@@ -148,7 +148,7 @@ impl Reel {
         }
     }
 
-    /// With the file that it writes, and its pictures to a second.
+    /// An encoder, with the file that it writes and its pictures to a second.
     fn encoder(&self) -> io::Result<(Box<dyn Encoder>, PathBuf, u32)> {
         let (ending, codecs): (_, &[&str]) = match self.format {
             VideoFormat::Mp4 => ("mp4", &["libx264 -preset ultrafast -crf 26", "libopenh264", "mpeg4 -q:v 4"]),
@@ -160,7 +160,7 @@ impl Reel {
             return Ok((Box::new(Ffmpeg::start(self, codec, &path)?), path, self.rate));
         }
         if !codecs.is_empty() {
-            self.complain("The video is a GIF", format!("there is no ffmpeg on PATH that writes {ending}"));
+            self.warn("The video is a GIF", format!("there is no ffmpeg on PATH that writes {ending}"));
         }
         let (path, rate) = (self.path.with_extension("gif"), self.rate.min(MAX_GIF_RATE));
         let encoder = GifEncoder::new_with_speed(BufWriter::new(wend_os::private::create_new(&path)?), 30);
@@ -174,7 +174,7 @@ trait Encoder {
     fn finish(self: Box<Self>) -> io::Result<()>;
 }
 
-/// It finishes its file and exits when its input ends, so the video survives even a wend that is killed.
+/// ffmpeg finishes its file and exits when its input ends, so the video survives even a wend that is killed.
 struct Ffmpeg {
     child: Child,
     path: PathBuf,
@@ -192,7 +192,11 @@ impl Ffmpeg {
         Self::command(&trial).stdin(Stdio::null()).status().is_ok_and(|status| status.success())
     }
 
-    fn start(Reel { size: Size { width, height }, rate, .. }: &Reel, codec: &str, path: &Path) -> io::Result<Self> {
+    fn start(
+        VideoSettings { size: Size { width, height }, rate, .. }: &VideoSettings,
+        codec: &str,
+        path: &Path,
+    ) -> io::Result<Self> {
         let fit = format!("scale={width}:{height}:force_original_aspect_ratio=decrease,pad={width}:{height}:0:0:gray");
         let input = format!("-f image2pipe -probesize 32 -framerate {rate} -c:v mjpeg -i -");
         let mut command = Self::command(&format!("{input} -vf {fit},format=yuv420p -c:v {codec} -threads 1 -y"));

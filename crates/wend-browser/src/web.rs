@@ -9,7 +9,7 @@ use wend_core::policy::Site;
 const MAX_ANSWER_BYTES: usize = 8 << 20;
 
 pub fn choose_tls() {
-    // It fails only if the program has chosen a provider already, which then serves.
+    // Installing fails only if the program has chosen a provider already, which then serves.
     #[allow(deprecated, reason = "the other provider, aws-lc, makes every install build a large C library")]
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
@@ -27,7 +27,7 @@ pub fn client(url: &Url, redirects: Policy) -> Result<Client, String> {
     builder.build().map_err(cause)
 }
 
-/// Without the address, which may hold a key.
+/// The root cause of an error, without the address, which may hold a key.
 pub fn cause(error: reqwest::Error) -> String {
     let error = error.without_url();
     let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use similar::{Algorithm, DiffTag};
 
-use crate::page::{Node, Page};
+use crate::page::{Node, Snapshot};
 use crate::render::{self, BUDGET};
 use crate::target::Ref;
 use crate::text::{clip, count};
@@ -23,7 +23,7 @@ pub struct Changes {
 
 /// The lines that came (`+`), went (`-`) or changed state (`~`); the whole snapshot where the view is a new one or
 /// that is shorter; empty where nothing changed. A change of state is left out for the refs in `expected`.
-pub fn changes(before: Option<&Page>, after: &Page, expected: &[Ref]) -> Changes {
+pub fn changes(before: Option<&Snapshot>, after: &Snapshot, expected: &[Ref]) -> Changes {
     let snapshot = || Changes { text: render::viewport(after, BUDGET), names_page: true };
     let Some(before) = before.filter(|before| before.document == after.document) else { return snapshot() };
     let comparable = before.scroll == after.scroll && before.nodes.len().max(after.nodes.len()) <= MAX_COMPARED;
@@ -53,9 +53,9 @@ fn brief(node: &Node, limit: usize) -> Node {
     Node { name: clip(&node.name, limit), ..node.clone() }
 }
 
-fn compare(before: &Page, after: &Page, expected: &[Ref]) -> Vec<String> {
+fn compare(before: &Snapshot, after: &Snapshot, expected: &[Ref]) -> Vec<String> {
     // A dialog covers everything behind it at once, which is not worth a line each.
-    let uncovered = |page: &Page| -> Vec<Node> {
+    let uncovered = |page: &Snapshot| -> Vec<Node> {
         let mut nodes = page.nodes.clone();
         nodes.iter_mut().for_each(|node| node.detail.states.retain(|state| state != "covered"));
         nodes
@@ -65,7 +65,7 @@ fn compare(before: &Page, after: &Page, expected: &[Ref]) -> Vec<String> {
     let (old_refs, new_refs) = (refs(&old), refs(&new));
     let old_lines: HashSet<_> = old.iter().collect();
     let covered =
-        |page: &Page| page.nodes.iter().filter(|node| node.detail.states.iter().any(|s| s == "covered")).count();
+        |page: &Snapshot| page.nodes.iter().filter(|node| node.detail.states.iter().any(|s| s == "covered")).count();
 
     let mut lines = Vec::new();
     if before.url != after.url || before.title != after.title {
@@ -124,14 +124,14 @@ fn is_invalid(node: &Node) -> bool {
 mod tests {
     use super::*;
 
-    fn page(nodes: &[(&str, &str, u32, Option<&str>)]) -> Page {
+    fn page(nodes: &[(&str, &str, u32, Option<&str>)]) -> Snapshot {
         let node = |&(role, name, reference, value): &(&str, &str, u32, Option<&str>)| {
             let mut node = Node { role: role.into(), name: name.into(), ..Node::default() };
             node.reference = (reference > 0).then_some(Ref(reference));
             node.detail.value = value.map(Into::into);
             node
         };
-        Page { nodes: nodes.iter().map(node).collect(), ..Page::default() }
+        Snapshot { nodes: nodes.iter().map(node).collect(), ..Snapshot::default() }
     }
 
     #[test]
@@ -148,7 +148,7 @@ mod tests {
 
     #[test]
     fn another_document_is_shown_whole() {
-        let after = Page { document: 2, ..page(&[("text", "Hello", 0, None)]) };
+        let after = Snapshot { document: 2, ..page(&[("text", "Hello", 0, None)]) };
         assert!(changes(Some(&page(&[])), &after, &[]).names_page);
     }
 }

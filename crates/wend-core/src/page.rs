@@ -48,7 +48,7 @@ pub struct Beyond {
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Page {
+pub struct Snapshot {
     /// Differs between any two documents of a session.
     pub document: u64,
     pub url: String,

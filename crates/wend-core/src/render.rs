@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Write};
 
-use crate::page::{Beyond, Node, Page};
+use crate::page::{Beyond, Node, Snapshot};
 use crate::text::{Quoted, clip, count, fold, quoted_list};
 
 /// The size of the default snapshot, in bytes: about 4,000 tokens.
@@ -56,11 +56,11 @@ pub fn short_url(url: &str) -> String {
 }
 
 /// The first line of a snapshot.
-pub fn header(page: &Page) -> String {
+pub fn header(page: &Snapshot) -> String {
     header_at(page, &short_url(&page.url))
 }
 
-fn header_at(page: &Page, address: &str) -> String {
+fn header_at(page: &Snapshot, address: &str) -> String {
     let mut header = format!("page {} {address}", Quoted(&clip(&page.title, 120)));
     if let Some(status) = page.status {
         let _ = write!(header, " HTTP {status}");
@@ -69,7 +69,7 @@ fn header_at(page: &Page, address: &str) -> String {
 }
 
 /// The start of the viewport without refs, for a person to read in an error.
-pub fn brief(page: &Page, lines: usize) -> String {
+pub fn brief(page: &Snapshot, lines: usize) -> String {
     let plain = |node: &Node| line(&Node { name: clip(&node.name, 160), reference: None, ..node.clone() });
     let more = (page.nodes.len() > lines).then(|| "…".to_owned());
     [header(page)]
@@ -89,12 +89,12 @@ pub struct Wording<'a> {
 }
 
 /// The default snapshot: the viewport within `budget` bytes, then what was left out.
-pub fn viewport(page: &Page, budget: usize) -> String {
+pub fn viewport(page: &Snapshot, budget: usize) -> String {
     let (for_more, for_the_rest) = ("Scroll, or snapshot with find or full", "Snapshot with find or full for the rest");
     viewport_worded(page, budget, &Wording { address: &short_url(&page.url), for_more, for_the_rest })
 }
 
-pub fn viewport_worded(page: &Page, budget: usize, wording: &Wording<'_>) -> String {
+pub fn viewport_worded(page: &Snapshot, budget: usize, wording: &Wording<'_>) -> String {
     let mut lines = vec![header_at(page, wording.address)];
     let limit = text_limit(&page.nodes, budget);
     let mut left = budget;
@@ -148,7 +148,7 @@ fn beyond(beyond: &Beyond, side: &str) -> Option<String> {
 }
 
 /// One part of the whole page, counted from 1.
-pub fn whole(page: &Page, part: usize) -> String {
+pub fn whole(page: &Snapshot, part: usize) -> String {
     let mut text = header(page);
     let (mut parts, mut size) = (1, 0);
     for line in page.nodes.iter().map(line) {
@@ -170,7 +170,7 @@ pub fn whole(page: &Page, part: usize) -> String {
 }
 
 /// The lines that hold `query`, each with its heading and its row or its neighbours.
-pub fn matches(page: &Page, query: &str) -> String {
+pub fn matches(page: &Snapshot, query: &str) -> String {
     let wanted = fold(query);
     let nodes = &page.nodes;
     // A name has a space wherever its text may break, as in "assert_ eq".

@@ -242,5 +242,5 @@ pub async fn open_episode(
 /// Calls the `referee` of a suite's script. `None` if the page has gone, or does not answer.
 pub async fn referee(session: &mut wend_session::Session, script: &'static str, call: Value) -> Option<Value> {
     DialogRule::Dismiss.answer_all(&mut StepRunner::new(session)).await.ok()?;
-    tokio::time::timeout(TIMEOUT, session.page().await.ok()?.referee(script, &call)).await.ok()?.ok()
+    tokio::time::timeout(TIMEOUT, session.page().await.ok()?.evaluate_scorer(script, &call)).await.ok()?.ok()
 }

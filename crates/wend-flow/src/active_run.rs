@@ -84,7 +84,7 @@ impl<'s> ActiveRun<'s> {
             .page_if_open()
             .into_iter()
             .filter(|_| result.is_err())
-            .flat_map(|page| page.report_writes(false))
+            .flat_map(|page| page.context().writes().report(false))
             .collect();
         evidence.add(&StepReport {
             writes,

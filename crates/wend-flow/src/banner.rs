@@ -1,6 +1,6 @@
 //! A cookie or newsletter banner that has come up since a flow was learned. wend declines it, and never agrees.
 
-use wend_browser::Context;
+use wend_browser::Page;
 use wend_core::fingerprint::{Fingerprint, Lineup};
 use wend_core::flow::{Line, Variables};
 use wend_core::matching::Purpose;
@@ -35,7 +35,7 @@ pub async fn closing_step(generator: LocatorGenerator<'_>, print: &mut Fingerpri
     Some(Line { only_if: vec![sign.trim_end_matches('…').into()], ..Line::new(Action::click(target).into(), None) })
 }
 
-pub async fn declining_step(page: &Context) -> Option<Line> {
+pub async fn declining_step(page: &Page) -> Option<Line> {
     let only_one = |all: &Lineup| {
         DECLINING.iter().find_map(|name| {
             match all.in_record(&Description::default(), |print| fold_label(&print.name) == *name)[..] {
@@ -45,7 +45,7 @@ pub async fn declining_step(page: &Context) -> Option<Line> {
         })
     };
     let (element, ()) = page.line_up("", None, only_one).await.ok()??;
-    let mut print = page.fingerprint(&element).await.ok()?;
+    let mut print = element.fingerprint().await.ok()?;
     let mut texts = print.around.iter().chain(&print.record).chain(std::iter::once(&print.section));
     let sign = texts.find(|text| TOPICS.iter().any(|topic| fold(text).contains(topic)))?;
     let sign = sign.split(' ').take(8).collect::<Vec<_>>().join(" ");

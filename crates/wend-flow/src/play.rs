@@ -93,7 +93,7 @@ async fn play(
         runner.options.locators = LocatorDetail::Off;
         runner.options.skips_fingerprints = flow.prints.is_empty();
     }
-    runner.session.page().await?.take_late_refusal();
+    runner.session.page().await?.context().take_late_refusal();
     runner.baselines = Some(Baselines::default());
     let played = Player { flow, runner, assistant: Some(assistant), options, will_save, state }.play().await;
     if let Err(error) = played {
@@ -159,7 +159,7 @@ async fn explain(runner: &mut StepRunner<'_>, error: Error) -> Error {
         said.extend(page.dialog().map(|dialog| dialog.message));
     }
     // What came up after a write is quoted only while the write's own page is the one at hand.
-    if said.is_empty() && page.ledger(Ledger::has_latest_input_written) {
+    if said.is_empty() && page.context().writes().ledger(Ledger::has_latest_input_written) {
         said.clone_from(&runner.after_write.texts);
     }
     let shown = runner.session.look().await.ok().map(|page| render::brief(&page, PAGE_IN_ERROR));

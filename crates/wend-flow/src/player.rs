@@ -99,7 +99,7 @@ impl Player<'_, '_> {
     }
 
     async fn check_late_refusal(&mut self) -> Result<()> {
-        let late = self.runner.session.page().await?.take_late_refusal();
+        let late = self.runner.session.page().await?.context().take_late_refusal();
         late.map_or(Ok(()), |refusal| Err(wend_browser::Error::Refused(refusal).into()))
     }
 
@@ -205,7 +205,7 @@ impl Player<'_, '_> {
         if self.runner.evidence.verdict().problem.is_some() {
             // The page may be about to try again, or to say why it cannot.
             if let (Some(page), false) = (self.runner.session.page_if_open(), expects_rejection) {
-                page.await_retry().await;
+                page.context().writes().await_retry().await;
             }
             let _ = self.runner.gather_late_evidence(false).await;
         }

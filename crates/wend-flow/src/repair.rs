@@ -95,7 +95,7 @@ impl Repairer<'_, '_> {
         );
         let element = point_out(assistant, self.runner, &task, self.work).await?;
         let page = self.runner.session.page().await?;
-        let mut print = page.fingerprint(&element).await?;
+        let mut print = element.fingerprint().await?;
         let label = element.label.in_context();
         let Some((target, _)) = slot else {
             let generator = LocatorGenerator { page: &page, element: &element, purpose: Purpose::Click };

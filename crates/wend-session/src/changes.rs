@@ -3,10 +3,10 @@
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
-use wend_browser::{Context, Loss, Scope};
+use wend_browser::{Loss, Page, Scope};
 use wend_core::diff::{self, Changes};
 use wend_core::notice::Notice;
-use wend_core::page::{Node, Page};
+use wend_core::page::{Node, Snapshot};
 use wend_core::report::StepReport;
 use wend_core::target::Ref;
 use wend_core::text::count;
@@ -18,8 +18,8 @@ const MAX_LIKE_NOTICES: usize = 4;
 #[derive(Default)]
 pub struct ChangeTracker {
     /// The viewport as the user last saw it, and as it was at the latest look.
-    seen: Option<Arc<Page>>,
-    latest: Option<Arc<Page>>,
+    seen: Option<Arc<Snapshot>>,
+    latest: Option<Arc<Snapshot>>,
     /// Fields that have been set since the latest look.
     set_unseen: Vec<Ref>,
     untold: Vec<Notice>,
@@ -62,7 +62,7 @@ impl NoticeLine {
 }
 
 /// A step's notices and changes, as a reply would word them.
-pub fn account(report: &StepReport, page: &Context) -> String {
+pub fn account(report: &StepReport, page: &Page) -> String {
     let notices = summarise(&report.notices).into_iter().chain(dialog_line(page)).collect();
     Update { notices, changes: Changes { text: report.changes.clone(), names_page: false } }.to_string()
 }
@@ -77,13 +77,13 @@ impl ChangeTracker {
     }
 
     /// Takes the look that follows a step, which has failed if there is an `error`.
-    pub async fn after_step(&mut self, page: &Context, error: Option<&Error>) -> Observed {
+    pub async fn after_step(&mut self, page: &Page, error: Option<&Error>) -> Observed {
         let is_frozen = matches!(
             error.and_then(Error::browser),
             Some(wend_browser::Error::Unresponsive | wend_browser::Error::Overdue { .. })
         );
         let look = if is_frozen || page.is_fetching() { None } else { Some(page.observe(Scope::Viewport).await) };
-        let mut notices = page.take_notices();
+        let mut notices = page.context().take_notices();
         let mut changes = String::new();
         match look {
             Some(Ok(now)) => {
@@ -111,16 +111,16 @@ impl ChangeTracker {
     }
 
     /// What has happened in the browser since the user was last told, a line each.
-    pub fn take_notices(&mut self, page: Option<&Context>) -> Vec<NoticeLine> {
-        self.untold.extend(page.into_iter().flat_map(Context::take_notices));
+    pub fn take_notices(&mut self, page: Option<&Page>) -> Vec<NoticeLine> {
+        self.untold.extend(page.into_iter().flat_map(|page| page.context().take_notices()));
         summarise(&std::mem::take(&mut self.untold)).into_iter().chain(page.and_then(dialog_line)).collect()
     }
 
     /// The same, and then how the page differs from what the user last saw, but for the values of `expected`.
-    pub fn take(&mut self, page: Option<&Context>, expected: &[Ref]) -> Update {
+    pub fn take(&mut self, page: Option<&Page>, expected: &[Ref]) -> Update {
         let mut update = Update { notices: self.take_notices(page), ..Update::default() };
         if let Some(latest) = self.latest.clone() {
-            let now = Page { elsewhere: std::mem::take(&mut self.elsewhere), ..Page::clone(&latest) };
+            let now = Snapshot { elsewhere: std::mem::take(&mut self.elsewhere), ..Snapshot::clone(&latest) };
             update.changes = diff::changes(self.seen.as_deref(), &now, expected);
             self.seen = Some(latest);
         }
@@ -128,7 +128,7 @@ impl ChangeTracker {
     }
 
     /// The viewport as it was at the latest look.
-    pub fn latest(&self) -> Option<Arc<Page>> {
+    pub fn latest(&self) -> Option<Arc<Snapshot>> {
         self.latest.clone()
     }
 
@@ -138,7 +138,7 @@ impl ChangeTracker {
     }
 
     /// A fresh look at the viewport, which the user is about to see.
-    pub async fn look(&mut self, page: &Context) -> Result<Arc<Page>> {
+    pub async fn look(&mut self, page: &Page) -> Result<Arc<Snapshot>> {
         let now = Arc::new(page.observe(Scope::Viewport).await?);
         page.note_look();
         *self = Self {
@@ -151,7 +151,7 @@ impl ChangeTracker {
     }
 }
 
-fn dialog_line(page: &Context) -> Option<NoticeLine> {
+fn dialog_line(page: &Page) -> Option<NoticeLine> {
     page.dialog().map(|dialog| NoticeLine::plain(format!("Open: {dialog}. Accept or dismiss it")))
 }
 

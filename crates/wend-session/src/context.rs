@@ -1,9 +1,9 @@
-//! A session's browser context: opening it on first use, replacing one that is lost, and ending it.
+//! A session's browser page: opening it on first use, replacing one that is lost, and ending it.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use wend_browser::{Context, ContextOptions, Event, Journal, Loss, StorageState};
+use wend_browser::{Context, ContextOptions, Event, Journal, Loss, Page, StorageState};
 use wend_core::policy::Policy;
 
 use crate::error::Result;
@@ -22,7 +22,7 @@ pub struct LazyContext {
     /// The policy and the last ref outlive a context that is lost.
     policy: Policy,
     last_ref: u32,
-    context: Option<Arc<Context>>,
+    page: Option<Arc<Page>>,
     teardown: Option<Arc<Teardown>>,
 }
 
@@ -30,11 +30,11 @@ impl LazyContext {
     pub fn new(browser: SharedBrowser, settings: Arc<SessionSettings>, downloads: PathBuf) -> Self {
         let journal = Arc::new(Journal::new(settings.vault.clone(), browser.options().traces_dir.is_some()));
         let policy = settings.policy.clone();
-        Self { browser, settings, journal, start: None, downloads, policy, last_ref: 0, context: None, teardown: None }
+        Self { browser, settings, journal, start: None, downloads, policy, last_ref: 0, page: None, teardown: None }
     }
 
-    pub fn if_open(&self) -> Option<&Arc<Context>> {
-        self.context.as_ref()
+    pub fn if_open(&self) -> Option<&Arc<Page>> {
+        self.page.as_ref()
     }
 
     pub fn teardown(&self) -> Option<Arc<Teardown>> {
@@ -43,17 +43,17 @@ impl LazyContext {
 
     pub fn amend_policy(&mut self, amend: impl Fn(&mut Policy)) {
         amend(&mut self.policy);
-        if let Some(context) = &self.context {
-            context.amend_policy(amend);
+        if let Some(page) = &self.page {
+            page.context().amend_policy(amend);
         }
     }
 
-    pub async fn get(&mut self) -> Result<Arc<Context>> {
-        let Some(context) = self.context.clone() else { return self.open().await };
-        context.loss().await.map_or(Ok(context), |loss| Err(wend_browser::Error::Closed(loss).into()))
+    pub async fn get(&mut self) -> Result<Arc<Page>> {
+        let Some(page) = self.page.clone() else { return self.open().await };
+        page.context().loss().await.map_or(Ok(page), |loss| Err(wend_browser::Error::Closed(loss).into()))
     }
 
-    async fn open(&mut self) -> Result<Arc<Context>> {
+    async fn open(&mut self) -> Result<Arc<Page>> {
         let (settings, options) = (&self.settings, self.browser.options());
         // A session that has just ended may hold the profile, or be saving the state that this one is to load.
         self.browser.await_ended_sessions().await;
@@ -76,28 +76,28 @@ impl LazyContext {
             storage: self.start.clone().or(loaded.clone()),
             isolated: self.start.is_some(),
         };
-        let context = Arc::new(Context::open(self.browser.get().await?, own).await?);
+        let page = Arc::new(Page::current(Context::open(self.browser.get().await?, own).await?));
         if let Some((state, file)) = loaded.zip(file) {
             self.journal.tell(state.event("storage_state_loaded", "loaded from", file));
         }
-        context.number_refs_after(self.last_ref);
-        self.replace(Some(context.clone()));
-        Ok(context)
+        page.context().number_refs_after(self.last_ref);
+        self.replace(Some(page.clone()));
+        Ok(page)
     }
 
-    fn replace(&mut self, context: Option<Arc<Context>>) {
+    fn replace(&mut self, page: Option<Arc<Page>>) {
         if let Some(teardown) = &self.teardown {
-            teardown.replace_context(context.clone());
+            teardown.replace_page(page.clone());
         }
-        self.context = context;
+        self.page = page;
     }
 
     /// Lets go of a context whose browser is lost, so that the next step opens another.
     pub async fn drop_if_lost(&mut self) -> Option<Loss> {
-        let context = self.context.clone()?;
-        let loss = context.loss().await?;
+        let page = self.page.clone()?;
+        let loss = page.context().loss().await?;
         self.replace(None);
-        (self.last_ref, self.policy) = (context.last_ref(), context.policy());
+        (self.last_ref, self.policy) = (page.context().last_ref(), page.context().policy());
         Some(loss)
     }
 
@@ -113,7 +113,7 @@ impl Drop for LazyContext {
         if let Some(teardown) = self.teardown.take() {
             return self.browser.finish_in_background(teardown);
         }
-        if self.context.is_some() {
+        if self.page.is_some() {
             self.journal.tell(Event::close_requested());
             self.journal.tell(teardown::stopped());
         }

@@ -1,6 +1,6 @@
 //! From an element to the shortest description that means it, and only it, on its page.
 
-use wend_browser::{Context, Element, Error};
+use wend_browser::{Element, Error, Page};
 use wend_core::fingerprint::Fingerprint;
 use wend_core::flow::Variables;
 use wend_core::matching::Purpose;
@@ -110,7 +110,7 @@ fn selectors(print: &Fingerprint) -> Vec<Target> {
 
 /// One element, and the page on which descriptions of it are tried.
 pub struct LocatorGenerator<'a> {
-    pub page: &'a Context,
+    pub page: &'a Page,
     pub element: &'a Element,
     pub purpose: Purpose,
 }

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use wend_browser::Context;
-use wend_core::page::Page;
+use wend_browser::Page;
+use wend_core::page::Snapshot;
 use wend_core::report::{Role, StepReport, Write};
 use wend_core::step::Step;
 use wend_core::text::clip;
@@ -54,9 +54,9 @@ pub struct StepEvent<'a> {
     pub binds: Option<&'a str>,
     pub trace: &'a Trace,
     pub report: &'a StepReport,
-    pub page: &'a Context,
-    pub before: Option<&'a Page>,
-    pub after: Option<&'a Page>,
+    pub page: &'a Page,
+    pub before: Option<&'a Snapshot>,
+    pub after: Option<&'a Snapshot>,
 }
 
 /// What a page showed in answer to a write.

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use wend_browser::{Before, Context, Intent, Scope};
+use wend_browser::{Before, Page, Scope, WriteIntent};
 use wend_core::evidence::ledger::Ledger;
 use wend_core::flow::FieldKind;
 use wend_core::policy::Facts;
@@ -30,7 +30,7 @@ pub struct RunOptions {
     pub skips_fingerprints: bool,
     pub locators: LocatorDetail,
     /// The run's first write waits for this.
-    pub intent: Option<Intent>,
+    pub intent: Option<WriteIntent>,
 }
 
 /// Borrows a session for one call or one run. The options, observers and evidence end with it, also when its future is
@@ -80,7 +80,7 @@ impl<'s> StepRunner<'s> {
     pub fn forget_evidence(&mut self) {
         self.evidence = Evidence::default();
         if let Some(page) = self.session.page_if_open() {
-            page.forget_writes();
+            page.context().writes().forget();
         }
     }
 
@@ -116,8 +116,8 @@ impl<'s> StepRunner<'s> {
         self.in_flight = Some(record.clone());
         let session = &mut *self.session;
         let (files, before) = (session.output_folder(), session.changes.latest());
-        page.set_intent(self.options.intent.clone());
-        page.take_fingerprints(!self.options.skips_fingerprints);
+        page.context().writes().set_intent(self.options.intent.clone());
+        page.context().take_fingerprints(!self.options.skips_fingerprints);
         let ran = Pipeline::new(&page, options, &files, &mut trace, &mut session.questions).run(step).await;
         self.baselines = trace.baselines.take();
         session.trajectory.follows_input |= trace.acted;
@@ -206,7 +206,7 @@ impl<'s> StepRunner<'s> {
         self.session.record_refusals();
     }
 
-    async fn screenshot(&mut self, page: &Context) -> Option<String> {
+    async fn screenshot(&mut self, page: &Page) -> Option<String> {
         let png = tokio::time::timeout(SCREENSHOT_TIMEOUT, page.screenshot(Scope::Viewport, &[])).await.ok()?.ok()?;
         let name = format!("step-{}-{:06x}.png", self.session.steps, fastrand::u32(..1 << 24));
         write_atomically(&self.session.folder().join(&name), &png).ok().map(|()| name)
@@ -230,11 +230,11 @@ impl<'s> StepRunner<'s> {
     pub async fn gather_late_evidence(&mut self, is_last: bool) -> Result<()> {
         let page = self.session.page().await?;
         let waited = page.await_pending(Before::Leave, self.session.step_options().site_timeout).await;
-        if page.ledger(Ledger::has_latest_input_written) {
+        if page.context().writes().ledger(Ledger::has_latest_input_written) {
             // A page that cannot be asked has shown no new message.
             let _ = page.messages_shown().await;
         }
-        self.evidence.add(&StepReport { writes: page.report_writes(is_last), ..StepReport::default() });
+        self.evidence.add(&StepReport { writes: page.context().writes().report(is_last), ..StepReport::default() });
         Ok(waited?)
     }
 

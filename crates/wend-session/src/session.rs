@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use url::Url;
-use wend_browser::{Context, Journal, Options, StorageState, navigation_facts};
-use wend_core::page::Page;
+use wend_browser::{Journal, Options, Page, StorageState, navigation_facts};
+use wend_core::page::Snapshot;
 use wend_core::policy::{Facts, LocalStart, NamedBy};
 use wend_core::secret::{Passwords, Use};
 use wend_core::target::Ref;
@@ -117,12 +117,12 @@ impl Session {
     }
 
     /// Returns the browser context, after opening it if need be.
-    pub async fn page(&mut self) -> Result<Arc<Context>> {
+    pub async fn page(&mut self) -> Result<Arc<Page>> {
         self.context.get().await
     }
 
     /// Like [`Self::page`], for work after which the session's recordings and storage state are worth keeping.
-    pub async fn use_page(&mut self) -> Result<Arc<Context>> {
+    pub async fn use_page(&mut self) -> Result<Arc<Page>> {
         let page = self.page().await?;
         if let Some(teardown) = self.context.teardown() {
             teardown.note_use();
@@ -130,7 +130,7 @@ impl Session {
         Ok(page)
     }
 
-    pub fn page_if_open(&self) -> Option<&Context> {
+    pub fn page_if_open(&self) -> Option<&Page> {
         self.context.if_open().map(Arc::as_ref)
     }
 
@@ -146,7 +146,7 @@ impl Session {
     }
 
     pub async fn storage_state(&mut self) -> Result<Value> {
-        Ok(json!(self.page().await?.storage_state().await?))
+        Ok(json!(self.page().await?.context().storage_state().await?))
     }
 
     pub fn start_from(&mut self, storage_state: &Value) -> Result<()> {
@@ -245,7 +245,7 @@ impl Session {
 
     /// Writes down what has been refused since the last step.
     pub(crate) fn record_refusals(&mut self) {
-        let decisions = self.page_if_open().map(|page| page.take_decisions()).unwrap_or_default();
+        let decisions = self.page_if_open().map(|page| page.context().take_decisions()).unwrap_or_default();
         let checks = decisions.into_iter().map(|(facts, refusal)| Check { facts, refusal, answer: None });
         self.unrecorded_checks.extend(checks);
         if self.unrecorded_checks.iter().any(|check| check.refusal.is_some()) {
@@ -267,9 +267,9 @@ impl Session {
     }
 
     /// Takes a snapshot of the viewport, which the user is about to see.
-    pub async fn look(&mut self) -> Result<Arc<Page>> {
+    pub async fn look(&mut self) -> Result<Arc<Snapshot>> {
         let page = self.use_page().await?;
-        page.linger().await;
+        page.wait_for_network_idle().await;
         self.changes.look(&page).await
     }
 

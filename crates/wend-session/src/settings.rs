@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use serde_json::Value;
-use wend_browser::{Context, Event, Resolver, Upstream};
+use wend_browser::{Event, Page, Resolver, Upstream};
 use wend_core::policy::Policy;
 use wend_core::secret::Vault;
 
@@ -25,7 +25,7 @@ pub struct SessionSettings {
 /// What the file under `traces-dir` holds.
 pub trait TraceFormat: Sync {
     /// Describes the page that is open as the session ends.
-    fn last_page<'a>(&self, context: &'a Context) -> BoxFuture<'a, Value>;
+    fn last_page<'a>(&self, page: &'a Page) -> BoxFuture<'a, Value>;
 
     fn document(&self, events: &[Event], last_page: &Value) -> Value;
 }

@@ -1,6 +1,6 @@
 //! What came of a step: its report, and the verdict on a step that stands alone.
 
-use wend_browser::Context;
+use wend_browser::Page;
 use wend_core::notice::Notice;
 use wend_core::page::Label;
 use wend_core::report::{Effect, Failure, Fate, Role, StepReport, Write};
@@ -48,7 +48,7 @@ impl StepResult {
     }
 
     /// A write's answer may have been lost because the browser or its network process was.
-    pub(crate) async fn explain_lost_answer(&mut self, page: &Context) {
+    pub(crate) async fn explain_lost_answer(&mut self, page: &Page) {
         let Some(lost) = self.problem().filter(|problem| problem.failure() == Failure::Unknown) else { return };
         if self.error.is_none() {
             self.error = Some(explain(page, lost, true).await).filter(|cause| cause.failure() == Failure::CutOff);
@@ -73,7 +73,7 @@ impl From<Error> for StepResult {
 /// step is sure to come before anyone sees the page.
 pub async fn gather_report(
     changes: &mut ChangeTracker,
-    page: &Context,
+    page: &Page,
     step: &Step,
     more_follow: bool,
     trace: &Trace,
@@ -83,7 +83,7 @@ pub async fn gather_report(
     let mut report = StepReport {
         input: trace.input,
         has_read: trace.has_read,
-        writes: trace.late_writes.iter().cloned().chain(page.report_writes(is_last)).collect(),
+        writes: trace.late_writes.iter().cloned().chain(page.context().writes().report(is_last)).collect(),
         proofs: trace.proofs.clone(),
         failure: error.map(Error::failure),
         ..StepReport::default()
@@ -91,11 +91,11 @@ pub async fn gather_report(
     let is_late = |write: &&Write| report.input.is_none_or(|(input, _)| input != write.input);
     for write in report.writes.iter().filter(is_late) {
         if write.role != Role::Aside && write.fate != Fate::Accepted {
-            page.notify(Notice::Late(Box::new(write.clone())));
+            page.context().notify(Notice::Late(Box::new(write.clone())));
         }
     }
     if trace.acted && !more_follow && page.has_pending_edit() {
-        page.notify(Notice::Pending("a timer that the edit began, which may save or search".into()));
+        page.context().notify(Notice::Pending("a timer that the edit began, which may save or search".into()));
     }
     let observed = if trace.is_unheard && more_follow && error.is_none() && !trace.set.is_empty() {
         changes.after_setting(&trace.set)
@@ -111,18 +111,18 @@ pub async fn gather_report(
     let is_seen = !report.notices.is_empty() || !report.changes.is_empty() || page.dialog().is_some();
     report.effect = match () {
         () if is_seen || trace.sent || !trace.is_open_ended || !step.expect.is_empty() => Effect::Done,
-        () if trace.stirred => Effect::Unseen,
+        () if trace.may_look_different => Effect::Unseen,
         () => Effect::Nothing,
     };
     report
 }
 
 /// Puts the deeper cause in place of a step's error, and says so if the step may have had its effect all the same.
-pub async fn explain(page: &Context, error: Error, has_acted: bool) -> Error {
+pub async fn explain(page: &Page, error: Error, has_acted: bool) -> Error {
     if error.kind() != ErrorKind::Failed {
         return error;
     }
-    let Some(cause) = page.cause_of(error.browser()).await else { return error };
+    let Some(cause) = page.context().cause_of(error.browser()).await else { return error };
     let doubt =
         if has_acted { ". The step had begun, and may have taken effect: check before repeating it" } else { "" };
     Error::from(cause).reworded(|message| format!("{message}{doubt}"))

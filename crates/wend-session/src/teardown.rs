@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde_json::Value;
 use tokio::sync::OnceCell;
-use wend_browser::{Context, Event, Journal, Options, Recorder};
+use wend_browser::{Event, Journal, Options, Page, Recorder};
 
 use crate::folder::write_privately;
 use crate::settings::TraceFormat;
@@ -15,7 +15,7 @@ use crate::{runs, storage_file};
 /// The shared browser holds each teardown too, so it runs even if its session is only dropped.
 pub struct Teardown {
     journal: Arc<Journal>,
-    context: Mutex<Option<Arc<Context>>>,
+    page: Mutex<Option<Arc<Page>>>,
     pub recorder: Option<Arc<Recorder>>,
     storage_file: Option<PathBuf>,
     trace: Option<(PathBuf, &'static dyn TraceFormat)>,
@@ -44,7 +44,7 @@ impl Teardown {
         Self {
             recorder: options.records().then(|| Arc::new(Recorder::new(options, journal.clone(), har, &name))),
             journal,
-            context: Mutex::default(),
+            page: Mutex::default(),
             storage_file,
             trace: options.traces_dir.as_ref().map(|folder| (folder.join(format!("{name}.json")), trace_format)),
             is_used: AtomicBool::new(false),
@@ -54,9 +54,9 @@ impl Teardown {
         }
     }
 
-    /// Returns the context that it held before.
-    pub fn replace_context(&self, context: Option<Arc<Context>>) -> Option<Arc<Context>> {
-        std::mem::replace(&mut self.context.lock().unwrap_or_else(PoisonError::into_inner), context)
+    /// Returns the page that it held before.
+    pub fn replace_page(&self, page: Option<Arc<Page>>) -> Option<Arc<Page>> {
+        std::mem::replace(&mut self.page.lock().unwrap_or_else(PoisonError::into_inner), page)
     }
 
     pub fn note_use(&self) {
@@ -79,17 +79,17 @@ impl Teardown {
     pub async fn release(&self) -> &Value {
         let release = || async {
             self.journal.tell(Event::close_requested());
-            let context = self.replace_context(None).filter(|_| self.is_used.load(Relaxed));
-            let Some(context) = context else { return Value::Null };
+            let page = self.replace_page(None).filter(|_| self.is_used.load(Relaxed));
+            let Some(page) = page else { return Value::Null };
             if let Some(file) = &self.storage_file {
-                let saved = storage_file::save(&context, file).await;
+                let saved = storage_file::save(page.context(), file).await;
                 let saved = saved.map(|state| state.event("storage_state_saved", "saved to", file));
                 let failure =
                     |error| Event::diagnostic("storage_state_save_failed", "The storage state was not saved", error);
                 self.journal.tell(saved.unwrap_or_else(failure));
             }
             let last_page = match &self.trace {
-                Some((_, format)) => format.last_page(&context).await,
+                Some((_, format)) => format.last_page(&page).await,
                 None => Value::Null,
             };
             if let Some(recorder) = &self.recorder {

@@ -51,7 +51,7 @@ impl Assistant for ModelAssistant<'_> {
         Box::pin(async {
             let (client, context) = self.connected(runner).await?;
             let mut agent = Agent { vouched_for: 1, has_begun: true, ..Agent::for_goal(goal, false) };
-            let first = runner.session.page().await?.ledger(Ledger::input);
+            let first = runner.session.page().await?.context().writes().ledger(Ledger::input);
             let (result, earlier) = (agent.pursue(runner, context, client, None).await?, work.cost);
             let result = agent.wind_up(runner, context, client, None, result, work).await;
             (work.cost, work.ending) = (work.cost.map(|cost| cost + earlier.unwrap_or_default()), None);

@@ -4,12 +4,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use wend_browser::{Markup, Measures, Scope, TabInfo};
+use wend_browser::{Markup, PageMetrics, Scope, TabInfo, browser_use};
 use wend_browser_use::actions::{ActionRunner, DialogRule};
 use wend_browser_use::options::Options;
 use wend_browser_use::state::{Numbering, StateSource};
 use wend_browser_use::{Action, PageState};
-use wend_core::page::Page;
+use wend_core::page::Snapshot;
 use wend_core::render;
 use wend_core::text::{Quoted, clip, count};
 use wend_session::Session;
@@ -21,10 +21,10 @@ const MAX_URL: usize = 2000;
 
 pub struct Look {
     /// Or why it could not be seen.
-    page: std::result::Result<Arc<Page>, String>,
+    page: std::result::Result<Arc<Snapshot>, String>,
     url: String,
     tabs: Vec<TabInfo>,
-    measures: Measures,
+    measures: PageMetrics,
     elements: Vec<Markup>,
     /// What has happened since the last action's result.
     notices: Vec<String>,
@@ -50,8 +50,8 @@ impl Look {
     ) -> Result<Self> {
         let mut notices = actions.answer_dialogs(dialogs).await?.lines;
         let session = &mut *actions.runner.session;
-        let context = session.page().await?;
-        let (page, tabs, measures) = tokio::join!(session.look(), context.tabs(), context.measure());
+        let tab = session.page().await?;
+        let (page, tabs, measures) = tokio::join!(session.look(), tab.context().tabs(), tab.metrics());
         let page = match page {
             Err(error) => Err(session.explain(error).await),
             seen => seen,
@@ -61,22 +61,12 @@ impl Look {
             Numbering { index_is_ref: true, ..page.as_ref().map(|page| Numbering::of(page, true)).unwrap_or_default() };
         let mut elements = Vec::new();
         if with_markup || !options.include_attributes.is_empty() {
-            elements = context.describe(&numbering.refs, &options.include_attributes).await;
+            elements = browser_use::describe(&tab, &numbering.refs, &options.include_attributes).await;
         }
-        let mut events = if options.include_recent_events { context.take_log(None) } else { Vec::new() };
+        let mut events = if options.include_recent_events { tab.context().take_log(None) } else { Vec::new() };
         events.drain(..events.len().saturating_sub(MAX_EVENTS));
         let (page, measures) = (page.map_err(|error| error.to_string()), measures.unwrap_or_default());
-        Ok(Self {
-            page,
-            url: context.url(),
-            tabs: tabs?,
-            measures,
-            elements,
-            notices,
-            events,
-            numbering,
-            screenshot: None,
-        })
+        Ok(Self { page, url: tab.url(), tabs: tabs?, measures, elements, notices, events, numbering, screenshot: None })
     }
 
     pub fn is_visible(&self) -> bool {
@@ -111,7 +101,7 @@ impl Look {
         lines.join("\n")
     }
 
-    fn snapshot(&self, page: &Page, options: &Options, budget: usize) -> String {
+    fn snapshot(&self, page: &Snapshot, options: &Options, budget: usize) -> String {
         let mut page = std::borrow::Cow::Borrowed(page);
         if !options.include_attributes.is_empty() {
             for node in page.to_mut().nodes.iter_mut().filter(|node| node.reference.is_some()) {
@@ -136,7 +126,7 @@ impl Look {
     /// The body of `<page_stats>`.
     pub fn stats(&self) -> String {
         let Ok(page) = &self.page else { return String::new() };
-        let Measures { elements, text_chars, .. } = self.measures;
+        let PageMetrics { elements, text_chars, .. } = self.measures;
         // A page that shows something to act on is neither, however small or bare.
         let hint = match text_chars {
             _ if !self.numbering.refs.is_empty() => "",
@@ -150,7 +140,7 @@ impl Look {
     /// Numbers the elements out of view that `actions` name, so that the record has them too.
     pub async fn include(&mut self, session: &mut Session, actions: &[Action]) -> Result<()> {
         let named = self.numbering.missing(actions);
-        let elements = session.page().await?.describe(&named, &[]).await;
+        let elements = browser_use::describe(&*session.page().await?, &named, &[]).await;
         self.numbering.refs.extend(elements.iter().filter_map(|element| element.label().reference));
         self.elements.extend(elements);
         Ok(())

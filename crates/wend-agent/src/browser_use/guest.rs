@@ -146,10 +146,10 @@ impl Task {
         if let Some(url) = stranger {
             let page = session.page().await?;
             require(session, navigation_facts(&url, false)).await?;
-            if let Some(facts) = page.obstacle_to(&url).await {
+            if let Some(facts) = page.context().requests().refused_connection(&url).await {
                 require(session, facts).await?;
             }
-            settings.model.proxy = Some(page.proxy_url(&url));
+            settings.model.proxy = Some(page.context().requests().proxy_url(&url));
         }
         Ok(settings)
     }
@@ -162,5 +162,11 @@ async fn permitted_path(session: &mut Session, written: &str) -> Result<PathBuf>
 }
 
 async fn require(session: &mut Session, facts: Facts) -> Result<()> {
-    session.page().await?.check(facts).map(drop).map_err(|refusal| wend_browser::Error::Refused(refusal).into())
+    session
+        .page()
+        .await?
+        .context()
+        .check(facts)
+        .map(drop)
+        .map_err(|refusal| wend_browser::Error::Refused(refusal).into())
 }

@@ -88,12 +88,12 @@ impl ToolCall<'_, '_> {
                 let kind = arguments
                     .text("kind")
                     .map(|kind| if kind == "console" { LogKind::Console } else { LogKind::Requests });
-                Some(lines(self.runner.session.page().await?.take_log(kind)))
+                Some(lines(self.runner.session.page().await?.context().take_log(kind)))
                     .filter(|log| !log.is_empty())
                     .unwrap_or_else(|| "Nothing new".into())
             }
             "tabs" if arguments.text("action") == Some("list") => {
-                lines(self.runner.session.page().await?.tabs().await?.iter().map(ToString::to_string))
+                lines(self.runner.session.page().await?.context().tabs().await?.iter().map(ToString::to_string))
             }
             "press_key"
                 if caller.cannot_answer_dialogs
@@ -113,7 +113,7 @@ impl ToolCall<'_, '_> {
         let answered =
             self.context.actions(self.runner).answer_dialogs(wend_browser_use::actions::DialogRule::Leave).await?;
         for line in answered.lines {
-            self.runner.session.page().await?.notify(wend_core::notice::Notice::Remark(line));
+            self.runner.session.page().await?.context().notify(wend_core::notice::Notice::Remark(line));
         }
         Ok(answered.failed_write)
     }

@@ -154,7 +154,7 @@ impl ActionList<'_, '_, '_> {
     async fn click(&mut self, target: Target) -> Result<Verb> {
         let page = self.actions.runner.session.page().await?;
         let Ok(element) = page.locate(&target, Purpose::Click).await else { return Ok(Verb::click(target)) };
-        match page.traits(&element).await.map(|traits| traits.kind) {
+        match element.info().await.map(|traits| traits.kind) {
             Ok(Kind::Select) if element.label.role == "combobox" => Ok(Verb::Options(target)),
             Ok(Kind::File) => Err(Error::failed(format!("{} takes a file. Use upload_file on it", element.label))),
             _ => Ok(Verb::click(target)),

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use futures_util::future::BoxFuture;
 use regex::Regex;
 use serde_json::{Value, json};
-use wend_browser::Query;
+use wend_browser::ListElements;
 use wend_core::step::Action as Verb;
 use wend_core::text::{Quoted, clip};
 use wend_session::error::{Error, Result};
@@ -159,7 +159,7 @@ impl ActionList<'_, '_, '_> {
 
     /// A line for each link or image that is shown: what it says, and where it leads.
     async fn addresses(&mut self, selector: &str, attribute: &str) -> Result<String> {
-        let query = Query { selector, attributes: &[attribute, "alt"], limit: MAX_LISTED, only_shown: true };
+        let query = ListElements { selector, attributes: &[attribute, "alt"], limit: MAX_LISTED, only_shown: true };
         let found = self.actions.runner.session.page().await?.list_elements(query).await?;
         let lines = found.elements.iter().filter_map(|element| {
             let address = element.attribute(attribute).filter(|address| !address.starts_with("data:"))?;

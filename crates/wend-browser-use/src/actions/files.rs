@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use wend_browser::Print;
+use wend_browser::PdfOptions;
 use wend_core::policy::Facts;
 use wend_core::step::Action as Verb;
 use wend_core::text::{Quoted, clip};
@@ -53,7 +53,7 @@ impl ActionList<'_, '_, '_> {
     }
 
     pub(super) async fn save_as_pdf(&mut self, action: &Action) -> Result<ActionResult> {
-        let options = Print {
+        let options = PdfOptions {
             paper: action.optional("paper_format").unwrap_or("Letter").parse().map_err(Error::input)?,
             landscape: action.flag("landscape", false),
             background: action.flag("print_background", true),
@@ -66,14 +66,14 @@ impl ActionList<'_, '_, '_> {
             Some(name) if name.to_lowercase().ends_with(".pdf") => name.into(),
             Some(name) => format!("{name}.pdf"),
             None => {
-                let title = page.tabs().await?.into_iter().find(|tab| tab.current).map(|tab| tab.title);
+                let title = page.context().tabs().await?.into_iter().find(|tab| tab.current).map(|tab| tab.title);
                 files::pdf_name(&self.actions.runner.session.redact(&title.unwrap_or_default()))
             }
         };
         let place = self.unchecked(&name)?;
         let path = files::unused(place.path());
         self.permit_path(path.clone()).await?;
-        write_atomically(&path, &page.print(&options).await?)?;
+        write_atomically(&path, &page.pdf(&options).await?)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         Ok(ActionResult::saying(format!("Saved page as PDF: {name}{}", place.correction())).attaching(&path))
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
-use wend_browser::{Markup, Query, Scope};
+use wend_browser::{ListElements, Markup, Scope};
 use wend_core::page::Node;
 use wend_core::text::{Quoted, clip};
 use wend_session::error::{Error, Result};
@@ -97,7 +97,7 @@ impl ActionList<'_, '_, '_> {
             None => nodes = page.observe(Scope::Whole).await?.nodes,
             Some(selector) => {
                 let scopes =
-                    page.list_elements(Query { selector, attributes: &[], limit: 1, only_shown: true }).await?;
+                    page.list_elements(ListElements { selector, attributes: &[], limit: 1, only_shown: true }).await?;
                 let missing = || Error::failed(format!("nothing that is shown matches css_scope {}", Quoted(selector)));
                 let scope = scopes.elements.first().ok_or_else(missing)?;
                 nodes.extend(page.observe(Scope::Within(&scope.element)).await?.nodes);
@@ -116,7 +116,7 @@ impl ActionList<'_, '_, '_> {
 
     pub(super) async fn find_elements(&mut self, action: &Action) -> Result<ActionResult> {
         let (selector, asked) = (action.text("selector"), action.texts("attributes"));
-        let query = Query {
+        let query = ListElements {
             selector,
             attributes: if asked.is_empty() { USUAL_ATTRIBUTES } else { &asked },
             limit: action.whole("max_results", 50).min(MAX_RESULTS),

@@ -14,7 +14,8 @@ pub use numbering::Numbering;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 pub use source::StateSource;
-use wend_browser::{Context, Scope, Survey};
+use wend_browser::browser_use::{self, IndexOptions};
+use wend_browser::{Page, Scope};
 use wend_session::Session;
 use wend_session::error::Result;
 
@@ -36,8 +37,8 @@ pub enum Purpose {
 }
 
 /// The whole page as the judge reads it.
-pub async fn tree_text(context: &Context) -> Result<String> {
-    let index = context.index(Survey { with_tree: true, extra: &[] }).await?;
+pub async fn tree_text(page: &Page) -> Result<String> {
+    let index = browser_use::index(page, IndexOptions { with_tree: true, extra: &[] }).await?;
     Ok(tree::text(&tree::grow(index.tree)))
 }
 
@@ -47,14 +48,15 @@ pub(crate) async fn capture(
     purpose: Purpose,
     attributes: &[String],
 ) -> Result<(Value, Numbering, Vec<String>)> {
-    let context = session.use_page().await?;
-    context.linger().await;
-    let survey = Survey { with_tree: purpose == Purpose::Showing, extra: attributes };
-    let (mut index, tabs, measures) = tokio::try_join!(context.index(survey), context.tabs(), context.measure())?;
+    let page = session.use_page().await?;
+    page.wait_for_network_idle().await;
+    let wanted = IndexOptions { with_tree: purpose == Purpose::Showing, extra: attributes };
+    let (mut index, tabs, measures) =
+        tokio::try_join!(browser_use::index(&page, wanted), page.context().tabs(), page.metrics())?;
     if purpose == Purpose::Matching {
-        let shown = Numbering::of(&context.observe(Scope::Whole).await?, false).refs;
+        let shown = Numbering::of(&page.observe(Scope::Whole).await?, false).refs;
         let indexed: std::collections::HashSet<_> = index.elements.iter().map(|element| element.node()).collect();
-        let mut others = context.describe(&shown, attributes).await;
+        let mut others = browser_use::describe(&page, &shown, attributes).await;
         others.retain(|element| !indexed.contains(&element.node()));
         index.elements.append(&mut others);
     }
@@ -67,7 +69,7 @@ pub(crate) async fn capture(
     if let Some(root) = tree::grow(index.tree).first() {
         state["dom_state"]["eval_root"] = json!(root);
     }
-    let pending = context.pending_requests().into_iter().map(|request| {
+    let pending = page.pending_requests().into_iter().map(|request| {
             let (milliseconds, kind) = (request.age.as_millis() as f64, request.kind.to_lowercase());
             json!({ "url": request.url, "method": request.method, "loading_duration_ms": milliseconds, "resource_type": kind })
         });
@@ -78,9 +80,10 @@ pub(crate) async fn capture(
 }
 
 /// The `dom_state` of a page that no action will follow.
-pub async fn dom_state(context: &Context) -> Result<Value> {
-    let survey = Survey { with_tree: false, extra: &[] };
-    let (index, tabs, measures) = tokio::try_join!(context.index(survey), context.tabs(), context.measure())?;
+pub async fn dom_state(page: &Page) -> Result<Value> {
+    let wanted = IndexOptions { with_tree: false, extra: &[] };
+    let (index, tabs, measures) =
+        tokio::try_join!(browser_use::index(page, wanted), page.context().tabs(), page.metrics())?;
     let source =
         StateSource { tabs: &tabs, measures: &measures, elements: &index.elements, events: &[], attributes: &[] };
     Ok(source.to_json(&Numbering::by_position(&index.elements))["dom_state"].take())

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use wend_browser::Markup;
-use wend_core::page::Page;
+use wend_core::page::Snapshot;
 use wend_core::target::Ref;
 use wend_session::error::{Error, Result};
 
@@ -17,7 +17,7 @@ pub struct Numbering {
 }
 
 impl Numbering {
-    pub fn of(page: &Page, index_is_ref: bool) -> Self {
+    pub fn of(page: &Snapshot, index_is_ref: bool) -> Self {
         Self { refs: page.nodes.iter().filter_map(|node| node.reference).collect(), index_is_ref }
     }
 

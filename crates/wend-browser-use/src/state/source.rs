@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use serde_json::{Map, Value, json};
-use wend_browser::{Markup, Measures, TabInfo};
+use wend_browser::{Markup, PageMetrics, TabInfo};
 
 use super::{Numbering, lines, pagination};
 
 /// What a state is made from.
 pub struct StateSource<'a> {
     pub tabs: &'a [TabInfo],
-    pub measures: &'a Measures,
+    pub measures: &'a PageMetrics,
     pub elements: &'a [Markup],
     pub events: &'a [String],
     /// The attributes to show in each line, if not the usual ones.

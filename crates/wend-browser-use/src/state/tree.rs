@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use wend_browser::TreeNode;
+use wend_browser::browser_use::TreeNode;
 
 use super::lines::{folded, shortened};
 

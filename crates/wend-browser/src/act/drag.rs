@@ -1,12 +1,16 @@
-//! Dragging. It begins with the pointer; if the page starts an HTML drag, it goes on as one.
+//! Dragging. A drag begins with the pointer, and if the page starts an HTML drag, goes on as one.
 
 use serde_json::{Value, json};
 use wend_core::step::Button;
 
-use super::input::{Command, mouse};
-use crate::frames::Point;
-use crate::state::Landing;
-use crate::{Context, Element, Result};
+use super::input::{Command, dispatch, mouse, move_pointer};
+use super::wait_for_paint;
+use crate::Result;
+use crate::element::Element;
+use crate::script::call;
+use crate::script::types::Point;
+use crate::state::Delivery;
+use crate::tabs::Tabs;
 
 /// Pages take a move for a drag once it passes a few pixels, and pick the target from the moves after that.
 const THRESHOLD: f64 = 12.0;
@@ -16,72 +20,65 @@ pub fn drag_event(kind: &str, point: Point, data: &Value) -> Command {
     ("Input.dispatchDragEvent", json!({ "type": kind, "x": point.x, "y": point.y, "data": data }))
 }
 
-impl Context {
-    pub(super) async fn drag(&self, from: &Element, start: Point, to: &Element, end: Option<(f64, f64)>) -> Result<()> {
-        let intercept = |enabled: bool| ("Input.setInterceptDrags", json!({ "enabled": enabled }));
-        let press = vec![
-            intercept(true),
-            mouse("mouseMoved", start, None, 0),
-            mouse("mousePressed", start, Some(Button::Left), 1),
-        ];
-        self.dispatch(press).await?;
-        let carried = self.carry(from, start, to, end).await;
-        // Whatever happened, the button must not stay down.
-        let data = self.shared.lock().activity.drag.take();
-        let point = *carried.as_ref().unwrap_or(&start);
-        let finish = data.map(|data| drag_event(if carried.is_ok() { "drop" } else { "dragCancel" }, point, &data));
-        for command in
-            finish.into_iter().chain([mouse("mouseReleased", point, Some(Button::Left), 1), intercept(false)])
-        {
-            self.dispatch(vec![command]).await?;
-        }
-        carried.map(drop)
+pub async fn drag(tabs: &Tabs, from: &Element, start: Point, to: &Element, end: Option<(f64, f64)>) -> Result<()> {
+    let intercept = |enabled: bool| ("Input.setInterceptDrags", json!({ "enabled": enabled }));
+    let press =
+        vec![intercept(true), mouse("mouseMoved", start, None, 0), mouse("mousePressed", start, Some(Button::Left), 1)];
+    dispatch(&tabs.shared, press).await?;
+    let carried = carry(tabs, from, start, to, end).await;
+    // Whatever happened, the button must not stay down.
+    let data = tabs.shared.lock().activity.drag.take();
+    let point = *carried.as_ref().unwrap_or(&start);
+    let finish = data.map(|data| drag_event(if carried.is_ok() { "drop" } else { "dragCancel" }, point, &data));
+    for command in finish.into_iter().chain([mouse("mouseReleased", point, Some(Button::Left), 1), intercept(false)]) {
+        dispatch(&tabs.shared, vec![command]).await?;
     }
+    carried.map(drop)
+}
 
-    /// Moves what has been picked up to its target, and says where that is.
-    async fn carry(&self, from: &Element, start: Point, to: &Element, end: Option<(f64, f64)>) -> Result<Point> {
-        self.drawn().await?;
-        if !matches!(self.shared.lock().activity.landing, Landing::Landed) {
-            return Ok(start);
-        }
-        let goal = async |scroll: bool| match end {
-            Some((x, y)) => Ok(Point::at(x, y)),
-            None => self.to_viewport(to, self.ask(to, "dropPoint", json!({ "scroll": scroll })).await?, false).await,
-        };
-        let toward = goal(false).await?;
-        let reach: Option<(f64, f64)> = match end.is_none() && from.world.frame == to.world.frame {
-            true => self.ask(to, "halfSizeInList", json!({ "from": from.id })).await?,
-            false => None,
-        };
-        let distance = (toward.x - start.x).hypot(toward.y - start.y).max(THRESHOLD);
-        let mut at = start;
-        for part in [0.5, 1.0] {
-            at = between(start, toward, part * THRESHOLD / distance);
-            self.move_pointer(at, true).await?;
-        }
-        self.ask::<()>(from, "waitForPaint", json!({})).await?;
-
-        let end = goal(true).await?;
-        if end.scrolled {
-            self.drawn().await?;
-        }
-        let data = self.shared.lock().activity.drag.clone();
-        if let Some(data) = &data {
-            self.dispatch(vec![drag_event("dragEnter", at, data)]).await?;
-        }
-        // A list may have made room already, and moved the target out of the place that is meant.
-        let end = if reach.is_some() && !end.scrolled { toward } else { end };
-        let (corner, end) = reach.map_or((at, end), |reach| past_centre(start, end, reach));
-        let leg = |from, to| (1..=STEPS).map(move |step| between(from, to, f64::from(step) / f64::from(STEPS)));
-        let sideways = leg(at, corner).filter(|_| (corner.x - at.x).abs() > THRESHOLD);
-        for point in sideways.chain(leg(corner, end)).chain([end]) {
-            match &data {
-                Some(data) => drop(self.dispatch(vec![drag_event("dragOver", point, data)]).await?),
-                None => self.move_pointer(point, true).await?,
-            }
-        }
-        self.drawn().await.map(|()| end)
+/// Moves what has been picked up to its target, and says where that is.
+async fn carry(tabs: &Tabs, from: &Element, start: Point, to: &Element, end: Option<(f64, f64)>) -> Result<Point> {
+    wait_for_paint(tabs).await?;
+    if !matches!(tabs.shared.lock().activity.delivery, Delivery::Delivered) {
+        return Ok(start);
     }
+    let goal = async |scroll: bool| match end {
+        Some((x, y)) => Ok(Point::at(x, y)),
+        None => to.to_viewport(to.evaluate(call::DropPoint { id: to.id, scroll }).await?, false).await,
+    };
+    let toward = goal(false).await?;
+    let reach = match end.is_none() && from.frame.world().frame == to.frame.world().frame {
+        true => to.evaluate(call::HalfSizeInList { id: to.id, from: from.id }).await?,
+        false => None,
+    };
+    let distance = (toward.x - start.x).hypot(toward.y - start.y).max(THRESHOLD);
+    let mut at = start;
+    for part in [0.5, 1.0] {
+        at = between(start, toward, part * THRESHOLD / distance);
+        move_pointer(&tabs.shared, at, true).await?;
+    }
+    from.evaluate(call::WaitForPaint {}).await?;
+
+    let end = goal(true).await?;
+    if end.scrolled {
+        wait_for_paint(tabs).await?;
+    }
+    let data = tabs.shared.lock().activity.drag.clone();
+    if let Some(data) = &data {
+        dispatch(&tabs.shared, vec![drag_event("dragEnter", at, data)]).await?;
+    }
+    // A list may have made room already, and moved the target out of the place that is meant.
+    let end = if reach.is_some() && !end.scrolled { toward } else { end };
+    let (corner, end) = reach.map_or((at, end), |reach| past_centre(start, end, reach));
+    let leg = |from, to| (1..=STEPS).map(move |step| between(from, to, f64::from(step) / f64::from(STEPS)));
+    let sideways = leg(at, corner).filter(|_| (corner.x - at.x).abs() > THRESHOLD);
+    for point in sideways.chain(leg(corner, end)).chain([end]) {
+        match &data {
+            Some(data) => drop(dispatch(&tabs.shared, vec![drag_event("dragOver", point, data)]).await?),
+            None => move_pointer(&tabs.shared, point, true).await?,
+        }
+    }
+    wait_for_paint(tabs).await.map(|()| end)
 }
 
 /// The corner and the end of the way to a peer's place. A sorted list gives that place only to a pointer that has passed

@@ -1,5 +1,6 @@
 //! Trusted mouse and keyboard events. Those that belong together are sent at once, and awaited together.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
@@ -10,10 +11,11 @@ use wend_core::keys::{ALT, CONTROL, Chord, Key, META};
 use wend_core::policy::Gesture;
 use wend_core::step::Button;
 
-use crate::frames::Point;
-use crate::script::is_gone;
-use crate::state::State;
-use crate::{Context, Error, Result};
+use crate::frame::Frame;
+use crate::protocol::is_gone;
+use crate::script::types::Point;
+use crate::state::{Shared, State};
+use crate::{Error, Result};
 
 /// How long a page's listeners may take over one event.
 const INPUT_TIMEOUT: Duration = Duration::from_secs(8);
@@ -76,47 +78,44 @@ pub fn keystroke(chord: &Chord) -> Vec<Command> {
     commands
 }
 
-impl Context {
-    /// Sends input to the tab that the action began in, and says whether that tab can take more. A dialog holds back
-    /// the browser's answer until it is closed, and a tab that closes itself never gives one.
-    pub(super) async fn dispatch(&self, commands: Vec<Command>) -> Result<bool> {
-        let (world, session) = {
-            let state = self.shared.lock();
-            let world = state.activity.armed.first().cloned().ok_or(Error::Replaced)?;
-            match state.tab_of_frame(&world.frame).filter(|tab| tab.check().is_ok()) {
-                Some(tab) => (world, tab.session.clone()),
-                None => return Ok(false),
-            }
-        };
-        let replies = try_join_all(
-            commands.into_iter().map(|(method, params)| self.cdp().call::<IgnoredAny>(&session, method, params)),
-        );
-        let is_stopped =
-            |state: &mut State| !state.tabs.iter().any(|tab| tab.session == session && tab.check().is_ok());
-        tokio::select! {
-            replies = replies => match replies {
-                Err(Error::Protocol { message, .. }) if is_gone(&message) => Ok(false),
-                replies => replies.map(|_| true),
-            },
-            stopped = self.shared.until(Instant::now() + INPUT_TIMEOUT, |state| is_stopped(state).then_some(false)) => {
-                // A listener that makes a synchronous request waits with it at the gate.
-                stopped.or_else(|| self.held().map(|_| false)).ok_or_else(|| self.stall(&world))
-            }
+/// Sends input to the tab that the action began in, and says whether that tab can take more. A dialog holds back
+/// the browser's answer until the dialog is closed, and a tab that closes itself never gives one.
+pub async fn dispatch(shared: &Arc<Shared>, commands: Vec<Command>) -> Result<bool> {
+    let (world, session) = {
+        let state = shared.lock();
+        let world = state.activity.armed.first().cloned().ok_or(Error::Replaced)?;
+        match state.tab_of_frame(&world.frame).filter(|tab| tab.check().is_ok()) {
+            Some(tab) => (world, tab.session.clone()),
+            None => return Ok(false),
+        }
+    };
+    let replies = try_join_all(
+        commands.into_iter().map(|(method, params)| shared.cdp.call::<IgnoredAny>(&session, method, params)),
+    );
+    let is_stopped = |state: &mut State| !state.tabs.iter().any(|tab| tab.session == session && tab.check().is_ok());
+    tokio::select! {
+        replies = replies => match replies {
+            Err(Error::Protocol { message, .. }) if is_gone(&message) => Ok(false),
+            replies => replies.map(|_| true),
+        },
+        stopped = shared.until(Instant::now() + INPUT_TIMEOUT, |state| is_stopped(state).then_some(false)) => {
+            // A listener that makes a synchronous request waits with it at the gate.
+            stopped.or_else(|| shared.lock().held().map(|_| false)).ok_or_else(|| Frame::new(shared, world).stall())
         }
     }
+}
 
-    pub(super) async fn move_pointer(&self, point: Point, pressed: bool) -> Result<()> {
-        self.dispatch(vec![mouse("mouseMoved", point, pressed.then_some(Button::Left), 0)]).await.map(drop)
-    }
+pub async fn move_pointer(shared: &Arc<Shared>, point: Point, pressed: bool) -> Result<()> {
+    dispatch(shared, vec![mouse("mouseMoved", point, pressed.then_some(Button::Left), 0)]).await.map(drop)
+}
 
-    pub(super) async fn click(&self, point: Point, button: Button, count: u8) -> Result<()> {
-        // A list that opens under a resting pointer may put off that hover until the next move. Were that the move to
-        // our row, the list would take the click for the other one.
-        if let Some((right, down)) = point.resting {
-            self.move_pointer(Point::at(point.x + right, point.y + down), false).await?;
-        }
-        let clicks = (1..=count)
-            .flat_map(|nth| ["mousePressed", "mouseReleased"].map(|kind| mouse(kind, point, Some(button), nth)));
-        self.dispatch([mouse("mouseMoved", point, None, 0)].into_iter().chain(clicks).collect()).await.map(drop)
+pub async fn click(shared: &Arc<Shared>, point: Point, button: Button, count: u8) -> Result<()> {
+    // A list that opens under a resting pointer may put off that hover until the next move. Were that the move to
+    // our row, the list would take the click for the other one.
+    if let Some((right, down)) = point.resting {
+        move_pointer(shared, Point::at(point.x + right, point.y + down), false).await?;
     }
+    let clicks =
+        (1..=count).flat_map(|nth| ["mousePressed", "mouseReleased"].map(|kind| mouse(kind, point, Some(button), nth)));
+    dispatch(shared, [mouse("mouseMoved", point, None, 0)].into_iter().chain(clicks).collect()).await.map(drop)
 }

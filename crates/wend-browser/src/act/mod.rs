@@ -5,9 +5,9 @@ mod clipboard;
 mod drag;
 mod files;
 mod input;
+mod input_facts;
 mod navigation;
 mod prepare;
-mod scrutiny;
 mod set_fields;
 mod typing;
 
@@ -15,30 +15,34 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use serde_json::{Value, json};
+use serde_json::Value;
 use url::Url;
 use wend_core::keys::Chord;
-use wend_core::policy::{Cause, Checkable, Facts, Permit, Purpose};
+use wend_core::policy::{Cause, Checkable, Facts, Input, Permit, Purpose};
 use wend_core::report::InputKind;
 use wend_core::secret::Revealed;
 use wend_core::step::Button;
 
-pub use self::set_fields::{ChangedField, InputOutcome, Reach};
-pub use self::typing::Receipt;
-use crate::frames::Point;
-use crate::script::{Call, FRAME_TIMEOUT, PAGE_TIMEOUT};
-use crate::state::{Activity, Tab, World};
-use crate::{Context, Element, Error, Result, Traits};
+pub use self::navigation::abandon_navigation;
+pub use self::prepare::{frame_url, prepare};
+pub use self::set_fields::{ChangedField, changed_fields};
+use crate::element::{Element, Files};
+use crate::frame::{Frame, read_timeout};
+use crate::highlight::highlight;
+use crate::recorder::Confidential;
+use crate::script::Call;
+use crate::script::call::{self, Arm};
+use crate::script::types::{FieldInfo, InputIntent, Point, TimerOwner};
+use crate::state::{Activity, Shared, Tab, World};
+use crate::tabs::Tabs;
+use crate::{Error, Result};
 
 /// Timers up to this long are an action's own work. A debounce of typing may be a full second; after a click,
 /// a timer of a second is a clock.
 const TYPING_TIMERS: Duration = Duration::from_millis(1000);
 const OTHER_TIMERS: Duration = Duration::from_millis(999);
-/// The same in a frame that the action is not meant for.
+/// The limit in a frame that the action is not meant for.
 const BYSTANDER_TIMERS: Duration = Duration::from_millis(100);
-
-/// What readies a document for input, where that is left to the op's own first call.
-type Plan = Option<Value>;
 
 /// One thing that the browser is made to do. A step is one or several of these.
 #[derive(Debug, Clone)]
@@ -47,7 +51,7 @@ pub enum Op {
         url: Url,
         new_tab: bool,
     },
-    /// By this many entries of the tab's history.
+    /// Goes this many entries through the tab's history.
     GoHistory(i8),
     Reload,
     /// `at` is a point of the viewport to use, in place of one that wend picks.
@@ -63,7 +67,7 @@ pub enum Op {
     },
     Type {
         element: Element,
-        traits: Box<Traits>,
+        info: Box<FieldInfo>,
         text: String,
         append: bool,
         how: Typing,
@@ -108,7 +112,7 @@ pub enum Op {
         accept: bool,
         text: Option<String>,
     },
-    /// By target id.
+    /// A tab is named by its target id.
     SwitchTab(String),
     CloseTab(String),
     Evaluate(String),
@@ -119,28 +123,10 @@ pub enum Op {
 pub enum Typing {
     /// At once, as an input method would.
     Insert,
-    /// The same, but the last character is a key press, for pages that wait for one.
+    /// At once but for the last character, which is a key press, for pages that wait for one.
     InsertThenKey,
     Keys,
     Paste,
-}
-
-/// Where files go.
-#[derive(Debug, Clone)]
-pub enum Files {
-    Input(Element),
-    /// The chooser that the last action opened.
-    Chooser,
-    DropZone(Element),
-}
-
-impl Files {
-    fn element(&self) -> Option<&Element> {
-        match self {
-            Self::Input(element) | Self::DropZone(element) => Some(element),
-            Self::Chooser => None,
-        }
-    }
 }
 
 /// An op that can be carried out now.
@@ -155,6 +141,13 @@ pub struct Prepared {
     cause: Option<Cause>,
     /// Tells the page's guard which looks at elements were for this op.
     round: u32,
+}
+
+impl Prepared {
+    /// The input, described by the element that will really get it.
+    pub fn input(&self) -> Option<&Input> {
+        self.cause.as_ref().map(|cause| &cause.input)
+    }
 }
 
 impl Checkable for Prepared {
@@ -183,174 +176,168 @@ fn note_in_history(tab: &mut Tab, op: &Op, cause: Option<&Cause>) {
     }
 }
 
-impl Context {
-    /// Carries the op out. Some ops have a result: a script its value, a scroll whether it moved, and
-    /// keys at the focus how many were pressed.
-    /// [`Self::settle`] must follow.
-    pub async fn commit(&self, permit: Permit<Prepared>) -> Result<Value> {
-        let Prepared { op, point, receiver, cause, round, .. } = permit.into_action();
-        let chooser = self.shared.lock().activity.chooser.take();
-        self.record(&op, cause.as_ref());
-        receiver
-            .iter()
-            .filter(|_| !matches!(op, Op::Scroll { .. } | Op::ScrollTo(_)))
-            .for_each(|element| self.highlight(element));
-        let done = async {
-            let plan = self.begin(&op, receiver.as_ref(), cause.clone()).await?;
-            match op {
-                Op::Navigate { url, new_tab } => self.navigate(&url, new_tab).await?,
-                Op::GoHistory(offset) => self.travel(offset).await?,
-                Op::Reload => self.reload().await?,
-                Op::Click { button, count, .. } => self.click(point, button, count).await?,
-                Op::Hover { .. } => self.move_pointer(point, false).await?,
-                Op::Type { element, traits, text, append, how } => {
-                    self.type_into(&element, &traits, &text, append, how, plan).await?
-                }
-                Op::SetNative { element, value } => {
-                    self.set(&element, "setNative", json!({ "value": value, "plan": plan })).await?
-                }
-                Op::Choose { element, indices } => {
-                    self.set(&element, "chooseNative", json!({ "indices": indices, "plan": plan })).await?
-                }
-                Op::TypeSecret { element, text, append, keys } => self.confide(&element, &text, append, keys).await?,
-                Op::Press { element: Some(element), chords } => self.press_in(&element, &chords).await?,
-                Op::Press { element: None, chords } => {
-                    let checked = cause.ok_or(Error::Replaced)?.input;
-                    return self.press_at_focus(&chords, &checked, round).await.map(Value::from);
-                }
-                Op::Drag { from, to, points } => self.drag(&from, point, &to, points[1]).await?,
-                Op::SetFiles { paths, to } => self.give(&paths, &to, chooser, point).await?,
-                Op::Scroll { element, pages } => {
-                    return self.scroll(element.as_ref(), pages, plan).await.map(Value::Bool);
-                }
-                Op::ScrollTo(element) => self.scroll_to(&element).await?,
-                Op::Answer { accept, text } => self.answer(accept, text).await?,
-                Op::SwitchTab(tab) => self.switch_tab(&tab).await?,
-                Op::CloseTab(tab) => self.close_tab(&tab).await?,
-                Op::Evaluate(script) => return self.evaluate(&script).await,
-            }
-            Ok(Value::Null)
-        };
-        let done = done.await;
-        self.shared.lock().activity.running = done.is_ok();
-        done
+pub async fn commit(tabs: &Tabs, permit: Permit<Prepared>) -> Result<Value> {
+    let done = run(tabs, permit.into_action()).await;
+    tabs.shared.lock().activity.running = done.is_ok();
+    done
+}
+
+async fn run(tabs: &Tabs, Prepared { op, point, receiver, cause, round, .. }: Prepared) -> Result<Value> {
+    let shared = &tabs.shared;
+    let chooser = shared.lock().activity.chooser.take();
+    ready_recorder(shared, &op, cause.as_ref());
+    if let Some(element) = receiver.as_ref().filter(|_| !matches!(op, Op::Scroll { .. } | Op::ScrollTo(_))) {
+        highlight(element);
     }
-
-    /// Starts the record of what the op brings about, and readies the documents that may have a part in it.
-    async fn begin(&self, op: &Op, receiver: Option<&Element>, cause: Option<Cause>) -> Result<Plan> {
-        // Going through history or reloading can send a form again.
-        let is_input = match op {
-            Op::Navigate { url, .. } => url.scheme() == "javascript",
-            Op::Scroll { .. } | Op::ScrollTo(_) | Op::SwitchTab(_) | Op::CloseTab(_) => false,
-            _ => true,
-        };
-        if is_input {
-            self.shared.lock().note_input();
+    let plan = begin(tabs, &op, receiver.as_ref(), cause.clone()).await?;
+    match op {
+        Op::Navigate { url, new_tab } => navigation::navigate(tabs, &url, new_tab).await?,
+        Op::GoHistory(offset) => navigation::go_history(tabs, offset).await?,
+        Op::Reload => navigation::reload(tabs).await?,
+        Op::Click { button, count, .. } => input::click(shared, point, button, count).await?,
+        Op::Hover { .. } => input::move_pointer(shared, point, false).await?,
+        Op::Type { element, info, text, append, how } => {
+            typing::type_into(&element, &info, &text, append, how, plan).await?
         }
-        if let Some(tab) = self.shared.lock().tab_mut() {
-            note_in_history(tab, op, cause.as_ref());
+        Op::SetNative { element, value } => set(&element, call::SetNative { id: element.id, value, plan }).await?,
+        Op::Choose { element, indices } => set(&element, call::ChooseNative { id: element.id, indices, plan }).await?,
+        Op::TypeSecret { element, text, append, keys } => {
+            element.frame.with_document(|document| {
+                document.secrets.retain(|name| !text.names.contains(name));
+                document.secrets.extend(text.names.iter().cloned());
+            });
+            set(&element, call::TypeSecret { id: element.id, text: text.expose(), append, keys }).await?
         }
-        let (intent, timers) = match op {
-            Op::Answer { .. } => {
-                // The action that opened the dialog goes on from here.
-                self.shared.update(|state| state.activity.running = true);
-                let armed = self.shared.lock().activity.armed.clone();
-                let rearm =
-                    json!({ "intent": "anything", "id": 0, "timers": OTHER_TIMERS.as_millis(), "input": "press" });
-                armed.iter().for_each(|world| Call::new(world, "arm", rearm.clone()).send(self.cdp()));
-                return Ok(None);
-            }
-            Op::Navigate { .. } | Op::Reload | Op::SwitchTab(_) | Op::CloseTab(_) => {
-                self.shared.update(|state| state.activity = Activity { running: true, ..Activity::default() });
-                return Ok(None);
-            }
-            Op::Click { .. } => ("press", OTHER_TIMERS),
-            Op::Drag { .. } => ("drag", OTHER_TIMERS),
-            Op::Hover { .. } => ("hover", OTHER_TIMERS),
-            Op::Type { .. } => ("keys", TYPING_TIMERS),
-            Op::Press { .. } | Op::TypeSecret { .. } => ("anything", TYPING_TIMERS),
-            _ => ("anything", OTHER_TIMERS),
-        };
-        let mut armed = match receiver {
-            Some(element) => self.chain(&element.world)?,
-            None => vec![self.main_world().await?],
-        };
-        let involved = armed.len();
-        armed.extend(self.worlds_in_view().into_iter().filter(|world| !armed.contains(world)).collect::<Vec<_>>());
-        // Nothing can follow from setting a field that nothing listens to.
-        let wants_frame = match op {
-            Op::Type { traits, .. } => traits.heard,
-            Op::Choose { element, .. } | Op::SetNative { element, .. } => !element.is_unheard(),
-            _ => true,
-        };
-        let input = {
-            let ledger = &mut self.shared.lock().writes.ledger;
-            let kind = ledger.intention().kind;
-            // What is searched for goes into requests that only read.
-            if let (Op::Type { text, .. }, false) = (op, kind == InputKind::Search) {
-                ledger.typed.add(text);
-            }
-            match op {
-                Op::Scroll { .. } | Op::ScrollTo(_) | Op::Hover { .. } => None,
-                _ => Some(if kind.sets_field() || kind == InputKind::Search { "edit" } else { "press" }),
-            }
-        };
-        let activity = Activity { running: true, armed: armed.clone(), wants_frame, cause, ..Activity::default() };
-        self.shared.update(|state| state.activity = activity);
-
-        let calls = armed.iter().enumerate().map(|(at, world)| {
-            let intent = if at == 0 {
-                intent
-            } else if matches!(intent, "press" | "drag") {
-                "nothing"
-            } else {
-                "anything"
+        Op::Press { element: Some(element), chords } => typing::press_in(shared, &element, &chords).await?,
+        Op::Press { element: None, chords } => {
+            let checked = cause.ok_or(Error::Replaced)?.input;
+            return typing::press_at_focus(tabs, &chords, &checked, round).await.map(Value::from);
+        }
+        Op::Drag { from, to, points } => drag::drag(tabs, &from, point, &to, points[1]).await?,
+        Op::SetFiles { paths, to } => files::set_files(shared, &paths, &to, chooser, point).await?,
+        Op::Scroll { element, pages } => {
+            let scroll = call::ScrollPages { id: element.as_ref().map(|pane| pane.id), pages, plan };
+            return match element {
+                Some(pane) => pane.evaluate(scroll).await.map(Value::Bool),
+                None => tabs.main_frame().await?.evaluate(scroll).await.map(Value::Bool),
             };
-            let (timers, timeout) =
-                if at < involved { (timers, PAGE_TIMEOUT) } else { (BYSTANDER_TIMERS, FRAME_TIMEOUT) };
-            let id = receiver.filter(|_| at == 0).map_or(0, |element| element.id);
-            let plan = json!({ "intent": intent, "id": id, "timers": timers.as_millis(), "input": input });
-            Call { timeout, ..Call::new(world, "arm", plan) }
-        });
-        let calls: Vec<_> = calls.collect();
-        let begins_with_call = match op {
-            Op::Type { traits, .. } => traits.boxes.is_empty(),
-            _ => matches!(op, Op::SetNative { .. } | Op::Choose { .. } | Op::Scroll { .. }),
+        }
+        Op::ScrollTo(element) => {
+            element.to_viewport(element.evaluate(call::ScrollToElement { id: element.id }).await?, true).await?;
+        }
+        Op::Answer { accept, text } => navigation::answer_dialog(tabs, accept, text).await?,
+        Op::SwitchTab(tab) => tabs.switch_to(&tab).await?,
+        Op::CloseTab(tab) => tabs.close(&tab).await?,
+        Op::Evaluate(script) => return navigation::evaluate(tabs, &script).await,
+    }
+    Ok(Value::Null)
+}
+
+/// Starts the video, and keeps what the op types into a password or card field out of the recordings.
+fn ready_recorder(shared: &Shared, op: &Op, cause: Option<&Cause>) {
+    let Some(recorder) = &shared.recorder else { return };
+    recorder.conceal(match (op, cause.is_some_and(|cause| cause.input.is_confidential())) {
+        (Op::Type { text, .. }, true) => Confidential::Text(text),
+        (Op::Press { chords, .. }, true) => Confidential::Keys(chords),
+        _ => Confidential::Nothing,
+    });
+    if shared.video().is_some_and(|video| video.start()) {
+        shared.update(|state| state.focused.clear());
+    }
+}
+
+/// Starts the record of what the op brings about, and arms the documents that may have a part in it. Where the op's own
+/// first call can arm its document, which saves a round trip, this gives that call's `plan`.
+async fn begin(tabs: &Tabs, op: &Op, receiver: Option<&Element>, cause: Option<Cause>) -> Result<Option<Arm>> {
+    let shared = &tabs.shared;
+    // Going through history or reloading can send a form again.
+    let is_input = match op {
+        Op::Navigate { url, .. } => url.scheme() == "javascript",
+        Op::Scroll { .. } | Op::ScrollTo(_) | Op::SwitchTab(_) | Op::CloseTab(_) => false,
+        _ => true,
+    };
+    if is_input {
+        shared.lock().note_input();
+    }
+    if let Some(tab) = shared.lock().tab_mut() {
+        note_in_history(tab, op, cause.as_ref());
+    }
+    let (intent, timers) = match op {
+        Op::Answer { .. } => {
+            // The action that opened the dialog goes on from here.
+            shared.update(|state| state.activity.running = true);
+            let (armed, input) = (shared.lock().activity.armed.clone(), Some(TimerOwner::Press));
+            let rearm = Arm { intent: InputIntent::Anything, id: 0, timers: OTHER_TIMERS.as_millis(), input };
+            for world in armed {
+                Frame::new(shared, world).send(rearm.clone());
+            }
+            return Ok(None);
+        }
+        Op::Navigate { .. } | Op::Reload | Op::SwitchTab(_) | Op::CloseTab(_) => {
+            shared.update(|state| state.activity = Activity { running: true, ..Activity::default() });
+            return Ok(None);
+        }
+        Op::Click { .. } => (InputIntent::Press, OTHER_TIMERS),
+        Op::Drag { .. } => (InputIntent::Drag, OTHER_TIMERS),
+        Op::Hover { .. } => (InputIntent::Hover, OTHER_TIMERS),
+        Op::Type { .. } => (InputIntent::Keys, TYPING_TIMERS),
+        Op::Press { .. } | Op::TypeSecret { .. } => (InputIntent::Anything, TYPING_TIMERS),
+        _ => (InputIntent::Anything, OTHER_TIMERS),
+    };
+    let mut frames = match receiver {
+        Some(element) => element.frame.ancestors()?,
+        None => vec![tabs.main_frame().await?],
+    };
+    let involved = frames.len();
+    let is_involved = |world: &World| frames.iter().any(|frame| frame.world() == world);
+    frames.extend(Frame::all_where(shared, |own| own.in_view && !own.stalled && !is_involved(&own.world)));
+    // Nothing can follow from setting a field that nothing listens to.
+    let wants_frame = match op {
+        Op::Type { info, .. } => info.heard,
+        Op::Choose { element, .. } | Op::SetNative { element, .. } => !element.is_unheard(),
+        _ => true,
+    };
+    let kind = shared.lock().writes.ledger.intention().kind;
+    // What is searched for goes into requests that only read.
+    if let (Op::Type { text, .. }, false) = (op, kind == InputKind::Search) {
+        shared.lock().writes.ledger.typed.add(text);
+    }
+    let input = match op {
+        Op::Scroll { .. } | Op::ScrollTo(_) | Op::Hover { .. } => None,
+        _ => Some(if kind.sets_field() || kind == InputKind::Search { TimerOwner::Edit } else { TimerOwner::Press }),
+    };
+    let armed = frames.iter().map(|frame| frame.world().clone()).collect();
+    shared
+        .update(|state| state.activity = Activity { running: true, armed, wants_frame, cause, ..Activity::default() });
+
+    let arm = |at: usize| {
+        let (intent, id) = match intent {
+            _ if at == 0 => (intent, receiver.map_or(0, |element| element.id)),
+            InputIntent::Press | InputIntent::Drag => (InputIntent::Nothing, 0),
+            _ => (InputIntent::Anything, 0),
         };
-        if let ([call], true) = (&calls[..], begins_with_call) {
-            return Ok(Some(call.request.clone()));
-        }
-        let answers: Vec<_> = calls.into_iter().map(|call| self.call::<()>(call)).collect();
-        join_all(answers).await.into_iter().take(involved).collect::<Result<()>>().map(|()| None)
+        Arm { intent, id, timers: if at < involved { timers } else { BYSTANDER_TIMERS }.as_millis(), input }
+    };
+    let begins_with_call = match op {
+        Op::Type { info, .. } => info.boxes.is_empty(),
+        _ => matches!(op, Op::SetNative { .. } | Op::Choose { .. } | Op::Scroll { .. }),
+    };
+    if begins_with_call && frames.len() == 1 {
+        return Ok(Some(arm(0)));
     }
+    let answers =
+        frames.iter().enumerate().map(|(at, frame)| frame.evaluate_within(read_timeout(at < involved), arm(at)));
+    join_all(answers).await.into_iter().take(involved).collect::<Result<()>>().map(|()| None)
+}
 
-    fn worlds_in_view(&self) -> Vec<World> {
-        let state = self.shared.lock();
-        let documents = state.tab().into_iter().flat_map(|tab| tab.frames.values()).flat_map(|frame| &frame.document);
-        documents
-            .filter(|document| document.in_view && !document.stalled)
-            .map(|document| document.world.clone())
-            .collect()
+/// Makes a change that the page hears of at once, and may answer with a dialog or by leaving.
+async fn set(element: &Element, change: impl Call<Output = ()>) -> Result<()> {
+    match element.evaluate(change).await {
+        Err(Error::Dialog(_)) => Ok(()),
+        done => done,
     }
+}
 
-    /// A change that the page hears of at once, and may answer with a dialog or by leaving.
-    async fn set(&self, element: &Element, method: &'static str, request: Value) -> Result<()> {
-        match self.ask(element, method, request).await {
-            Err(Error::Dialog(_)) => Ok(()),
-            done => done,
-        }
-    }
-
-    async fn scroll(&self, element: Option<&Element>, pages: f64, plan: Plan) -> Result<bool> {
-        let request = json!({ "pages": pages, "plan": plan });
-        match element {
-            Some(element) => self.ask(element, "scrollPages", request).await,
-            None => self.call(Call::new(&self.main_world().await?, "scrollPages", request)).await,
-        }
-    }
-
-    async fn scroll_to(&self, element: &Element) -> Result<()> {
-        let point = self.ask(element, "scrollToElement", json!({})).await?;
-        self.to_viewport(element, point, true).await.map(drop)
-    }
+async fn wait_for_paint(tabs: &Tabs) -> Result<()> {
+    tabs.main_frame().await?.evaluate(call::WaitForPaint {}).await
 }

@@ -11,12 +11,11 @@ use wend_core::policy::{self, Facts, Outgoing, Read, Site, address_commits, is_s
 use wend_core::report::{InputKind, Role};
 use wend_core::secret::Message;
 
-use super::{NEWS_DELAY, Paused, Request, judge};
-use crate::state::{Shared, Stake, State};
-use crate::writes::Departure;
+use super::{EVENT_DELAY, PausedRequest, Request, judge};
+use crate::state::{AllowedRequest, OnRefusal, Shared, State};
 
 /// A page tells of a new WebSocket before it connects, but by another way, which may be this much slower.
-const SOCKET_NEWS_DELAY: Duration = Duration::from_millis(200);
+const SOCKET_EVENT_DELAY: Duration = Duration::from_millis(200);
 
 impl Request {
     fn body(&self) -> String {
@@ -50,8 +49,8 @@ pub(super) fn concerns_gets(shared: &Shared) -> bool {
 }
 
 /// A write that may go is entered in the ledger.
-pub(super) async fn may_send(paused: &Paused, shared: &Shared, is_page: bool) -> bool {
-    let Paused { frame_id: frame, network_id: id, request, .. } = paused;
+pub(super) async fn may_send(paused: &PausedRequest, shared: &Shared, is_page: bool) -> bool {
+    let PausedRequest { frame_id: frame, network_id: id, request, .. } = paused;
     let (is_safe, is_document) = (is_safe_method(&request.method), paused.resource_type == "Document");
     let has_secret = !request.secrets("", shared).is_empty();
     if is_safe && !has_secret && !concerns_gets(shared) && !address_commits(&request.url) {
@@ -64,8 +63,8 @@ pub(super) async fn may_send(paused: &Paused, shared: &Shared, is_page: bool) ->
         let worst = facts_of(paused, shared, &outgoing, &body, true);
         shared.lock().policy.decide(&Facts::Request(Box::new(worst))).is_err()
     };
-    let delay = if is_refused && shared.lock().is_changing_documents(frame) { NEWS_DELAY } else { NEWS_DELAY / 10 };
-    let may_be_late = (!is_safe || has_secret) && shared.lock().rulings.any_input && !id.is_empty() && !is_document;
+    let delay = if is_refused && shared.lock().is_changing_documents(frame) { EVENT_DELAY } else { EVENT_DELAY / 10 };
+    let may_be_late = (!is_safe || has_secret) && shared.lock().decisions.any_input && !id.is_empty() && !is_document;
     if is_refused || may_be_late {
         shared.until(Instant::now() + delay, |state| state.is_poll(id).map(drop)).await;
     }
@@ -75,7 +74,7 @@ pub(super) async fn may_send(paused: &Paused, shared: &Shared, is_page: bool) ->
     };
     let facts = facts_of(paused, shared, &outgoing, &body, after_input);
     let page = facts.page.clone();
-    let departure = Departure {
+    let allowed = AllowedRequest {
         id: &paused.request_id,
         network_id: id,
         method: &request.method,
@@ -85,14 +84,14 @@ pub(super) async fn may_send(paused: &Paused, shared: &Shared, is_page: bool) ->
         resource_type: &paused.resource_type,
     };
     let role = match is_safe {
-        true => shared.lock().role_of_get(&departure),
-        false => shared.lock().role_of_request(&departure, is_poll),
+        true => shared.lock().role_of_get(&allowed),
+        false => shared.lock().role_of_request(&allowed, is_poll),
     };
-    let is_meant = !is_poll && is_meant(&shared.lock(), &facts, &outgoing, &departure, role);
+    let is_meant = !is_poll && is_meant(&shared.lock(), &facts, &outgoing, &allowed, role);
     let (is_read, is_judged) = (facts.read.is_some(), !is_safe || has_secret || facts.changes);
     let facts = Facts::Request(Box::new(facts));
-    let stake = if is_page || is_meant { Stake::Action } else { Stake::Nothing };
-    let may_go = !is_judged || judge(shared, facts.clone(), stake).await;
+    let on_refusal = if is_page || is_meant { OnRefusal::FailAction } else { OnRefusal::Notify };
+    let may_go = !is_judged || judge(shared, facts.clone(), on_refusal).await;
     if let Some(tab) = shared.lock().acting_tab(frame).filter(|_| is_judged) {
         match () {
             () if may_go && !after_input && !is_safe => tab.history.note_own_request(&outgoing),
@@ -107,8 +106,8 @@ pub(super) async fn may_send(paused: &Paused, shared: &Shared, is_page: bool) ->
         return false;
     }
     if let Some(role) = role {
-        let guard = shared.protect_write(id, &request.method, &request.url);
-        shared.update(|state| state.writes.depart(&departure, role, guard));
+        let guard = shared.egress.writes.protect(id, &request.method, &request.url);
+        shared.update(|state| state.writes.note_sent(&allowed, role, guard));
     }
     true
 }
@@ -119,7 +118,7 @@ fn is_meant(
     state: &State,
     facts: &policy::Request,
     outgoing: &Outgoing<'_>,
-    departure: &Departure<'_>,
+    allowed: &AllowedRequest<'_>,
     role: Option<Role>,
 ) -> bool {
     let kind = state.writes.ledger.intention().kind;
@@ -130,31 +129,32 @@ fn is_meant(
         Some(_) if !facts.after_input => facts.method == "DELETE" || (kind != InputKind::Navigate && !may_be_report),
         Some(role) => {
             let is_asked_for =
-                kind == InputKind::Submit || role == Role::Session || departure.has_typed_text(&state.writes);
+                kind == InputKind::Submit || role == Role::Session || allowed.has_typed_text(&state.writes);
             is_asked_for || !may_be_report
         }
     }
 }
 
-pub(super) fn request_facts(paused: &Paused, shared: &Shared, after_input: bool) -> Facts {
+pub(super) fn request_facts(paused: &PausedRequest, shared: &Shared, after_input: bool) -> Facts {
     let body = paused.request.body();
     Facts::Request(Box::new(facts_of(paused, shared, &paused.request.outgoing(&body), &body, after_input)))
 }
 
 fn facts_of(
-    paused: &Paused,
+    paused: &PausedRequest,
     shared: &Shared,
     outgoing: &Outgoing<'_>,
     body: &str,
     after_input: bool,
 ) -> policy::Request {
-    let Paused { frame_id: frame, network_id: id, resource_type, request: Request { url, method, .. }, .. } = paused;
+    let PausedRequest { frame_id: frame, network_id: id, resource_type, request: Request { url, method, .. }, .. } =
+        paused;
     let (in_body, exposes) = (shared.vault.found_in(body), paused.request.secrets(body, shared));
     let is_document = resource_type == "Document";
     let speaks_of_change = outgoing.speaks_of_change();
 
     let mut state = shared.lock();
-    let (page, circumstances) = (state.maker(frame), state.circumstances(frame, id, is_document));
+    let (page, circumstances) = (state.initiator_url(frame), state.circumstances(frame, id, is_document));
     let is_report =
         matches!(&**resource_type, "Ping" | "CSPViolationReport") || is_foreign_collector(url, page.as_ref());
     let read = state.acting_tab(frame).and_then(|tab| tab.history.read(outgoing, circumstances));
@@ -186,7 +186,7 @@ fn facts_of(
 pub async fn may_open_socket(shared: &Shared, site: &Site) -> bool {
     let (page, may_commit, may_leak) = {
         let state = shared.lock();
-        let page = state.maker(&state.current);
+        let page = state.initiator_url(&state.current);
         let is_due = state.activity.running && state.tab().is_some_and(|tab| tab.history.may_commit_by_socket());
         let is_at_home = page.as_ref().and_then(Site::of).as_ref() == Some(site);
         let may_commit = is_due && !state.policy.may_write_from(page.as_ref());
@@ -203,8 +203,8 @@ pub async fn may_open_socket(shared: &Shared, site: &Site) -> bool {
         (changes || (may_leak && !request.exposes.is_empty())).then_some(request)
     };
     let opening = |state: &mut State| state.sockets_opening_to(site).into_iter().find_map(request_of);
-    let Some(request) = shared.until(Instant::now() + SOCKET_NEWS_DELAY, opening).await else { return true };
-    judge(shared, Facts::Request(Box::new(request)), Stake::Action).await
+    let Some(request) = shared.until(Instant::now() + SOCKET_EVENT_DELAY, opening).await else { return true };
+    judge(shared, Facts::Request(Box::new(request)), OnRefusal::FailAction).await
 }
 
 /// The address of a socket's handshake, which is what the pattern of a secret can match.

@@ -1,75 +1,39 @@
 //! The SOCKS5 proxy through which every connection of one context goes. It resolves the name, has the policy vet the
 //! address, and dials that same address, so no redirect, worker or second DNS answer can get round it.
 
-mod census;
 mod dial;
-mod http;
 mod relay;
-mod resend;
-mod robots;
 mod tls;
 mod traffic;
-mod upstream;
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
-pub use self::http::{HttpAnswer, HttpRequest};
-pub use dial::{DialError, Resolver};
 use fast_socks5::server::Socks5ServerProtocol;
 use fast_socks5::{ReplyError, Socks5Command};
-pub use relay::is_caused_by_proxy;
-pub use resend::WriteGuard;
-pub use robots::RobotsFiles;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
 use tokio::time::{Instant, sleep, timeout};
-pub use upstream::Upstream;
 use wend_core::policy::Site;
 use wend_os::Peers;
 
+use crate::egress::{DIAL_TIMEOUT, DialError, Upstream};
 use crate::state::{Shared, State};
 
-const DIAL_TIMEOUT: Duration = Duration::from_secs(15);
 const ACCEPT_BACKOFF: Duration = Duration::from_millis(250);
 /// A connection can overtake the news of the WebSocket that it is for.
 const ANNOUNCEMENT_DELAY: Duration = Duration::from_secs(2);
 
-/// A context's way out.
-pub struct Egress {
-    resolver: Resolver,
-    upstream: Upstream,
-    user_agent: String,
-    port: OnceLock<u16>,
-    client: OnceLock<reqwest::Client>,
-    writes: resend::WritesInFlight,
-}
-
-impl Egress {
-    pub fn new(resolver: Resolver, upstream: Upstream, user_agent: String) -> Self {
-        let writes = resend::WritesInFlight::default();
-        Self { resolver, upstream, user_agent, port: OnceLock::new(), client: OnceLock::new(), writes }
-    }
-
-    pub fn user_agent(&self) -> &str {
-        &self.user_agent
-    }
-
-    fn listens_on(&self, port: u16) {
-        self.port.get_or_init(|| port);
-    }
-}
-
-/// Stops, with all its connections, when dropped.
+/// Dropping the proxy stops it, with all its connections.
 pub struct Proxy {
     pub port: u16,
     task: JoinHandle<()>,
 }
 
 impl Proxy {
-    /// On `listener`, or else on a port of its own.
+    /// Serves on `listener`, or else on a port of its own.
     pub async fn start(shared: Arc<Shared>, listener: Option<Arc<TcpListener>>) -> io::Result<Self> {
         let listener = match listener {
             Some(listener) => listener,
@@ -77,7 +41,7 @@ impl Proxy {
         };
         let port = listener.local_addr()?.port();
         let peers = peers(&shared.egress.upstream).await?;
-        shared.egress.listens_on(port);
+        shared.egress.port.get_or_init(|| port);
         let task = tokio::spawn(async move {
             let mut connections = JoinSet::new();
             loop {
@@ -130,7 +94,7 @@ async fn serve(client: TcpStream, peers: Option<Peers>, shared: Arc<Shared>) -> 
     if shared.guards_profile() && shared.until(Instant::now() + ANNOUNCEMENT_DELAY, is_expected).await.is_none() {
         return request.reply_error(&ReplyError::ConnectionNotAllowed).await.ok();
     }
-    let dialled = timeout(DIAL_TIMEOUT, shared.dial(&site)).await;
+    let dialled = timeout(DIAL_TIMEOUT, dial::dial(&shared, &site)).await;
     let dialled = dialled.unwrap_or_else(|_| Err(DialError::Failed(format!("{site} does not answer"))));
     tracing::debug!(target: "proxy", "{}", shared.vault.redact(&format!("{site} {:?}", dialled.as_ref().err())));
     shared.update(|state| state.dialled(site.clone(), dialled.as_ref().err()));

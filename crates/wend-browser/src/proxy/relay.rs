@@ -14,23 +14,17 @@ use tokio::net::tcp::{ReadHalf, WriteHalf};
 use tokio::time::{Instant, timeout};
 use wend_core::policy::Site;
 
-use super::DialError;
-use super::resend::WritesInFlight;
 use super::traffic::Traffic;
 use crate::cdp::lock;
+use crate::egress::{DialError, WritesInFlight};
 use crate::state::Shared;
 
 /// How long a server gets to close its connection after a record that may be its `close_notify`.
 const CLOSE_DELAY: Duration = Duration::from_millis(200);
 const CLOSED_UNANSWERED: &str = "closed the connection without an answer";
 const INVALID_HTTP: &[u8] = b"HTTP/1.1 502 \r\ncontent-length: 1\r\ncontent-length: 2\r\n\r\n";
-/// This is longer than any record, so it also spoils one that the browser has half of.
+/// These bytes are longer than any record, so they also spoil one that the browser has half of.
 static INVALID_TLS: [u8; 17 << 10] = [0xff; 17 << 10];
-
-/// Whether the browser's error code may stand for something that the proxy did, and can explain better.
-pub fn is_caused_by_proxy(code: &str) -> bool {
-    ["SOCKS", "MULTIPLE_CONTENT_LENGTH", "SSL_PROTOCOL_ERROR"].iter().any(|part| code.contains(part))
-}
 
 enum Ending {
     ServerClosed,
@@ -59,7 +53,7 @@ pub async fn relay(mut browser: TcpStream, mut server: TcpStream, site: &Site, s
     };
     drop(server);
     match ending {
-        Ending::ServerClosed | Ending::BrowserClosed => relay.note_suspicion(),
+        Ending::ServerClosed | Ending::BrowserClosed => relay.note_risk(),
         Ending::Stale => {}
         Ending::Abort(reason) => {
             tracing::debug!(target: "proxy", "{}", shared.vault.redact(&format!("{site} {reason}")));
@@ -83,10 +77,10 @@ impl Relay<'_> {
         traffic.may_await_answer() && self.may_hold_write(traffic)
     }
 
-    fn note_suspicion(&self) {
+    fn note_risk(&self) {
         let traffic = lock(&self.traffic);
-        if let Some((sent, suspicion)) = traffic.write_sent.zip(traffic.suspicion()) {
-            self.writes.suspect(self.site, sent, &suspicion);
+        if let Some((sent, risk)) = traffic.write_sent.zip(traffic.risk()) {
+            self.writes.note_risk(self.site, sent, &risk);
         }
     }
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::resend::Suspicion;
 use super::tls::{self, RecordScanner};
+use crate::egress::ResendRisk;
 
 /// Few servers close an idle connection sooner than this.
 const STALE_AFTER: Duration = Duration::from_secs(1);
@@ -53,7 +53,7 @@ pub struct Outgoing {
     pub method: Option<String>,
     /// The lengths of the records among them that may begin a request.
     pub lengths: Vec<u16>,
-    /// They begin a request on an HTTP/1.1 connection that has been idle for so long that its server may be closing it.
+    /// The bytes begin a request on an HTTP/1.1 connection that has been idle for so long that its server may be closing it.
     pub is_on_stale_connection: bool,
 }
 
@@ -156,12 +156,12 @@ impl Traffic {
     }
 
     /// What a copy would look like, if Chromium may resend a write now that the connection has ended.
-    pub fn suspicion(&self) -> Option<Suspicion> {
+    pub fn risk(&self) -> Option<ResendRisk> {
         match self.protocol {
             // What looked like an answer may have been a 408, or a session ticket.
-            Protocol::Tls { .. } => Some(Suspicion::Http1(self.write_lengths.clone())),
+            Protocol::Tls { .. } => Some(ResendRisk::Http1(self.write_lengths.clone())),
             Protocol::Http2 if self.browser_may_see_close || self.heard.elapsed() >= LONG_SILENCE => {
-                Some(Suspicion::Http2)
+                Some(ResendRisk::Http2)
             }
             _ => None,
         }

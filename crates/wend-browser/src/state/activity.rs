@@ -18,10 +18,10 @@ const ANNOUNCED: Duration = Duration::from_millis(1500);
 
 /// What `guard.js` saw of the input.
 #[derive(Debug, Clone, Default)]
-pub enum Landing {
+pub enum Delivery {
     #[default]
     Unseen,
-    Landed,
+    Delivered,
     Missed(Label),
 }
 
@@ -54,7 +54,7 @@ pub struct Chooser {
 
 pub struct Activity {
     pub began: Instant,
-    /// From the start of an action until it has settled.
+    /// An action has started, and has not settled yet.
     pub running: bool,
     /// The documents that were readied for the input. The one that it is meant for comes first.
     pub armed: Vec<World>,
@@ -62,7 +62,7 @@ pub struct Activity {
     pub wants_frame: bool,
     /// Grows whenever some work of the action's begins or ends.
     pub progress: u64,
-    pub landing: Landing,
+    pub delivery: Delivery,
     /// The input, as the policy saw it.
     pub cause: Option<Cause>,
     pub failure: Option<Error>,
@@ -77,7 +77,7 @@ pub struct Activity {
     /// A socket has answered one of its messages.
     pub has_socket_answer: bool,
     /// A document may look different, whether or not a snapshot shows that.
-    pub has_stirred: bool,
+    pub may_look_different: bool,
     /// The tab came to a new address or document.
     pub arrived: bool,
     /// The status of a request for data that failed.
@@ -100,7 +100,7 @@ impl Default for Activity {
             armed: Vec::new(),
             wants_frame: true,
             progress: 0,
-            landing: Landing::Unseen,
+            delivery: Delivery::Unseen,
             cause: None,
             failure: None,
             fallback_failure: None,
@@ -109,7 +109,7 @@ impl Default for Activity {
             dropped: false,
             sent: false,
             has_socket_answer: false,
-            has_stirred: false,
+            may_look_different: false,
             arrived: false,
             failed_status: None,
             flashed: Vec::new(),

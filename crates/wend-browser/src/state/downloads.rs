@@ -14,12 +14,12 @@ use wend_core::text::Quoted;
 
 use super::State;
 use super::activity::{Announced, Hold};
-use crate::cdp::Event;
+use crate::cdp::CdpEvent;
 use crate::{Error, journal};
 
 /// A larger download goes on after the reply, and a later reply tells of its end.
 const DOWNLOAD_WAIT: Duration = Duration::from_secs(10);
-/// Between two events that tell of its progress.
+/// The least time between two events that tell of a download's progress.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 const MAX_REMEMBERED_PDFS: usize = 1000;
 
@@ -80,7 +80,7 @@ impl Pdf {
 
 impl State {
     /// Gives the id of a download that has passed the limit, which the browser must be told to cancel.
-    pub fn download_event(&mut self, event: &Event<'_>) -> Option<String> {
+    pub fn download_event(&mut self, event: &CdpEvent<'_>) -> Option<String> {
         let event = event.parse::<DownloadEvent>()?;
         let is_too_large = event.received_bytes.max(event.total_bytes) > self.options.max_download_bytes() as f64;
         let Some(Download { name, .. }) = is_too_large.then(|| self.downloads.remove(&event.guid)).flatten() else {
@@ -114,7 +114,7 @@ impl State {
             return;
         }
         let is_over = event.state != "inProgress";
-        // It may have ended before the browser heard that it was to be cancelled.
+        // The download may have ended before the browser heard that it was to be cancelled.
         if is_over && self.discarded_downloads.remove(&event.guid) {
             self.delete_download(&event.guid);
         }
@@ -143,10 +143,8 @@ impl State {
             () if !options.accept_downloads || (pdf.is_some() && !options.auto_download_pdfs) => {
                 let _ = fs::remove_file(file);
                 let what = if options.accept_downloads { "saving PDFs" } else { "downloads" };
-                self.notify(Notice::Remark(format!(
-                    "{} was not saved: the operator has turned {what} off",
-                    Quoted(&name)
-                )));
+                let remark = format!("{} was not saved: the operator has turned {what} off", Quoted(&name));
+                self.notify(Notice::Remark(remark));
             }
             () if event.state == "completed" => self.keep_download(&file, name, pdf),
             () => self.notify(Notice::DownloadFailed { name }),

@@ -8,7 +8,7 @@ use wend_core::evidence::request::{is_harmless_failure, is_same_site, is_sign_in
 use wend_core::render::short_url;
 use wend_core::report::InputNumber;
 
-use super::network::Request;
+use super::network::TrackedRequest;
 use super::{Phase, State, Tab};
 
 const MAX_FAILED: usize = 20;
@@ -48,7 +48,7 @@ impl Loads {
 
 impl State {
     /// Notes a request that has begun, and says whether it is one for data. `by_clock` says that a timer made it.
-    pub(super) fn is_for_data(&mut self, at: usize, request: &Request, by_clock: bool) -> bool {
+    pub(super) fn is_for_data(&mut self, at: usize, request: &TrackedRequest, by_clock: bool) -> bool {
         let is_armed = self.activity.armed.first().is_some_and(|world| world.frame == request.frame);
         let tab = &mut self.tabs[at];
         let (Ok(url), page) = (Url::parse(&request.url), Url::parse(&tab.main().url).ok()) else { return false };
@@ -83,7 +83,7 @@ impl State {
     }
 
     /// A request has been answered with `status`, or has failed for `reason`.
-    pub(super) fn load_ended(&mut self, at: usize, id: &str, request: &Request, result: Result<u16, &str>) {
+    pub(super) fn load_ended(&mut self, at: usize, id: &str, request: &TrackedRequest, result: Result<u16, &str>) {
         let (input, is_write) = (self.writes.ledger.input(), self.writes.has_request(id));
         let Loads { failed, answered, .. } = &mut self.tabs[at].loads;
         if matches!(result, Ok(..400)) {

@@ -1,107 +1,44 @@
 //! What wend knows of one context. Only events and the start of an action change it.
 
 mod activity;
+mod connection;
+mod decisions;
 mod downloads;
-mod link;
 mod loads;
 mod network;
 mod pages;
-mod rulings;
+mod popups;
 mod scripts;
+mod shared;
 mod tab;
+mod user_profile;
+mod writes;
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
-pub use activity::{Activity, Announced, Chooser, Hold, Landing};
+pub use activity::{Activity, Announced, Chooser, Delivery, Hold};
+pub use decisions::{Decision, OnRefusal, navigation_facts};
 pub use network::PendingRequest;
-pub use rulings::{Ruling, Stake};
+use serde_json::Value;
+pub use shared::{ContextOptions, Shared};
 pub use tab::{Document, Phase, Tab, World, short_id};
-use tokio::sync::Notify;
-use tokio::time::{Instant, timeout_at};
-use wend_core::notice::Notice;
+use tokio::time::Instant;
+pub use user_profile::Worker;
+use wend_core::notice::{Dialog, Notice};
 use wend_core::policy::{Policy, Site};
-use wend_core::secret::Vault;
+pub use writes::{AllowedRequest, PausedResponse, WriteIntent, follow_answer};
 
-use crate::cdp::{Connection, lock};
-use crate::guest::Guest;
-use crate::popups::Popups;
-use crate::proxy::{DialError, Egress, RobotsFiles};
-use crate::socket_rules::SocketRules;
-use crate::storage::Stored;
-use crate::{Browser, ContextOptions, Error, Journal, Loss, Options, Recorder, Result};
+use crate::egress::{DialError, RobotsFiles};
+use crate::journal::Journal;
+use crate::storage_state::StorageRecord;
+use crate::{Error, Loss, Options, Result};
 
-/// In one session.
+/// The most that one session may have.
 pub const MAX_TABS: usize = 100;
-const MAX_EXPECTED: usize = 10_000;
 const MAX_NOTICES: usize = 64;
 const MAX_LOG_LINES: usize = 200;
-
-pub struct Shared {
-    state: Mutex<State>,
-    changed: Notify,
-    pub cdp: Connection,
-    pub options: Arc<Options>,
-    /// The context is the browser's own profile.
-    pub has_profile: bool,
-    pub recorder: Option<Arc<Recorder>>,
-    pub vault: Vault,
-    pub egress: Egress,
-}
-
-impl Shared {
-    pub fn new(browser: &Browser, own: ContextOptions, egress: Egress, has_profile: bool) -> Self {
-        let ContextOptions { policy, vault, download_folder, journal, recorder, .. } = own;
-        let (cdp, options) = (browser.cdp.clone(), browser.options.clone());
-        let mut state = State { policy, download_folder, journal, options: options.clone(), ..State::default() };
-        state.leaves_downloads_to_browser = has_profile && options.cdp_url.is_some() && browser.saves_downloads;
-        Self { state: Mutex::new(state), changed: Notify::new(), cdp, options, has_profile, recorder, vault, egress }
-    }
-
-    /// The browser's own connections come to this context's proxy too, which must tell them from its pages'.
-    pub fn guards_profile(&self) -> bool {
-        self.has_profile && !self.options.is_attached()
-    }
-
-    /// A page, or wend for a page, is about to connect to the site.
-    pub fn expect(&self, site: Site) {
-        if self.guards_profile() {
-            self.update(|state| {
-                if state.expected.len() > MAX_EXPECTED {
-                    state.expected.clear();
-                }
-                state.expected.insert(site);
-            });
-        }
-    }
-
-    pub fn lock(&self) -> MutexGuard<'_, State> {
-        lock(&self.state)
-    }
-
-    pub fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
-        let mut state = self.lock();
-        let result = change(&mut state);
-        if state.current != state.focused {
-            self.refocus(&mut state);
-        }
-        drop(state);
-        self.changed.notify_waiters();
-        result
-    }
-
-    /// Waits until `look` finds something. `None` at the deadline.
-    pub async fn until<T>(&self, deadline: Instant, mut look: impl FnMut(&mut State) -> Option<T>) -> Option<T> {
-        loop {
-            let changed = self.changed.notified();
-            if let Some(found) = look(&mut self.lock()) {
-                return Some(found);
-            }
-            timeout_at(deadline, changed).await.ok()?;
-        }
-    }
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LogKind {
@@ -112,8 +49,8 @@ pub enum LogKind {
 #[derive(Default)]
 pub struct State {
     pub policy: Policy,
-    pub rulings: rulings::Rulings,
-    pub writes: crate::writes::Writes,
+    pub decisions: decisions::Decisions,
+    pub writes: writes::WriteTracker,
     pub skips_fingerprints: bool,
     script_runs: scripts::ScriptRuns,
     pub robots: RobotsFiles,
@@ -131,12 +68,15 @@ pub struct State {
     pub focused: String,
     /// The CDP session that shows a highlight, and a number for that highlight.
     pub highlighted: Option<(String, u64)>,
-    pub stored: Stored,
+    pub stored: StorageRecord,
     /// What was last copied in this context, by media type.
     pub clipboard: BTreeMap<String, String>,
-    pub guest: Guest,
-    pub socket_rules: SocketRules,
-    pub popups: Popups,
+    pub user_profile: user_profile::UserProfile,
+    /// Whether the policy permits an attached browser's WebSockets, by host and port.
+    pub judged_sockets: BTreeMap<String, bool>,
+    /// The rules for WebSockets that the tabs were last given.
+    pub sent_socket_rules: Vec<Value>,
+    pub popups: popups::Popups,
     pub expected: HashSet<Site>,
     /// When a request last began or ended.
     pub last_traffic: Option<Instant>,
@@ -150,11 +90,11 @@ pub struct State {
     pub leaves_downloads_to_browser: bool,
     pub pdfs: downloads::Pdfs,
     downloads: HashMap<String, downloads::Download>,
-    /// The ids of those that have passed the limit, until they have ended.
+    /// The ids of the downloads that have passed the limit, until they have ended.
     discarded_downloads: HashSet<String>,
     dial_errors: HashMap<Site, DialError>,
     /// Requests that have outlasted a wait and never been seen to end: long polls and streams.
-    endless: VecDeque<String>,
+    long_polls: VecDeque<String>,
 }
 
 impl State {
@@ -170,6 +110,27 @@ impl State {
         self.tabs.iter().find(|tab| tab.frames.contains_key(frame))
     }
 
+    /// The documents of the current tab.
+    pub fn documents(&self) -> impl Iterator<Item = &Document> {
+        self.tab().into_iter().flat_map(Tab::documents)
+    }
+
+    pub fn url(&self) -> String {
+        self.tab().map_or_else(|| "about:blank".into(), |tab| tab.main().url.clone())
+    }
+
+    pub fn dialog(&self) -> Option<Dialog> {
+        self.tab()?.dialog.clone()
+    }
+
+    pub fn error_status(&self) -> Option<u16> {
+        self.tab()?.status.filter(|&status| status >= 400)
+    }
+
+    pub fn is_fetching(&self) -> bool {
+        self.tab().is_some_and(|tab| tab.main().phase == Phase::Fetching)
+    }
+
     /// The document of `world`, if its frame still shows it.
     pub fn document(&mut self, world: &World) -> Option<&mut Document> {
         let frame = self.tabs.iter_mut().find_map(|tab| tab.frames.get_mut(&world.frame))?;
@@ -177,7 +138,9 @@ impl State {
     }
 
     pub fn set_stalled(&mut self, world: &World, stalled: bool) {
-        self.document(world).into_iter().for_each(|document| document.stalled = stalled);
+        if let Some(document) = self.document(world) {
+            document.stalled = stalled;
+        }
     }
 
     pub fn check_open(&self) -> Result<()> {
@@ -206,7 +169,7 @@ impl State {
         self.log.push_back((kind, line));
     }
 
-    /// A page did not load, or a write was refused. That fails the action in progress, or else leads the next reply.
+    /// A page did not load, or a write was refused. The action in progress fails, or else the next reply begins with the error.
     fn fail(&mut self, error: Error) {
         if let Error::Refused(refusal) = &error {
             self.notices.retain(|notice| !matches!(notice, Notice::Blocked(other) if other == refusal));
@@ -214,7 +177,7 @@ impl State {
         match error {
             error if self.activity.running => drop(self.activity.failure.get_or_insert(error)),
             Error::Refused(refusal) => {
-                self.rulings.late = Some(refusal.clone());
+                self.decisions.late = Some(refusal.clone());
                 self.notify(Notice::Refused(refusal));
             }
             error => self.notify(Notice::Remark(error.to_string())),

@@ -15,8 +15,8 @@ use wend_core::report::InputNumber;
 use super::activity::Hold;
 use super::downloads::Pdf;
 use super::{LogKind, Phase, State, Tab};
-use crate::cdp::Event;
-use crate::proxy::DialError;
+use crate::cdp::CdpEvent;
+use crate::egress::DialError;
 use crate::{Error, journal};
 
 /// Nothing tells a long poll from a slow answer, so a request holds the reply only this long.
@@ -28,34 +28,34 @@ const UNREAD_BODY: Duration = Duration::from_millis(150);
 const SLOW_ANSWER: Duration = Duration::from_secs(15);
 /// The function in `probe.js` that runs timers which no action began.
 const BACKGROUND_TIMER: &str = "wendBackground";
-/// The one that runs timers which an action before the latest began.
+/// The function that runs timers which an action before the latest began.
 const EARLIER_TIMER: &str = "wendEarlier";
 const MAX_IN_FLIGHT: usize = 10_000;
-const MAX_ENDLESS: usize = 100;
+const MAX_LONG_POLLS: usize = 100;
 const MAX_LISTED: usize = 100;
 
-pub struct Request {
+pub struct TrackedRequest {
     pub(super) method: String,
     pub(super) url: String,
     pub(super) kind: String,
     pub(super) frame: String,
-    /// The latest input when it began.
+    /// The latest input when the request began.
     pub(super) input: InputNumber,
-    /// What the page shows may depend on it.
+    /// What the page shows may depend on the request.
     pub(super) is_for_data: bool,
     started: Instant,
     is_poll: bool,
-    /// A timer made it, and the latest input did not begin that timer.
+    /// A timer made the request, and the latest input did not begin that timer.
     pub(super) is_late: bool,
-    /// It has been reported as slow.
+    /// The request has been reported as slow.
     is_slow: bool,
     status: Option<u16>,
     /// For a body whose end may never be announced: when it last grew.
     open_ended: Option<Instant>,
 }
 
-impl Request {
-    /// The same for every round of a poll.
+impl TrackedRequest {
+    /// A key that is the same for every round of a poll.
     pub(super) fn signature(&self) -> String {
         format!("{} {}", self.method, self.url.split('?').next().unwrap_or_default())
     }
@@ -69,7 +69,7 @@ impl Request {
         !is_safe_method(&self.method) && matches!(self.kind.as_str(), "Document" | "XHR" | "Fetch")
     }
 
-    /// The page's content may depend on it.
+    /// The page's content may depend on the request.
     fn matters(&self) -> bool {
         matches!(self.kind.as_str(), "XHR" | "Fetch" | "Script" | "Stylesheet")
     }
@@ -136,7 +136,7 @@ impl Tab {
     pub fn pending_requests(&self) -> Vec<PendingRequest> {
         let mut requests: Vec<_> = self.requests.values().filter(|request| request.url.starts_with("http")).collect();
         requests.sort_by_key(|request| request.started);
-        let pending = |Request { method, url, kind, started, .. }: &Request| PendingRequest {
+        let pending = |TrackedRequest { method, url, kind, started, .. }: &TrackedRequest| PendingRequest {
             method: method.clone(),
             url: url.clone(),
             kind: kind.clone(),
@@ -174,7 +174,7 @@ impl Tab {
 }
 
 impl State {
-    pub(super) fn network_event(&mut self, at: usize, name: &str, event: &Event<'_>) {
+    pub(super) fn network_event(&mut self, at: usize, name: &str, event: &CdpEvent<'_>) {
         let handle: fn(&mut Self, usize, NetworkEvent) = match name {
             "requestWillBeSent" => Self::request_began,
             "responseReceived" => Self::response_came,
@@ -184,7 +184,9 @@ impl State {
             _ => return,
         };
         self.last_traffic = Some(Instant::now());
-        event.parse().into_iter().for_each(|event| handle(self, at, event));
+        if let Some(event) = event.parse() {
+            handle(self, at, event);
+        }
     }
 
     /// Tells of each request that has been open for too long, once. Gives the time to look again.
@@ -197,11 +199,9 @@ impl State {
             {
                 request.is_slow = request.started + limit <= now;
                 if request.is_slow {
-                    let (Request { method, url, .. }, seconds) = (&*request, limit.as_secs_f64());
-                    let event = journal::Event::new(
-                        "network_timeout",
-                        format!("{method} {url} is still open after {seconds} s"),
-                    );
+                    let (TrackedRequest { method, url, .. }, seconds) = (&*request, limit.as_secs_f64());
+                    let message = format!("{method} {url} is still open after {seconds} s");
+                    let event = journal::Event::new("network_timeout", message);
                     self.journal.tell(event.of(&tab.id).at(url).detail("timeout_seconds", seconds));
                 } else {
                     next = next.min(request.started + limit);
@@ -227,7 +227,7 @@ impl State {
         let (kind, frame, started) = (event.kind, event.frame_id, Instant::now());
         let is_under = |timer: &str| event.initiator.stack.call_frames.iter().any(|frame| frame.function_name == timer);
         let by_clock = is_under(BACKGROUND_TIMER);
-        let mut request = Request {
+        let mut request = TrackedRequest {
             method,
             url,
             kind,
@@ -291,15 +291,12 @@ impl State {
     }
 
     fn data_came(&mut self, at: usize, event: NetworkEvent) {
-        self.tabs[at]
-            .requests
-            .get_mut(&event.request_id)
-            .into_iter()
-            .flat_map(|request| &mut request.open_ended)
-            .for_each(|grew| *grew = Instant::now());
+        if let Some(grew) = self.tabs[at].requests.get_mut(&event.request_id).and_then(|own| own.open_ended.as_mut()) {
+            *grew = Instant::now();
+        }
     }
 
-    fn answered(&mut self, at: usize, request: &Request, status: u16) {
+    fn answered(&mut self, at: usize, request: &TrackedRequest, status: u16) {
         let (method, url) = (request.method.clone(), self.relative(at, &request.url));
         let is_page = request.kind == "Document" && request.frame == self.tabs[at].id;
         if request.matters() || request.kind == "Document" || status >= 400 {
@@ -325,7 +322,7 @@ impl State {
         let Some(request) = self.tabs[at].requests.remove(&event.request_id) else { return };
         let signature = request.signature();
         if request.started.elapsed() < SLOW_ANSWER && !event.canceled {
-            self.endless.retain(|endless| *endless != signature);
+            self.long_polls.retain(|long_polls| *long_polls != signature);
         }
         if request.matters() && self.activity.answered.len() < MAX_IN_FLIGHT {
             // A long poll that was waiting when the action began is asked again at once.
@@ -338,7 +335,7 @@ impl State {
         }
     }
 
-    fn request_failed(&mut self, at: usize, request: Request, event: &NetworkEvent) {
+    fn request_failed(&mut self, at: usize, request: TrackedRequest, event: &NetworkEvent) {
         let tab = &mut self.tabs[at];
         let is_page = request.kind == "Document" && request.frame == tab.id;
         if event.canceled {
@@ -378,7 +375,7 @@ impl State {
     /// Why `url` did not load, with what the proxy knows in place of the browser's word that the proxy failed.
     pub fn load_error(&self, url: &str, code: &str) -> Error {
         let site =
-            Url::parse(url).ok().and_then(|url| Site::of(&url)).filter(|_| crate::proxy::is_caused_by_proxy(code));
+            Url::parse(url).ok().and_then(|url| Site::of(&url)).filter(|_| crate::egress::is_caused_by_proxy(code));
         match site.and_then(|site| self.dial_errors.get(&site)) {
             Some(DialError::Refused(refusal)) => Error::Refused(refusal.clone()),
             Some(DialError::Failed(reason)) => Error::Navigation { url: url.into(), reason: reason.clone() },
@@ -388,16 +385,11 @@ impl State {
 
     /// The URL without its origin, where that is the page's.
     fn relative(&self, at: usize, url: &str) -> String {
-        let origin = Url::parse(&self.tabs[at].main().url).map(|page| page.origin().ascii_serialization());
-        origin
-            .ok()
-            .and_then(|origin| url.strip_prefix(&origin))
-            .filter(|path| path.starts_with('/'))
-            .unwrap_or(url)
-            .into()
+        let origin = Url::parse(&self.tabs[at].main().url).ok().map(|page| page.origin().ascii_serialization());
+        origin.and_then(|origin| url.strip_prefix(&origin)).filter(|path| path.starts_with('/')).unwrap_or(url).into()
     }
 
-    fn awaited<'a>(&'a self, tab: &'a Tab) -> impl Iterator<Item = &'a Request> {
+    fn awaited<'a>(&'a self, tab: &'a Tab) -> impl Iterator<Item = &'a TrackedRequest> {
         tab.requests.values().filter(|request| {
             let is_work = request.matters() && !request.is_poll;
             is_work && request.started >= self.activity.began && tab.frames.contains_key(&request.frame)
@@ -406,12 +398,12 @@ impl State {
 
     pub(super) fn request_holds(&self, tab: &Tab, timeout: Duration) -> Vec<Hold> {
         let is_loading = tab.main().document.as_ref().is_none_or(|document| document.created >= self.activity.began);
-        let hold = |request: &Request| {
+        let hold = |request: &TrackedRequest| {
             if let Some(grew) = request.open_ended {
                 return Hold { until: (grew + UNREAD_BODY).min(request.started + REQUEST_WAIT), name: None };
             }
             let limit = match () {
-                () if self.endless.contains(&request.signature()) => Duration::ZERO,
+                () if self.long_polls.contains(&request.signature()) => Duration::ZERO,
                 () if is_loading => LOAD_REQUEST_WAIT,
                 () if request.is_write() => timeout.max(REQUEST_WAIT),
                 () => REQUEST_WAIT,
@@ -434,18 +426,15 @@ impl State {
         self.awaited(tab).any(|request| request.is_for_data && request.is_under_way() && !request.is_write())
     }
 
-    /// Remembers the reads that the action gave up on, so that the next action does not wait for their like.
-    pub fn note_endless(&mut self) {
-        let overdue = self
-            .tab()
-            .into_iter()
-            .flat_map(|tab| self.awaited(tab))
-            .filter(|request| !request.is_write() && request.open_ended.is_none());
-        for signature in overdue.map(Request::signature).collect::<Vec<_>>() {
-            if !self.endless.contains(&signature) {
-                self.endless.push_front(signature);
+    /// Remembers the reads that the action gave up on, so that later actions do not wait for the same addresses.
+    pub fn note_long_polls(&mut self) {
+        let Some(tab) = self.tab() else { return };
+        let overdue = self.awaited(tab).filter(|request| !request.is_write() && request.open_ended.is_none());
+        for signature in overdue.map(TrackedRequest::signature).collect::<Vec<_>>() {
+            if !self.long_polls.contains(&signature) {
+                self.long_polls.push_front(signature);
             }
         }
-        self.endless.truncate(MAX_ENDLESS);
+        self.long_polls.truncate(MAX_LONG_POLLS);
     }
 }

@@ -14,13 +14,13 @@ use wend_core::text::{Quoted, clip};
 
 use super::activity::Announced;
 use super::loads::Loads;
-use super::tab::Frame;
-use super::{Chooser, Document, Landing, LogKind, Phase, State, Tab, World};
-use crate::cdp::{Connection, Event, repair};
-use crate::element::RawLabel;
-use crate::router::TargetInfo;
-use crate::script::{Exception, RemoteObject, WORLD};
-use crate::{journal, navigation_facts, programs};
+use super::tab::FrameState;
+use super::{Chooser, Delivery, Document, LogKind, Phase, State, Tab, World, navigation_facts};
+use crate::cdp::{CdpEvent, Connection, repair};
+use crate::protocol::{Exception, RemoteObject, TargetInfo};
+use crate::script::WORLD;
+use crate::script::types::RawLabel;
+use crate::{journal, programs};
 
 /// The fields that wend reads from `Page` events. Each event has only some of them.
 #[derive(Default, Deserialize)]
@@ -51,7 +51,7 @@ struct FrameInfo {
     unreachable_url: Option<String>,
 }
 
-/// The same for `Runtime` events.
+/// The fields that wend reads from `Runtime` events.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 struct RuntimeEvent {
@@ -77,7 +77,7 @@ struct ContextInfo {
 /// A message from a page script.
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase", rename_all_fields = "camelCase")]
-enum Report {
+enum ScriptReport {
     Landed,
     Missed {
         by: RawLabel,
@@ -111,11 +111,11 @@ impl State {
     pub fn attached(&mut self, tab: &str, session: &str, target: &TargetInfo) {
         if let Some(tab) = self.tabs.iter_mut().find(|other| other.id == tab) {
             if target.kind == "page" {
-                (tab.session, tab.is_adrift) = (session.into(), false);
+                (tab.session, tab.is_disconnected) = (session.into(), false);
             }
             let frame = tab.frames.entry(target.target_id.clone());
             frame
-                .or_insert_with(|| Frame::new(session, target.parent_frame_id.clone().or(Some(tab.id.clone()))))
+                .or_insert_with(|| FrameState::new(session, target.parent_frame_id.clone().or(Some(tab.id.clone()))))
                 .session = session.into();
             return;
         }
@@ -158,15 +158,13 @@ impl State {
         }
     }
 
-    pub fn tab_event(&mut self, cdp: &Connection, tab: &str, event: &Event<'_>) {
+    pub fn tab_event(&mut self, cdp: &Connection, tab: &str, event: &CdpEvent<'_>) {
         let Some(at) = self.tabs.iter().position(|other| other.id == tab) else { return };
         match event.method.split_once('.') {
             Some(("Network", name)) => self.network_event(at, name, event),
-            Some(("Page", name)) => {
-                event.parse().into_iter().for_each(|params| self.page_event(cdp, at, name, event.session, params))
-            }
-            Some(("Runtime", name)) => {
-                event.parse().into_iter().for_each(|params| self.runtime_event(at, name, event.session, params))
+            Some(("Page", name)) if let Some(own) = event.parse() => self.page_event(cdp, at, name, event.session, own),
+            Some(("Runtime", name)) if let Some(own) = event.parse() => {
+                self.runtime_event(at, name, event.session, own)
             }
             Some(("Input", "dragIntercepted")) => {
                 self.activity.drag = event.parse::<Value>().map(|mut params| params["data"].take())
@@ -190,7 +188,7 @@ impl State {
         let phase = tab.frames.get(&event.frame_id).map(|frame| frame.phase);
         match name {
             "frameAttached" => {
-                tab.frames.entry(event.frame_id).or_insert_with(|| Frame::new(session, event.parent_frame_id));
+                tab.frames.entry(event.frame_id).or_insert_with(|| FrameState::new(session, event.parent_frame_id));
             }
             // A frame that is swapped lives on in another process.
             "frameDetached" if event.reason != "swap" && event.frame_id != main => {
@@ -235,7 +233,7 @@ impl State {
                     frame.enter(Phase::Ready);
                 }
                 if event.frame_id == main {
-                    self.vet_arrival(cdp, at, false);
+                    self.check_arrival(cdp, at, false);
                 }
             }
             "domContentEventFired" | "loadEventFired" => {
@@ -288,10 +286,8 @@ impl State {
     fn decline_program(&mut self, frame: &str, url: &Url) {
         let in_frame = self.tabs.iter().all(|tab| tab.id != frame);
         if self.admit(frame, &navigation_facts(url, in_frame)) {
-            self.notify(Notice::Remark(format!(
-                "The {}: link is for another program, and was not opened",
-                url.scheme()
-            )));
+            let remark = format!("The {}: link is for another program, and was not opened", url.scheme());
+            self.notify(Notice::Remark(remark));
         }
     }
 
@@ -313,25 +309,25 @@ impl State {
         let url = info.unreachable_url.unwrap_or(info.url);
         if let Some(frame) = tab.frames.get_mut(&info.id) {
             frame.url.clone_from(&url);
-            frame.document.take_if(|document| document.is_adrift);
+            frame.document.take_if(|document| document.is_disconnected);
         }
         if is_main {
-            (tab.is_arriving, tab.is_doubtful) = (!is_error_page, false);
+            (tab.is_arriving, tab.may_be_frozen) = (!is_error_page, false);
             self.pdfs.shown = self.pdfs.coming.take().filter(|pdf| url.starts_with(&pdf.url));
             tab.had_input |= tab.has_input;
             (tab.history, tab.sockets) = Default::default();
             // Whoever opens a `data:` address has written its scripts, and a blank page is its opener's.
             tab.has_input =
                 url.starts_with("data:") || url.starts_with("blob:") || (tab.has_input && url == "about:blank");
-            self.rulings.any_input |= tab.has_input;
+            self.decisions.any_input |= tab.has_input;
         }
         if is_main && !is_error_page {
-            self.vet_arrival(cdp, at, true);
+            self.check_arrival(cdp, at, true);
         }
     }
 
     /// The gate sees only what is fetched. A page that came from history, a service worker or a script is decided here.
-    pub(super) fn vet_arrival(&mut self, cdp: &Connection, at: usize, is_new_document: bool) {
+    pub(super) fn check_arrival(&mut self, cdp: &Connection, at: usize, is_new_document: bool) {
         let (tab, session) = (self.tabs[at].id.clone(), self.tabs[at].session.clone());
         let Ok(url) = Url::parse(&self.tabs[at].main().url) else { return };
         let robots =
@@ -356,18 +352,13 @@ impl State {
                 let Some(frame) = tab.frames.get_mut(frame_id) else { return };
                 self.last_document += 1;
                 frame.session = session.into();
-                let world = World {
-                    session: session.into(),
-                    frame: frame_id.into(),
-                    id,
-                    unique_id,
-                    document: self.last_document,
-                };
-                let before = frame.document.take().filter(|document| document.is_adrift);
+                let (session, document) = (session.into(), self.last_document);
+                let world = World { session, frame: frame_id.into(), id, unique_id, document };
+                let before = frame.document.take().filter(|document| document.is_disconnected);
                 let document = frame.document.insert(Document::new(world));
                 if let Some(before) = before {
                     // The browser may tell of the last connection's world first, and then of this one's.
-                    (document.secrets, document.is_adrift) = (before.secrets, true);
+                    (document.secrets, document.is_disconnected) = (before.secrets, true);
                 }
             }
             "executionContextDestroyed" => {
@@ -375,11 +366,10 @@ impl State {
             }
             "executionContextsCleared" => tab.forget_documents(|world| world.session == session),
             "bindingCalled" => {
-                let mut worlds = tab.frames.values().flat_map(|frame| &frame.document).map(|document| &document.world);
-                let world = worlds.find(|world| world.session == session && world.id == event.execution_context_id);
-                let frame = world.map(|world| world.frame.clone()).unwrap_or_default();
+                let is_caller = |world: &&World| world.session == session && world.id == event.execution_context_id;
+                let frame = tab.documents().map(|own| &own.world).find(is_caller).map(|world| world.frame.clone());
                 if let Ok(report) = serde_json::from_str(&repair(&event.payload)) {
-                    self.reported(at, &frame, report);
+                    self.reported(at, &frame.unwrap_or_default(), report);
                 }
             }
             "consoleAPICalled" if matches!(event.kind.as_str(), "error" | "warning" | "assert") => {
@@ -398,19 +388,19 @@ impl State {
         }
     }
 
-    fn reported(&mut self, at: usize, frame: &str, report: Report) {
+    fn reported(&mut self, at: usize, frame: &str, report: ScriptReport) {
         let activity = &mut self.activity;
         match report {
-            Report::Landed => activity.landing = Landing::Landed,
-            Report::Missed { by } => activity.landing = Landing::Missed(by.without_ref()),
-            Report::Dropped => activity.dropped = true,
-            Report::Download => activity.download.announce(),
-            Report::Copied { data } => self.clipboard = data,
-            Report::Program { url } => self.decline_program(frame, &url),
-            Report::Invalid { field, message } => self.writes.ledger.stop_form(format!("{field}: {message}")),
-            Report::Messages { messages, is_standing } => self.messages_reported(frame, &messages, is_standing),
-            Report::Clock => self.writes.note_clock(),
-            Report::Reading { url } => self.tabs[at].body_is_read(&url),
+            ScriptReport::Landed => activity.delivery = Delivery::Delivered,
+            ScriptReport::Missed { by } => activity.delivery = Delivery::Missed(by.without_ref()),
+            ScriptReport::Dropped => activity.dropped = true,
+            ScriptReport::Download => activity.download.announce(),
+            ScriptReport::Copied { data } => self.clipboard = data,
+            ScriptReport::Program { url } => self.decline_program(frame, &url),
+            ScriptReport::Invalid { field, message } => self.writes.ledger.stop_form(format!("{field}: {message}")),
+            ScriptReport::Messages { messages, is_standing } => self.messages_reported(frame, &messages, is_standing),
+            ScriptReport::Clock => self.writes.note_clock(),
+            ScriptReport::Reading { url } => self.tabs[at].body_is_read(&url),
         }
     }
 }

@@ -14,7 +14,7 @@ impl State {
     /// A blank page has the origin of its opener.
     fn origin_of(&self, tab: &Tab) -> Option<Origin> {
         let own = Url::parse(&tab.main().url).ok().map(|url| url.origin()).filter(Origin::is_tuple);
-        own.or_else(|| self.maker(&tab.id).map(|url| url.origin()))
+        own.or_else(|| self.initiator_url(&tab.id).map(|url| url.origin()))
     }
 
     /// A script is about to run in the current tab.

@@ -8,44 +8,46 @@ use wend_core::policy::InputHistory;
 use wend_core::target::Ref;
 
 use super::loads::Loads;
-use super::network::Request;
-use crate::pending::Timers;
+use super::network::TrackedRequest;
+use crate::script::types::Timers;
 use crate::{Error, Result};
 
+#[derive(Default)]
 pub struct Tab {
     /// The target id, which is also the id of its main frame.
     pub id: String,
     pub session: String,
     pub opener: Option<String>,
-    pub frames: HashMap<String, Frame>,
+    pub frames: HashMap<String, FrameState>,
     pub dialog: Option<Dialog>,
     /// What the field of a prompt dialog holds to begin with.
     pub default_answer: String,
     pub crashed: bool,
-    /// A page has run in it, which it does only after the whole set-up. From then on that outlives its process.
+    /// A page has run in the tab, which happens only after the whole set-up. From then on the set-up survives a crash.
     pub(super) is_set_up: bool,
-    /// It crashed before that, and has lost its set-up for good.
+    /// The tab crashed before it was set up, and has lost its set-up for good.
     pub is_broken: bool,
-    /// It has left a command unanswered, and may be frozen for good.
-    pub is_doubtful: bool,
-    /// It was running before wend attached to it, and is still being set up.
+    /// The tab has left a command unanswered, and may be frozen for good.
+    pub may_be_frozen: bool,
+    /// The tab was running before wend attached to it.
     pub was_found: bool,
+    /// Such a tab is still being set up.
     pub is_catching_up: bool,
-    /// Its CDP session went with the connection.
-    pub(super) is_adrift: bool,
-    /// Its page has committed, and its navigation is not yet reported as complete.
+    /// The tab's CDP session went with the connection.
+    pub(super) is_disconnected: bool,
+    /// The tab's page has committed, and the navigation is not yet reported as complete.
     pub(super) is_arriving: bool,
-    /// Its page has been given input, and an earlier page of it was.
+    /// The tab's page has been given input, and an earlier page of the tab was.
     pub has_input: bool,
     pub had_input: bool,
-    /// What has been done to its page.
+    /// What has been done to the tab's page.
     pub history: InputHistory,
     /// The ids of the WebSockets that its page has opened, which may since have closed.
     pub sockets: HashSet<String>,
     /// The HTTP status of the main document, and of the one on its way.
     pub status: Option<u16>,
     pub(super) next_status: Option<u16>,
-    pub(super) requests: HashMap<String, Request>,
+    pub(super) requests: HashMap<String, TrackedRequest>,
     pub(super) loads: Loads,
 }
 
@@ -55,32 +57,9 @@ pub fn short_id(target: &str) -> String {
 
 impl Tab {
     pub(super) fn new(id: &str, session: &str, opener: Option<String>, phase: Phase) -> Self {
-        let mut main = Frame::new(session, None);
+        let mut main = FrameState::new(session, None);
         main.enter(phase);
-        Self {
-            id: id.into(),
-            session: session.into(),
-            opener,
-            frames: [(id.into(), main)].into(),
-            dialog: None,
-            default_answer: String::new(),
-            crashed: false,
-            is_set_up: false,
-            is_broken: false,
-            is_doubtful: false,
-            was_found: false,
-            is_catching_up: false,
-            is_adrift: false,
-            is_arriving: false,
-            has_input: false,
-            had_input: false,
-            history: InputHistory::default(),
-            sockets: HashSet::new(),
-            status: None,
-            next_status: None,
-            requests: HashMap::new(),
-            loads: Loads::default(),
-        }
+        Self { id: id.into(), session: session.into(), opener, frames: [(id.into(), main)].into(), ..Self::default() }
     }
 
     /// The id that users see.
@@ -88,20 +67,22 @@ impl Tab {
         short_id(&self.id)
     }
 
-    /// A page has opened it, and nothing has loaded in it yet.
+    /// A page has opened the tab, and nothing has loaded in it yet.
     pub fn is_empty_popup(&self) -> bool {
         self.opener.is_some() && self.main().url == "about:blank"
     }
 
-    pub fn main(&self) -> &Frame {
+    pub fn main(&self) -> &FrameState {
         &self.frames[&self.id]
     }
 
     pub fn enter(&mut self, frame: &str, phase: Phase) {
-        self.frames.get_mut(frame).into_iter().for_each(|frame| frame.enter(phase));
+        if let Some(frame) = self.frames.get_mut(frame) {
+            frame.enter(phase);
+        }
     }
 
-    /// Whether its documents can answer.
+    /// Whether the tab's documents can answer.
     pub fn check(&self) -> Result<()> {
         match &self.dialog {
             _ if self.crashed => Err(Error::Crashed),
@@ -109,12 +90,21 @@ impl Tab {
             None => Ok(()),
         }
     }
+
+    pub fn documents(&self) -> impl Iterator<Item = &Document> {
+        self.frames.values().flat_map(|frame| &frame.document)
+    }
+
+    /// The tab's main document has left a call unanswered.
+    pub fn is_stalled(&self) -> bool {
+        self.main().document.as_ref().is_some_and(|document| document.stalled)
+    }
 }
 
 /// How far a frame is with a navigation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
-    /// One has been asked for, and may come to nothing.
+    /// A navigation has been asked for, and may come to nothing.
     Requested,
     /// The old document is still there.
     Fetching,
@@ -124,7 +114,7 @@ pub enum Phase {
     Ready,
 }
 
-pub struct Frame {
+pub struct FrameState {
     pub session: String,
     pub parent: Option<String>,
     pub url: String,
@@ -133,7 +123,7 @@ pub struct Frame {
     pub document: Option<Document>,
 }
 
-impl Frame {
+impl FrameState {
     pub(super) fn new(session: &str, parent: Option<String>) -> Self {
         Self {
             session: session.into(),
@@ -161,15 +151,15 @@ pub struct World {
     pub document: u64,
 }
 
-/// Dropped with the document, and its refs with it.
+/// wend's record of a document, which is dropped with its refs when the document goes.
 pub struct Document {
     pub world: World,
     pub created: Instant,
     /// A call has gone unanswered.
     pub stalled: bool,
-    /// Its world went with the connection. The next world in its frame is one in the same document.
-    pub(super) is_adrift: bool,
-    /// The last snapshot showed some of it.
+    /// The document's world went with the connection. The next world in its frame is one in the same document.
+    pub(super) is_disconnected: bool,
+    /// The last snapshot showed some of the document.
     pub in_view: bool,
     /// Refs by the ids of `registry.js`, and the reverse.
     pub refs: HashMap<u32, Ref>,
@@ -185,20 +175,9 @@ pub struct Document {
 
 impl Document {
     pub(super) fn new(world: World) -> Self {
-        let (refs, ids, children, secrets) = Default::default();
-        Self {
-            world,
-            created: Instant::now(),
-            stalled: false,
-            is_adrift: false,
-            in_view: false,
-            has_set_fields: false,
-            refs,
-            ids,
-            children,
-            secrets,
-            timers: Timers::default(),
-        }
+        let (refs, ids, children, secrets, timers) = Default::default();
+        let (created, [stalled, is_disconnected, in_view, has_set_fields]) = (Instant::now(), [false; 4]);
+        Self { world, created, stalled, is_disconnected, in_view, has_set_fields, refs, ids, children, secrets, timers }
     }
 
     /// The ref for an element, which is the next after `last_ref` if it has none yet.

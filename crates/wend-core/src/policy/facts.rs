@@ -143,7 +143,7 @@ impl Gesture {
     }
 }
 
-/// An element as `scrutiny.js` describes it.
+/// An element as `input-facts.js` describes it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Control {

@@ -107,7 +107,7 @@ async fn play(trial: &mut Trial, url: &Url, name: &str, seed: u32) -> Result<()>
         (Ok(()), Some(Value::String(instruction))) => {
             core(&mut session).look().await?;
             let page = core(&mut session).page().await?;
-            let over = async { drop(page.referee(REFEREE, &json!({ "call": "wait" })).await) };
+            let over = async { drop(page.evaluate_scorer(REFEREE, &json!({ "call": "wait" })).await) };
             trial.play((&mut trial.agent(&instruction), &mut session, Run::new()), &mut episode, over).await?;
             let reward = referee(core(&mut session), REFEREE, json!({ "call": "peek" })).await;
             episode.details.extend([("instruction".into(), json!(instruction)), ("reward".into(), json!(reward))]);

@@ -192,7 +192,7 @@ impl Player {
         };
         trial.client.set_call_log(log.call_log());
         let page = core(session).page().await?;
-        let over = async { drop(page.referee(REFEREE, &json!({ "call": "wait" })).await) };
+        let over = async { drop(page.evaluate_scorer(REFEREE, &json!({ "call": "wait" })).await) };
         trial.play((&mut agent, session, log.run()), episode, over).await?;
         let heard = referee(core(session), REFEREE, json!({ "call": "peek" })).await;
         let result = match heard.clone().filter(Value::is_object) {

@@ -60,7 +60,7 @@ impl Server {
             self.session = self.wend.session();
         }
         let permit = core(&mut self.session).settings().policy.check(request).map_err(wend_browser::Error::Refused)?;
-        let answer = core(&mut self.session).page().await?.fetch(permit).await?;
+        let answer = core(&mut self.session).page().await?.context().requests().fetch(permit).await?;
         let json = serde_json::from_slice(&answer.body).ok().filter(|_| answer.status == 200);
         json.ok_or_else(|| {
             Error::input(format!("{url} does not answer as a benchmark server does (HTTP {})", answer.status))

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use wend_core::flow::{FieldKind, Line, Variables};
-use wend_core::page::Page;
+use wend_core::page::Snapshot;
 use wend_core::policy::is_safe_method;
 use wend_core::report::Fate;
 use wend_core::secret::Use;
@@ -92,7 +92,7 @@ impl Learner {
     }
 }
 
-fn marks_a_field(page: &Page) -> bool {
+fn marks_a_field(page: &Snapshot) -> bool {
     page.nodes.iter().any(|node| node.detail.states.iter().any(|state| state == "invalid"))
 }
 

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use wend_browser::{Context, Prose};
+use wend_browser::{Page, Prose};
 use wend_core::evidence::ledger::Ledger;
 use wend_core::evidence::message::affirms;
 use wend_core::report::InputNumber;
@@ -53,7 +53,7 @@ pub struct Baselines {
 impl Baselines {
     /// Call this before each input. `selectors` are those that later lines expect. With `None` the page is not looked
     /// at, and a later baseline stands in for this one, which can only make a proof harder.
-    pub async fn advance(&mut self, page: &Context, selectors: Option<&[String]>) {
+    pub async fn advance(&mut self, page: &Page, selectors: Option<&[String]>) {
         self.follow_writes(page);
         let baseline = match selectors {
             Some(selectors) => take(page, selectors).await.map(Arc::new),
@@ -62,19 +62,21 @@ impl Baselines {
         if self.of_write.1.is_none() {
             self.of_write.1.clone_from(&baseline);
         }
-        self.latest = (page.ledger(Ledger::input) + 1, baseline);
+        self.latest = (page.context().writes().ledger(Ledger::input) + 1, baseline);
     }
 
-    fn follow_writes(&mut self, page: &Context) {
-        if let Some(input) = page.ledger(Ledger::latest_writing_input).filter(|&input| input >= self.latest.0) {
+    fn follow_writes(&mut self, page: &Page) {
+        if let Some(input) =
+            page.context().writes().ledger(Ledger::latest_writing_input).filter(|&input| input >= self.latest.0)
+        {
             self.of_write = (input, self.latest.1.clone());
         }
     }
 
     /// The inputs that `condition`, which holds now, was not true before.
-    pub async fn proof_by(&mut self, page: &Context, condition: &Condition) -> Option<RangeInclusive<InputNumber>> {
+    pub async fn proof_by(&mut self, page: &Page, condition: &Condition) -> Option<RangeInclusive<InputNumber>> {
         self.follow_writes(page);
-        let (input, written) = (page.ledger(Ledger::input), self.of_write.0);
+        let (input, written) = (page.context().writes().ledger(Ledger::input), self.of_write.0);
         let baselines = [&self.of_write.1, &self.latest.1];
         let [since_write, since_input] = match condition {
             Condition::Text(text) => is_news(page, text, baselines).await,
@@ -85,16 +87,16 @@ impl Baselines {
     }
 
     /// The same for a target that the first step after a write has found.
-    pub fn proof_by_target(&mut self, page: &Context, target: &Target) -> Option<RangeInclusive<InputNumber>> {
+    pub fn proof_by_target(&mut self, page: &Page, target: &Target) -> Option<RangeInclusive<InputNumber>> {
         self.follow_writes(page);
         let (written, baseline) = (self.of_write.0, self.of_write.1.as_ref()?);
-        let is_next = written > 0 && written == page.ledger(Ledger::input);
+        let is_next = written > 0 && written == page.context().writes().ledger(Ledger::input);
         (is_next && baseline.lacked(target)).then_some(0..=written)
     }
 
     /// The same for the target of a read, which also shows what a form that sends nothing has worked out.
-    pub fn proof_by_read(&mut self, page: &Context, target: &Target) -> Option<RangeInclusive<InputNumber>> {
-        let (input, baseline) = (page.ledger(Ledger::input), self.latest.1.clone());
+    pub fn proof_by_read(&mut self, page: &Page, target: &Target) -> Option<RangeInclusive<InputNumber>> {
+        let (input, baseline) = (page.context().writes().ledger(Ledger::input), self.latest.1.clone());
         let of_input = || baseline?.lacked(target).then_some(input..=input);
         self.proof_by_target(page, target).or_else(of_input)
     }
@@ -105,7 +107,7 @@ impl Baselines {
     }
 }
 
-async fn take(page: &Context, selectors: &[String]) -> Option<Baseline> {
+async fn take(page: &Page, selectors: &[String]) -> Option<Baseline> {
     let mut absent = Vec::new();
     for selector in selectors {
         if page.shows(selector).await.is_ok_and(|is_shown| !is_shown) {
@@ -116,8 +118,8 @@ async fn take(page: &Context, selectors: &[String]) -> Option<Baseline> {
 }
 
 /// Whether the page has come to say `text` since the baseline of its latest write, and since that of its latest input.
-async fn is_news(page: &Context, text: &str, baselines: [&Option<Arc<Baseline>>; 2]) -> [bool; 2] {
-    let is_noticed = page.ledger(|ledger| {
+async fn is_news(page: &Page, text: &str, baselines: [&Option<Arc<Baseline>>; 2]) -> [bool; 2] {
+    let is_noticed = page.context().writes().ledger(|ledger| {
         let since_write = ledger.notices_since_write().iter().any(|notice| affirms(notice, text));
         [since_write, ledger.shown().iter().any(|shown| affirms(&shown.text, text))]
     });
@@ -137,7 +139,7 @@ async fn is_news(page: &Context, text: &str, baselines: [&Option<Arc<Baseline>>;
 }
 
 /// The site itself shows the text, or has just shown it. That a field still holds it is no news.
-async fn is_said(page: &Context, text: &str) -> bool {
+async fn is_said(page: &Page, text: &str) -> bool {
     let in_dialog = page.dialog().map(|dialog| dialog.message);
     page.flashed().iter().chain(&in_dialog).any(|own| affirms(own, text))
         || page.prose(false).await.is_ok_and(|frames| frames.iter().any(|frame| affirms(&frame.text, text)))

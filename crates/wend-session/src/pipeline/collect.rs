@@ -4,7 +4,7 @@ mod find;
 mod page;
 
 use tokio::time::Instant;
-use wend_browser::{Element, Link, Obstacle, Op};
+use wend_browser::{Element, LinkInfo, Obstacle, Op};
 use wend_core::matching::Purpose;
 use wend_core::report::Failure;
 use wend_core::table::{Change, Collector, Incomplete, PageMark, Reach, Since, Table, TableView};
@@ -27,7 +27,7 @@ struct Collection<'a> {
 
 /// The control that turns the page, or why the table has no next page.
 enum Pager {
-    Usable(Box<Element>, Link),
+    Usable(Box<Element>, LinkInfo),
     Gone,
     Disabled,
 }
@@ -116,7 +116,7 @@ impl Pipeline<'_> {
 
     /// With `strictly`, any obstacle is an error. Otherwise the click waits for one that may pass.
     async fn check_pager(&mut self, control: Element, strictly: bool) -> Result<Pager> {
-        let link = self.page.describe_link(&control).await?;
+        let link = control.describe_link().await?;
         if link.disabled {
             return Ok(Pager::Disabled);
         }

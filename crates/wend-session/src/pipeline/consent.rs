@@ -1,6 +1,6 @@
 //! The check in the pipeline: the policy's verdict, the question that may follow, and the record of both.
 
-use wend_browser::{Context, Settled};
+use wend_browser::{Page, Settled};
 use wend_core::policy::{Checkable, Facts, Permit, Refusal};
 
 use super::Pipeline;
@@ -20,20 +20,20 @@ pub enum Consent<A> {
 }
 
 /// Ends what was permitted for one step, also when the step is cancelled.
-pub struct StepEnd<'a>(pub &'a Context);
+pub struct StepEnd<'a>(pub &'a Page);
 
 impl Drop for StepEnd<'_> {
     fn drop(&mut self) {
-        self.0.end_step();
+        self.0.context().end_step();
     }
 }
 
 impl Pipeline<'_> {
     pub(super) async fn consent<A: Checkable>(&mut self, action: A) -> Result<Consent<A>> {
         let facts = action.facts().clone();
-        let refusal = match self.page.check(action) {
+        let refusal = match self.page.context().check(action) {
             Ok(permit) => {
-                self.page.announce(&facts).await?;
+                self.page.context().writes().announce(&facts).await?;
                 self.record(facts, None, None);
                 return Ok(Consent::Given(permit));
             }
@@ -64,14 +64,14 @@ impl Pipeline<'_> {
             if !matches!(settled, Err(wend_browser::Error::Held)) {
                 return Ok(settled?);
             }
-            if let Some((facts, refusal)) = self.page.held() {
+            if let Some((facts, refusal)) = self.page.context().held() {
                 let answer = self.ask(&refusal).await;
-                self.page.set_can_ask(matches!(answer, Some(Answer::Once | Answer::Site)));
+                self.page.context().set_can_ask(matches!(answer, Some(Answer::Once | Answer::Site)));
                 if answer.is_some() {
                     self.record(facts, Some(refusal), answer);
                 }
             }
-            self.page.release_held().await;
+            self.page.context().release_held().await;
         }
     }
 
@@ -80,10 +80,10 @@ impl Pipeline<'_> {
             return None;
         }
         let mut shown = refusal.clone();
-        self.page.vault().redact_in_place(&mut shown.reason);
-        self.page.passwords().hide_in_place(&mut shown.reason, wend_core::secret::Use::Work);
+        self.page.context().vault().redact_in_place(&mut shown.reason);
+        self.page.context().passwords().hide_in_place(&mut shown.reason, wend_core::secret::Use::Work);
         let answer = self.questions.ask(refusal, shown).await?;
-        self.page.amend_policy(|policy| apply_answer(answer, refusal, policy));
+        self.page.context().amend_policy(|policy| apply_answer(answer, refusal, policy));
         self.renew_deadline();
         Some(answer)
     }
@@ -96,8 +96,8 @@ impl Pipeline<'_> {
 
 impl super::Trace {
     /// Adds what the gate and the proxy have decided meanwhile.
-    pub fn add_decisions(&mut self, page: &Context) {
-        for (facts, refusal) in page.take_decisions() {
+    pub fn add_decisions(&mut self, page: &Page) {
+        for (facts, refusal) in page.context().take_decisions() {
             if !self.checks.iter().any(|check| check.facts == facts && check.refusal == refusal) {
                 self.checks.push(Check { facts, refusal, answer: None });
             }

@@ -44,11 +44,11 @@ impl Pipeline<'_> {
 
     /// A flow gives no more input, and expects nothing more, once a write has turned out to be rejected or lost.
     pub(super) async fn halt_on_bad_news(&mut self) -> Result<()> {
-        if self.trace.evidence.is_none() || !self.page.ledger(Ledger::has_unreported_problem) {
+        if self.trace.evidence.is_none() || !self.page.context().writes().ledger(Ledger::has_unreported_problem) {
             return Ok(());
         }
         self.page.await_pending(Before::Verdict, self.options.site_timeout).await?;
-        let late = StepReport { writes: self.page.report_writes(false), ..StepReport::default() };
+        let late = StepReport { writes: self.page.context().writes().report(false), ..StepReport::default() };
         self.trace.late_writes.extend(late.writes.iter().cloned());
         let problem = self.trace.evidence.as_mut().and_then(|evidence| {
             evidence.add(&late);
@@ -68,7 +68,7 @@ impl Pipeline<'_> {
         let Some(intention) = Intention::of(&step.action, facts) else {
             // The answer to a dialog goes on with the input that opened it.
             if matches!(step.action, Action::Dialog { .. }) {
-                self.trace.input = Some((self.page.ledger(Ledger::input), InputKind::Browse));
+                self.trace.input = Some((self.page.context().writes().ledger(Ledger::input), InputKind::Browse));
             }
             return;
         };
@@ -78,7 +78,8 @@ impl Pipeline<'_> {
                 .advance(self.page, self.options.baseline.filter(|_| kind != InputKind::Navigate || step.write))
                 .await;
         }
-        self.trace.input = Some((self.page.begin_input(intention, step.write, self.options.site_timeout), kind));
+        self.trace.input =
+            Some((self.page.context().writes().begin_input(intention, step.write, self.options.site_timeout), kind));
     }
 
     /// A target that was not on the page before the latest write shows that the write has worked.
@@ -96,7 +97,7 @@ impl Pipeline<'_> {
         let proof = match (condition, &mut self.trace.baselines) {
             (Condition::Sent, _) => Some(Proof::Sent),
             (Condition::Rejection(_), _) => {
-                self.page.note_unsent_form();
+                self.page.context().writes().note_unsent_form();
                 Some(Proof::Rejection)
             }
             (_, Some(baselines)) => baselines.proof_by(self.page, condition).await.map(Proof::Fresh),

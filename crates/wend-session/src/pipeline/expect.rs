@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 use url::{Position, Url};
-use wend_browser::Context;
+use wend_browser::Page;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::render::short_url;
 use wend_core::report::Failure;
@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 const NEWS_WAIT: Duration = Duration::from_secs(3);
 
 /// Whether a person could find `text` on the page. The viewport is much the cheaper place to look, and the likelier.
-pub async fn page_shows(page: &Context, text: &str) -> wend_browser::Result<bool> {
+pub async fn page_shows(page: &Page, text: &str) -> wend_browser::Result<bool> {
     if page.dialog().is_some_and(|dialog| shows(&dialog.message, text)) {
         return Ok(true);
     }
@@ -70,7 +70,9 @@ impl Pipeline<'_> {
                     format!("the address is {}, which does not match {}", short_url(&self.page.url()), Quoted(pattern))
                 }
                 Condition::Sent => "nothing was sent".into(),
-                Condition::Rejection(Some(text)) if self.page.ledger(Ledger::rejection).is_some() => {
+                Condition::Rejection(Some(text))
+                    if self.page.context().writes().ledger(Ledger::rejection).is_some() =>
+                {
                     format!("the site turned it down, but did not say {}", Quoted(text))
                 }
                 Condition::Rejection(_) => format!("the site did not turn it down within {seconds} s"),
@@ -80,7 +82,7 @@ impl Pipeline<'_> {
 
     /// Says whether the condition, which holds now, proves anything.
     async fn note_truth(&mut self, condition: &Condition) -> bool {
-        if self.page.dialog().is_none() && self.page.ledger(Ledger::has_latest_input_written) {
+        if self.page.dialog().is_none() && self.page.context().writes().ledger(Ledger::has_latest_input_written) {
             // The text may be part of an error that has only just come up. A page that cannot be asked has none.
             let _ = self.page.messages_shown().await;
         }
@@ -91,14 +93,14 @@ impl Pipeline<'_> {
     fn awaits_confirmation(&self) -> bool {
         let is_accepted = |evidence: &Evidence| evidence.verdict().confirmation == Confirmation::Accepted;
         self.trace.baselines.is_some()
-            && self.page.ledger(Ledger::has_latest_input_written)
+            && self.page.context().writes().ledger(Ledger::has_latest_input_written)
             && self.trace.evidence.as_ref().is_some_and(is_accepted)
     }
 
     /// A message may have come and gone while the step before was still settling.
     fn has_flashed(&self, text: &str) -> bool {
         self.page.flashed().iter().any(|own| shows(own, text))
-            || self.page.ledger(|ledger| ledger.shown().iter().any(|shown| shows(&shown.text, text)))
+            || self.page.context().writes().ledger(|ledger| ledger.shown().iter().any(|shown| shows(&shown.text, text)))
     }
 
     async fn is_true(&self, condition: &Condition) -> wend_browser::Result<bool> {
@@ -107,8 +109,8 @@ impl Pipeline<'_> {
             Condition::NoText(text) => Ok(!page_shows(self.page, text).await?),
             Condition::Selector(selector) => self.page.shows(selector).await,
             Condition::Url(pattern) => Ok(url_matches(pattern, &self.page.url())),
-            Condition::Sent => Ok(self.page.ledger(Ledger::has_sent)),
-            Condition::Rejection(text) => match (self.page.ledger(Ledger::rejection), text) {
+            Condition::Sent => Ok(self.page.context().writes().ledger(Ledger::has_sent)),
+            Condition::Rejection(text) => match (self.page.context().writes().ledger(Ledger::rejection), text) {
                 (Some(says), Some(text)) if !says.iter().any(|own| shows(own, text)) => {
                     page_shows(self.page, text).await
                 }

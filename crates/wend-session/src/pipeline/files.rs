@@ -56,7 +56,7 @@ impl Pipeline<'_> {
             return Err(Error::failed(format!("{label} takes one file at a time")));
         }
         let is_drop = matches!(to, Files::DropZone(_));
-        self.page.watch_upload(&element, &to).await?;
+        element.watch_upload(&to).await?;
         let given = self.execute(Op::SetFiles { paths: paths.clone(), to }).await;
         match given {
             Err(error) if !(is_drop && error.browser().is_some_and(wend_browser::Error::may_pass)) => Err(error),
@@ -69,9 +69,9 @@ impl Pipeline<'_> {
 
     pub(super) async fn download(&mut self, target: &Target) -> Result<PathBuf> {
         let element = self.resolve(target, Purpose::Click).await?;
-        let link = self.page.describe_link(&element).await?;
+        let link = element.describe_link().await?;
         self.click_on(&element).await?;
-        let path = self.page.expect_download(self.timeout()).await?;
+        let path = self.page.context().expect_download(self.timeout()).await?;
         let path =
             path.ok_or_else(|| Error::failed(format!("{} was clicked, and no file came of it", element.label)))?;
         let mut start = Vec::new();

@@ -32,9 +32,9 @@ impl Pipeline<'_> {
             (request.timeout, request.max_bytes) = (deadline - tokio::time::Instant::now(), MAX_ANSWER_BYTES);
             let permit = self.permit(request).await?;
             (self.acted, self.trace.sent) = (true, true);
-            let answer = self.page.fetch(permit).await?;
+            let answer = self.page.context().requests().fetch(permit).await?;
             let Some(next) = answer.location else {
-                let body = self.page.vault().redact(&String::from_utf8_lossy(&answer.body)).into_owned();
+                let body = self.page.context().vault().redact(&String::from_utf8_lossy(&answer.body)).into_owned();
                 let body: String = body.chars().take(SHOWN_CHARACTERS).collect();
                 return Ok(format!("HTTP {} {} returned status {}:\n{body}", call.method, call.url, answer.status));
             };
@@ -55,10 +55,10 @@ impl Pipeline<'_> {
         if barred.as_ref().is_some_and(|own| *own == site || (own.port == site.port && url.port().is_some())) {
             return Err(Error::failed(format!("{shown} is the benchmark's server. Work on the page")));
         }
-        if let Some(facts) = self.page.obstacle_to(url).await {
+        if let Some(facts) = self.page.context().requests().refused_connection(url).await {
             drop(self.permit(facts).await?);
         }
-        match self.page.robots_facts(url).await {
+        match self.page.context().requests().robots_facts(url).await {
             Some(facts) => self.permit(facts).await.map(drop),
             None => Ok(()),
         }

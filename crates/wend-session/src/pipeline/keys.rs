@@ -48,7 +48,7 @@ impl Pipeline<'_> {
             };
             let field =
                 self.page.focused().await?.ok_or_else(|| Error::failed("no field has the focus. Fill one instead"))?;
-            self.confide(&field, &self.page.inspect(&field).await?, secret, true).await?;
+            self.confide(&field, &field.inspect().await?, secret, true).await?;
         }
         self.trace.is_public = true;
         Ok(())

@@ -31,7 +31,7 @@ pub use files::with_png_ending;
 pub use route::{Routing, Sight};
 use serde_json::Value;
 use tokio::time::Instant;
-use wend_browser::{Before, Context, Op, Settled};
+use wend_browser::{Before, Op, Page, Settled};
 use wend_core::fingerprint::Fingerprint;
 use wend_core::flow::{FieldKind, Line};
 use wend_core::matching::Purpose;
@@ -111,7 +111,7 @@ pub struct Trace {
     pub tab_title: Option<String>,
     pub sent: bool,
     /// The page may look different, whether or not a snapshot shows that.
-    pub stirred: bool,
+    pub may_look_different: bool,
     pub set: Vec<Ref>,
     /// For the line of progress.
     pub note: Option<String>,
@@ -133,7 +133,7 @@ impl Trace {
 }
 
 pub(crate) struct Pipeline<'a> {
-    page: &'a Context,
+    page: &'a Page,
     /// `None` for a check alone.
     step: Option<&'a Step>,
     options: StepOptions<'a>,
@@ -152,7 +152,7 @@ pub(crate) struct Pipeline<'a> {
 
 impl<'a> Pipeline<'a> {
     pub fn new(
-        page: &'a Context,
+        page: &'a Page,
         options: StepOptions<'a>,
         files: &'a Path,
         trace: &'a mut Trace,
@@ -176,7 +176,7 @@ impl<'a> Pipeline<'a> {
         self.step = Some(step);
         let _end = StepEnd(self.page);
         if let Action::Open { url, .. } = &step.action {
-            self.page.passwords().add_from_address(url);
+            self.page.context().passwords().add_from_address(url);
         }
         let result = self.carry_out(step).await;
         self.note_field_of_checks(result.is_ok());
@@ -184,13 +184,13 @@ impl<'a> Pipeline<'a> {
             // A write whose page cannot be asked any more is reported as unanswered.
             let _ = self.page.await_pending(Before::Verdict, self.options.site_timeout).await;
         }
-        if self.page.may_have_used_socket() {
-            let _ = self.page.announce(&Facts::Write { url: self.page.frame_url(None) }).await;
+        if self.page.context().writes().may_have_used_socket() {
+            let _ = self.page.context().writes().announce(&Facts::Write { url: self.page.frame_url(None) }).await;
         }
         self.trace.add_decisions(self.page);
         let is_confidential = |check: &Check| matches!(&check.facts, Facts::Input(input) if input.is_confidential());
         self.trace.is_public &= !self.trace.checks.iter().any(is_confidential);
-        let vault = self.page.vault();
+        let vault = self.page.context().vault();
         match result {
             Ok(output) => Ok(output.redacted(|text| vault.redact_in_place(text))),
             Err(error) => Err(error.redacted(|text| vault.redact(text).into_owned())),
@@ -219,7 +219,7 @@ impl<'a> Pipeline<'a> {
                     self.page.changed().await
                 }
                 Err(_) if self.is_solved => {
-                    self.page.notify(Notice::Remark("A person has answered the bot check".into()));
+                    self.page.context().notify(Notice::Remark("A person has answered the bot check".into()));
                     break Output::Nothing;
                 }
                 result => break result?,
@@ -326,18 +326,18 @@ impl<'a> Pipeline<'a> {
             if !self.acted {
                 self.begin_input(&facts).await;
             }
-            self.page.set_can_ask(self.questions.asker.is_some());
+            self.page.context().set_can_ask(self.questions.asker.is_some());
             let acted_before = std::mem::replace(&mut self.acted, true);
             self.trace.acted = true;
             let value = self.page.commit(permit).await?;
             let settled = self.settle().await?;
             self.accept_changes(reach, &settled);
             self.trace.sent |= settled.sent;
-            self.trace.stirred |= settled.stirred;
+            self.trace.may_look_different |= settled.may_look_different;
             let (Op::Click { element, .. } | Op::Hover { element, .. } | Op::Drag { from: element, .. }) = &op else {
                 return Ok((value, settled));
             };
-            let Err(error) = settled.landed_on(element) else { return Ok((value, settled)) };
+            let Err(error) = settled.delivered_to(element) else { return Ok((value, settled)) };
             if settled.missed() {
                 self.acted = acted_before;
             }
@@ -349,7 +349,7 @@ impl<'a> Pipeline<'a> {
 
     fn mention_chooser(&self, settled: &Settled) {
         if settled.chooser.is_some() {
-            self.page.notify(Notice::FileChooser);
+            self.page.context().notify(Notice::FileChooser);
         }
     }
 }

@@ -14,9 +14,8 @@ impl Pipeline<'_> {
     pub(super) async fn click(&mut self, target: &Target, button: Button, count: u8) -> Result<()> {
         let element = self.resolve(target, Purpose::Click).await?;
         // The list of a native dropdown is drawn outside the page, where no snapshot could show it.
-        if element.label.role == "combobox" && self.page.traits(&element).await?.kind == Kind::Select {
-            let options: Vec<_> =
-                self.page.native_options(&element).await?.into_iter().map(|option| option.label).collect();
+        if element.label.role == "combobox" && element.info().await?.kind == Kind::Select {
+            let options: Vec<_> = element.native_options().await?.into_iter().map(|option| option.label).collect();
             return Err(Error::failed(format!(
                 "{} needs no click. Select one of: {}",
                 element.label,
@@ -50,11 +49,7 @@ impl Pipeline<'_> {
         let look = async || {
             let content =
                 page.observe(Scope::Whole).await?.nodes.into_iter().map(|node| (node.name, node.detail.value));
-            wend_browser::Result::Ok((
-                page.position(&from).await?,
-                page.position(&to).await?,
-                content.collect::<Vec<_>>(),
-            ))
+            wend_browser::Result::Ok((from.position().await?, to.position().await?, content.collect::<Vec<_>>()))
         };
         let before = look().await?;
         let op = Op::Drag {
@@ -82,7 +77,7 @@ impl Pipeline<'_> {
         };
         let (moved, _) = self.execute(Op::Scroll { element, pages }).await?;
         if moved == false {
-            self.page.notify(Notice::NotScrolled { is_up: pages < 0.0 });
+            self.page.context().notify(Notice::NotScrolled { is_up: pages < 0.0 });
         }
         Ok(())
     }

@@ -20,7 +20,7 @@ impl Pipeline<'_> {
     pub(super) async fn read(&mut self, target: &Target) -> Result<String> {
         let element = self.resolve(target, Purpose::Read).await?;
         let description = if let Target::Described(description) = target { Some(description) } else { None };
-        Ok(self.page.read_value(&element, description).await?)
+        Ok(element.read_value(description).await?)
     }
 
     pub(super) async fn markdown(&mut self, target: Option<&Target>, whole: bool) -> Result<String> {
@@ -56,13 +56,13 @@ impl Pipeline<'_> {
     async fn document_text(&self) -> Result<Option<String>> {
         let is_pdf = |path: &PathBuf| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("pdf"));
         let path = if self.page.has_opened_a_file() {
-            let path = self.page.expect_download(self.timeout()).await?;
+            let path = self.page.context().expect_download(self.timeout()).await?;
             Some(path.ok_or_else(|| Error::failed("the address is a file, and its download did not finish"))?)
         } else {
-            self.page.last_download().filter(is_pdf)
+            self.page.context().last_download().filter(is_pdf)
         };
         let Some(path) = path else {
-            return match self.page.pdf(MAX_FILE_BYTES).await? {
+            return match self.page.shown_pdf(MAX_FILE_BYTES).await? {
                 Some(pdf) => pdf_text(&short_url(&self.page.url()), pdf).await.map(Some),
                 None => Ok(None),
             };

@@ -18,7 +18,7 @@ impl Pipeline<'_> {
             return Ok(());
         }
         let names: Vec<_> = paths.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into())).collect();
-        if if_reachable(self.page.kept_upload(element, &names).await)? != Some(false) {
+        if if_reachable(element.kept_upload(&names).await)? != Some(false) {
             return Ok(());
         }
         Err(Error::failed(format!(
@@ -38,7 +38,9 @@ impl Pipeline<'_> {
             self.page.locate(&Target::Ref(reference), Purpose::Point).await
             && matches!(*obstacle, Obstacle::Gone)
         {
-            self.page.notify(Notice::Remark(format!("{label} has gone, so its value could not be read back")));
+            self.page
+                .context()
+                .notify(Notice::Remark(format!("{label} has gone, so its value could not be read back")));
         }
     }
 }

@@ -41,7 +41,7 @@ impl Pipeline<'_> {
         match (recognised, found) {
             (Some((element, _)), Ok(found)) if found.is(&element) && tells_name(&found, known) => Ok((found, None)),
             (Some((element, level)), _) => {
-                let mut print = page.fingerprint(&element).await?;
+                let mut print = element.fingerprint().await?;
                 let target =
                     LocatorGenerator { page, element: &element, purpose }.redescribe(description, &mut print).await;
                 let fingerprint = Some(print);
@@ -93,7 +93,7 @@ impl Pipeline<'_> {
                 sighting.target = None;
             }
             (locators, _) => {
-                let mut print = self.page.fingerprint(element).await.unwrap_or_default();
+                let mut print = element.fingerprint().await.unwrap_or_default();
                 sighting.target = match (locators, generator.at_a_glance(&print)) {
                     (LocatorDetail::Thorough(variables), _) => generator.describe(&mut print, variables).await,
                     (_, None) => generator.describe(&mut print, &Variables::default()).await,

@@ -175,7 +175,7 @@ impl Pipeline<'_> {
         if let Some((_, point)) = self.trace.sighted.iter().find(|(asked, _)| asked == words) {
             return Ok(*point);
         }
-        let (png, measures) = tokio::try_join!(self.page.screenshot(Scope::Viewport, &[]), self.page.measure())?;
+        let (png, measures) = tokio::try_join!(self.page.screenshot(Scope::Viewport, &[]), self.page.metrics())?;
         let point = sight.find(&png, (measures.viewport.0 as f64, measures.viewport.1 as f64), words).await?;
         self.trace.sighted.push((words.into(), point));
         self.renew_deadline();

@@ -1,7 +1,7 @@
 //! Typing a secret, whose value exists only between here and the one field that the policy has cleared for it, and
 //! noticing any other password that is typed.
 
-use wend_browser::{Element, Kind, Op, Traits};
+use wend_browser::{Element, FieldInfo, Kind, Op};
 use wend_core::flow::FieldKind;
 use wend_core::policy::Facts;
 use wend_core::secret::{Revealed, mentions_secret, pieces};
@@ -30,7 +30,7 @@ impl Pipeline<'_> {
         if let Some(text) = typed.filter(|_| kind == FieldKind::Password && before != Some(kind)) {
             // Keys may go on to another field, or press Enter.
             let parts = pieces(text).into_iter().flat_map(|piece| piece.split(['\t', '\n']));
-            parts.for_each(|part| self.page.passwords().add(None, part));
+            parts.for_each(|part| self.page.context().passwords().add(None, part));
         }
     }
 
@@ -50,26 +50,26 @@ impl Pipeline<'_> {
     /// The text with its secrets filled in, if it names any.
     pub(super) fn reveal(&self, text: &str) -> Result<Option<Revealed>> {
         let now = jiff::Timestamp::now().as_second().unsigned_abs();
-        self.page.vault().reveal(text, now).map_err(Error::input)
+        self.page.context().vault().reveal(text, now).map_err(Error::input)
     }
 
     pub(super) async fn confide(
         &mut self,
         field: &Element,
-        traits: &Traits,
+        info: &FieldInfo,
         text: Revealed,
         append: bool,
     ) -> Result<()> {
         let label = &field.label;
-        if !matches!(traits.kind, Kind::Text | Kind::Rich) {
+        if !matches!(info.kind, Kind::Text | Kind::Rich) {
             return Err(Error::failed(format!("{label} is no text field, and a secret can go only into one")));
         }
-        let wanted = format!("{}{}", if append && traits.boxes.is_empty() { &traits.value } else { "" }, text.expose());
+        let wanted = format!("{}{}", if append && info.boxes.is_empty() { &info.value } else { "" }, text.expose());
         // The step is recorded with its placeholder.
         self.trace.is_public = text.only_secrets;
-        self.execute(Op::TypeSecret { element: field.clone(), text, append, keys: traits.hears_keys }).await?;
+        self.execute(Op::TypeSecret { element: field.clone(), text, append, keys: info.hears_keys }).await?;
         // A field that submits itself, as the last box of a code does, may be gone by now.
-        let Some(after) = if_reachable(self.page.inspect(field).await)? else { return Ok(()) };
+        let Some(after) = if_reachable(field.inspect().await)? else { return Ok(()) };
         let held = if after.boxes.is_empty() { after.value } else { after.boxes.concat() };
         if held == wanted || (after.input_type != "password" && holds(&held, &wanted)) {
             self.trace.set.extend(label.reference);

@@ -1,7 +1,7 @@
 //! Choosing in a dropdown of any kind. An option is chosen only by its whole label or value: "Hal" never picks
 //! "Hal Moss".
 
-use wend_browser::{Element, Kind, Mark, Offer, Offered, Op, ShownChoice, Traits, Typing};
+use wend_browser::{DropdownOption, DropdownOptions, Element, FieldInfo, Kind, Op, OptionState, ShownChoice, Typing};
 use wend_core::keys::Chord;
 use wend_core::matching::{Purpose, least};
 use wend_core::notice::Notice;
@@ -60,20 +60,20 @@ fn the_one<T>(dropdown: &Label, wanted: &str, matches: Vec<(Rank, (T, &str, bool
     }
 }
 
-fn find_offer(dropdown: &Element, offered: &Offered, wanted: &str) -> Result<Option<Offer>> {
+fn find_offer(dropdown: &Element, offered: &DropdownOptions, wanted: &str) -> Result<Option<DropdownOption>> {
     let ranked = offered.options.iter().filter_map(|offer| {
         Some((rank(&offer.names, &offer.value, wanted)?, (offer, offer.value.as_str(), offer.disabled)))
     });
     Ok(the_one(&dropdown.label, wanted, ranked.collect())?.cloned())
 }
 
-fn labels(offered: &Offered) -> Vec<String> {
+fn labels(offered: &DropdownOptions) -> Vec<String> {
     offered.options.iter().map(|offer| offer.element.label.name.clone()).collect()
 }
 
 /// An option that has been clicked, and that the list itself did not confirm.
 struct Pick {
-    offer: Offer,
+    offer: DropdownOption,
     before: ShownChoice,
     /// The labels of the other options.
     rivals: Vec<String>,
@@ -99,16 +99,17 @@ impl Pick {
             let is_related = tier(text, name).or(tier(name, text)).is_some();
             is_named(text, name) || (is_related && !self.before.texts.contains(text) && !is_rivals(text, name))
         };
-        let typed = self.typed.as_ref().filter(|_| after.mark == Mark::Unseen);
+        let typed = self.typed.as_ref().filter(|_| after.mark == OptionState::Unseen);
         let typed_at = after.texts.iter().rposition(|text| Some(text) == typed);
         let mut texts = after.texts.iter().enumerate().filter(|(at, _)| Some(*at) != typed_at);
-        after.mark == Mark::Chosen || texts.any(|(_, text)| self.offer.names.iter().any(|name| tells(text, name)))
+        after.mark == OptionState::Chosen
+            || texts.any(|(_, text)| self.offer.names.iter().any(|name| tells(text, name)))
     }
 }
 
 impl Pipeline<'_> {
     pub(super) async fn select(&mut self, element: Element, values: &[String]) -> Result<()> {
-        let traits = self.page.traits(&element).await?;
+        let info = element.info().await?;
         // A wrapper stands for a native select, but a scripted dropdown is more than the search field inside it.
         let (field, inner) = self.field(element.clone()).await?;
         if inner.kind == Kind::Select {
@@ -118,7 +119,7 @@ impl Pipeline<'_> {
         if let ([value], true) = (values, inner.suggests) {
             return self.write(&field, inner, value, false).await;
         }
-        if !matches!(traits.kind, Kind::Choice | Kind::Other | Kind::Text | Kind::Rich) || values.is_empty() {
+        if !matches!(info.kind, Kind::Choice | Kind::Other | Kind::Text | Kind::Rich) || values.is_empty() {
             let advice = if values.is_empty() {
                 "needs a value to select"
             } else {
@@ -126,15 +127,15 @@ impl Pipeline<'_> {
             };
             return Err(Error::failed(format!("{} {advice}", element.label)));
         }
-        let result = self.select_each(&element, &traits, values).await;
+        let result = self.select_each(&element, &info, values).await;
         self.note_set(&element, values.last().map(String::as_str), result)
     }
 
-    async fn select_each(&mut self, element: &Element, traits: &Traits, values: &[String]) -> Result<()> {
+    async fn select_each(&mut self, element: &Element, info: &FieldInfo, values: &[String]) -> Result<()> {
         let mut picked = Vec::new();
         let mut result = Ok(());
         for value in values {
-            result = self.select_scripted(element, traits, value, &mut picked).await;
+            result = self.select_scripted(element, info, value, &mut picked).await;
             if result.is_err() {
                 break;
             }
@@ -147,14 +148,14 @@ impl Pipeline<'_> {
         Ok(())
     }
 
-    async fn select_native(&mut self, select: &Element, traits: &Traits, values: &[String]) -> Result<()> {
+    async fn select_native(&mut self, select: &Element, info: &FieldInfo, values: &[String]) -> Result<()> {
         let label = &select.label;
-        if values.len() != 1 && !traits.multiple {
+        if values.len() != 1 && !info.multiple {
             return Err(Error::failed(format!("{label} takes exactly one value")));
         }
-        self.trace.is_unheard = !traits.heard;
+        self.trace.is_unheard = !info.heard;
         let indices = loop {
-            let options = self.page.native_options(select).await?;
+            let options = select.native_options().await?;
             let index_of = |wanted: &String| {
                 let ranked = options.iter().enumerate().filter_map(|(at, option)| {
                     Some((
@@ -180,7 +181,7 @@ impl Pipeline<'_> {
         let (_, settled) = self
             .execute(Op::Choose { element: select.clone(), indices: indices.iter().map(|(at, _)| *at).collect() })
             .await?;
-        let Some(after) = if_reachable(self.page.native_options(select).await)? else { return Ok(()) };
+        let Some(after) = if_reachable(select.native_options().await)? else { return Ok(()) };
         // A list that hands its choice on to another loses the option, which is no failure.
         let is_undone = |(_, value): &(usize, String)| {
             let mut same = after.iter().filter(|option| option.value == *value).peekable();
@@ -196,7 +197,7 @@ impl Pipeline<'_> {
         if !settled.sent || settled.failed_status.is_some() {
             return Err(Error::failed(undone));
         }
-        self.page.notify(Notice::Remark(format!("After sending a request, {undone}")));
+        self.page.context().notify(Notice::Remark(format!("After sending a request, {undone}")));
         Ok(())
     }
 
@@ -204,21 +205,21 @@ impl Pipeline<'_> {
     async fn select_scripted(
         &mut self,
         dropdown: &Element,
-        traits: &Traits,
+        info: &FieldInfo,
         wanted: &str,
         picked: &mut Vec<Pick>,
     ) -> Result<()> {
-        let before = self.page.shown_choice(dropdown, None).await?;
+        let before = dropdown.shown_choice(None).await?;
         let mut offered = self.open_list(dropdown).await?;
         let mut seen = labels(&offered);
         let mut offer = find_offer(dropdown, &offered, wanted)?;
         let mut typed = None;
         if let Some(search) = offered.search.clone().filter(|_| offer.is_none()) {
-            let traits = Box::new(self.page.inspect(&search).await?);
-            let how = if traits.hears_keys { Typing::InsertThenKey } else { Typing::Insert };
-            self.execute(Op::Type { element: search, traits, text: wanted.into(), append: false, how }).await?;
+            let info = Box::new(search.inspect().await?);
+            let how = if info.hears_keys { Typing::InsertThenKey } else { Typing::Insert };
+            self.execute(Op::Type { element: search, info, text: wanted.into(), append: false, how }).await?;
             (self.list_is_open, typed) = (true, Some(wanted.into()));
-            offered = self.page.offered(dropdown, true).await?;
+            offered = dropdown.dropdown_options(true).await?;
             offer = find_offer(dropdown, &offered, wanted)?;
             seen.splice(..0, labels(&offered));
         }
@@ -227,13 +228,13 @@ impl Pipeline<'_> {
         }
         let Some(offer) = offer else {
             // A list may leave out what has been chosen already.
-            let is_chosen = traits.kind != Kind::Text
+            let is_chosen = info.kind != Kind::Text
                 && before.texts.iter().any(|text| text == wanted && *text != dropdown.label.name);
             return if is_chosen { Ok(()) } else { Err(no_such_option(&dropdown.label, wanted, &seen)) };
         };
         // A second click would undo the choice.
         let is_listed = before.texts.iter().any(|text| offer.names.iter().any(|name| is_named(text, name)));
-        if offer.mark == Mark::Chosen || (offer.mark == Mark::Doubtful && is_listed) {
+        if offer.mark == OptionState::Chosen || (offer.mark == OptionState::Doubtful && is_listed) {
             return Ok(());
         }
         seen.retain(|label| *label != offer.element.label.name);
@@ -245,33 +246,35 @@ impl Pipeline<'_> {
     async fn pick(&mut self, dropdown: &Element, pick: Pick) -> Result<Option<Pick>> {
         let option = &pick.offer.element;
         let settled = self.click_on(option).await?;
-        let mut now = if_reachable(self.page.shown_choice(dropdown, Some(option)).await)?;
+        let mut now = if_reachable(dropdown.shown_choice(Some(option)).await)?;
         // The mark did not stay with the cursor, so it was a choice, which the click has undone.
-        let is_undone = pick.offer.mark == Mark::Doubtful && now.as_ref().is_some_and(|now| now.mark == Mark::None);
+        let is_undone =
+            pick.offer.mark == OptionState::Doubtful && now.as_ref().is_some_and(|now| now.mark == OptionState::None);
         if is_undone {
             self.click_on(option).await?;
-            now = if_reachable(self.page.shown_choice(dropdown, Some(option)).await)?;
+            now = if_reachable(dropdown.shown_choice(Some(option)).await)?;
         }
         // A list that closes by itself has taken the choice, and so has one that empties its search field.
         let typed = pick.typed.filter(|typed| {
-            now.as_ref().is_some_and(|now| now.mark != Mark::Unseen && now.search.as_ref() == Some(typed))
+            now.as_ref().is_some_and(|now| now.mark != OptionState::Unseen && now.search.as_ref() == Some(typed))
         });
         let is_confirmed = now.is_some_and(|now| {
-            now.mark == Mark::Chosen || (now.mark == Mark::Doubtful && (is_undone || now.texts != pick.before.texts))
+            now.mark == OptionState::Chosen
+                || (now.mark == OptionState::Doubtful && (is_undone || now.texts != pick.before.texts))
         });
         let had_effect = settled.arrived || (settled.sent && settled.failed_status.is_none());
         Ok((!is_confirmed).then_some(Pick { typed, had_effect, ..pick }))
     }
 
-    async fn open_list(&mut self, dropdown: &Element) -> Result<Offered> {
-        let offered = self.page.offered(dropdown, self.list_is_open).await?;
+    async fn open_list(&mut self, dropdown: &Element) -> Result<DropdownOptions> {
+        let offered = dropdown.dropdown_options(self.list_is_open).await?;
         if !offered.options.is_empty() {
             return Ok(offered);
         }
-        self.page.note_closed(dropdown).await?;
+        dropdown.note_closed().await?;
         self.click_on(dropdown).await?;
         self.list_is_open = true;
-        Ok(self.page.offered(dropdown, true).await?)
+        Ok(dropdown.dropdown_options(true).await?)
     }
 
     /// Closes a list that this step opened and that is still open. Some pages save the choice only then.
@@ -279,28 +282,28 @@ impl Pipeline<'_> {
         if !std::mem::take(&mut self.list_is_open) {
             return Ok(());
         }
-        let shown = if_reachable(self.page.shown_choice(dropdown, None).await)?;
+        let shown = if_reachable(dropdown.shown_choice(None).await)?;
         let Some(shown) = shown.filter(|shown| shown.open) else { return Ok(()) };
         let escape = Op::Press { element: None, chords: vec![Chord::known("Escape")] };
         let toggle = Op::Click { element: dropdown.clone(), button: Button::Left, count: 1, at: None };
         // If the list ignores Escape, the dialog around it would close, and lose what has been entered.
         for way in if shown.in_dialog { [toggle, escape] } else { [escape, toggle] } {
             self.execute(way).await?;
-            if !if_reachable(self.page.shown_choice(dropdown, None).await)?.is_some_and(|now| now.open) {
+            if !if_reachable(dropdown.shown_choice(None).await)?.is_some_and(|now| now.open) {
                 return Ok(());
             }
         }
         let remark = format!("The list of {} stays open, and may save only when closed", dropdown.label);
-        self.page.notify(Notice::Remark(remark));
+        self.page.context().notify(Notice::Remark(remark));
         Ok(())
     }
 
-    async fn scroll_for(&mut self, dropdown: &Element, pane: &Element, wanted: &str) -> Result<Option<Offer>> {
+    async fn scroll_for(&mut self, dropdown: &Element, pane: &Element, wanted: &str) -> Result<Option<DropdownOption>> {
         for round in 0..MAX_SCROLLS {
             let (moved, _) = self
                 .execute(Op::Scroll { element: Some(pane.clone()), pages: if round == 0 { -1e6 } else { 0.95 } })
                 .await?;
-            let offer = find_offer(dropdown, &self.page.offered(dropdown, self.list_is_open).await?, wanted)?;
+            let offer = find_offer(dropdown, &dropdown.dropdown_options(self.list_is_open).await?, wanted)?;
             if offer.is_some() || (moved == false && round > 0) {
                 return Ok(offer);
             }
@@ -310,7 +313,7 @@ impl Pipeline<'_> {
 
     async fn confirm(&self, dropdown: &Element, pick: &Pick) -> Result<()> {
         let (option, label) = (&pick.offer.element, &dropdown.label);
-        let problem = match if_reachable(self.page.shown_choice(dropdown, Some(option)).await)? {
+        let problem = match if_reachable(dropdown.shown_choice(Some(option)).await)? {
             Some(after) if pick.is_shown_in(&after) => return Ok(()),
             Some(after) => format!("{label} does not show it as chosen. It shows: {}", quoted_list(&after.texts, 5)),
             None if pick.had_effect || self.has_moved_on(dropdown, &option.label.name).await? => return Ok(()),
@@ -321,15 +324,15 @@ impl Pipeline<'_> {
 
     /// Whether something has taken the place of a dropdown that is gone, as the next step of a form does.
     async fn has_moved_on(&self, dropdown: &Element, choice: &str) -> Result<bool> {
-        let fresh = if_reachable(self.page.offered(dropdown, true).await)?;
+        let fresh = if_reachable(dropdown.dropdown_options(true).await)?;
         Ok(fresh.is_none_or(|fresh| !fresh.options.is_empty()) || page_shows(self.page, choice).await?)
     }
 
     pub(super) async fn options(&mut self, target: &Target) -> Result<Vec<String>> {
         let element = self.resolve(target, Purpose::Select).await?;
-        let (field, traits) = self.field(element.clone()).await?;
-        if traits.kind == Kind::Select {
-            return Ok(self.page.native_options(&field).await?.into_iter().map(|option| option.label).collect());
+        let (field, info) = self.field(element.clone()).await?;
+        if info.kind == Kind::Select {
+            return Ok(field.native_options().await?.into_iter().map(|option| option.label).collect());
         }
         let labels = labels(&self.open_list(&element).await?);
         self.close_list(&element).await.map(|()| labels)

@@ -1,6 +1,6 @@
 //! Before input that may send a form, the fields that were set in it must still hold their values.
 
-use wend_browser::{ChangedField, Element, InputOutcome, Op, Prepared, Reach, Settled};
+use wend_browser::{ChangeScope, ChangedField, Element, InputOutcome, Op, Prepared, Settled};
 use wend_core::keys::{CONTROL, Chord, META};
 use wend_core::policy::{Facts, Gesture, Input};
 use wend_core::step::{Action, Button};
@@ -20,15 +20,15 @@ const DISCARDING: &[&str] = &["cancel", "close", "back", "previous", "reset", "c
 #[derive(Clone, Copy)]
 struct Bearing {
     may_send: bool,
-    reach: Reach,
+    reach: ChangeScope,
 }
 
 impl Bearing {
-    fn sending(reach: Reach) -> Self {
+    fn sending(reach: ChangeScope) -> Self {
         Self { may_send: true, reach }
     }
 
-    fn editing(reach: Reach) -> Self {
+    fn editing(reach: ChangeScope) -> Self {
         Self { may_send: false, reach }
     }
 
@@ -37,9 +37,9 @@ impl Bearing {
         Some(match (op, input) {
             (Op::Click { button: Button::Left, .. }, Some(input)) => Self::of_press(input),
             (Op::Press { chords, .. }, Some(input)) => Self::of_key(chords.first()?, input),
-            (Op::TypeSecret { .. }, _) => Self::editing(Reach::Own),
+            (Op::TypeSecret { .. }, _) => Self::editing(ChangeScope::Own),
             (Op::Hover { .. } | Op::SetFiles { .. } | Op::SwitchTab(_) | Op::CloseTab(_), _) => return None,
-            _ => Self::editing(Reach::All),
+            _ => Self::editing(ChangeScope::All),
         })
     }
 
@@ -48,12 +48,12 @@ impl Bearing {
         let control = &input.control;
         let discards = || DISCARDING.contains(&fold_label(&control.name).as_str());
         match control.role.as_str() {
-            _ if control.submits && !discards() => Self::sending(Reach::All),
-            role if is_toggle(role) || !control.field.is_empty() => Self::editing(Reach::Own),
-            "option" | "combobox" | "listbox" | "slider" => Self::editing(Reach::Picked),
-            "tab" | "treeitem" => Self::editing(Reach::All),
-            _ if control.leads_away || discards() => Self::editing(Reach::All),
-            _ => Self::sending(Reach::All),
+            _ if control.submits && !discards() => Self::sending(ChangeScope::All),
+            role if is_toggle(role) || !control.field.is_empty() => Self::editing(ChangeScope::Own),
+            "option" | "combobox" | "listbox" | "slider" => Self::editing(ChangeScope::Picked),
+            "tab" | "treeitem" => Self::editing(ChangeScope::All),
+            _ if control.leads_away || discards() => Self::editing(ChangeScope::All),
+            _ => Self::sending(ChangeScope::All),
         }
     }
 
@@ -61,12 +61,14 @@ impl Bearing {
         let is_command = chord.modifiers & (CONTROL | META) != 0;
         let is_in_field = !input.control.field.is_empty() || (input.sent_form().is_some() && !input.control.submits);
         match input.gesture {
-            _ if is_command && ["s", "S", "Enter"].contains(&chord.key.key.as_str()) => Self::sending(Reach::Entered),
-            Gesture::Enter if is_in_field => Self::sending(Reach::Entered),
+            _ if is_command && ["s", "S", "Enter"].contains(&chord.key.key.as_str()) => {
+                Self::sending(ChangeScope::Entered)
+            }
+            Gesture::Enter if is_in_field => Self::sending(ChangeScope::Entered),
             Gesture::Enter | Gesture::Space | Gesture::Click => Self::of_press(input),
-            Gesture::Pass if chord.key.key == "Escape" => Self::editing(Reach::Entered),
-            Gesture::Pass => Self::editing(Reach::Completed),
-            _ => Self::editing(Reach::Own),
+            Gesture::Pass if chord.key.key == "Escape" => Self::editing(ChangeScope::Entered),
+            Gesture::Pass => Self::editing(ChangeScope::Completed),
+            _ => Self::editing(ChangeScope::Own),
         }
     }
 }
@@ -88,8 +90,8 @@ impl Pipeline<'_> {
     pub(super) fn note_set(&self, field: &Element, choice: Option<&str>, result: Result<()>) -> Result<()> {
         let is_confidential = |check: &Check| matches!(&check.facts, Facts::Input(input) if input.is_confidential());
         match result {
-            Ok(()) => self.page.note_set_field(field, choice, self.trace.checks.iter().any(is_confidential)),
-            Err(_) => self.page.forget_set_field(field),
+            Ok(()) => field.note_set_field(choice, self.trace.checks.iter().any(is_confidential)),
+            Err(_) => field.forget_set_field(),
         }
         result
     }
@@ -103,7 +105,7 @@ impl Pipeline<'_> {
 
     /// Fails if the op may send a field that the page has changed since it was set. The error is given once, so that a
     /// caller who accepts the page's value can go on. The result is for [`Self::accept_changes`].
-    pub(super) async fn check_set_fields(&self, op: &Op, prepared: &Prepared) -> Result<Option<Reach>> {
+    pub(super) async fn check_set_fields(&self, op: &Op, prepared: &Prepared) -> Result<Option<ChangeScope>> {
         let bearing = Bearing::of(op, prepared.input()).filter(|_| !self.is_setting() && self.page.has_set_fields());
         let Some(Bearing { may_send, reach }) = bearing else { return Ok(None) };
         // The answer to a dialog belongs to the input that opened it.
@@ -126,9 +128,9 @@ impl Pipeline<'_> {
     }
 
     /// Takes as intended what an op has changed within its reach. Fields that have gone out in a write are done with.
-    pub(super) fn accept_changes(&self, reach: Option<Reach>, settled: &Settled) {
+    pub(super) fn accept_changes(&self, reach: Option<ChangeScope>, settled: &Settled) {
         let Some(reach) = reach.filter(|_| !settled.missed()) else { return };
-        let wrote = self.page.ledger(|ledger| ledger.latest_writing_input() == Some(ledger.input()));
+        let wrote = self.page.context().writes().ledger(|ledger| ledger.latest_writing_input() == Some(ledger.input()));
         let outcome = match (wrote && settled.failed_status.is_none(), settled.sent) {
             (true, _) => InputOutcome::Write,
             (false, true) => InputOutcome::Request,

@@ -55,7 +55,7 @@ impl Pipeline<'_> {
     /// By id or title; with neither, the current one. A tab that is still loading may get its title yet.
     async fn find_tab(&mut self, wanted: Option<&str>) -> Result<TabInfo> {
         loop {
-            let tabs = self.page.tabs().await?;
+            let tabs = self.page.context().tabs().await?;
             let rank = |tab: &TabInfo| match wanted {
                 None => tab.current.then_some(Tier::Exact),
                 Some(id) if [&tab.id, &tab.target_id].iter().any(|own| own.eq_ignore_ascii_case(id)) => {

@@ -1,6 +1,6 @@
 //! Choosing the table that a name means.
 
-use wend_browser::{Element, TableLook};
+use wend_browser::{Element, TableInfo};
 use wend_core::matching::least;
 use wend_core::target::{Description, Target};
 use wend_core::text::{Quoted, quoted_list, tier};
@@ -12,7 +12,7 @@ impl Pipeline<'_> {
     /// On a later page, the table must have the `headers` that it had on the first.
     pub(super) async fn find_table(&self, name: Option<&str>, headers: Option<&[String]>) -> Result<Element> {
         let tables = self.page.tables().await?;
-        let rank = |table: &TableLook| {
+        let rank = |table: &TableInfo| {
             let best = |names: &[String], name| names.iter().filter_map(|own| tier(own, name)).min();
             let Some(name) = name else { return Some((None, table.aside || table.headers.is_empty())) };
             let by_title = best(&table.titles, name).map(|tier| (Some(tier), false));
@@ -20,7 +20,7 @@ impl Pipeline<'_> {
         };
         let fitting = tables.iter().filter(|table| headers.is_none_or(|headers| table.headers == headers));
         let describe =
-            |table: &TableLook| format!("{} with the columns {}", table.element.label, quoted_list(&table.headers, 8));
+            |table: &TableInfo| format!("{} with the columns {}", table.element.label, quoted_list(&table.headers, 8));
         let target = Box::new(Target::Described(Description {
             role: Some("table".into()),
             ..Description::named(name.unwrap_or("…"))

@@ -140,7 +140,7 @@ impl Pipeline<'_> {
     /// One look at the table, which is found again if the page has replaced it.
     async fn look_at(&mut self, collection: &mut Collection<'_>, since: Since, windowed: bool) -> Result<TableRows> {
         let headers = collection.headers.as_deref();
-        match self.page.table_rows(&collection.table, since, windowed).await {
+        match collection.table.table_rows(since, windowed).await {
             Ok(rows) if headers.is_none_or(|headers| rows.view.headers == headers) => return Ok(rows),
             Err(error) if !error.is_gone() => return Err(error.into()),
             _ => self.renew_deadline(),
@@ -148,7 +148,7 @@ impl Pipeline<'_> {
         loop {
             let looked = async {
                 let table = self.find_table(collection.name, headers).await?;
-                Result::Ok((self.page.table_rows(&table, Since::Start, windowed).await?, table))
+                Result::Ok((table.table_rows(Since::Start, windowed).await?, table))
             };
             match looked.await {
                 Ok((rows, table)) => {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
-use wend_browser::Link;
+use wend_browser::LinkInfo;
 use wend_core::text::{Quoted, clip};
 
 /// How much of a file is looked at.
@@ -53,7 +53,7 @@ pub enum Wanted {
 impl Wanted {
     /// By the link's file name, its address, the name that the file came under, or else the link's words. The browser
     /// names any page `.html`, so that ending of the saved file promises nothing.
-    pub fn of(link: &Link, label: &str, saved: &Path) -> Self {
+    pub fn of(link: &LinkInfo, label: &str, saved: &Path) -> Self {
         let of_name = |name: &str| Self::of_ending(name.rsplit_once('.')?.1);
         let address = link.address.split(['?', '#']).next().unwrap_or_default();
         let came_as = of_name(&saved.to_string_lossy()).filter(|kind| !matches!(kind, Self::Html | Self::Json));
@@ -145,7 +145,7 @@ mod tests {
     #[test]
     fn a_page_or_a_message_is_not_the_file() {
         let judge = |address: &str, saved: &str, content: &str| {
-            let link = Link { address: format!("https://shop.test/{address}"), ..Link::default() };
+            let link = LinkInfo { address: format!("https://shop.test/{address}"), ..LinkInfo::default() };
             substitute(Wanted::of(&link, "Export", Path::new(saved)), content.as_bytes()).is_some()
         };
         for (address, saved, content, is_substitute) in [

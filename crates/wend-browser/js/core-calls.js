@@ -1,0 +1,22 @@
+// The calls of the core bundle.
+export { annotate, corners } from "./capture.js";
+export { pasteAfterKey } from "./clipboard.js";
+export { dropdownOptions, noteClosed, shownChoice } from "./dropdowns.js";
+export { lostNeighbours } from "./editors.js";
+export { chooseNative, copied, elementAtPoint, focusField, focusToType, focusedElement, inspect } from "./fields.js";
+export { nativeOptions, paste, setNative, wouldHold } from "./fields.js";
+export { find, findCss, pickMatch } from "./find.js";
+export { fingerprint } from "./fingerprint.js";
+export { frameOwners, intoFrame, outOfFrame } from "./frames.js";
+export { acceptsDrop, textReceipt } from "./guard.js";
+export { clickablePoint, dropPoint, halfSizeInList, position, scrollToElement } from "./hit-target.js";
+export { inputFacts, readyField } from "./input-facts.js";
+export { linesWith, messagesOnPage, prose, reportMessages } from "./messages.js";
+export { pageText, pdfBytes, readValue } from "./reading.js";
+export { revealPane, scrollPages } from "./scroll.js";
+export { afterInput, beforeInput, forgetSetField, noteSetField } from "./set-fields.js";
+export { arm, awaitDeferred, changed, settle, waitForPaint } from "./settle.js";
+export { snapshot } from "./snapshot.js";
+export { findTables } from "./tables.js";
+export { mask, maskable, typeSecret } from "./type-secret.js";
+export { keptUpload } from "./uploads.js";

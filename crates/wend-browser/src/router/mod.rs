@@ -1,0 +1,263 @@
+//! Hands each event to the context that it belongs to, and sets up new targets before they run.
+
+mod targets;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use serde::Deserialize;
+use serde_json::json;
+use tokio::sync::watch;
+
+pub use self::targets::set_up_context;
+use crate::cdp::{BROWSER, CdpEvent, Connection, Listener, lock};
+use crate::foreign_targets::ForeignTargets;
+use crate::protocol::{TargetInfo, created_socket, is_gone};
+use crate::state::Shared;
+use crate::{Loss, Result, gate, journal, setup, user_profile};
+
+pub struct Router {
+    routes: Mutex<Routes>,
+    /// Only an attached browser has targets that are no session's.
+    foreign: Option<Arc<ForeignTargets>>,
+    status: watch::Sender<Option<Loss>>,
+}
+
+#[derive(Default)]
+struct Routes {
+    contexts: HashMap<String, Arc<Shared>>,
+    /// The context and the tab of each CDP session.
+    sessions: HashMap<String, (Arc<Shared>, String)>,
+    /// The context of each worker's CDP session.
+    workers: HashMap<String, Arc<Shared>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Attached {
+    session_id: String,
+    target_info: TargetInfo,
+    waiting_for_debugger: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Detached {
+    session_id: String,
+    #[serde(default)]
+    target_id: String,
+}
+
+impl Router {
+    pub fn new(is_attached: bool) -> Self {
+        Self { routes: Mutex::default(), foreign: is_attached.then(Arc::default), status: watch::Sender::new(None) }
+    }
+
+    /// Why the browser cannot be used, while it cannot.
+    pub fn status(&self) -> watch::Receiver<Option<Loss>> {
+        self.status.subscribe()
+    }
+
+    pub fn add(&self, shared: Arc<Shared>) {
+        lock(&self.routes).contexts.insert(shared.id().into(), shared);
+    }
+
+    pub fn remove(&self, context: &str) {
+        let mut routes = lock(&self.routes);
+        if let Some(removed) = routes.contexts.remove(context) {
+            routes.sessions.retain(|_, (shared, _)| !Arc::ptr_eq(shared, &removed));
+            routes.workers.retain(|_, shared| !Arc::ptr_eq(shared, &removed));
+        }
+    }
+
+    pub fn contexts(&self) -> Vec<Arc<Shared>> {
+        lock(&self.routes).contexts.values().cloned().collect()
+    }
+
+    pub fn dispose_contexts(&self, cdp: &Connection) {
+        for (id, shared) in &lock(&self.routes).contexts {
+            if shared.has_profile {
+                user_profile::leave(shared);
+            } else {
+                cdp.send(BROWSER, "Target.disposeBrowserContext", json!({ "browserContextId": id }));
+            }
+        }
+    }
+
+    /// Attaches to a running target anew, so that it is set up for whoever has its context now.
+    pub fn take_over(
+        &self,
+        cdp: &Connection,
+        target: &str,
+    ) -> impl Future<Output = Result<serde::de::IgnoredAny>> + use<> {
+        for session in self.foreign.iter().flat_map(|foreign| foreign.release(target)) {
+            cdp.send(BROWSER, "Target.detachFromTarget", json!({ "sessionId": session }));
+        }
+        cdp.call(BROWSER, "Target.attachToTarget", json!({ "targetId": target, "flatten": true }))
+    }
+
+    pub fn tell(&self, event: &journal::Event) {
+        self.contexts().iter().for_each(|shared| shared.journal.tell(event.clone()));
+    }
+
+    pub fn lose(&self, loss: Loss) {
+        let mut routes = lock(&self.routes);
+        routes.sessions.clear();
+        routes.workers.clear();
+        drop(routes);
+        if let Some(foreign) = &self.foreign {
+            foreign.clear();
+        }
+        self.contexts().iter().for_each(|shared| shared.update(|state| state.lose(loss)));
+        self.status.send_replace(Some(loss));
+    }
+
+    /// The connection is back, and the tabs that are still there have been attached to.
+    pub fn restore(&self, targets: &[TargetInfo]) {
+        for shared in self.contexts() {
+            let is_there = targets.iter().any(|target| shared.owns(target));
+            shared.update(|state| if is_there { state.restore() } else { state.lose(Loss::Exited) });
+            if is_there {
+                set_up_context(&shared);
+            }
+        }
+        self.status.send_replace(None);
+    }
+
+    fn attached(&self, cdp: &Connection, parent: &str, attached: Attached) {
+        let Attached { session_id: session, target_info: target, waiting_for_debugger } = attached;
+        let mut routes = lock(&self.routes);
+        let context = target.browser_context_id.as_ref().and_then(|id| routes.contexts.get(id)).cloned();
+        let around = routes.sessions.get(parent).cloned();
+        let route = match target.kind.as_str() {
+            "page" => context.clone().filter(|shared| takes(shared, &target, waiting_for_debugger)),
+            _ => None,
+        };
+        let route = route.map(|shared| (shared, target.target_id.clone()));
+        match (target.kind.as_str(), route.or(around), context) {
+            ("page" | "iframe", Some((shared, tab)), _) => {
+                targets::set_up_page(&shared, &tab, &session, &target, waiting_for_debugger);
+                routes.sessions.insert(session.clone(), (shared, tab));
+            }
+            ("shared_worker" | "service_worker", _, Some(shared)) => {
+                user_profile::add_worker(&shared, &session, &target);
+                // The gate asks the session first, and leaves the worker alone for as long as that does not know it.
+                if let Some(foreign) = self.foreign.as_ref().filter(|_| shared.is_in_user_profile()) {
+                    foreign.attached(cdp, parent, &session, &target.target_id, false);
+                }
+                routes.workers.insert(session.clone(), shared);
+            }
+            ("worker", Some((shared, _)), _) => {
+                setup::worker(&shared, &session);
+                routes.workers.insert(session.clone(), shared);
+            }
+            (kind, ..) => {
+                if let Some(foreign) = &self.foreign {
+                    foreign.attached(cdp, parent, &session, &target.target_id, matches!(kind, "page" | "iframe"));
+                }
+            }
+        }
+        cdp.send(&session, "Runtime.runIfWaitingForDebugger", json!({}));
+    }
+
+    fn detached(&self, Detached { session_id, target_id }: Detached) {
+        if let Some(foreign) = &self.foreign {
+            foreign.detached(&session_id, &target_id);
+        }
+        let mut routes = lock(&self.routes);
+        let (route, worker) = (routes.sessions.remove(&session_id), routes.workers.remove(&session_id));
+        if let Some((_, tab)) = route.as_ref().filter(|(_, tab)| *tab == target_id) {
+            routes.sessions.retain(|_, (_, own)| own != tab);
+        }
+        drop(routes);
+        if let Some(shared) = worker {
+            let mut state = shared.lock();
+            state.forget_worker(&target_id);
+            state.writes.forget_worker_sockets(&session_id);
+        }
+        if let Some((shared, tab)) = route {
+            shared.update(|state| state.detached(&tab, &session_id));
+        }
+    }
+
+    fn session_event(&self, cdp: &Connection, event: &CdpEvent<'_>) {
+        let routes = lock(&self.routes);
+        let (route, worker) = (routes.sessions.get(event.session).cloned(), routes.workers.get(event.session).cloned());
+        drop(routes);
+        match (route, worker) {
+            (Some((shared, tab)), _) => {
+                observe_network(&shared, event);
+                gate::judge_socket(&shared, event);
+                user_profile::note_document(&shared, event);
+                if let Some(new_tab) = user_profile::note_new_tab(&shared, event) {
+                    drop(self.take_over(cdp, &new_tab));
+                }
+                shared.update(|state| state.tab_event(cdp, &tab, event));
+            }
+            (_, Some(shared)) => {
+                observe_network(&shared, event);
+                shared.update(|state| state.writes.worker_event(event));
+            }
+            _ if let Some(foreign) = &self.foreign => foreign.event(event),
+            _ => {}
+        }
+    }
+}
+
+impl Listener for Router {
+    fn event(&self, cdp: &Connection, event: &CdpEvent<'_>) {
+        match event.method {
+            "Target.attachedToTarget" if let Some(target) = event.parse() => self.attached(cdp, event.session, target),
+            "Target.detachedFromTarget" if let Some(target) = event.parse() => self.detached(target),
+            "Fetch.requestPaused" => gate::decide(cdp, event, self.contexts(), self.foreign.clone()),
+            "Browser.downloadWillBegin" | "Browser.downloadProgress" => {
+                for shared in self.contexts() {
+                    if let Some(guid) = shared.update(|state| state.download_event(event)) {
+                        cdp.send(BROWSER, "Browser.cancelDownload", shared.scoped(json!({ "guid": guid })));
+                    }
+                }
+            }
+            _ => self.session_event(cdp, event),
+        }
+    }
+
+    fn rejected(&self, session: &str, method: &'static str, message: String) {
+        tracing::debug!(method, message);
+        // Nothing is lost by a command to what has gone.
+        if is_gone(&message) {
+            return;
+        }
+        let event = journal::Event::diagnostic("command_rejected", &format!("The browser rejected {method}"), message);
+        let route = lock(&self.routes).sessions.get(session).cloned();
+        match route {
+            Some((shared, _)) => shared.journal.tell(event),
+            None if session == BROWSER => self.tell(&event),
+            None => {}
+        }
+    }
+
+    fn closed(&self, loss: Loss) {
+        self.lose(loss);
+    }
+}
+
+/// Whether a page of the context is to be one of its tabs.
+fn takes(shared: &Shared, page: &TargetInfo, is_paused: bool) -> bool {
+    let mut state = shared.lock();
+    let is_scratch = state.stored.expects_scratch_tab && page.opener_id.is_none() && !state.knows(&page.target_id);
+    !is_scratch
+        && !page.url.starts_with("devtools:")
+        && (!shared.is_in_user_profile() || state.takes_from_user_profile(page, is_paused))
+}
+
+/// Passes an event of any tab or worker to the writes in flight, the profile's proxy and the recordings.
+fn observe_network(shared: &Shared, event: &CdpEvent<'_>) {
+    shared.egress.writes.count_requests(event);
+    if event.method == "Network.webSocketCreated" && shared.guards_profile() {
+        if let Some(url) = created_socket(event) {
+            shared.expect(&url);
+        }
+    } else if let Some(recorder) = &shared.recorder {
+        recorder.event(&shared.cdp, event);
+    }
+}
