@@ -1,6 +1,6 @@
 //! wend, the browser for AI agents, as a library.
 //!
-//! [`Wend`] owns a browser, and hands out isolated [`Session`]s. A session runs a [`Flow`], an [`Agent`] with
+//! [`Wend`] owns a browser, and hands out isolated [`Session`]s. A session runs a [`Step`], a [`Flow`], an [`Agent`] with
 //! its model, a list of [`Action`]s, or single tool calls. All go through one pipeline and one policy.
 //!
 //! ```no_run
@@ -37,7 +37,7 @@ pub use agent::{
 pub use audit::{Audit, SafetyScore};
 pub use doctor::Finding;
 pub use events::{Event, Events, EventsError};
-pub use session::Session;
+pub use session::{Completed, Session};
 pub use settings::{Setting, Settings};
 pub use tools::{Caller, Reply, Tool, Toolbox};
 pub use wend::{BrowserInfo, Wend};
@@ -46,7 +46,10 @@ pub use wend_browser_use::history::{
 };
 pub use wend_browser_use::{Action, ActionResult, Judgement, PageState, Replay, Replayed, ResultImage};
 pub use wend_core::policy::Category;
-pub use wend_core::report::Failure;
+pub use wend_core::report::{Effect, Failure, Fate, StepReport, Write};
+pub use wend_core::step::Step;
+pub use wend_core::target::{Description, Ref, Target};
+pub use wend_core::verb::{Button, Condition, Verb};
 pub use wend_core::verdict::RowStatus;
 pub use wend_flow::{BoxError, Ending, Flow, Outcome, Run};
 pub use wend_session::documents::isolate_parsers;

@@ -4,10 +4,13 @@ use serde_json::{Value, json};
 use wend_browser::RECENT_EVENTS;
 use wend_browser_use::state::Purpose;
 use wend_browser_use::{Action, ActionResult, PageState, Replay, Replayed};
+use wend_core::report::StepReport;
+use wend_core::secret::Use;
+use wend_core::step::Step;
 use wend_flow::{ActiveRun, Flow, Learner, Outcome, Run};
 use wend_session::error::{Error, Result};
 use wend_session::question::asker;
-use wend_session::{Answer, Question, StepRunner};
+use wend_session::{Answer, Question, StepResult, StepRunner};
 
 use crate::agent::{Agent, ModelAssistant};
 use crate::context::AgentContext;
@@ -20,12 +23,34 @@ pub struct Session {
     pub(crate) learner: Learner,
 }
 
+/// A step that has succeeded.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Completed {
+    /// What changed, and the fate of each write.
+    pub report: StepReport,
+    /// What the step has read, or null. A table is a list of objects keyed by its headers.
+    pub value: Value,
+}
+
 impl Session {
     /// Begins one call, whose steps the session learns from.
     pub(crate) fn runner(&mut self) -> (StepRunner<'_>, &mut AgentContext) {
         let mut runner = StepRunner::new(&mut self.core);
         runner.observe(self.learner.clone());
         (runner, &mut self.context)
+    }
+
+    /// Takes one step. It is an error if the step fails, or if the site rejects its write or leaves it unanswered. An
+    /// address in a step grants nothing.
+    pub async fn step(&mut self, step: impl Into<Step>) -> Result<Completed> {
+        let done = self.runner().0.call(step).await;
+        // The report has told of all that the step changed.
+        self.core.take_update(&[]);
+        let hide = |text: &str| self.core.passwords().hide(&self.core.redact(text), Use::Work).into_owned();
+        let StepResult { mut report, output, .. } = done.map_err(|error| error.redacted(hide))?;
+        report.redact(hide);
+        Ok(Completed { report, value: output.redacted(|text| *text = hide(text)).to_json() })
     }
 
     /// Runs a flow that the operator has chosen. Its first `open` is a start page that they typed.
@@ -120,7 +145,7 @@ impl Session {
     pub fn file_text(&mut self, name: &str) -> Result<Option<String>> {
         let files = self.core.files()?;
         let is_listed = files.names().iter().any(|own| own == name);
-        Ok(files.place(name, Ok).ok().filter(|_| is_listed).and_then(|place| files.text(&place)))
+        Ok(files.place(name).ok().filter(|_| is_listed).and_then(|place| files.text(&place)))
     }
 
     /// The managed folder in browser-use's saved form.

@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value, json};
-use wend_core::step::Condition;
-use wend_core::target::Ref;
+use wend_core::parameter::{Kind, Parameter};
+use wend_core::target::{Ref, Target};
 use wend_core::text::{Quoted, clip, nearest};
-use wend_core::value::boolean;
+use wend_core::verb::{Condition, Verb};
 use wend_session::error::{Error, Result};
 
-use crate::table::{ACTIONS, Aim, CONDITIONS, Declared, EXPECT, Kind, Parameter, TARGET};
+use crate::shorthand::Shorthand;
+use crate::table::{ACTIONS, CONDITIONS, Signature, TARGET, action_name};
 
 type Parsed<T> = std::result::Result<T, String>;
 
@@ -21,9 +22,15 @@ type Parsed<T> = std::result::Result<T, String>;
 /// ```
 #[derive(Debug, Clone)]
 pub struct Action {
-    pub(crate) declared: &'static Declared,
+    pub(crate) signature: &'static Signature,
     /// An object. Each value has its declared type, and none is null.
     pub(crate) given: Value,
+}
+
+/// What an action asks for.
+pub(crate) enum Call {
+    Verb(Verb),
+    Shorthand(Shorthand),
 }
 
 impl Action {
@@ -42,7 +49,7 @@ impl Action {
 
     /// Its key, such as `click`. An alias has been replaced.
     pub fn name(&self) -> &'static str {
-        self.declared.name
+        self.signature.view.name
     }
 
     /// The object under that key.
@@ -55,25 +62,25 @@ impl Action {
         let (Some((name, parameters)), None) = (entries.next(), entries.next()) else {
             return Err(r#"each action is an object with one key, such as {"click": {"index": 3}}"#.into());
         };
-        let declared = Declared::find(name).ok_or_else(|| {
-            format!("there is no action {}{}", shown(name), suggestion(name, ACTIONS.iter().map(|action| action.name)))
+        let signature = Signature::find(name).ok_or_else(|| {
+            format!(
+                "there is no action {}{}",
+                shown(name),
+                suggestion(name, ACTIONS.iter().map(|action| action.view.name))
+            )
         })?;
-        let aimed = TARGET.iter().filter(|_| declared.aim != Aim::Nothing);
-        // browser-use lets an action without parameters carry a description, which means nothing.
-        let comment = TARGET[1..2].iter().filter(|_| declared.parameters.is_empty());
-        let known: Vec<_> = aimed.chain(comment).chain(declared.parameters).chain([&EXPECT]).copied().collect();
-        let given = object(parameters, &known).map_err(|problem| format!("{name}: {problem}"))?;
+        let given = object(parameters, &signature.accepted()).map_err(|problem| format!("{name}: {problem}"))?;
         let is_missing = |parameter: &&Parameter| {
-            let has_stand_in = parameter.name() == "index" || (name == "wait_for" && given["selector"].is_string());
-            parameter.is_required() && !has_stand_in && given[parameter.name()].is_null()
+            let has_stand_in = parameter.name == "index" || (name == "wait_for" && given["selector"].is_string());
+            parameter.is_required && !has_stand_in && given[&parameter.name].is_null()
         };
-        if let Some(missing) = declared.parameters.iter().find(is_missing) {
-            return Err(format!("{name} needs \"{}\"", missing.name()));
+        if let Some(missing) = signature.parameters.iter().find(is_missing) {
+            return Err(format!("{name} needs \"{}\"", missing.name));
         }
-        if declared.aim == Aim::Element && !names_element(&given) {
+        if signature.target().is_some_and(|target| target.is_required) && !names_element(&given) {
             return Err(format!("{name} needs {AN_ELEMENT}"));
         }
-        Ok(Self { declared, given })
+        Ok(Self { signature, given })
     }
 
     pub(crate) fn optional(&self, name: &str) -> Option<&str> {
@@ -84,20 +91,23 @@ impl Action {
         self.given[name].as_str().unwrap_or_default()
     }
 
-    pub(crate) fn texts(&self, name: &str) -> Vec<&str> {
-        self.given[name].as_array().into_iter().flatten().filter_map(Value::as_str).collect()
-    }
-
-    pub(crate) fn flag(&self, name: &str, default: bool) -> bool {
-        self.given[name].as_bool().unwrap_or(default)
-    }
-
-    pub(crate) fn number(&self, name: &str, default: f64) -> f64 {
-        self.given[name].as_f64().unwrap_or(default)
-    }
-
-    pub(crate) fn whole(&self, name: &str, default: usize) -> usize {
-        self.given[name].as_u64().map_or(default, |number| number.try_into().unwrap_or(usize::MAX))
+    /// `targets` has one entry for each of [`Self::places_mut`].
+    pub(crate) fn call(&self, targets: Vec<Option<Target>>) -> Result<Call> {
+        let (declaration, mut targets) = (self.signature.declaration, targets.into_iter());
+        let mut arguments = Map::new();
+        for parameter in &declaration.parameters {
+            let value = match (&parameter.kind, &self.given[action_name(parameter)]) {
+                (Kind::Target, _) => json!(targets.next().flatten()),
+                (Kind::Text, Value::String(text)) if !parameter.is_required && text.trim().is_empty() => Value::Null,
+                (_, given) => given.clone(),
+            };
+            arguments.extend((!value.is_null()).then(|| (parameter.name.clone(), value)));
+        }
+        match self.signature.is_verb {
+            true => declaration.build(arguments).map(Call::Verb),
+            false => declaration.build(arguments).map(Call::Shorthand),
+        }
+        .map_err(Error::input)
     }
 
     pub(crate) fn conditions(&self) -> Vec<Condition> {
@@ -110,16 +120,15 @@ impl Action {
 
     /// The objects in it that name an element: itself, or the ends of a drag.
     pub(crate) fn places_mut(&mut self) -> Vec<&mut Value> {
-        match self.declared.aim {
-            Aim::Nothing if self.declared.name == "drag" => {
-                let mut ends: Vec<_> = self.given.as_object_mut().into_iter().flatten().collect();
-                ends.retain(|(name, _)| *name != "expect");
-                ends.sort_by_key(|(name, _)| *name != "from");
-                ends.into_iter().map(|(_, end)| end).collect()
-            }
-            Aim::Nothing => Vec::new(),
-            Aim::Element | Aim::ElementOrPage => vec![&mut self.given],
+        if self.signature.target().is_some() {
+            return vec![&mut self.given];
         }
+        let place =
+            |name: &str| self.signature.parameters.iter().position(|own| own.kind == Kind::Target && own.name == name);
+        let members = self.given.as_object_mut().into_iter().flatten();
+        let ends: std::collections::BTreeMap<_, _> =
+            members.filter_map(|(name, end)| Some((place(name)?, end))).collect();
+        ends.into_values().collect()
     }
 }
 
@@ -159,105 +168,27 @@ fn object(json: &Value, known: &[Parameter]) -> Parsed<Value> {
         if value.is_null() {
             continue;
         }
-        let parameter = known.iter().find(|parameter| parameter.name() == name).ok_or_else(|| {
-            let hint = suggestion(name, known.iter().map(|parameter| parameter.name()));
+        let parameter = known.iter().find(|parameter| parameter.name == *name).ok_or_else(|| {
+            let hint = suggestion(name, known.iter().map(|parameter| parameter.name.as_str()));
             format!("there is no parameter {}{hint}", shown(name))
         })?;
-        read.insert(name.clone(), typed(value, *parameter)?);
+        read.insert(name.clone(), typed(value, parameter)?);
     }
     Ok(read.into())
 }
 
 /// Takes the slips that have only one meaning, such as `"12"` or `"@e12"` for 12.
-fn typed(value: &Value, parameter: Parameter) -> Parsed<Value> {
-    let text = |value: &Value| match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-        _ => None,
-    };
-    let number = || text(value)?.trim().parse::<f64>().ok().filter(|number| number.is_finite());
-    let (read, wanted) = match parameter.1 {
-        Kind::Text => (text(value).map(Value::from), "a string"),
-        Kind::Texts => {
-            let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            (items.iter().map(text).collect::<Option<Vec<_>>>().map(Value::from), "a list of strings")
+fn typed(value: &Value, Parameter { name, kind, .. }: &Parameter) -> Parsed<Value> {
+    match kind {
+        Kind::Condition => object(value, &*CONDITIONS).map_err(|problem| format!("{name}: {problem}")),
+        Kind::Target => {
+            let place = object(value, &*TARGET).map_err(|problem| format!("{name}: {problem}"))?;
+            if names_element(&place) { Ok(place) } else { Err(format!("{name} needs {AN_ELEMENT}")) }
         }
-        Kind::Whole => {
-            let from_ref = || Some(u64::from(value.as_str()?.parse::<Ref>().ok()?.0));
-            let whole = number().filter(|number| *number >= 0.0 && number.fract() == 0.0).map(|number| number as u64);
-            (whole.or_else(from_ref).map(Value::from), "a whole number from 0")
-        }
-        Kind::Number if value.is_number() => return Ok(value.clone()),
-        Kind::Number => (number().map(|number| json!(number)), "a number"),
-        Kind::Flag => (text(value).and_then(|text| boolean(&text)).map(Value::from), "true or false"),
-        Kind::Object => {
-            let inner = value.as_str().and_then(|text| serde_json::from_str(text).ok());
-            (inner.or_else(|| Some(value.clone())).filter(Value::is_object), "an object")
-        }
-        Kind::Body => return Ok(value.clone()),
-        Kind::Expectation => return object(value, CONDITIONS).map_err(|problem| format!("expect: {problem}")),
-        Kind::Place => {
-            let place = object(value, TARGET).map_err(|problem| format!("{}: {problem}", parameter.name()))?;
-            return if names_element(&place) {
-                Ok(place)
-            } else {
-                Err(format!("{} needs {AN_ELEMENT}", parameter.name()))
-            };
-        }
-    };
-    read.ok_or_else(|| format!("\"{}\" must be {wanted}, not {}", parameter.name(), clip(&value.to_string(), 40)))
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    #[test]
-    fn slips_with_one_meaning_are_taken_and_others_are_named() {
-        let read = |json| Action::read(&json).map(|action| json!(action));
-        assert_eq!(
-            read(json!({ "select_dropdown": { "index": "@e12", "text": 7, "expect": null }, "click": null })),
-            Ok(json!({ "select_dropdown_option": { "index": 12, "text": "7" } }))
-        );
-        for (json, problem) in [
-            (json!({ "clik": {} }), "Did you mean click?"),
-            (json!({ "click": { "index": 0 } }), "click needs \"index\""),
-            (json!({ "click": { "index": 1, "button": "right" } }), "no parameter \"button\""),
-            (json!({ "input": { "index": 1.5, "text": "" } }), "must be a whole number"),
-            (json!({ "drag": { "from": { "index": 1 }, "to": {} } }), "to needs"),
-            (json!({ "navigate": {} }), "needs \"url\""),
-            (json!({ "go_back": {}, "wait": {} }), "one key"),
-        ] {
-            assert!(read(json.clone()).is_err_and(|error| error.contains(problem)), "{json}");
-        }
-    }
-
-    fn any_action() -> impl Strategy<Value = Value> {
-        let value = prop_oneof![
-            Just(Value::Null),
-            any::<bool>().prop_map(Value::from),
-            any::<f64>().prop_map(Value::from),
-            (0..9).prop_map(Value::from),
-            ".{0,6}".prop_map(Value::from),
-            Just(json!({ "index": 2 })),
-        ];
-        (0..ACTIONS.len(), prop::collection::vec(value, 6)).prop_map(|(at, values)| {
-            let names = ACTIONS[at].parameters.iter().map(|parameter| parameter.name().to_owned());
-            json!({ ACTIONS[at].name: names.zip(values).collect::<Map<_, _>>() })
-        })
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), cases: 2000, failure_persistence: None, ..ProptestConfig::default() })]
-
-        #[test]
-        fn what_is_read_is_written_so_that_it_reads_the_same(json in any_action()) {
-            if let Ok(action) = Action::read(&json) {
-                prop_assert_eq!(Action::read(&json!(action)).map(|again| again.given), Ok(action.given));
-            }
+        _ => {
+            let from_ref = || Some(value.as_str().filter(|_| name == "index")?.parse::<Ref>().ok()?.0.into());
+            let wrong = || format!("\"{name}\" must be {}, not {}", kind.expected(), clip(&value.to_string(), 40));
+            kind.read(value).or_else(from_ref).ok_or_else(wrong)
         }
     }
 }

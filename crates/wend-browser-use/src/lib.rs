@@ -9,7 +9,7 @@ pub mod options;
 mod replay;
 mod result;
 pub mod schema;
-mod shape;
+mod shorthand;
 pub mod state;
 pub mod table;
 mod trace;

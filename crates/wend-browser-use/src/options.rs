@@ -7,11 +7,12 @@ use std::time::Duration;
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use wend_core::declaration::Offer;
 use wend_core::policy::{Site, SitePattern};
 use wend_session::Error;
 
 use crate::action::Action;
-use crate::table::{Declared, Offer};
+use crate::table::Signature;
 
 pub const ACTION_TIMEOUT_SECONDS: f64 = 180.0;
 const MAX_SECONDS: f64 = 86_400.0;
@@ -42,7 +43,7 @@ impl AgentSettings {
     /// Why the action may not be used at all, if that is so.
     pub fn admits(&self, action: &Action, options: &Options) -> Result<(), String> {
         let name = action.name();
-        if action.declared.offer == Offer::WithApi && !self.api.is_enabled {
+        if action.signature.view.offer == Offer::WithApi && !self.api.is_enabled {
             return Err(format!("{name} is not available without --enable-api-actions"));
         }
         if options.excludes(name) { Err(format!("{name} is not available: it has been excluded")) } else { Ok(()) }
@@ -169,7 +170,7 @@ impl Options {
     }
 
     pub fn excludes(&self, action: &str) -> bool {
-        let names_it = |excluded: &String| Declared::find(excluded).is_some_and(|declared| declared.name == action);
+        let names_it = |excluded: &String| Signature::find(excluded).is_some_and(|own| own.view.name == action);
         action != "done" && self.excluded_actions.iter().any(names_it)
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Nothing here does I/O. This crate is an internal part of `wend-agent`, which holds the promised API.
 
+pub mod declaration;
 pub mod diff;
 pub mod evidence;
 pub mod fingerprint;
@@ -10,6 +11,7 @@ pub mod keys;
 pub mod matching;
 pub mod notice;
 pub mod page;
+pub mod parameter;
 pub mod policy;
 pub mod render;
 pub mod report;
@@ -20,6 +22,7 @@ pub mod target;
 pub mod text;
 pub mod usage;
 pub mod value;
+pub mod verb;
 pub mod verdict;
 
 /// For the fields that a record leaves out.

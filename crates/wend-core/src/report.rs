@@ -35,6 +35,28 @@ impl StepReport {
         self.writes.iter().filter(|write| self.input.is_some_and(|(number, _)| number == write.input))
     }
 
+    /// Passes each text that a page or a site may have had a part in through `edit`.
+    pub fn redact(&mut self, edit: impl Fn(&str) -> String) {
+        let mut texts: Vec<_> = self.pending.iter_mut().chain([&mut self.changes]).collect();
+        for Write { channel, fate, .. } in &mut self.writes {
+            if let Channel::Request { url, .. } | Channel::Socket { url } = channel {
+                texts.push(url);
+            }
+            if let Fate::Rejected(rejection) = fate {
+                texts.extend(&mut rejection.says);
+            }
+        }
+        for text in texts {
+            *text = edit(text);
+        }
+        for notice in &mut self.notices {
+            let fields = format!("{notice:?}");
+            if edit(&fields) != fields || edit(&notice.to_string()) != notice.to_string() {
+                *notice = Notice::Remark(edit(&notice.to_string()));
+            }
+        }
+    }
+
     /// The report without the news of earlier steps, for a caller who has had a reply to each of those.
     pub fn alone(&self) -> Self {
         Self { writes: self.own_writes().cloned().collect(), ..self.clone() }

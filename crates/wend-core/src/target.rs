@@ -3,10 +3,13 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+
 use crate::text::Quoted;
 
 /// One element under one name in one document, written `@e12`. Never reused within a session.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Ref(pub u32);
 
 impl Display for Ref {
@@ -25,7 +28,7 @@ impl FromStr for Ref {
 }
 
 /// An element as a person would describe it: `button "Save" near "Acme" number 2`.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Description {
     pub role: Option<String>,
     pub name: String,
@@ -36,7 +39,7 @@ pub struct Description {
 }
 
 /// The texts that a variable was put into. They name a record, so a longer text that holds them is another record.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Whole {
     pub name: bool,
     pub near: bool,
@@ -61,7 +64,8 @@ impl Display for Description {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
+/// An element of the page. A target parses from the text that a tool call would give, such as `button "Save"`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Target {
     Ref(Ref),
     Described(Description),
@@ -71,6 +75,28 @@ pub enum Target {
         x: f64,
         y: f64,
     },
+}
+
+impl Target {
+    /// The one element with this name, label or text.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self::Described(Description::named(name))
+    }
+
+    /// The one element with this role, such as `button`, and this name.
+    pub fn role(role: &str, name: impl Into<String>) -> Self {
+        Self::Described(Description { role: Some(role.into()), ..Description::named(name) })
+    }
+}
+
+impl JsonSchema for Target {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Target".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": "string", "format": "target" })
+    }
 }
 
 impl Display for Target {

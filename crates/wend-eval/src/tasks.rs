@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use url::Url;
 use wend_agent::benchmark::{self, core};
 use wend_agent::{Session, Settings};
-use wend_core::step::{Action as Verb, Condition, Step};
+use wend_core::step::Step;
 use wend_core::text::{Quoted, clip, fold, glob, text_of};
+use wend_core::verb::{Condition, Verb};
 use wend_flow::Run;
 use wend_session::address;
 use wend_session::error::{Error, Result};
@@ -100,7 +101,7 @@ impl Task {
             return Some((Miss::Answer, format!("the answer is {given}, and not {}", Quoted(&self.answers[0]))));
         }
         for condition in &self.conditions {
-            let step = Step { timeout: Some(Duration::ZERO), ..Verb::Expect(condition.clone()).into() };
+            let step = Step { timeout: Some(Duration::ZERO), ..Verb::Expect { condition: condition.clone() }.into() };
             if wend_session::StepRunner::new(core(session)).call(step).await.is_err() {
                 return Some((Miss::Page, format!("the final page fails: expect {condition}")));
             }

@@ -9,7 +9,7 @@ use wend_agent::benchmark::{self, ModelClient, core, vault};
 use wend_agent::{Agent, Session, Settings, Wend};
 use wend_browser::Scope;
 use wend_browser_use::actions::DialogRule;
-use wend_core::step::Action as Verb;
+use wend_core::verb::Verb;
 use wend_flow::{Ending, Run};
 use wend_session::error::{Error, ErrorKind, Result};
 use wend_session::folder::{resolved, write_atomically};

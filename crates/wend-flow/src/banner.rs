@@ -4,7 +4,7 @@ use wend_browser::Context;
 use wend_core::fingerprint::{Fingerprint, Lineup};
 use wend_core::flow::{Line, Variables};
 use wend_core::matching::Purpose;
-use wend_core::step::Action;
+use wend_core::step::Step;
 use wend_core::target::Description;
 use wend_core::text::{fold, fold_label};
 use wend_session::locator::LocatorGenerator;
@@ -32,7 +32,7 @@ const DECLINING: &[&str] = &[
 /// The step that clicks `generator`'s element whenever the page shows `sign`.
 pub async fn closing_step(generator: LocatorGenerator<'_>, print: &mut Fingerprint, sign: &str) -> Option<Line> {
     let target = generator.describe(print, &Variables::default()).await?;
-    Some(Line { only_if: vec![sign.trim_end_matches('…').into()], ..Line::new(Action::click(target).into(), None) })
+    Some(Line { only_if: vec![sign.trim_end_matches('…').into()], ..Line::new(Step::click(target), None) })
 }
 
 pub async fn declining_step(page: &Context) -> Option<Line> {

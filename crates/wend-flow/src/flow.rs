@@ -3,8 +3,9 @@
 use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Value, json};
+use wend_core::declaration::Class;
 use wend_core::flow::{self as grammar, Fault, Instruction, Line, Refs, Variables, placeholders};
-use wend_core::step::{Action, Condition, Slot};
+use wend_core::verb::{Condition, Slot, Verb};
 use wend_session::error::{Error, Result};
 use wend_session::folder::{read_text, read_text_within, resolved, write_atomically, written_path};
 use wend_session::pipeline::with_png_ending;
@@ -93,8 +94,8 @@ impl Flow {
         let steps = grammar::Flow::parse(text, refs).map_err(|faults| faulty(name.as_deref(), &faults))?;
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let flow = Self { steps, text, prints: Vec::new(), name, base };
-        for (line, action) in flow.actions() {
-            if let Action::Open { url, .. } = action
+        for (line, verb) in flow.verbs() {
+            if let Verb::Open { url, .. } = verb
                 && placeholders(url).next().is_none()
             {
                 address::parse(url, flow.base.as_deref()).map_err(|error| flow.locate(line, error))?;
@@ -143,15 +144,15 @@ impl Flow {
         self.steps.needs_model()
     }
 
-    pub(crate) fn actions(&self) -> impl Iterator<Item = (&Line, &Action)> {
+    pub(crate) fn verbs(&self) -> impl Iterator<Item = (&Line, &Verb)> {
         self.steps.lines.iter().filter_map(|line| {
-            if let Instruction::Step(step) = &line.instruction { Some((line, &step.action)) } else { None }
+            if let Instruction::Step(step) = &line.instruction { Some((line, &step.verb)) } else { None }
         })
     }
 
     pub(crate) fn expected_selectors(&self) -> impl Iterator<Item = &String> {
-        self.actions().filter_map(|(_, action)| match action {
-            Action::Expect(Condition::Selector(selector)) => Some(selector),
+        self.verbs().filter_map(|(_, verb)| match verb {
+            Verb::Expect { condition: Condition::Selector(selector) } => Some(selector),
             _ => None,
         })
     }
@@ -159,15 +160,13 @@ impl Flow {
     /// Whether the line after the one at `at` could confirm a write of that line's. In a run of fields, only the last
     /// is worth the look at the page that this takes.
     pub(crate) fn may_be_confirmed(&self, at: usize) -> bool {
-        let action = |at: usize| match &self.steps.lines.get(at)?.instruction {
-            Instruction::Step(step) => Some(&step.action),
+        let verb = |at: usize| match &self.steps.lines.get(at)?.instruction {
+            Instruction::Step(step) => Some(&step.verb),
             Instruction::Do(_) => None,
         };
-        let sets_field = matches!(action(at), Some(Action::Fill { .. } | Action::Select { .. } | Action::Check { .. }));
-        let is_input = |action: &Action| {
-            matches!(action, Action::Fill { .. } | Action::Select { .. } | Action::Check { .. } | Action::Click { .. })
-        };
-        at + 1 < self.steps.lines.len() && !(sets_field && action(at + 1).is_some_and(is_input))
+        let sets_field = |verb: &Verb| verb.class() == Class::SetField;
+        let is_input = |verb: &Verb| sets_field(verb) || matches!(verb, Verb::Click { .. });
+        at + 1 < self.steps.lines.len() && !(verb(at).is_some_and(sets_field) && verb(at + 1).is_some_and(is_input))
     }
 
     /// Whether an `expect rejection` stands at the line of this number, or after it with no new input in between.
@@ -175,10 +174,10 @@ impl Flow {
         let rest = &self.steps.lines[self.steps.lines.partition_point(|line| line.number < number)..];
         for line in rest {
             let Instruction::Step(step) = &line.instruction else { return false };
-            match step.action {
-                Action::Expect(Condition::Rejection(_)) => return true,
-                Action::Expect(_) | Action::Dialog { .. } | Action::Screenshot(_) => {}
-                Action::Read(_) | Action::ReadPage(_) => {}
+            match step.verb {
+                Verb::Expect { condition: Condition::Rejection(_) } => return true,
+                Verb::Expect { .. } | Verb::Dialog { .. } | Verb::Screenshot { .. } => {}
+                Verb::Read { .. } | Verb::ReadPage { .. } => {}
                 _ if line.number == number => {}
                 _ => return false,
             }
@@ -196,9 +195,9 @@ impl Flow {
     /// The files that the flow itself names, in or under its own folder and not hidden. Whoever runs it can read there
     /// which they are, so they count as typed by the operator. A path from a variable never does.
     pub(crate) fn own_files(&self) -> Vec<PathBuf> {
-        let written = self.actions().flat_map(|(_, action)| match action {
-            Action::Upload { paths, .. } => paths.clone(),
-            Action::Screenshot(path) => vec![with_png_ending(path)],
+        let written = self.verbs().flat_map(|(_, verb)| match verb {
+            Verb::Upload { paths, .. } => paths.clone(),
+            Verb::Screenshot { path } => vec![with_png_ending(path)],
             _ => Vec::new(),
         });
         let Some(base) = &self.base else { return Vec::new() };

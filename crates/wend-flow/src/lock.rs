@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use wend_core::fingerprint::Fingerprint;
 use wend_core::flow::{Line, Variables};
-use wend_core::step::Slot;
+use wend_core::verb::Slot;
 use wend_session::locator::is_distinctive;
 
 const FORMAT: &str = "wend-flow-lock";

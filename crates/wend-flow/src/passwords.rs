@@ -2,7 +2,7 @@
 
 use wend_core::flow::{FieldKind, Flow, Instruction, KnownFields, Variables, names_password};
 use wend_core::secret::Passwords;
-use wend_core::step::Slot;
+use wend_core::verb::Slot;
 
 /// Notes the variables that are passwords by their names, or by what an earlier run has seen.
 pub fn note_variables(passwords: &Passwords, fields: &KnownFields, variables: &Variables) {

@@ -7,8 +7,8 @@ use wend_core::policy::NamedBy;
 use wend_core::render;
 use wend_core::report::Failure;
 use wend_core::secret::defused;
-use wend_core::step::{Action, Condition, Slot};
 use wend_core::target::Ref;
+use wend_core::verb::{Condition, Slot, Verb};
 use wend_core::verdict::Confirmation;
 use wend_session::error::{Error, ErrorKind, Result};
 use wend_session::folder::write_atomically;
@@ -117,8 +117,8 @@ async fn play(
 
 /// The first `open` is a start page that the operator typed, unless a page or a row's `data` has a say in where it leads.
 fn grant_first_page(session: &mut Session, flow: &Flow, variables: &Variables, data: &Variables) -> Result<()> {
-    let first = flow.actions().find(|(_, action)| matches!(action, Action::Open { .. }));
-    let (Some((line, Action::Open { url, .. })), Some(base)) = (first, flow.base.as_deref()) else { return Ok(()) };
+    let first = flow.verbs().find(|(_, verb)| matches!(verb, Verb::Open { .. }));
+    let (Some((line, Verb::Open { url, .. })), Some(base)) = (first, flow.base.as_deref()) else { return Ok(()) };
     if flow.steps.lines.iter().take_while(|other| other.number < line.number).any(|other| other.binds.is_some()) {
         return Ok(());
     }
@@ -144,7 +144,7 @@ fn missing_expect(runner: &StepRunner<'_>, variables: &Variables) -> String {
         shown.texts.retain(|text| !baselines.showed_before_write(text));
     }
     let condition = sign_of_success(&shown, variables).unwrap_or(Condition::Sent);
-    Line::new(Action::Expect(condition).into(), None).to_string()
+    Line::new(Verb::Expect { condition }.into(), None).to_string()
 }
 
 /// Adds the site's own words, and the page, to the error that a flow ended with.

@@ -6,9 +6,9 @@ use wend_core::fingerprint::Fingerprint;
 use wend_core::flow::{FieldKind, Instruction, Line, Variables};
 use wend_core::policy::Site;
 use wend_core::secret::defused;
-use wend_core::step::{Action, Slot};
 use wend_core::target::{Ref, Target};
 use wend_core::text::Quoted;
+use wend_core::verb::{Slot, Verb};
 use wend_core::verdict::Problem;
 use wend_session::error::{Error, ErrorKind, Result};
 use wend_session::output::Output;
@@ -175,7 +175,7 @@ impl Player<'_, '_> {
     /// The result's error is that of the verdict on the run so far.
     async fn take_step(&mut self, line: &Line, options: StepOptions<'_>) -> StepResult {
         let Instruction::Step(step) = &line.instruction else { return StepResult::default() };
-        if let (Action::Open { url, .. }, Some(pace)) = (&step.action, &self.options.pace)
+        if let (Verb::Open { url, .. }, Some(pace)) = (&step.verb, &self.options.pace)
             && let Some(site) = address::parse(url, options.base).ok().as_ref().and_then(Site::of)
             && !site.is_loopback()
             && !self.runner.session.settings().policy.is_own(&site)

@@ -7,7 +7,6 @@ use wend_core::fingerprint::Fingerprint;
 use wend_core::flow::{Instruction, Line};
 use wend_core::matching::Purpose;
 use wend_core::render;
-use wend_core::step::Action;
 use wend_core::target::{Description, Target};
 use wend_core::text::clip;
 use wend_session::StepRunner;
@@ -27,18 +26,6 @@ pub enum Repair {
     Retarget(Line, Box<ResolvedTarget>),
     /// A step that clears the way for it.
     Precede(Line),
-}
-
-fn purpose_of(action: &Action) -> Purpose {
-    match action {
-        Action::Click { .. } | Action::Download(_) | Action::Collect { .. } => Purpose::Click,
-        Action::Fill { .. } => Purpose::Fill,
-        Action::Select { .. } => Purpose::Select,
-        Action::Check { .. } => Purpose::Check,
-        Action::Upload { .. } => Purpose::Upload,
-        Action::Read(_) => Purpose::Read,
-        _ => Purpose::Point,
-    }
 }
 
 pub struct Repairer<'a, 's> {
@@ -104,7 +91,11 @@ impl Repairer<'_, '_> {
             let step = step.ok_or_else(|| Error::failed(format!("the model chose {label}, which closes nothing")))?;
             return Ok(Some(Repair::Precede(step)));
         };
-        let generator = LocatorGenerator { page: &page, element: &element, purpose: purpose_of(&step.action) };
+        let generator = LocatorGenerator {
+            page: &page,
+            element: &element,
+            purpose: step.verb.declaration().purpose.unwrap_or(Purpose::Point),
+        };
         let new = generator.redescribe(&old, &mut print).await.ok_or_else(|| {
             Error::failed(format!("the model chose {label}, which nothing shows to be of the same record"))
         })?;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use wend_core::flow::{Instruction, Line, Variables, escape};
-use wend_core::step::Slot;
 use wend_core::target::Target;
+use wend_core::verb::Slot;
 use wend_session::error::Result;
 use wend_session::locator::{ResolvedTarget, is_distinctive};
 
@@ -25,7 +25,7 @@ struct Change {
 
 pub fn targets_of(line: &mut Line) -> Vec<&mut Target> {
     match &mut line.instruction {
-        Instruction::Step(step) => step.action.targets_mut(),
+        Instruction::Step(step) => step.verb.targets_mut(),
         Instruction::Do(_) => Vec::new(),
     }
 }

@@ -6,6 +6,8 @@ use serde_json::{Map, Value};
 use wend_core::table::{Table, defuse};
 use wend_core::text::quoted_list;
 
+use crate::files::Reading;
+
 /// How many options are listed.
 pub const MAX_OPTIONS: usize = 300;
 
@@ -18,6 +20,13 @@ pub enum Output {
     Options(Vec<String>),
     Table(Table),
     File(PathBuf),
+    /// A file of the managed folder. `correction` tells of a change to the name that was asked for.
+    Saved {
+        path: PathBuf,
+        correction: String,
+    },
+    /// A file or the results of a search, which may be long.
+    Reading(Reading),
 }
 
 impl Output {
@@ -27,7 +36,8 @@ impl Output {
             Self::Text(text) => edit(text),
             Self::Table(Table { headers, rows }) => headers.iter_mut().chain(rows.iter_mut().flatten()).for_each(edit),
             Self::Options(labels) => labels.iter_mut().for_each(edit),
-            Self::Nothing | Self::File(_) => {}
+            Self::Reading(reading) => [&mut reading.content, &mut reading.summary].into_iter().for_each(edit),
+            Self::Nothing | Self::File(_) | Self::Saved { .. } => {}
         }
         self
     }
@@ -46,6 +56,11 @@ impl Output {
         }
     }
 
+    /// What a record keeps of the output.
+    pub fn summary(&self) -> String {
+        if let Self::Reading(reading) = self { reading.summary.clone() } else { self.to_text() }
+    }
+
     /// A table is CSV.
     pub fn to_text(&self) -> String {
         match self {
@@ -53,7 +68,8 @@ impl Output {
             Self::Text(text) => text.clone(),
             Self::Options(labels) => format!("Dropdown options: {}", quoted_list(labels, MAX_OPTIONS)),
             Self::Table(table) => csv(table, usize::MAX),
-            Self::File(path) => path.display().to_string(),
+            Self::Reading(reading) => reading.content.clone(),
+            Self::File(path) | Self::Saved { path, .. } => path.display().to_string(),
         }
     }
 }

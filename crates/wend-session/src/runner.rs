@@ -3,11 +3,13 @@
 use std::time::{Duration, Instant};
 
 use wend_browser::{Before, Context, Intent, Scope};
+use wend_core::declaration::Class;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::flow::FieldKind;
 use wend_core::policy::Facts;
 use wend_core::report::{Effect, StepReport};
-use wend_core::step::{Action, Step};
+use wend_core::step::Step;
+use wend_core::verb::Verb;
 use wend_core::verdict::Evidence;
 
 use crate::changes;
@@ -16,7 +18,7 @@ use crate::folder::write_atomically;
 use crate::locator::LocatorDetail;
 use crate::observer::{AfterWrite, Observer, Progress, StepEvent};
 use crate::output::Output;
-use crate::pipeline::{Baselines, Pipeline, StepOptions, Trace};
+use crate::pipeline::{Baselines, Folders, Pipeline, StepOptions, Trace};
 use crate::session::Session;
 use crate::step_result::{StepResult, explain, gather_report};
 use crate::trajectory::{self, Check, Entry, StepOutcome, StepRecord};
@@ -99,10 +101,14 @@ impl<'s> StepRunner<'s> {
         self.record_cancelled();
         self.session.trajectory.follows_input &= self.is_run;
         self.session.trajectory.open()?;
-        if matches!(step.action, Action::Open { .. }) {
+        if matches!(step.verb, Verb::Open { .. }) {
             self.session.replace_page_if_lost().await;
         }
         let page = self.session.use_page().await?;
+        let class = step.verb.class();
+        if class == Class::File {
+            self.session.files()?;
+        }
         let started = Instant::now();
         let mut trace = Trace {
             checks: std::mem::take(&mut self.session.unrecorded_checks),
@@ -116,9 +122,10 @@ impl<'s> StepRunner<'s> {
         self.in_flight = Some(record.clone());
         let session = &mut *self.session;
         let (files, before) = (session.output_folder(), session.changes.latest());
+        let folders = Folders { output: &files, managed: session.files.as_ref() };
         page.set_intent(self.options.intent.clone());
         page.take_fingerprints(!self.options.skips_fingerprints);
-        let ran = Pipeline::new(&page, options, &files, &mut trace, &mut session.questions).run(step).await;
+        let ran = Pipeline::new(&page, options, folders, &mut trace, &mut session.questions).run(step).await;
         self.baselines = trace.baselines.take();
         session.trajectory.follows_input |= trace.acted;
         let (output, error) = match ran {
@@ -137,9 +144,9 @@ impl<'s> StepRunner<'s> {
 
         let (report, problem) = (&result.report, result.problem());
         record.conclude(report, problem.as_ref());
-        record.effect = changes::account(report, &page);
+        record.effect = if class.is_passive() { result.output.summary() } else { changes::account(report, &page) };
         record.verifications = trace.verifications(step, report.effect != Effect::Nothing);
-        if record.outcome == StepOutcome::Failed || self.options.takes_screenshots {
+        if !class.is_passive() && (record.outcome == StepOutcome::Failed || self.options.takes_screenshots) {
             record.screenshot = self.screenshot(&page).await;
         }
         let after = self.session.changes.latest();
@@ -157,7 +164,9 @@ impl<'s> StepRunner<'s> {
     }
 
     fn tell(&mut self, event: &StepEvent<'_>) {
-        self.last_field = event.trace.field;
+        if !event.step.verb.class().is_passive() {
+            self.last_field = event.trace.field;
+        }
         if let Some(after_write) = event.after_write() {
             self.after_write = after_write;
         }
@@ -193,7 +202,15 @@ impl<'s> StepRunner<'s> {
     pub async fn check(&mut self, facts: Facts, checks: &mut Vec<Check>) -> Result<()> {
         let (page, mut trace) = (self.session.page().await?, Trace::default());
         let (options, files) = (self.session.step_options(), self.session.output_folder());
-        let checked = Pipeline::new(&page, options, &files, &mut trace, &mut self.session.questions).vet(facts).await;
+        let checked = Pipeline::new(
+            &page,
+            options,
+            Folders { output: &files, managed: None },
+            &mut trace,
+            &mut self.session.questions,
+        )
+        .vet(facts)
+        .await;
         checks.append(&mut trace.checks);
         checked
     }

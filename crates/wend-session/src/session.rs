@@ -34,7 +34,7 @@ pub struct Session {
     /// Holds the trajectory, and is where relative paths lead.
     folder: PathBuf,
     context: LazyContext,
-    files: Option<Files>,
+    pub(crate) files: Option<Files>,
     /// The passwords that the session has typed or opened, and that are none of the operator's secrets.
     passwords: Passwords,
     pub trajectory: Trajectory,

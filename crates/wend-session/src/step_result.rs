@@ -4,8 +4,9 @@ use wend_browser::Context;
 use wend_core::notice::Notice;
 use wend_core::page::Label;
 use wend_core::report::{Effect, Failure, Fate, Role, StepReport, Write};
-use wend_core::step::{Action, Condition, Step};
+use wend_core::step::Step;
 use wend_core::target::{Ref, Target};
+use wend_core::verb::{Condition, Verb};
 use wend_core::verdict::verdict;
 
 use crate::changes::ChangeTracker;
@@ -79,7 +80,7 @@ pub async fn gather_report(
     trace: &Trace,
     error: Option<&Error>,
 ) -> StepReport {
-    let is_last = matches!(step.action, Action::Expect(Condition::Sent));
+    let is_last = matches!(step.verb, Verb::Expect { condition: Condition::Sent });
     let mut report = StepReport {
         input: trace.input,
         has_read: trace.has_read,
@@ -97,7 +98,9 @@ pub async fn gather_report(
     if trace.acted && !more_follow && page.has_pending_edit() {
         page.notify(Notice::Pending("a timer that the edit began, which may save or search".into()));
     }
-    let observed = if trace.is_unheard && more_follow && error.is_none() && !trace.set.is_empty() {
+    let observed = if step.verb.class().is_passive() && step.expect.is_empty() {
+        Default::default()
+    } else if trace.is_unheard && more_follow && error.is_none() && !trace.set.is_empty() {
         changes.after_setting(&trace.set)
     } else {
         changes.after_step(page, error).await

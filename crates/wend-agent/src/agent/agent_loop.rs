@@ -255,7 +255,7 @@ impl<'a, 's> AgentLoop<'a, 's> {
 
     /// A page that answers with an error is still a page, which the model can be shown.
     async fn open(&mut self, url: &str) -> LoopResult<()> {
-        let opened = self.runner.call(wend_core::step::Action::Open { url: url.into(), new_tab: false }).await;
+        let opened = self.runner.call(wend_core::verb::Verb::Open { url: url.into(), new_tab: false }).await;
         self.runner.session.take_update(&[]);
         match opened {
             Err(error) if self.runner.session.page().await?.error_status().is_none() => {

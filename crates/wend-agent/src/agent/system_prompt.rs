@@ -2,7 +2,9 @@
 
 use serde_json::{Map, Value, json};
 use wend_browser_use::options::Options;
-use wend_browser_use::table::{ACTIONS, Aim, CONDITIONS, Declared, Kind, Offer, Parameter, TARGET};
+use wend_browser_use::table::{ACTIONS, CONDITIONS, Signature, TARGET};
+use wend_core::declaration::Offer;
+use wend_core::parameter::{Kind, Parameter};
 use wend_llm::Schema;
 
 const PLANNING: &str =
@@ -32,29 +34,29 @@ pub struct SystemPrompt {
     pub last_schema: Schema,
 }
 
-struct Author<'a> {
+struct PromptWriter<'a> {
     options: &'a Options,
-    means: Capabilities,
+    capabilities: Capabilities,
 }
 
 impl SystemPrompt {
-    pub fn new(options: &Options, means: Capabilities) -> Self {
-        let author = Author { options, means };
-        let offered: Vec<_> = ACTIONS.iter().filter(|action| author.offers(action)).collect();
-        let done: Vec<_> = offered.iter().copied().filter(|action| action.name == "done").collect();
+    pub fn new(options: &Options, capabilities: Capabilities) -> Self {
+        let writer = PromptWriter { options, capabilities };
+        let offered: Vec<_> = ACTIONS.iter().filter(|action| writer.offers(action)).collect();
+        let done: Vec<_> = offered.iter().copied().filter(|action| action.view.name == "done").collect();
         let own = options.override_system_message.clone();
-        let system = own.clone().unwrap_or_else(|| author.system(&offered));
+        let system = own.clone().unwrap_or_else(|| writer.system(&offered));
         let examples = options.include_tool_call_examples.then_some(EXAMPLES);
         let system = [Some(system.as_str()), examples, options.extend_system_message.as_deref()];
         Self {
             system: system.into_iter().flatten().collect::<Vec<_>>().join("\n"),
-            schema: Schema::explained("agent_output", author.answer(&offered)),
-            last_schema: Schema::explained("agent_output", author.answer(&done)),
+            schema: Schema::explained("agent_output", writer.answer(&offered)),
+            last_schema: Schema::explained("agent_output", writer.answer(&done)),
         }
     }
 }
 
-fn object(members: impl IntoIterator<Item = (&'static str, Value, bool)>) -> Value {
+fn object<'a>(members: impl IntoIterator<Item = (&'a str, Value, bool)>) -> Value {
     let (mut properties, mut required) = (Map::new(), Vec::new());
     for (name, schema, is_required) in members {
         properties.insert(name.into(), schema);
@@ -63,27 +65,27 @@ fn object(members: impl IntoIterator<Item = (&'static str, Value, bool)>) -> Val
     json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
 }
 
-impl Author<'_> {
-    fn offers(&self, action: &Declared) -> bool {
-        let is_possible = match action.offer {
+impl PromptWriter<'_> {
+    fn offers(&self, action: &Signature) -> bool {
+        let is_possible = match action.view.offer {
             Offer::Always => true,
             Offer::NotInFlash => !self.options.flash_mode,
-            Offer::WithScript => self.means.script && !self.options.flash_mode,
-            Offer::WithApi => self.means.api,
-            Offer::OnDemandVision => self.means.vision_on_demand,
-            Offer::WithDialogs => self.means.dialogs,
+            Offer::WithScript => self.capabilities.script && !self.options.flash_mode,
+            Offer::WithApi => self.capabilities.api,
+            Offer::OnDemandVision => self.capabilities.vision_on_demand,
+            Offer::WithDialogs => self.capabilities.dialogs,
             Offer::Never => false,
         };
-        is_possible && !self.options.excludes(action.name)
+        is_possible && !self.options.excludes(action.view.name)
     }
 
     fn parameters(&self, declared: &[Parameter]) -> Vec<Parameter> {
-        let is_offered = |parameter: &Parameter| match parameter.name() {
-            "coordinate_x" | "coordinate_y" => self.means.coordinates && !self.options.flash_mode,
+        let is_offered = |parameter: &&Parameter| match parameter.name.as_str() {
+            "coordinate_x" | "coordinate_y" => self.capabilities.coordinates && !self.options.flash_mode,
             "expect" | "files_to_display" | "extract_links" | "new_tab" | "pages" => !self.options.flash_mode,
-            _ => parameter.is_offered(),
+            _ => !parameter.notes.unlisted,
         };
-        declared.iter().copied().filter(is_offered).collect()
+        declared.iter().filter(is_offered).cloned().collect()
     }
 
     /// The fields before `action`, each with what the example in the system message puts there.
@@ -101,7 +103,7 @@ impl Author<'_> {
         all.into_iter().filter(is_asked).collect()
     }
 
-    fn system(&self, offered: &[&Declared]) -> String {
+    fn system(&self, offered: &[&Signature]) -> String {
         let is_flash = self.options.flash_mode;
         let rules = if is_flash { include_str!("flash.txt") } else { include_str!("system.txt") };
         let mut example: Map<_, _> =
@@ -116,20 +118,20 @@ impl Author<'_> {
         lines.join("\n")
     }
 
-    fn manual_line(&self, action: &Declared) -> String {
-        let parameters = self.parameters(action.parameters);
-        let is_free = is_aimed_freely(action);
-        let written = |parameter: &Parameter| match parameter.1 {
-            Kind::Expectation => "expect?: {text?, no_text?, url?}".into(),
-            _ => format!("{}{}", parameter.name(), if is_free || parameter.is_required() { "" } else { "?" }),
+    fn manual_line(&self, action: &Signature) -> String {
+        let parameters = self.parameters(&action.parameters);
+        let is_free = action.view.offers_any_target;
+        let written = |parameter: &Parameter| match &parameter.kind {
+            Kind::Condition => "expect?: {text?, no_text?, url?}".into(),
+            _ => format!("{}{}", parameter.name.as_str(), if is_free || parameter.is_required { "" } else { "?" }),
         };
         let forms = if is_free { ways(&parameters) } else { vec![parameters] };
         let forms = forms.iter().map(|form| format!("{{{}}}", form.iter().map(written).collect::<Vec<_>>().join(", ")));
-        let help = if action.help.is_empty() { String::new() } else { format!(": {}", action.help) };
-        format!("{} {}{help}", action.name, forms.collect::<Vec<_>>().join(" or "))
+        let help = if action.view.help.is_empty() { String::new() } else { format!(": {}", action.view.help) };
+        format!("{} {}{help}", action.view.name, forms.collect::<Vec<_>>().join(" or "))
     }
 
-    fn answer(&self, offered: &[&Declared]) -> Value {
+    fn answer(&self, offered: &[&Signature]) -> Value {
         // Without bounds, a small model that is held to a grammar may never stop.
         let text = |most: usize| json!({ "type": "string", "maxLength": most });
         let length = |name| if matches!(name, "thinking" | "memory") { 1000 } else { 300 };
@@ -139,22 +141,22 @@ impl Author<'_> {
             ("plan_update", json!({ "type": "array", "items": text(200), "maxItems": 12 }), false),
         ];
         let actions: Vec<_> =
-            offered.iter().map(|action| object([(action.name, self.of_action(action), true)])).collect();
+            offered.iter().map(|action| object([(action.view.name, self.of_action(action), true)])).collect();
         let most = if offered.len() == 1 { 1 } else { self.options.max_actions_per_step.get() };
         let list = json!({ "type": "array", "items": { "anyOf": actions }, "minItems": 1, "maxItems": most });
         let mut schema =
             object(thoughts.chain(plan.into_iter().filter(|_| self.options.plans())).chain([("action", list, true)]));
-        if offered.iter().any(|action| action.name == "drag" || action.name == "hover") {
-            schema["$defs"] = json!({ "place": self.any_way(&self.parameters(TARGET)) });
+        if offered.iter().any(|action| action.view.name == "drag" || action.view.name == "hover") {
+            schema["$defs"] = json!({ "place": self.any_way(&self.parameters(&*TARGET)) });
         }
         schema
     }
 
-    fn of_action(&self, action: &Declared) -> Value {
-        match action.name {
+    fn of_action(&self, action: &Signature) -> Value {
+        match action.view.name {
             "hover" => json!({ "$ref": "#/$defs/place" }),
-            _ if is_aimed_freely(action) => self.any_way(&self.parameters(action.parameters)),
-            _ => self.members(&self.parameters(action.parameters), false),
+            _ if action.view.offers_any_target => self.any_way(&self.parameters(&action.parameters)),
+            _ => self.members(&self.parameters(&action.parameters), false),
         }
     }
 
@@ -165,30 +167,24 @@ impl Author<'_> {
 
     fn members(&self, parameters: &[Parameter], all_needed: bool) -> Value {
         object(parameters.iter().map(|parameter| {
-            let schema = match parameter.1 {
-                Kind::Text | Kind::Body => json!({ "type": "string" }),
-                Kind::Texts => json!({ "type": "array", "items": { "type": "string" } }),
-                Kind::Whole => json!({ "type": "integer" }),
-                Kind::Number => json!({ "type": "number" }),
-                Kind::Flag => json!({ "type": "boolean" }),
-                Kind::Object => json!({ "type": "object" }),
-                Kind::Place => json!({ "$ref": "#/$defs/place" }),
-                Kind::Expectation => self.members(CONDITIONS, false),
+            let schema = match &parameter.kind {
+                Kind::Target => json!({ "$ref": "#/$defs/place" }),
+                Kind::Condition => self.members(&*CONDITIONS, false),
+                kind => kind.schema(),
             };
-            (parameter.name(), schema, parameter.is_required() || (all_needed && parameter.1 != Kind::Expectation))
+            (
+                parameter.name.as_str(),
+                schema,
+                parameter.is_required || (all_needed && parameter.kind != Kind::Condition),
+            )
         }))
     }
-}
-
-/// Its element may be given in several ways.
-fn is_aimed_freely(action: &Declared) -> bool {
-    action.aim == Aim::Element && action.parameters.iter().any(|parameter| parameter.name() == "description")
 }
 
 fn ways(parameters: &[Parameter]) -> Vec<Vec<Parameter>> {
     let ways =
         [&["index", "expect"][..], &["description"], &["coordinate_x", "coordinate_y"]].into_iter().map(|names| {
-            parameters.iter().copied().filter(|parameter| names.contains(&parameter.name())).collect::<Vec<_>>()
+            parameters.iter().filter(|parameter| names.contains(&parameter.name.as_str())).cloned().collect::<Vec<_>>()
         });
     ways.filter(|way| !way.is_empty()).collect()
 }

@@ -6,7 +6,7 @@ use wend_browser::Scope;
 use wend_browser_use::ActionResult;
 use wend_browser_use::actions::{ActionRunner, DialogRule};
 use wend_browser_use::state::Purpose;
-use wend_core::step::Action as Verb;
+use wend_core::verb::Verb;
 use wend_session::error::{Error, ErrorKind, Result};
 use wend_session::pipeline::StepOptions;
 

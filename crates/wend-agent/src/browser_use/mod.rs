@@ -5,12 +5,10 @@ mod guest;
 
 use std::path::Path;
 
-pub use wend_browser_use::schema::{Contract, tools};
+pub use wend_browser_use::schema::{Contract, check, is_tool, tools};
 
 pub(crate) use self::call::answer;
-use serde_json::{Map, Value};
-use wend_browser_use::schema;
-use wend_core::text::{Quoted, clip};
+use serde_json::Value;
 
 use self::guest::Task;
 use wend_browser_use::Action;
@@ -59,21 +57,6 @@ impl Request {
     pub fn url(&self) -> Option<&str> {
         self.url.as_deref()
     }
-}
-
-/// Whether one of the five tools has this name.
-pub fn is_tool(name: &str) -> bool {
-    schema::TOOLS.iter().any(|tool| tool.name == name)
-}
-
-/// Checks that the arguments are all the tool's own, of their types, and complete. A null counts as absent.
-pub fn check(tool: &str, arguments: &Value) -> Result<()> {
-    let declared = schema::TOOLS.iter().find(|own| own.name == tool);
-    let declared = declared.ok_or_else(|| Error::input(format!("there is no tool {}", Quoted(&clip(tool, 60)))))?;
-    let none = Map::new();
-    let given = arguments.as_object().or(arguments.is_null().then_some(&none));
-    let given = given.ok_or_else(|| Error::input("the arguments go in an object"))?;
-    declared.check(given).map_err(|problem| Error::input(format!("{tool}: {problem}")))
 }
 
 /// Reads a file of actions or a history. An error names the line and column.

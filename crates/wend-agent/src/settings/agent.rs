@@ -8,7 +8,7 @@ use encoding_rs::Encoding;
 use serde_json::{Value, json};
 use wend_browser_use::Action;
 use wend_browser_use::options::{ACTION_TIMEOUT_SECONDS, Options, as_object};
-use wend_browser_use::table::{ACTIONS, Declared};
+use wend_browser_use::table::{ACTIONS, Signature};
 use wend_core::policy::SitePattern;
 use wend_core::text::{Quoted, clip, nearest};
 use wend_core::value::boolean;
@@ -87,8 +87,8 @@ fn data_url(file: &Path) -> Parsed<String> {
 
 fn action_names(text: &str) -> Parsed<Vec<&'static str>> {
     let known = |name| {
-        Declared::find(name).map(|action| action.name).ok_or_else(|| {
-            let near = nearest(name, ACTIONS.iter().map(|action| action.name));
+        Signature::find(name).map(|action| action.view.name).ok_or_else(|| {
+            let near = nearest(name, ACTIONS.iter().map(|action| action.view.name));
             format!(
                 "there is no action {}{}",
                 Quoted(name),

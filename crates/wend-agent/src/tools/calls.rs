@@ -1,15 +1,18 @@
 //! What each tool does. One that acts becomes a step, and replies with what changed.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use wend_browser::{Element, LogKind, Scope};
+use wend_browser::{Element, Scope};
 use wend_core::flow::{Variables, is_name, is_variable_name};
 use wend_core::matching::Purpose;
 use wend_core::render::{self, BUDGET, PART};
 use wend_core::report::{Effect, Failure};
 use wend_core::secret::{Use, placeholder};
-use wend_core::step::{Action, Button, Condition, Step};
+use wend_core::step::Step;
+use wend_core::target::Target;
 use wend_core::text::{Quoted, clip, count, inert};
+use wend_core::verb::{Condition, Verb};
 use wend_flow::{Learner, PlayedLines, play_lines};
 use wend_session::StepRunner;
 use wend_session::error::{Error, Result};
@@ -17,8 +20,9 @@ use wend_session::folder::write_atomically;
 use wend_session::output::{Output, csv};
 use wend_session::pipeline::StepOptions;
 
-use super::arguments::Arguments;
-use super::{Caller, Reply, Tool};
+use super::commands::{Command, LogKind, TabAction};
+use super::table::Call;
+use super::{Caller, Reply};
 use crate::context::AgentContext;
 
 const DEFAULT_WAIT_MS: u64 = 5000;
@@ -35,13 +39,14 @@ pub struct ToolCall<'a, 's> {
     pub runner: &'a mut StepRunner<'s>,
     pub context: &'a mut AgentContext,
     pub learner: &'a Learner,
+    pub caller: &'a Caller,
 }
 
 impl ToolCall<'_, '_> {
-    pub(super) async fn call_tool(&mut self, tool: &Tool, arguments: &Arguments, caller: &Caller) -> Reply {
-        let verb = tool.name.trim_start_matches("browser_");
-        let steps = self.runner.session.step_count();
-        let mut reply = match self.dispatch(verb, arguments, caller).await {
+    pub(super) async fn reply(&mut self, call: Result<Call>) -> Reply {
+        let (steps, is_wait) =
+            (self.runner.session.step_count(), matches!(call, Ok(Call::Command(Command::WaitFor { .. }))));
+        let mut reply = match self.dispatch(call).await {
             Ok(reply) => reply,
             Err(error) => {
                 // A step has looked for the cause already.
@@ -54,11 +59,11 @@ impl ToolCall<'_, '_> {
                 // The error has said so already.
                 let is_dialog = error.cause() == Some(&wend_session::Cause::DialogOpen);
                 let reply = Reply::failed(&error, if is_dialog && !news.contains('\n') { "" } else { &news });
-                let has_run_out = verb == "wait_for" && error.failure() == Failure::Unmet;
+                let has_run_out = is_wait && error.failure() == Failure::Unmet;
                 Reply { value: has_run_out.then_some(false.into()), ..reply }
             }
         };
-        if caller.cannot_answer_dialogs && self.has_dialog() {
+        if self.caller.cannot_answer_dialogs && self.has_dialog() {
             reply.text += "\nPress the key Enter to accept the dialog, or Escape to dismiss it";
         }
         reply
@@ -68,42 +73,55 @@ impl ToolCall<'_, '_> {
         self.runner.session.page_if_open().is_some_and(|page| page.dialog().is_some())
     }
 
-    async fn dispatch(&mut self, verb: &str, arguments: &Arguments, caller: &Caller) -> Result<Reply> {
-        if caller.cannot_answer_dialogs {
+    async fn dispatch(&mut self, call: Result<Call>) -> Result<Reply> {
+        if self.caller.cannot_answer_dialogs {
             self.answer_and_report_dialogs().await?;
         }
+        let command = match call? {
+            Call::Verb(Verb::Press { key })
+                if self.caller.cannot_answer_dialogs && self.has_dialog() && matches!(&*key, "Enter" | "Escape") =>
+            {
+                return self.act(Verb::Dialog { accept: key == "Enter", text: None }).await;
+            }
+            Call::Verb(verb) => return self.act(verb).await,
+            Call::Command(command) => command,
+        };
         let mut value = None;
-        let text = match verb {
-            "screenshot" => return self.screenshot(arguments).await,
-            "snapshot" => self.snapshot(arguments).await?,
-            "read" => self.read(arguments).await?,
-            "run" => return self.run_lines(&arguments.string("flow")).await,
-            "save_flow" => self.save_flow(arguments)?,
-            "current_url" => {
+        let text = match command {
+            Command::Snapshot { full, target, find, part } => self.snapshot(full, target, find, part).await?,
+            Command::Read { target, part } => self.read(target, part.unwrap_or(1)).await?,
+            Command::Tabs { action: TabAction::List, .. } => {
+                lines(self.runner.session.page().await?.tabs().await?.iter().map(ToString::to_string))
+            }
+            Command::Tabs { action: TabAction::Close, tab } => return self.act(Verb::CloseTab { tab }).await,
+            Command::Tabs { action: TabAction::Switch, tab } => {
+                let tab = tab.ok_or_else(|| Error::input("switch needs tab: an id from the list, or a title"))?;
+                return self.act(Verb::SwitchTab { tab }).await;
+            }
+            Command::CurrentUrl => {
                 let url = self.runner.session.page().await?.url();
                 value = Some(url.as_str().into());
                 url
             }
-            "logs" => {
-                let kind = arguments
-                    .text("kind")
-                    .map(|kind| if kind == "console" { LogKind::Console } else { LogKind::Requests });
-                Some(lines(self.runner.session.page().await?.take_log(kind)))
-                    .filter(|log| !log.is_empty())
-                    .unwrap_or_else(|| "Nothing new".into())
+            Command::WaitFor { text, selector, timeout_ms } => {
+                let mut conditions = text.map(Condition::Text).into_iter().chain(selector.map(Condition::Selector));
+                let first = conditions.next().ok_or_else(|| Error::input("browser_wait_for needs text or selector"))?;
+                let timeout = Some(Duration::from_millis(timeout_ms.unwrap_or(DEFAULT_WAIT_MS)));
+                return self.act(Step { expect: conditions.collect(), timeout, ..Step::wait_for(first) }).await;
             }
-            "tabs" if arguments.text("action") == Some("list") => {
-                lines(self.runner.session.page().await?.tabs().await?.iter().map(ToString::to_string))
+            Command::Screenshot { target, full, annotate } => return self.screenshot(target, full, annotate).await,
+            Command::Logs { kind } => {
+                let kind = kind.map(|kind| match kind {
+                    LogKind::Console => wend_browser::LogKind::Console,
+                    LogKind::Requests => wend_browser::LogKind::Requests,
+                });
+                let log = lines(self.runner.session.page().await?.take_log(kind));
+                if log.is_empty() { "Nothing new".into() } else { log }
             }
-            "press_key"
-                if caller.cannot_answer_dialogs
-                    && self.has_dialog()
-                    && matches!(arguments.text("key"), Some("Enter" | "Escape")) =>
-            {
-                let answer = Action::Dialog { accept: arguments.text("key") == Some("Enter"), text: None };
-                return self.act(&answer.into(), caller).await;
-            }
-            _ => return self.act(&step_for(verb, arguments)?, caller).await,
+            Command::Run { flow } => return self.run_lines(&flow).await,
+            Command::SaveFlow { name, variables } => self.save_flow(&name, &variables)?,
+            // The toolbox ends the session.
+            Command::Close => "Closed".into(),
         };
         Ok(Reply { value, ..Reply::text(lines(self.runner.session.take_notice_texts().into_iter().chain([text]))) })
     }
@@ -118,35 +136,38 @@ impl ToolCall<'_, '_> {
         Ok(answered.failed_write)
     }
 
-    async fn act(&mut self, step: &Step, caller: &Caller) -> Result<Reply> {
+    async fn act(&mut self, step: impl Into<Step>) -> Result<Reply> {
+        let step = &step.into();
         let done = self
             .runner
-            .step(step, StepOptions { base: caller.folder.as_deref(), ..self.runner.session.step_options() })
+            .step(step, StepOptions { base: self.caller.folder.as_deref(), ..self.runner.session.step_options() })
             .await
             .judged()?;
-        if caller.cannot_answer_dialogs
+        if self.caller.cannot_answer_dialogs
             && let Some(error) = self.answer_and_report_dialogs().await?
         {
             return Err(error);
         }
-        if matches!(step.action, Action::Open { .. }) && self.runner.session.page().await?.dialog().is_none() {
+        if matches!(step.verb, Verb::Open { .. }) && self.runner.session.page().await?.dialog().is_none() {
             self.runner.session.changes.forget_seen();
         }
         let mut news = self.runner.session.take_update(&[]).to_string();
         let secrets =
-            if matches!(step.action, Action::Open { .. }) { self.runner.session.secret_names() } else { Vec::new() };
+            if matches!(step.verb, Verb::Open { .. }) { self.runner.session.secret_names() } else { Vec::new() };
         if !secrets.is_empty() {
             let names: Vec<_> = secrets.iter().map(|name| placeholder(name)).collect();
             news = lines([news, format!("Secrets that can be filled in here: {}", names.join(" "))]);
         }
-        let value = match step.action {
-            Action::Evaluate(_) => Some(done.output.to_text()).map(|text| text.parse().unwrap_or_else(|_| text.into())),
-            Action::Expect(_) => Some(true.into()),
+        let value = match step.verb {
+            Verb::Evaluate { .. } => {
+                Some(done.output.to_text()).map(|text| text.parse().unwrap_or_else(|_| text.into()))
+            }
+            Verb::Expect { .. } => Some(true.into()),
             _ => None,
         };
-        let text = match &step.action {
-            Action::Evaluate(_) => lines([clip(&done.output.to_text(), MAX_SCRIPT_RESULT), news]),
-            Action::Expect(condition) => lines([format!("Found {condition}"), news]),
+        let text = match &step.verb {
+            Verb::Evaluate { .. } => lines([clip(&done.output.to_text(), MAX_SCRIPT_RESULT), news]),
+            Verb::Expect { condition } => lines([format!("Found {condition}"), news]),
             _ if !news.is_empty() => news,
             _ => match done.report.effect {
                 Effect::Done => "Done. No text or control in view changed".into(),
@@ -157,29 +178,31 @@ impl ToolCall<'_, '_> {
         Ok(Reply { value, ..Reply::text(text) })
     }
 
-    async fn scope(&mut self, arguments: &Arguments) -> Result<Option<Element>> {
-        match arguments.scope()? {
-            Some(target) => Ok(Some(self.runner.session.page().await?.locate(&target, Purpose::Point).await?)),
-            None => Ok(None),
-        }
+    async fn locate(&mut self, target: Option<Target>) -> Result<Option<Element>> {
+        let Some(target) = target else { return Ok(None) };
+        Ok(Some(self.runner.session.page().await?.locate(&target, Purpose::Point).await?))
     }
 
-    async fn snapshot(&mut self, arguments: &Arguments) -> Result<String> {
-        let (element, part) = (self.scope(arguments).await?, arguments.count("part"));
+    async fn snapshot(
+        &mut self,
+        full: bool,
+        target: Option<Target>,
+        find: Option<String>,
+        part: Option<usize>,
+    ) -> Result<String> {
+        let element = self.locate(target).await?;
         let scope = match &element {
             Some(element) => Scope::Within(element),
-            None if arguments.is_on("full") || part.is_some() || arguments.text("find").is_some() => Scope::Whole,
+            None if full || part.is_some() || find.is_some() => Scope::Whole,
             None => return Ok(render::viewport(&*self.runner.session.look().await?, BUDGET)),
         };
         let page = self.runner.session.page().await?.observe(scope).await?;
-        Ok(arguments
-            .text("find")
-            .map_or_else(|| render::whole(&page, part.unwrap_or(1) as usize), |query| render::matches(&page, query)))
+        Ok(find.map_or_else(|| render::whole(&page, part.unwrap_or(1)), |query| render::matches(&page, &query)))
     }
 
-    async fn read(&mut self, arguments: &Arguments) -> Result<String> {
-        let text = self.runner.call(Action::ReadPage(arguments.scope()?)).await?.output.to_text();
-        let (part, size) = (arguments.count("part").unwrap_or(1) as usize, PART / 4);
+    async fn read(&mut self, target: Option<Target>, part: usize) -> Result<String> {
+        let text = self.runner.call(Verb::ReadPage { target }).await?.output.to_text();
+        let size = PART / 4;
         let parts = text.len().div_ceil(size).max(1);
         let shown = &text[text.floor_char_boundary((part - 1) * size)..text.floor_char_boundary(part * size)];
         Ok(match shown {
@@ -190,15 +213,13 @@ impl ToolCall<'_, '_> {
         })
     }
 
-    async fn screenshot(&mut self, arguments: &Arguments) -> Result<Reply> {
-        if let Some(target) = arguments.scope()? {
-            self.runner.call(Action::ScrollTo(target)).await?;
+    async fn screenshot(&mut self, target: Option<Target>, full: bool, annotate: bool) -> Result<Reply> {
+        if let Some(target) = target.clone() {
+            self.runner.call(Verb::ScrollTo { target }).await?;
         }
-        let (page, element) = (self.runner.session.page().await?, self.scope(arguments).await?);
-        let scope = element
-            .as_ref()
-            .map_or(if arguments.is_on("full") { Scope::Whole } else { Scope::Viewport }, Scope::Within);
-        let nodes = if arguments.is_on("annotate") { page.observe(scope).await?.nodes } else { Vec::new() };
+        let (page, element) = (self.runner.session.page().await?, self.locate(target).await?);
+        let scope = element.as_ref().map_or(if full { Scope::Whole } else { Scope::Viewport }, Scope::Within);
+        let nodes = if annotate { page.observe(scope).await?.nodes } else { Vec::new() };
         let image = page.screenshot(scope, &nodes.iter().filter_map(|node| node.reference).collect::<Vec<_>>()).await?;
         let text = lines(
             self.runner
@@ -250,58 +271,19 @@ impl ToolCall<'_, '_> {
         })
     }
 
-    fn save_flow(&mut self, arguments: &Arguments) -> Result<String> {
-        let name = arguments.string("name");
+    fn save_flow(&mut self, name: &str, given: &BTreeMap<String, String>) -> Result<String> {
         let mut variables = Variables::default();
-        let name = name.strip_suffix(".flow").unwrap_or(&name);
-        let bad_variable = arguments.pairs("variables").map(|(name, _)| name).find(|name| !is_variable_name(name));
+        let name = name.strip_suffix(".flow").unwrap_or(name);
+        let bad_variable = given.keys().map(String::as_str).find(|name| !is_variable_name(name));
         if let Some(bad) = bad_variable.or((!is_name(name)).then_some(name)) {
             return Err(Error::input(format!("{} is not a name. Use letters, digits, spaces, _ and -", Quoted(bad))));
         }
-        arguments.pairs("variables").for_each(|(name, value)| variables.set(name, value));
+        for (name, value) in given {
+            variables.set(name, value);
+        }
         let path = self.runner.session.output_folder().join(format!("{name}.flow"));
         let (text, warnings) = self.learner.save(self.runner.session, &path, &variables)?;
         let saved = format!("Saved {}:\n{}", Quoted(&path.to_string_lossy()), clip(text.trim_end(), MAX_INLINE_BYTES));
         Ok(lines([saved].into_iter().chain(warnings.iter().map(|warning| format!("Warning: {warning}")))))
     }
-}
-
-fn step_for(verb: &str, arguments: &Arguments) -> Result<Step> {
-    let target = || arguments.target("target");
-    let optional = |name| arguments.text(name).map(str::to_owned);
-    Ok(Step::from(match verb {
-        "navigate" => Action::Open { url: arguments.string("url"), new_tab: false },
-        "go_back" => Action::Back,
-        "go_forward" => Action::Forward,
-        "click" => {
-            let button = match arguments.text("button") {
-                Some("right") => Button::Right,
-                Some("middle") => Button::Middle,
-                _ => Button::Left,
-            };
-            Action::Click { target: target()?, button, count: arguments.count("count").unwrap_or(1) as u8 }
-        }
-        "fill" => Action::fill(target()?, arguments.string("value")),
-        "select" => Action::Select { target: target()?, values: arguments.texts("values") },
-        "press_key" => Action::Press(arguments.string("key")),
-        "hover" => Action::Hover(target()?),
-        "scroll_to" => Action::ScrollTo(target()?),
-        "scroll" => Action::Scroll { pages: arguments.number("pages").unwrap_or_default(), target: arguments.scope()? },
-        "drag" => Action::Drag { from: arguments.target("from")?, to: arguments.target("to")? },
-        "upload" => Action::Upload { target: target()?, paths: arguments.texts("paths") },
-        "dialog" => Action::Dialog { accept: arguments.is_on("accept"), text: optional("text") },
-        "evaluate" => Action::Evaluate(arguments.string("script")),
-        "tabs" if arguments.text("action") == Some("close") => Action::CloseTab(optional("tab")),
-        "tabs" => Action::SwitchTab(
-            optional("tab").ok_or_else(|| Error::input("switch needs tab: an id from the list, or a title"))?,
-        ),
-        "wait_for" => {
-            let mut conditions =
-                optional("text").map(Condition::Text).into_iter().chain(optional("selector").map(Condition::Selector));
-            let first = conditions.next().ok_or_else(|| Error::input("browser_wait_for needs text or selector"))?;
-            let timeout = Some(Duration::from_millis(arguments.count("timeout_ms").unwrap_or(DEFAULT_WAIT_MS)));
-            return Ok(Step { expect: conditions.collect(), timeout, ..Action::Expect(first).into() });
-        }
-        _ => return Err(Error::input(format!("browser_{verb} takes no step"))),
-    }))
 }

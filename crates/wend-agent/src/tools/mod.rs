@@ -1,8 +1,8 @@
 //! The tools that a user's own agent calls. Every server and command line for them is a view of this one table.
 
-mod arguments;
 mod caller;
 mod calls;
+mod commands;
 mod table;
 
 use std::collections::HashMap;
@@ -13,11 +13,10 @@ use serde_json::{Map, Value};
 pub use table::Tool;
 use wend_core::report::Failure;
 use wend_core::secret::{Passwords, Use};
-use wend_core::step::Action;
+use wend_core::step::Step;
 use wend_session::ErrorKind;
 use wend_session::error::{Error, Result};
 
-use self::arguments::Arguments;
 use crate::browser_use::Request;
 use crate::{Session, Wend};
 
@@ -104,7 +103,7 @@ impl Toolbox {
         let mut session = slot.lock().await;
         match session.core.page().await {
             Err(error) if error.cause() == Some(&wend_session::Cause::BrowserLost) => {
-                session.runner().0.call(Action::Open { url: BLANK.into(), new_tab: false }).await.map(drop)
+                session.runner().0.call(Step::open(BLANK)).await.map(drop)
             }
             page => page.map(drop),
         }
@@ -118,9 +117,7 @@ impl Toolbox {
 
     /// The tools worth offering: a tool that the policy would always refuse is left out.
     pub fn tools(&self) -> impl Iterator<Item = &'static Tool> {
-        table::TOOLS
-            .iter()
-            .filter(|tool| tool.needs.is_none_or(|category| self.wend.settings.policy.may_allow(category)))
+        Tool::all().filter(|tool| tool.needs.is_none_or(|category| self.wend.settings.policy.may_allow(category)))
     }
 
     /// Calls a tool, or returns `None` if there is no such tool. Dropping the future stops the action.
@@ -130,7 +127,7 @@ impl Toolbox {
 
     /// The same, for a caller who can be asked, or is to be told of each step.
     pub async fn call_for(&self, caller: Caller, name: &str, arguments: Map<String, Value>) -> Option<Reply> {
-        let tool = table::TOOLS.iter().find(|tool| tool.name == name)?;
+        let tool = Tool::all().find(|tool| tool.name == name)?;
         let mut reply = self.call_tool(tool, arguments, caller).await.unwrap_or_else(|error| Reply::failed(&error, ""));
         let vault = &self.wend.settings.vault;
         vault.redact_in_place(&mut reply.text);
@@ -147,16 +144,18 @@ impl Toolbox {
     }
 
     async fn call_tool(&self, tool: &Tool, arguments: Map<String, Value>, mut caller: Caller) -> Result<Reply> {
-        let arguments = Arguments::check(tool, arguments)?;
-        let name = arguments.text("session").unwrap_or(DEFAULT_SESSION);
+        let arguments = tool.check(arguments)?;
+        let text = |name| arguments.get(name).and_then(Value::as_str);
+        let name = text("session").unwrap_or(DEFAULT_SESSION);
         let slot = self.slot(name)?;
         let mut session = slot.lock().await;
         if tool.name != "browser_close" {
             let learner = &session.learner.clone();
             let (mut runner, context) = session.runner();
-            caller.attend(&mut runner, arguments.text("url"))?;
-            let reply =
-                calls::ToolCall { runner: &mut runner, context, learner }.call_tool(tool, &arguments, &caller).await;
+            caller.attend(&mut runner, text("url"))?;
+            let reply = calls::ToolCall { runner: &mut runner, context, learner, caller: &caller }
+                .reply(tool.call(arguments.clone()))
+                .await;
             return Ok(reply.without_passwords(runner.session.passwords()));
         }
         // Calls that wait behind this one get a fresh session.

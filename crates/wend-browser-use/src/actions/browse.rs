@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 use url::form_urlencoded::byte_serialize;
 use wend_browser::Kind;
@@ -10,22 +11,22 @@ use wend_core::matching::Purpose;
 use wend_core::notice::Notice;
 use wend_core::page::Label;
 use wend_core::report::Effect;
-use wend_core::step::{Action as Verb, Condition, Step};
+use wend_core::step::Step;
 use wend_core::target::{Description, Target};
 use wend_core::text::{Quoted, clip};
+use wend_core::verb::Verb;
 use wend_session::StepResult;
-use wend_session::error::{Error, Result};
+use wend_session::error::{Cause, Error, Result};
 use wend_session::output::{MAX_OPTIONS, Output};
-use wend_session::pipeline::StepOptions;
+use wend_session::pipeline::{Routing, StepOptions};
 
 use super::ActionList;
 use crate::action::names_element;
-use crate::{Action, ActionResult};
+use crate::{Action, ActionResult, ResultImage};
 
 const MAX_SCRIPT_RESULT: usize = 20_000;
 /// A longer result is shown once.
 pub const MAX_KEPT: usize = 10_000;
-const MAX_WAIT_MS: usize = 120_000;
 
 /// A label without its ref, which means nothing once its page has gone.
 fn named(label: &Label) -> String {
@@ -38,28 +39,38 @@ fn quoted(text: &str) -> String {
 }
 
 impl ActionList<'_, '_, '_> {
-    pub(super) async fn browse(&mut self, action: &mut Action) -> Result<ActionResult> {
-        let targets = action.places_mut().into_iter().map(|place| self.target(place)).collect::<Vec<_>>();
-        let targets: Vec<_> = targets.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-        let mut step = Step { expect: action.conditions(), ..self.verb(action, &targets).await?.into() };
-        let mut options = StepOptions { routing: self.routing(), ..self.actions.runner.session.step_options() };
-        match action.name() {
-            "wait_for" => {
-                step.timeout = Some(Duration::from_millis(action.whole("timeout_ms", 5000).min(MAX_WAIT_MS) as u64))
-            }
-            "find_text" => {
-                options = StepOptions { timeout: Duration::ZERO, ..self.actions.runner.session.step_options() }
-            }
-            _ => {}
+    pub(super) async fn take_step(&mut self, action: &mut Action, mut step: Step) -> Result<ActionResult> {
+        if step.verb.class().is_passive() || matches!(step.verb, Verb::Http { .. }) {
+            let output = self.actions.runner.call(step).await?.output;
+            return self.check_conditions(action).await.map(|()| of_output(output));
         }
-        let done = match self.actions.runner.step(&step, options).await.judged() {
-            Err(error)
-                if action.name() == "find_text" && matches!(error.cause(), Some(wend_session::Cause::NotFound(_))) =>
-            {
-                return Ok(ActionResult::saying(format!("Text '{}' not found on the page", action.text("text"))));
+        if let Verb::Click { target, .. } = &step.verb
+            && self.is_native_dropdown(target).await?
+        {
+            step.verb = Verb::Options { target: target.clone() };
+        }
+        step.expect = action.conditions();
+        let routing = Routing { free_text: true, sight: self.helpers.sight };
+        let options = StepOptions { routing, ..self.actions.runner.session.step_options() };
+        let done = self.actions.runner.step(&step, options).await.judged()?;
+        Ok(self.conclude(action, &step, &done))
+    }
+
+    /// Looks once, and does not fail if the text is not there.
+    pub(super) async fn find_text(&mut self, action: &mut Action, text: String) -> Result<ActionResult> {
+        let target = Target::Described(Description { number: Some(1), ..Description::named(&text) });
+        let step =
+            Step { expect: action.conditions(), timeout: Some(Duration::ZERO), ..Verb::ScrollTo { target }.into() };
+        match self.actions.runner.call(step.clone()).await {
+            Err(error) if matches!(error.cause(), Some(Cause::NotFound(_))) => {
+                Ok(ActionResult::saying(format!("Text '{text}' not found on the page")))
             }
-            done => done?,
-        };
+            done => Ok(self.conclude(action, &step, &done?)),
+        }
+    }
+
+    /// Words the result, and rewrites `action` with the positions of the elements that it named.
+    fn conclude(&mut self, action: &mut Action, step: &Step, done: &StepResult) -> ActionResult {
         for (place, label) in action.places_mut().into_iter().zip(&done.found) {
             let position = label.reference.and_then(|reference| self.numbering.position(reference));
             // An index would send a replay to the middle of the element, not to the point.
@@ -68,7 +79,7 @@ impl ActionList<'_, '_, '_> {
             }
         }
         self.set.extend(&done.set);
-        let mut result = wording(action, &step.action, &done);
+        let mut result = wording(action, &step.verb, done);
         self.is_not_scrolled = done.report.notices.iter().any(|notice| matches!(notice, Notice::NotScrolled { .. }));
         match done.report.effect {
             Effect::Nothing => {
@@ -78,11 +89,11 @@ impl ActionList<'_, '_, '_> {
             Effect::Unseen => result.note("Its text and controls are as they were, but the page may look different"),
             Effect::Done => {}
         }
-        Ok(result)
+        result
     }
 
     /// Reads what names an element. A model's index is rewritten as the position that a record holds.
-    fn target(&self, place: &mut Value) -> Result<Option<Target>> {
+    pub(super) fn target(&self, place: &mut Value) -> Result<Option<Target>> {
         if !names_element(place) {
             return Ok(None);
         }
@@ -110,59 +121,19 @@ impl ActionList<'_, '_, '_> {
         Ok(Some(target))
     }
 
-    async fn verb(&mut self, action: &Action, targets: &[Target]) -> Result<Verb> {
-        let text = |name| action.text(name).to_owned();
-        let target = || targets[0].clone();
-        Ok(match action.name() {
-            "search" => Verb::Open { url: self.search_url(action)?, new_tab: false },
-            "navigate" => Verb::Open { url: text("url"), new_tab: action.flag("new_tab", false) },
-            "go_back" => Verb::Back,
-            "go_forward" => Verb::Forward,
-            "switch_tab" => Verb::SwitchTab(text("tab_id")),
-            "close_tab" => Verb::CloseTab(Some(text("tab_id"))),
-            "click" => self.click(target()).await?,
-            "input" => Verb::Fill { target: target(), value: text("text"), append: !action.flag("clear", true) },
-            "send_keys" => Verb::keys(text("keys")),
-            "scroll" => {
-                let pages = action.number("pages", 1.0).abs() * if action.flag("down", true) { 1.0 } else { -1.0 };
-                Verb::Scroll { pages, target: targets.first().cloned() }
-            }
-            "find_text" => {
-                Verb::ScrollTo(Target::Described(Description { number: Some(1), ..Description::named(text("text")) }))
-            }
-            "scroll_to" => Verb::ScrollTo(target()),
-            "hover" => Verb::Hover(target()),
-            "drag" => Verb::Drag { from: target(), to: targets[1].clone() },
-            "get_dropdown_options" => Verb::Options(target()),
-            "select_dropdown_option" => Verb::Select { target: target(), values: vec![text("text")] },
-            "upload_file" => {
-                Verb::Upload { target: target(), paths: vec![self.uploadable(action.text("path")).await?] }
-            }
-            "wait_for" => Verb::Expect(match action.optional("selector") {
-                Some(selector) => Condition::Selector(selector.into()),
-                None => Condition::Text(text("text")),
-            }),
-            "dialog" => {
-                Verb::Dialog { accept: action.flag("accept", false), text: action.optional("text").map(Into::into) }
-            }
-            "evaluate" => Verb::Evaluate(text("code")),
-            other => return Err(Error::input(format!("{other} takes no step"))),
-        })
-    }
-
     /// What a native dropdown or a file field opens is drawn outside the page, where nothing could be done with it.
-    async fn click(&mut self, target: Target) -> Result<Verb> {
+    async fn is_native_dropdown(&mut self, target: &Target) -> Result<bool> {
         let page = self.actions.runner.session.page().await?;
-        let Ok(element) = page.locate(&target, Purpose::Click).await else { return Ok(Verb::click(target)) };
+        let Ok(element) = page.locate(target, Purpose::Click).await else { return Ok(false) };
         match page.traits(&element).await.map(|traits| traits.kind) {
-            Ok(Kind::Select) if element.label.role == "combobox" => Ok(Verb::Options(target)),
+            Ok(Kind::Select) => Ok(element.label.role == "combobox"),
             Ok(Kind::File) => Err(Error::failed(format!("{} takes a file. Use upload_file on it", element.label))),
-            _ => Ok(Verb::click(target)),
+            _ => Ok(false),
         }
     }
 
-    fn search_url(&self, action: &Action) -> Result<String> {
-        let engine = match action.optional("engine").unwrap_or("duckduckgo").to_lowercase().as_str() {
+    pub(super) fn search_url(&self, query: &str, engine: Option<String>) -> Result<String> {
+        let engine = match engine.as_deref().unwrap_or("duckduckgo").to_lowercase().as_str() {
             "duckduckgo" => "https://duckduckgo.com/?q={query}",
             "google" => "https://www.google.com/search?q={query}&udm=14",
             "bing" => "https://www.bing.com/search?q={query}",
@@ -171,7 +142,7 @@ impl ActionList<'_, '_, '_> {
             }
         };
         let template = self.actions.settings.search_url.as_deref().unwrap_or(engine);
-        Ok(template.replace("{query}", &byte_serialize(action.text("query").as_bytes()).collect::<String>()))
+        Ok(template.replace("{query}", &byte_serialize(query.as_bytes()).collect::<String>()))
     }
 }
 
@@ -181,7 +152,7 @@ fn wording(action: &Action, verb: &Verb, done: &StepResult) -> ActionResult {
     let element = action.given["index"].as_u64().map_or_else(|| label(0), |index| format!("element {index}"));
     let (text, output) = (action.text("text"), done.output.to_text());
     let (content, memory) = match (action.name(), verb) {
-        (_, Verb::Options(_)) => (unquoted(&done.output), format!("{output} (in {})", label(0))),
+        (_, Verb::Options { .. }) => (unquoted(&done.output), format!("{output} (in {})", label(0))),
         (_, Verb::Click { target: Target::Point { x, y }, .. }) => {
             (format!("Clicked coordinates ({x:.0}, {y:.0})"), format!("Clicked a point on {}", label(0)))
         }
@@ -215,17 +186,36 @@ fn wording(action: &Action, verb: &Verb, done: &StepResult) -> ActionResult {
                 (_, Verb::Dialog { .. }) => "Dismissed the dialog".into(),
                 (_, Verb::Back) => "Navigated back".into(),
                 (_, Verb::Forward) => "Navigated forward".into(),
-                (_, Verb::SwitchTab(tab)) => format!("Switched to tab {tab}"),
-                (_, Verb::CloseTab(_)) => format!("Closed tab {}", action.text("tab_id")),
-                (_, Verb::Expect(condition)) => format!("Found {condition}"),
+                (_, Verb::SwitchTab { tab }) => format!("Switched to tab {tab}"),
+                (_, Verb::CloseTab { .. }) => format!("Closed tab {}", action.text("tab_id")),
+                (_, Verb::Expect { condition }) => format!("Found {condition}"),
                 (_, Verb::Drag { from, to }) if done.was_pointed => format!("Dragged {from} to {to}"),
                 (_, Verb::Drag { .. }) => format!("Dragged {} to {}", label(0), label(1)),
                 ("find_text", _) => format!("Scrolled to text: {text}"),
-                _ => format!("Sent keys '{}'", action.text("keys")),
+                (_, Verb::Press { .. } | Verb::Type { .. }) => format!("Sent keys '{}'", action.text("keys")),
+                _ => format!("Done: {}", Step::from(verb.clone())),
             });
         }
     };
     ActionResult::remembered(content, memory)
+}
+
+/// The result of a step that gave the page no input.
+fn of_output(output: Output) -> ActionResult {
+    match output {
+        Output::Reading(reading) => {
+            let image = reading.image.map(|(name, bytes)| ResultImage { name, data: BASE64_STANDARD.encode(bytes) });
+            ActionResult {
+                images: image.into_iter().collect(),
+                ..ActionResult::shown_once(reading.content, reading.summary)
+            }
+        }
+        Output::Saved { path, correction } => {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            ActionResult::saying(format!("Saved page as PDF: {name}{correction}")).attaching(&path)
+        }
+        other => ActionResult::saying(other.to_text()),
+    }
 }
 
 /// A dropdown's options, as browser-use lists them.

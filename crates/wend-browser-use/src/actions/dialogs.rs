@@ -1,7 +1,7 @@
 //! Which dialogs wend answers for a caller of actions.
 
 use wend_core::report::Failure;
-use wend_core::step::Action as Verb;
+use wend_core::verb::Verb;
 use wend_session::StepRunner;
 use wend_session::error::{Error, Result};
 

@@ -7,13 +7,13 @@ use futures_util::future::BoxFuture;
 use regex::Regex;
 use serde_json::{Value, json};
 use wend_browser::Query;
-use wend_core::step::Action as Verb;
 use wend_core::text::{Quoted, clip};
+use wend_core::verb::Verb;
 use wend_session::error::{Error, Result};
 
 use super::ActionList;
 use super::browse::MAX_KEPT;
-use crate::{Action, ActionResult};
+use crate::ActionResult;
 
 const MAX_CHARS: usize = 100_000;
 /// A page is not cut into smaller parts than this to fit a model's context.
@@ -52,9 +52,17 @@ fn tagged(parts: &[(&str, &str)]) -> String {
         .join("\n")
 }
 
-/// A page that has been read for one action.
-struct Reading<'a> {
-    action: &'a Action,
+pub struct Extraction {
+    pub query: String,
+    pub schema: Option<Value>,
+    /// The character of the page to start from.
+    pub from: usize,
+    pub already_collected: Vec<String>,
+}
+
+/// A page that has been read for one extraction.
+struct PageText<'a> {
+    request: &'a Extraction,
     schema: Option<&'a Value>,
     url: String,
     markdown: String,
@@ -63,10 +71,10 @@ struct Reading<'a> {
     images: String,
 }
 
-impl Reading<'_> {
+impl PageText<'_> {
     /// The envelope with at most `size` characters of the page, and its `content_stats`.
     fn envelope(&self, size: usize) -> (String, Value) {
-        let (from, length) = (self.action.whole("start_from_char", 0), self.markdown.chars().count());
+        let (from, length) = (self.request.from, self.markdown.chars().count());
         let content: String = self.markdown.chars().skip(from).take(size).collect();
         let returned = content.chars().count();
         let next = Some(from + returned).filter(|next| *next < length);
@@ -75,12 +83,12 @@ impl Reading<'_> {
             "started_from_char": from, "returned_chars": returned, "next_start_char": next,
         });
         let more = next.map(|next| format!(". For the rest, use start_from_char={next}")).unwrap_or_default();
-        let collected = self.action.texts("already_collected");
+        let collected = &self.request.already_collected;
         let collected: Vec<_> =
             collected.iter().take(MAX_COLLECTED).map(|item| format!("- {}", clip(item, 500))).collect();
         let envelope = tagged(&[
             ("url", &self.url),
-            ("query", self.action.text("query")),
+            ("query", &self.request.query),
             ("output_schema", &self.schema.map(Value::to_string).unwrap_or_default()),
             ("content_stats", &format!("{returned} of {length} characters, from {from}{more}")),
             ("webpage_content", &content),
@@ -115,7 +123,7 @@ impl Reading<'_> {
             Some(_) => ("structured_result", answer.to_string()),
             None => ("result", answer.as_str().unwrap_or_default().trim().to_owned()),
         };
-        let mut content = tagged(&[("url", &self.url), ("query", self.action.text("query")), (tag, &text)]);
+        let mut content = tagged(&[("url", &self.url), ("query", &self.request.query), (tag, &text)]);
         if let Some(next) = stats["next_start_char"].as_u64() {
             content += &format!("\nThat covers only a part of the page. For the rest, use start_from_char={next}");
         }
@@ -127,19 +135,23 @@ impl Reading<'_> {
 }
 
 impl ActionList<'_, '_, '_> {
-    pub(super) async fn extract(&mut self, action: &Action) -> Result<ActionResult> {
+    pub(super) async fn extract(
+        &mut self,
+        request: Extraction,
+        with_links: bool,
+        with_images: bool,
+    ) -> Result<ActionResult> {
         let original = self.actions.runner.call(Verb::ReadWhole).await?.output.to_text();
-        let (query, with_links) = (action.text("query"), action.flag("extract_links", false));
+        let query = &request.query;
         let markdown = if with_links { original.clone() } else { LINK.replace_all(&original, "$1").into_owned() };
-        let (from, length) = (action.whole("start_from_char", 0), markdown.chars().count());
+        let (from, length) = (request.from, markdown.chars().count());
         if from > 0 && from >= length {
             return Err(Error::failed(format!("start_from_char is past the end: the page has {length} characters")));
         }
-        let with_images = action.flag("extract_images", false) || ABOUT_IMAGES.is_match(query);
-        let schema = Some(&action.given["output_schema"]).filter(|schema| schema.is_object());
-        let reading = Reading {
-            action,
-            schema: schema.or(self.options.extraction_schema.as_ref()),
+        let with_images = with_images || ABOUT_IMAGES.is_match(query);
+        let reading = PageText {
+            request: &request,
+            schema: request.schema.as_ref(),
             url: self.actions.runner.session.redact(&self.actions.runner.session.url()),
             original_chars: original.chars().count(),
             markdown: self.actions.runner.session.redact(&markdown),

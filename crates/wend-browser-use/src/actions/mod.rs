@@ -5,26 +5,32 @@ mod dialogs;
 mod extract;
 mod files;
 mod http;
-mod search;
+
+use std::time::Duration;
 
 pub use dialogs::DialogRule;
 pub use extract::{Extractor, fenced};
-use wend_core::step::Action as Verb;
+use wend_core::step::Step;
 use wend_core::target::Ref;
 use wend_core::text::clip;
+use wend_core::verb::{Condition, Verb};
 use wend_session::StepRunner;
 use wend_session::changes::Update;
 use wend_session::error::{Error, Result};
-use wend_session::pipeline::{Routing, Sight};
+use wend_session::pipeline::Sight;
 use wend_session::trajectory::Check;
 
 use self::dialogs::AnsweredDialogs;
+use self::extract::Extraction;
+use crate::action::Call;
 use crate::options::{AgentSettings, Options, duration};
+use crate::shorthand::Shorthand;
 use crate::state::{self, Numbering, PageState, Purpose};
 use crate::{Action, ActionResult};
 
 /// The next look shows the page itself, so a result keeps only the start of what changed.
 const MAX_NEWS_LINES: usize = 8;
+const MAX_WAIT_MS: u64 = 120_000;
 const MAX_DIALOGS: usize = 10;
 
 /// What a session keeps for its actions.
@@ -203,43 +209,67 @@ impl<'l, 'a, 's> ActionList<'l, 'a, 's> {
         let result = serde_json::from_value(self.actions.runner.session.redact_json(serde_json::json!(result)))
             .unwrap_or_default();
         let ends_list = outcome.is_err()
-            || action.declared.ends_list
+            || action.signature.view.ends_list
             || Some(self.actions.runner.session.page().await?.place()) != place;
         Ok(Some(Performed { result, error: outcome.err(), ends_list }))
     }
 
     async fn perform(&mut self, action: &mut Action) -> Result<ActionResult> {
-        let steps = self.actions.runner.session.step_count();
-        let result = match action.name() {
-            "search_page" => self.search_page(action).await,
-            "find_elements" => self.find_elements(action).await,
-            "extract" => self.extract(action).await,
-            "screenshot" => self.screenshot(action).await,
-            "save_as_pdf" => self.save_as_pdf(action).await,
-            "write_file" => self.write_file(action).await,
-            "replace_file" => self.replace_file(action).await,
-            "read_file" => self.read_file(action).await,
-            "done" => return self.done(action).await,
-            "http_get" | "http_post" | "http_request" => self.http(action).await,
-            "wait" => {
-                let seconds = action.number("seconds", 3.0).clamp(0.0, 30.0);
-                tokio::time::sleep(duration(seconds)).await;
-                Ok(ActionResult::saying(format!("Waited for {seconds} seconds")))
+        let targets = action.places_mut().into_iter().map(|place| self.target(place)).collect::<Vec<_>>();
+        let shorthand = match action.call(targets.into_iter().collect::<Result<_>>()?)? {
+            Call::Verb(verb) => return self.take_step(action, verb.into()).await,
+            Call::Shorthand(shorthand) => shorthand,
+        };
+        let verb = match shorthand {
+            Shorthand::SelectOption { target, text } => Verb::Select { target, values: vec![text] },
+            Shorthand::SendKeys { keys } => Verb::keys(keys),
+            Shorthand::Scroll { down, pages, target } => {
+                Verb::Scroll { pages: pages.unwrap_or(1.0).abs() * if down { 1.0 } else { -1.0 }, target }
             }
-            _ => return self.browse(action).await,
-        }?;
-        let conditions = action.conditions();
-        if !conditions.is_empty() && self.actions.runner.session.step_count() == steps {
-            self.record(action, &Ok(result.clone()))?;
-        }
-        for condition in conditions {
-            self.actions.runner.call(Verb::Expect(condition)).await?;
-        }
-        Ok(result)
+            Shorthand::FindText { text } => return self.find_text(action, text).await,
+            Shorthand::Search { query, engine } => Verb::Open { url: self.search_url(&query, engine)?, new_tab: false },
+            Shorthand::CloseTab { tab_id } => Verb::CloseTab { tab: Some(tab_id) },
+            Shorthand::UploadFile { target, path } => Verb::Upload { target, paths: vec![self.uploadable(&path)?] },
+            Shorthand::WaitFor { text, timeout_ms, selector } => {
+                let condition = selector.map_or_else(|| Condition::Text(text.unwrap_or_default()), Condition::Selector);
+                let timeout = Some(Duration::from_millis(timeout_ms.unwrap_or(5000).min(MAX_WAIT_MS)));
+                return self.take_step(action, Step { timeout, ..Step::wait_for(condition) }).await;
+            }
+            Shorthand::HttpGet { url, headers } => self.http("GET", url, None, headers)?,
+            Shorthand::HttpPost { url, body, headers } => self.http("POST", url, body, headers)?,
+            Shorthand::HttpRequest { url, method, body, headers } => {
+                self.http(method.as_deref().unwrap_or("GET"), url, body, headers)?
+            }
+            Shorthand::Screenshot { file_name } => {
+                let result = self.screenshot(action, file_name).await?;
+                return self.check_conditions(action).await.map(|()| result);
+            }
+            Shorthand::Extract {
+                query,
+                extract_links,
+                start_from_char,
+                extract_images,
+                output_schema,
+                already_collected,
+            } => {
+                let schema = output_schema.map(Into::into).or_else(|| self.options.extraction_schema.clone());
+                let request = Extraction { query, schema, from: start_from_char, already_collected };
+                let result = self.extract(request, extract_links, extract_images).await?;
+                return self.check_conditions(action).await.map(|()| result);
+            }
+            Shorthand::Done { text, success, files_to_display } => {
+                return self.done(text, success, &files_to_display).await;
+            }
+        };
+        self.take_step(action, verb.into()).await
     }
 
-    fn routing(&self) -> Routing<'l> {
-        Routing { free_text: true, sight: self.helpers.sight }
+    /// Checks the `expect` of an action that gives the page no input, each condition as a step of its own.
+    async fn check_conditions(&mut self, action: &Action) -> Result<()> {
+        for condition in action.conditions() {
+            self.actions.runner.call(Step::wait_for(condition)).await?;
+        }
+        Ok(())
     }
 
     /// `lines`, and then what has happened since the last action.

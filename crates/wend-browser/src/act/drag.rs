@@ -1,7 +1,7 @@
 //! Dragging. It begins with the pointer; if the page starts an HTML drag, it goes on as one.
 
 use serde_json::{Value, json};
-use wend_core::step::Button;
+use wend_core::verb::Button;
 
 use super::input::{Command, mouse};
 use crate::frames::Point;

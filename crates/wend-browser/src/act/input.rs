@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use wend_core::keys::{ALT, CONTROL, Chord, Key, META};
 use wend_core::policy::Gesture;
-use wend_core::step::Button;
+use wend_core::verb::Button;
 
 use crate::frames::Point;
 use crate::script::is_gone;

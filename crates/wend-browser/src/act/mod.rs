@@ -21,7 +21,7 @@ use wend_core::keys::Chord;
 use wend_core::policy::{Cause, Checkable, Facts, Permit, Purpose};
 use wend_core::report::InputKind;
 use wend_core::secret::Revealed;
-use wend_core::step::Button;
+use wend_core::verb::Button;
 
 pub use self::set_fields::{ChangedField, InputOutcome, Reach};
 pub use self::typing::Receipt;

@@ -5,7 +5,7 @@ use url::Url;
 use wend_core::keys::Chord;
 use wend_core::policy::{Cause, Control, Facts, Gesture, Region};
 use wend_core::secret::mentions_secret;
-use wend_core::step::Button;
+use wend_core::verb::Button;
 
 use super::scrutiny::{Aim, InputFacts};
 use super::{Files, Op, Prepared};

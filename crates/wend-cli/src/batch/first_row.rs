@@ -1,7 +1,7 @@
 //! A batch runs its first row alone, so that a flow which cannot confirm its write leaves one row in doubt and not all.
 
 use wend_core::flow::{Flow, Instruction, Refs};
-use wend_core::step::Action;
+use wend_core::verb::Verb;
 
 use super::journal::{RowResult, Status};
 
@@ -22,8 +22,8 @@ pub enum Stage {
 pub fn ends_with_expect(flow_text: &str) -> bool {
     let lines = Flow::parse(flow_text, Refs::Refused).map(|flow| flow.lines).unwrap_or_default();
     let decides = |instruction: &Instruction| match instruction {
-        Instruction::Step(step) if matches!(step.action, Action::Expect(_)) || !step.expect.is_empty() => Some(true),
-        Instruction::Step(step) => matches!(step.action, Action::Click { .. } | Action::Press(_)).then_some(false),
+        Instruction::Step(step) if matches!(step.verb, Verb::Expect { .. }) || !step.expect.is_empty() => Some(true),
+        Instruction::Step(step) => matches!(step.verb, Verb::Click { .. } | Verb::Press { .. }).then_some(false),
         Instruction::Do(_) => Some(false),
     };
     lines.iter().rev().find_map(|line| decides(&line.instruction)).unwrap_or(false)

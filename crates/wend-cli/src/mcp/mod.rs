@@ -66,7 +66,7 @@ impl ServerHandler for Server {
     ) -> Result<ListToolsResult, ErrorData> {
         let tools = self.toolbox.tools().map(|tool| {
             let hints = ToolAnnotations::new().read_only(tool.read_only).destructive(tool.destructive);
-            Tool::new(tool.name, tool.description, tool.input_schema()).with_annotations(hints)
+            Tool::new(&*tool.name, tool.description, tool.input_schema()).with_annotations(hints)
         });
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }

@@ -54,7 +54,8 @@ impl Band {
 }
 
 fn manifest() -> String {
-    include_str!("manifest.toml").replace("VERSION", env!("CARGO_PKG_VERSION"))
+    let tools: String = tools::all().iter().map(|tool| format!("  \"{}\",\n", tool.name)).collect();
+    include_str!("manifest.toml").replace("VERSION", env!("CARGO_PKG_VERSION")).replace("TOOLS", &tools)
 }
 
 pub async fn run(arguments: &Arguments, given: Given, settings: Result<Settings, Error>) -> Result<(), Problem> {

@@ -16,35 +16,6 @@ const VARIABLE: &str = "WEND_SESSION";
 /// An optional argument with one of these names may be given without its flag.
 const BARE: [&str; 4] = ["target", "tab", "text", "kind"];
 
-/// A tool's name, the verb for it, what it does, and an example.
-#[rustfmt::skip]
-const VERBS: [(&str, &str, &str, &str); 24] = [
-    ("navigate", "open", "Open an address or a file, and print its snapshot", "shop.example"),
-    ("snapshot", "snapshot", "Print the controls and text in view", "--find Total"),
-    ("read", "read", "Print the main content, or a PDF, as Markdown", "> page.md"),
-    ("click", "click", "Click, and print what changed", "'button \"Save\" near \"Acme\"'"),
-    ("fill", "fill", "Replace a value: text, date, slider, colour or checkbox", "@e4 'Harbour Café'"),
-    ("select", "select", "Choose in any dropdown, by label or value", "@e5 Norway"),
-    ("press_key", "press", "Press a key", "Control+a"),
-    ("hover", "hover", "Move the pointer over something", "@e2"),
-    ("scroll_to", "scroll-to", "Scroll something into view", "'\"Returns\"'"),
-    ("drag", "drag", "Drag one target to another", "@e3 @e7"),
-    ("upload", "upload", "Give files to an input, drop zone or button", "@e6 invoice.pdf"),
-    ("scroll", "scroll", "Scroll the page or a pane. Negative is up", "-0.5"),
-    ("dialog", "dialog", "Accept or dismiss the open dialog", "accept"),
-    ("tabs", "tabs", "List, switch or close tabs", "switch Invoice"),
-    ("go_back", "back", "Go back", ""),
-    ("go_forward", "forward", "Go forward", ""),
-    ("current_url", "url", "Print the address", ""),
-    ("wait_for", "wait", "Wait for text or a CSS selector", "'Order placed' --timeout-ms 20000"),
-    ("screenshot", "screenshot", "Write a PNG, and print its path", "page.png --annotate"),
-    ("evaluate", "eval", "Run JavaScript. Needs --allow script", "document.title"),
-    ("logs", "logs", "Print console errors and requests since the last call", "console"),
-    ("run", "run", "Run many steps: flow text, a .flow file, or - for standard input", "login.flow"),
-    ("save_flow", "save-flow", "Save the session's steps as a flow", "order --variables customer=Harbour"),
-    ("close", "close", "End the session", ""),
-];
-
 struct Parameter {
     name: String,
     schema: Value,
@@ -52,8 +23,7 @@ struct Parameter {
 }
 
 fn parameters(verb: &str) -> (&'static Tool, Vec<Parameter>) {
-    let (name, ..) = VERBS.iter().find(|(_, own, ..)| *own == verb).expect("a verb of the table");
-    let tool = Tool::all().find(|tool| tool.name.strip_prefix("browser_") == Some(name)).expect("a tool for each verb");
+    let tool = Tool::all().find(|tool| tool.command == verb).expect("each command is a tool's");
     let schema = Value::from(tool.input_schema());
     let properties = schema["properties"].as_object().into_iter().flatten().filter(|(name, _)| *name != "session");
     let parameter = |(name, own): (&String, &Value)| {
@@ -102,11 +72,12 @@ fn with_settings(command: Command) -> Command {
 
 /// Making the flags of the settings is a good part of a command's time, and few commands have any.
 pub fn verbs(has_flags: bool) -> impl Iterator<Item = Command> {
-    VERBS.iter().map(move |(tool, verb, about, example)| {
-        let spellings = std::collections::BTreeSet::from([tool.to_string(), tool.replace('_', "-")]);
+    Tool::all().map(move |tool| {
+        let (Tool { command: verb, summary, example, .. }, name) = (tool, tool.short_name());
+        let spellings = std::collections::BTreeSet::from([name.to_owned(), name.replace('_', "-")]);
         Command::new(*verb)
             .aliases(spellings.into_iter().filter(|spelling| spelling != verb))
-            .about(*about)
+            .about(*summary)
             .after_help(format!("Example:\n  wend -s shop {verb} {example}").trim_end().to_owned())
             .defer(if has_flags { with_settings } else { with_arguments })
     })
@@ -147,7 +118,7 @@ fn grammar(has_flags: bool) -> Command {
 pub fn parse(words: &[OsString]) -> Option<ArgMatches> {
     let texts = || words.iter().skip(1).map(|word| word.to_str().unwrap_or_default()).take_while(|word| *word != "--");
     let first = texts().next()?;
-    let is_verb = VERBS.iter().any(|(tool, verb, ..)| first == *verb || first.replace('-', "_") == *tool);
+    let is_verb = Tool::all().any(|tool| first == tool.command || first.replace('-', "_") == tool.short_name());
     let is_flag = first.starts_with('-') && !["-h", "--help", "-V", "--version", "--version-target"].contains(&first);
     let is_named = texts().any(|word| word == "-s" || word == "--session" || word.starts_with("--session="))
         || first.starts_with("-s")
@@ -221,7 +192,7 @@ async fn call(matches: &ArgMatches, given: Given) -> Result<SessionReply, Proble
     if connection.is_new && verb != "open" {
         terminal::remark(&format!("the session {name} is new, and has no page yet"));
     }
-    let mut reply = connection.call(tool.name, arguments.clone().into(), Requester::operator()).await?;
+    let mut reply = connection.call(&tool.name, arguments.clone().into(), Requester::operator()).await?;
     if reply.cause.is_some_and(|cause| may_have_lost_quotes(cause, &arguments)) {
         reply.text += "\nThe shell removes one pair of quotes, so write a name as '\"Save\"'";
     }
@@ -258,7 +229,7 @@ mod tests {
 
     #[test]
     fn every_tool_has_a_verb() {
-        assert!(Tool::all().map(|tool| tool.name).eq(VERBS.iter().map(|(_, verb, ..)| parameters(verb).0.name)));
+        assert!(Tool::all().all(|tool| !tool.command.is_empty() && parameters(tool.command).0.name == tool.name));
         grammar(true).debug_assert();
     }
 }

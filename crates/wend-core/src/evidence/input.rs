@@ -4,7 +4,7 @@ use crate::keys::{CONTROL, Chord, META};
 use crate::policy::words::{Phrases, Words};
 use crate::policy::{Facts, Gesture, Input, Purpose};
 use crate::report::InputKind;
-use crate::step::Action;
+use crate::verb::Verb;
 
 /// Beside the words that the policy knows for a change.
 static SUBMITS: Phrases = Phrases::new("submit | confirm | apply changes | absenden | envoyer | enviar | invia");
@@ -29,29 +29,27 @@ pub struct Intention {
 }
 
 impl Intention {
-    /// `facts` are those of the first op of `action`. `None` for an action that only looks, or that goes on with the
+    /// `facts` are those of the first op of `verb`. `None` for an action that only looks, or that goes on with the
     /// input before it.
-    pub fn of(action: &Action, facts: &Facts) -> Option<Self> {
+    pub fn of(verb: &Verb, facts: &Facts) -> Option<Self> {
         let input = match facts {
             Facts::Input(input) => Some(&**input),
             Facts::Inputs { each } => each.first(),
             _ => None,
         };
         let is_search = input.is_some_and(Input::is_search);
-        let kind = match action {
-            Action::Hover(_) | Action::Scroll { .. } | Action::ScrollTo(_) | Action::Dialog { .. } => return None,
-            Action::Open { .. } | Action::Back | Action::Forward | Action::Reload => InputKind::Navigate,
-            Action::SwitchTab(_) | Action::CloseTab(_) => InputKind::Navigate,
-            Action::Evaluate(_) | Action::Drag { .. } => InputKind::Press,
+        let kind = match verb {
+            Verb::Hover { .. } | Verb::Scroll { .. } | Verb::ScrollTo { .. } | Verb::Dialog { .. } => return None,
+            Verb::Open { .. } | Verb::Back | Verb::Forward | Verb::Reload => InputKind::Navigate,
+            Verb::SwitchTab { .. } | Verb::CloseTab { .. } => InputKind::Navigate,
+            Verb::Evaluate { .. } | Verb::Drag { .. } => InputKind::Press,
             _ if is_search => InputKind::Search,
-            Action::Fill { .. } | Action::Type(_) if input.is_none_or(|input| input.gesture != Gesture::Click) => {
+            Verb::Fill { .. } | Verb::Type { .. } if input.is_none_or(|input| input.gesture != Gesture::Click) => {
                 InputKind::Edit
             }
-            Action::Fill { .. } | Action::Select { .. } | Action::Check { .. } | Action::Upload { .. } => {
-                InputKind::Choose
-            }
-            Action::Press(keys) if is_shortcut_to_save(keys) => InputKind::Submit,
-            Action::Click { .. } | Action::Press(_) => input.map_or(InputKind::Browse, kind_of_press),
+            Verb::Fill { .. } | Verb::Select { .. } | Verb::Check { .. } | Verb::Upload { .. } => InputKind::Choose,
+            Verb::Press { key: keys } if is_shortcut_to_save(keys) => InputKind::Submit,
+            Verb::Click { .. } | Verb::Press { .. } => input.map_or(InputKind::Browse, kind_of_press),
             _ => InputKind::Browse,
         };
         let Some(input) = input else { return Some(Self { kind, ..Self::default() }) };

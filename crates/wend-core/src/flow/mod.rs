@@ -3,6 +3,7 @@
 mod lexer;
 mod parser;
 mod passwords;
+mod print;
 mod variables;
 
 use std::fmt::{self, Display};
@@ -13,9 +14,10 @@ pub use variables::{
     Variables, braces, columns_named, escape, is_name, is_variable_name, placeholders, variable_key, without_signs,
 };
 
-use crate::step::{Action, Condition, Slot, Step};
+use crate::step::Step;
 use crate::target::{Description, Target, Whole};
 use crate::text::{Quoted, nearest};
+use crate::verb::{Condition, Slot, Verb, edit_target};
 
 pub const MAX_BYTES: usize = 4 << 20;
 pub const MAX_STEPS: usize = 20_000;
@@ -180,7 +182,7 @@ impl Line {
     pub fn edit_texts(&mut self, edit: &mut impl FnMut(Slot, &mut String)) {
         self.only_if.iter_mut().for_each(|text| edit(Slot::Text, text));
         match &mut self.instruction {
-            Instruction::Step(step) => step.action.edit_texts(edit),
+            Instruction::Step(step) => step.verb.edit_texts(edit),
             Instruction::Do(goal) => edit(Slot::Text, goal),
         }
     }
@@ -192,7 +194,7 @@ impl Line {
         }
         let mut line = self.clone();
         if let Instruction::Step(step) = &mut line.instruction {
-            step.action.targets_mut().into_iter().for_each(mark_variables);
+            step.verb.targets_mut().into_iter().for_each(mark_variables);
         }
         let mut missing = None;
         line.edit_texts(&mut |slot, text| match variables.substitute(text, slot) {
@@ -206,14 +208,14 @@ impl Line {
     fn blank_variable(&self, variables: &Variables) -> Option<String> {
         let (mut sought, mut wildcard) = (self.only_if.clone(), None);
         if let Instruction::Step(step) = &self.instruction {
-            let mut action = step.action.clone();
+            let mut verb = step.verb.clone();
             let mut seek = |_, text: &mut String| sought.push(text.clone());
-            if matches!(action, Action::Expect(_) | Action::SwitchTab(_) | Action::Collect { .. }) {
-                wildcard = matches!(action, Action::Expect(Condition::Url(_))).then_some('*');
-                action.edit_texts(&mut seek);
+            if matches!(verb, Verb::Expect { .. } | Verb::SwitchTab { .. } | Verb::Collect { .. }) {
+                wildcard = matches!(verb, Verb::Expect { condition: Condition::Url(_) }).then_some('*');
+                verb.edit_texts(&mut seek);
             } else {
-                for target in action.targets_mut() {
-                    Action::Hover(target.clone()).edit_texts(&mut seek);
+                for target in verb.targets_mut() {
+                    edit_target(target, &mut seek);
                 }
             }
         }
@@ -250,15 +252,7 @@ impl Display for Line {
         if step.write {
             f.write_str("write: ")?;
         }
-        match (&step.action, &self.binds) {
-            (Action::Collect { table, following, one_page }, Some(name)) => {
-                write!(f, "{} as {name}", Action::Collect { table: table.clone(), following: None, one_page: false })?;
-                f.write_str(if *one_page { " on this page" } else { "" })?;
-                following.iter().try_for_each(|target| write!(f, " following {target}"))
-            }
-            (action, Some(name)) => write!(f, "{action} as {name}"),
-            (action, None) => action.fmt(f),
-        }
+        f.write_str(&print::line(&step.verb, self.binds.as_deref()))
     }
 }
 

@@ -1,49 +1,45 @@
 //! The grammar of a line.
 
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
+
 use super::lexer::{Escapes, Lexer};
+use super::print::placeholder;
 use super::variables::{is_name, placeholders};
 use super::{Fault, Instruction, Line, Refs};
+use crate::declaration::{Declaration, Form};
 use crate::keys::Chord;
-use crate::step::{Action, Button, Condition, Step};
+use crate::parameter::{Kind, Parameter, Syntax};
+use crate::step::Step;
 use crate::target::{Description, ROLES, Target};
 use crate::text::{Quoted, clip, nearest};
+use crate::verb::{Condition, Verb};
 
-/// Each step's first word, its form, and words that people try in its place.
-const FORMS: &[(&str, &str, &[&str])] = &[
-    ("open", "open URL", &["go", "goto", "visit", "navigate", "load"]),
-    ("back", "back", &[]),
-    ("forward", "forward", &[]),
-    ("reload", "reload", &["refresh"]),
-    ("click", r#"click [ROLE] "NAME" [near "TEXT"] [number N]"#, &["tap", "submit"]),
-    ("double-click", r#"double-click "NAME""#, &["dblclick"]),
-    ("right-click", r#"right-click "NAME""#, &[]),
-    ("middle-click", r#"middle-click "NAME""#, &[]),
-    ("hover", r#"hover "NAME""#, &[]),
-    ("check", r#"check "NAME""#, &["tick"]),
-    ("uncheck", r#"uncheck "NAME""#, &["untick"]),
-    ("scroll", r#"scroll to "NAME", or scroll down|up [PAGES] [in "NAME"]"#, &[]),
-    ("fill", r#"fill "NAME" with "VALUE""#, &["type", "enter", "input", "set"]),
-    ("select", r#"select "VALUE" in "NAME""#, &["choose", "pick"]),
-    ("press", "press KEY", &["key", "hit"]),
-    ("drag", r#"drag "NAME" to "NAME""#, &["move"]),
-    ("upload", r#"upload "PATH" to "NAME""#, &["attach"]),
-    ("download", r#"download "NAME" as NAME"#, &[]),
-    ("screenshot", r#"screenshot "PATH""#, &[]),
-    ("accept", r#"accept dialog ["TEXT"]"#, &["confirm"]),
-    ("dismiss", "dismiss dialog", &["cancel"]),
-    ("switch", r#"switch to tab "TITLE""#, &[]),
-    ("close", "close tab", &[]),
-    (
-        "expect",
-        r#"expect "TEXT", expect no "TEXT", expect url "GLOB", expect sent or expect rejection ["TEXT"]"#,
-        &["wait", "assert", "verify", "see", "sleep"],
-    ),
-    ("read", r#"read "NAME" as NAME, or read page as NAME"#, &["get", "extract"]),
-    ("collect", r#"collect table ["NAME"] as NAME [following "NAME"]"#, &["scrape"]),
-    ("write", "write: STEP", &[]),
-    ("if", r#"if "TEXT": STEP"#, &["when"]),
-    ("do", r#"do "GOAL""#, &[]),
-];
+/// The first words that are no verb, each with its form and the words that people try in its place.
+const OTHER_WORDS: [(&str, &str, &[&str]); 3] =
+    [("write", "write: STEP", &[]), ("if", r#"if "TEXT": STEP"#, &["when"]), ("do", r#"do "GOAL""#, &[])];
+
+/// The forms that a flow may use.
+fn forms() -> impl DoubleEndedIterator<Item = (&'static Declaration, &'static Form)> + Clone {
+    let all = Verb::declarations().iter().flat_map(|verb| verb.forms.iter().map(move |form| (verb, form)));
+    all.filter(|(_, form)| form.usage.is_some())
+}
+
+/// Each word that a line may begin with, its usage, and its synonyms.
+static FIRST_WORDS: LazyLock<Vec<(&str, String, &[&str])>> = LazyLock::new(|| {
+    let mut words: Vec<(_, String, _)> = Vec::new();
+    let own = forms().map(|(_, form)| (form.word, form.usage.unwrap_or_default(), form.synonyms));
+    for (word, usage, synonyms) in own.chain(OTHER_WORDS) {
+        match words.iter_mut().find(|(other, ..)| *other == word) {
+            Some((_, usages, _)) => *usages += &format!(", or {usage}"),
+            None => words.push((word, usage.into(), synonyms)),
+        }
+    }
+    words
+});
+
 const TARGET_FORM: &str = r#"@e12, [ROLE] "NAME" [near "TEXT"] [number N] or css "SELECTOR""#;
 
 /// `None` for a blank line or a comment.
@@ -66,6 +62,26 @@ pub fn parse_target(text: &str) -> Result<Target, Fault> {
     Ok(Target::Css(text.to_owned()))
 }
 
+impl FromStr for Target {
+    type Err = Fault;
+
+    fn from_str(text: &str) -> Result<Self, Fault> {
+        parse_target(text)
+    }
+}
+
+/// Reads one line of a flow. The line may hold refs, and `{{` in it is plain text.
+impl FromStr for Step {
+    type Err = Fault;
+
+    fn from_str(text: &str) -> Result<Self, Fault> {
+        match parse_line(text, 1, Refs::Allowed)? {
+            Some(Line { instruction: Instruction::Step(step), only_if, .. }) if only_if.is_empty() => Ok(step),
+            _ => Err(Fault::new(1, text, 0, "expected one step".into(), "Run a line with if or do as a flow".into())),
+        }
+    }
+}
+
 struct Parser<'a> {
     lexer: Lexer<'a>,
     source: &'a str,
@@ -80,12 +96,12 @@ impl Parser<'_> {
     fn line(&mut self) -> Result<Line, Fault> {
         let (mut only_if, mut write) = (Vec::new(), false);
         let instruction = loop {
-            match self.verb()? {
+            match self.first_word()? {
                 "if" => only_if.push(self.name_text()?),
                 "write" => write = true,
                 "do" if write => return Err(self.fault(0, "write: cannot stand before do".into(), None)),
                 "do" => break Instruction::Do(self.name_text()?),
-                verb => break Instruction::Step(Step { write, ..self.action(verb)?.into() }),
+                verb => break Instruction::Step(Step { write, ..self.verb(verb)?.into() }),
             }
             if !self.lexer.sign(':') {
                 return Err(self.expected("a colon"));
@@ -95,20 +111,20 @@ impl Parser<'_> {
         Ok(Line { number: self.number, source: self.source.into(), only_if, instruction, binds: self.binds.take() })
     }
 
-    fn verb(&mut self) -> Result<&'static str, Fault> {
+    fn first_word(&mut self) -> Result<&'static str, Fault> {
         let at = self.lexer.at;
         let mut word = self.lexer.word().to_lowercase();
         if matches!(word.as_str(), "double" | "right" | "middle") && self.lexer.keyword("click") {
             word.push_str("-click");
         }
-        if let Some(&(verb, form, _)) = FORMS.iter().find(|(verb, ..)| *verb == word) {
+        if let Some((verb, form, _)) = FIRST_WORDS.iter().find(|(verb, ..)| *verb == word) {
             self.form = form;
             return Ok(verb);
         }
-        let verbs = FORMS.iter().map(|(verb, ..)| *verb);
-        let by_meaning = FORMS.iter().find(|(.., others)| others.contains(&word.as_str()));
+        let verbs = FIRST_WORDS.iter().map(|(verb, ..)| *verb);
+        let by_meaning = FIRST_WORDS.iter().find(|(.., others)| others.contains(&word.as_str()));
         let by_spelling =
-            || nearest(&word, verbs.clone()).and_then(|near| FORMS.iter().find(|(verb, ..)| *verb == near));
+            || nearest(&word, verbs.clone()).and_then(|near| FIRST_WORDS.iter().find(|(verb, ..)| *verb == near));
         let advice = match by_meaning.or_else(by_spelling) {
             Some((_, form, _)) => format!("Did you mean: {form}"),
             None => format!("A step begins with one of: {}", verbs.collect::<Vec<_>>().join(", ")),
@@ -121,73 +137,78 @@ impl Parser<'_> {
         Err(self.fault(at, message, Some(advice)))
     }
 
-    fn action(&mut self, verb: &str) -> Result<Action, Fault> {
-        Ok(match verb {
-            "open" => Action::Open { url: self.bare_text("a URL or path", Escapes::No)?, new_tab: false },
-            "back" => Action::Back,
-            "forward" => Action::Forward,
-            "reload" => Action::Reload,
-            "click" => Action::click(self.target()?),
-            "double-click" => Action::Click { target: self.target()?, button: Button::Left, count: 2 },
-            "right-click" => Action::Click { target: self.target()?, button: Button::Right, count: 1 },
-            "middle-click" => Action::Click { target: self.target()?, button: Button::Middle, count: 1 },
-            "hover" => Action::Hover(self.target()?),
-            "check" | "uncheck" => Action::Check { target: self.target()?, checked: verb == "check" },
-            "scroll" => self.scroll()?,
-            "fill" => Action::fill(self.target()?, self.keywords("with")?.text(Escapes::Yes)?),
-            "select" => Action::Select { values: self.texts(Escapes::Yes)?, target: self.keywords("in")?.target()? },
-            "press" => self.press()?,
-            "drag" => Action::Drag { from: self.target()?, to: self.keywords("to")?.target()? },
-            "upload" => Action::Upload { paths: self.texts(Escapes::No)?, target: self.keywords("to")?.target()? },
-            "download" => {
-                let target = self.target()?;
-                self.binding().map(|()| Action::Download(target))?
-            }
-            "screenshot" => Action::Screenshot(self.text(Escapes::No)?),
-            "accept" => Action::Dialog { accept: true, text: self.keywords("dialog")?.optional_text()? },
-            "dismiss" => self.keywords("dialog").map(|_| Action::Dialog { accept: false, text: None })?,
-            "switch" => Action::SwitchTab(self.keywords("to tab")?.name_text()?),
-            "close" => Action::CloseTab(self.keywords("tab")?.optional_text()?),
-            "expect" => Action::Expect(self.condition()?),
-            "read" => {
-                let action =
-                    if self.lexer.keyword("page") { Action::ReadPage(None) } else { Action::Read(self.target()?) };
-                self.binding().map(|()| action)?
-            }
-            _ => {
-                let table = self.keywords("table")?.optional_text()?;
-                self.binding()?;
-                let following = self.target_after("following")?;
-                let one_page = following.is_none() && self.lexer.keyword("on");
-                if one_page {
-                    self.keywords("this page")?;
+    /// Reads the rest of a line that begins with `word`.
+    fn verb(&mut self, word: &str) -> Result<Verb, Fault> {
+        let mut own = forms().filter(|(_, form)| form.word == word);
+        let chosen = own.clone().rfind(|(verb, form)| self.is_at(verb, form.template)).or_else(|| own.next());
+        let (declaration, form) = chosen.ok_or_else(|| self.expected("a step"))?;
+        let mut arguments = form.fixed.clone();
+        for (at, part) in form.template.split(['[', ']']).enumerate() {
+            let part =
+                if at % 2 == 0 { Some(part) } else { part.split('|').find(|part| self.is_at(declaration, part)) };
+            for token in part.unwrap_or_default().split_whitespace() {
+                match placeholder(token).map(|name| declaration.parameter(name)) {
+                    Some(Some(parameter)) => drop(arguments.insert(parameter.name.clone(), self.argument(parameter)?)),
+                    Some(None) => self.binding()?,
+                    None => self.keyword(token)?,
                 }
-                Action::Collect { table, following, one_page }
+            }
+        }
+        declaration.build(arguments).map_err(|problem| self.fault(0, problem, None))
+    }
+
+    /// Whether the line goes on as this part of a template begins.
+    fn is_at(&self, declaration: &Declaration, part: &str) -> bool {
+        let Some(token) = part.split_whitespace().next() else { return false };
+        let is_next = |word: &str| self.lexer.peek_word().eq_ignore_ascii_case(word);
+        match placeholder(token).and_then(|name| declaration.parameter(name)) {
+            Some(parameter) if parameter.notes.syntax == Syntax::Distance => is_next("up") || is_next("down"),
+            Some(Parameter { kind: Kind::Number | Kind::Integer { .. }, .. }) => self.peek_number().is_some(),
+            Some(_) => self.lexer.at_quote(),
+            None => is_next(token),
+        }
+    }
+
+    fn argument(&mut self, parameter: &Parameter) -> Result<Value, Fault> {
+        let escapes = if parameter.notes.syntax == Syntax::Path { Escapes::No } else { Escapes::Yes };
+        Ok(match (&parameter.kind, parameter.notes.syntax) {
+            (Kind::Target, _) => json!(self.target()?),
+            (Kind::Condition, _) => json!(self.condition()?),
+            (Kind::Flag, _) => true.into(),
+            (Kind::Texts, _) => self.texts(escapes)?.into(),
+            (_, Syntax::Distance) => self.distance().into(),
+            (_, Syntax::Url) => self.bare_text("a URL or path", Escapes::No)?.into(),
+            (_, Syntax::Key) => self.key()?.into(),
+            (_, Syntax::Name) => self.name_text()?.into(),
+            (Kind::Text, _) => self.text(escapes)?.into(),
+            (kind, _) => {
+                let value = kind.read(&self.lexer.peek_word().into()).ok_or_else(|| self.expected(&kind.expected()))?;
+                self.lexer.word();
+                value
             }
         })
     }
 
-    fn scroll(&mut self) -> Result<Action, Fault> {
-        let up = self.lexer.keyword("up");
-        if !up && !self.lexer.keyword("down") {
-            return Ok(Action::ScrollTo(self.keywords("to")?.target()?));
-        }
-        let pages = self.lexer.peek_word().parse::<f64>().ok().filter(|pages| pages.is_finite());
+    fn peek_number(&self) -> Option<f64> {
+        self.lexer.peek_word().parse::<f64>().ok().filter(|number| number.is_finite())
+    }
+
+    /// In pages, of which a negative number go up.
+    fn distance(&mut self) -> f64 {
+        let sign = if self.lexer.word().eq_ignore_ascii_case("up") { -1.0 } else { 1.0 };
+        let pages = self.peek_number();
         if pages.is_some() {
             self.lexer.word();
         }
-        Ok(Action::Scroll {
-            pages: pages.unwrap_or(1.0) * if up { -1.0 } else { 1.0 },
-            target: self.target_after("in")?,
-        })
+        sign * pages.unwrap_or(1.0)
     }
 
-    fn press(&mut self) -> Result<Action, Fault> {
+    fn key(&mut self) -> Result<String, Fault> {
         let at = self.lexer.at;
         let key = self.bare_text("a key", Escapes::Yes)?;
         match key.parse::<Chord>() {
             Err(error) if placeholders(&key).next().is_none() => Err(self.fault(at, error.to_string(), None)),
-            _ => Ok(Action::Press(key)),
+            _ => Ok(key),
         }
     }
 
@@ -206,10 +227,6 @@ impl Parser<'_> {
             Some(_) => Condition::Selector(text),
             None => Condition::Text(text),
         })
-    }
-
-    fn target_after(&mut self, keyword: &str) -> Result<Option<Target>, Fault> {
-        self.lexer.keyword(keyword).then(|| self.target()).transpose()
     }
 
     fn target(&mut self) -> Result<Target, Fault> {
@@ -261,7 +278,7 @@ impl Parser<'_> {
     }
 
     fn binding(&mut self) -> Result<(), Fault> {
-        self.keywords("as")?;
+        self.keyword("as")?;
         let at = self.lexer.at;
         let name = if self.lexer.at_quote() { self.name_text()? } else { self.lexer.word().to_owned() };
         if !is_name(&name) {
@@ -271,11 +288,8 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn keywords(&mut self, keywords: &str) -> Result<&mut Self, Fault> {
-        match keywords.split(' ').find(|keyword| !self.lexer.keyword(keyword)) {
-            Some(missing) => Err(self.expected(&format!("the word \"{missing}\""))),
-            None => Ok(self),
-        }
+    fn keyword(&mut self, keyword: &str) -> Result<(), Fault> {
+        if self.lexer.keyword(keyword) { Ok(()) } else { Err(self.expected(&format!("the word \"{keyword}\""))) }
     }
 
     fn text(&mut self, escapes: Escapes) -> Result<String, Fault> {
@@ -292,10 +306,6 @@ impl Parser<'_> {
         let at = self.lexer.at;
         let text = self.text(Escapes::Yes)?;
         if text.trim().is_empty() { Err(self.fault(at, "the quotes are empty".into(), None)) } else { Ok(text) }
-    }
-
-    fn optional_text(&mut self) -> Result<Option<String>, Fault> {
-        self.lexer.at_quote().then(|| self.text(Escapes::Yes)).transpose()
     }
 
     fn texts(&mut self, escapes: Escapes) -> Result<Vec<String>, Fault> {

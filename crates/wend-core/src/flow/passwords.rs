@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{Flow, Instruction, Line, placeholders, variable_key};
 use crate::policy::Control;
 use crate::secret::password_places;
-use crate::step::{Action, Slot};
 use crate::target::Target;
+use crate::verb::{Slot, Verb};
 
 /// Whether a variable, a column or a field of this name holds a password.
 pub fn names_password(name: &str) -> bool {
@@ -64,7 +64,7 @@ impl Line {
     pub fn typed_text(&self) -> Option<&str> {
         match &self.instruction {
             Instruction::Do(goal) => Some(goal),
-            Instruction::Step(step) => step.action.typed_text(),
+            Instruction::Step(step) => step.verb.typed_text(),
         }
     }
 
@@ -78,7 +78,7 @@ impl Line {
     pub fn password_texts(&self) -> Vec<String> {
         let mut texts = Vec::new();
         if let Instruction::Step(step) = &self.instruction
-            && let Action::Fill { target, value, .. } = &step.action
+            && let Verb::Fill { target, value, .. } = &step.verb
         {
             let is_password = match target {
                 Target::Described(description) => names_password(&description.name),

@@ -207,7 +207,7 @@ proptest! {
     #[test]
     fn any_text_survives_printing_and_parsing(name in "[a-z]\\PC{0,12}", value in "[\\PC\n\t\"\\\\“”]{0,24}") {
         prop_assume!(!format!("{name}{value}").contains(['\u{2028}', '\u{2029}']));
-        let line = Line::new(Action::fill(Target::Described(Description::named(name)), value).into(), None);
+        let line = Line::new(Step::fill(Target::Described(Description::named(name)), value), None);
         let flow = Flow::parse(&line.to_string(), Refs::Refused).unwrap();
         prop_assert_eq!(&flow.lines[0].instruction, &line.instruction);
     }
@@ -219,7 +219,7 @@ proptest! {
     ) {
         let (text, variables) = (parts.concat(), given(&[(&name, "Hal")]));
         for template in [variables.abstract_from(&text, Slot::Text), escape(&text)] {
-            let line = Line::new(Action::fill(Target::Css("a".into()), template).into(), None);
+            let line = Line::new(Step::fill(Target::Css("a".into()), template), None);
             prop_assert_eq!(bound_texts(&line.to_string(), &variables), Ok(vec!["a".into(), text.clone()]));
         }
     }

@@ -2,8 +2,8 @@
 
 use url::Url;
 use wend_core::flow::{Variables, placeholders};
-use wend_core::step::{Condition, Slot};
 use wend_core::text::{fold, has_words};
+use wend_core::verb::{Condition, Slot};
 use wend_session::AfterWrite;
 use wend_session::locator::is_distinctive;
 

@@ -5,9 +5,9 @@ use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 use wend_core::flow::{Line, Variables, braces, escape, is_name, placeholders, variable_key};
 use wend_core::secret::password_places;
-use wend_core::step::{Action, Condition, Slot};
 use wend_core::target::{Description, Target, is_field, is_toggle};
 use wend_core::text::fold;
+use wend_core::verb::{Condition, Slot, Verb};
 use wend_session::locator::{ResolvedTarget, anchor, is_distinctive};
 
 use super::RecordedStep;
@@ -27,9 +27,9 @@ pub(super) struct Generaliser<'a> {
 impl<'a> Generaliser<'a> {
     pub fn new(variables: &'a Variables, steps: &[RecordedStep]) -> Self {
         let is_typed = |value: &str| {
-            steps.iter().any(|recorded| match &recorded.step.action {
-                Action::Fill { value: typed, .. } => typed == value,
-                Action::Select { values, .. } => values.iter().any(|chosen| fold(chosen) == fold(value)),
+            steps.iter().any(|recorded| match &recorded.step.verb {
+                Verb::Fill { value: typed, .. } => typed == value,
+                Verb::Select { values, .. } => values.iter().any(|chosen| fold(chosen) == fold(value)),
                 _ => false,
             })
         };
@@ -145,9 +145,9 @@ impl<'a> Generaliser<'a> {
     }
 
     pub fn condition(&self, condition: &Condition) -> Condition {
-        let mut action = Action::Expect(condition.clone());
-        action.edit_texts(&mut |slot, text| *text = self.in_slot(slot, text));
-        if let Action::Expect(condition) = action { condition } else { condition.clone() }
+        let mut verb = Verb::Expect { condition: condition.clone() };
+        verb.edit_texts(&mut |slot, text| *text = self.in_slot(slot, text));
+        if let Verb::Expect { condition } = verb { condition } else { condition.clone() }
     }
 
     fn in_slot(&self, slot: Slot, text: &str) -> String {
@@ -161,22 +161,22 @@ impl<'a> Generaliser<'a> {
     pub fn line(&mut self, recorded: &RecordedStep) -> (Line, Prints) {
         let mut step = recorded.step.clone();
         let field = recorded.subject().map_or("", |print| &print.name);
-        match &mut step.action {
-            Action::Fill { value, .. } => *value = self.value(value, field, recorded.is_confidential),
-            Action::Select { values, .. } | Action::Upload { paths: values, .. } => {
+        match &mut step.verb {
+            Verb::Fill { value, .. } => *value = self.value(value, field, recorded.is_confidential),
+            Verb::Select { values, .. } | Verb::Upload { paths: values, .. } => {
                 values.iter_mut().for_each(|value| *value = self.value(value, field, false));
             }
-            Action::Dialog { text: Some(text), .. } if recorded.is_confidential => *text = self.value(text, "", true),
-            Action::Open { url, .. } => *url = self.address_to_open(url),
-            Action::Press(_) => {}
-            action if recorded.resolved.is_empty() => {
-                action.edit_texts(&mut |slot, text| *text = self.in_slot(slot, text));
+            Verb::Dialog { text: Some(text), .. } if recorded.is_confidential => *text = self.value(text, "", true),
+            Verb::Open { url, .. } => *url = self.address_to_open(url),
+            Verb::Press { .. } => {}
+            verb if recorded.resolved.is_empty() => {
+                verb.edit_texts(&mut |slot, text| *text = self.in_slot(slot, text));
             }
-            Action::Collect { table: Some(name), .. } => *name = escape(name),
+            Verb::Collect { table: Some(name), .. } => *name = escape(name),
             _ => {}
         }
         let mut prints = Prints::new();
-        for (target, resolved_target) in step.action.targets_mut().into_iter().zip(&recorded.resolved) {
+        for (target, resolved_target) in step.verb.targets_mut().into_iter().zip(&recorded.resolved) {
             self.target(target, resolved_target);
             let names_record = matches!(target, Target::Described(own) if placeholders(&own.name).next().is_some());
             let print = resolved_target.fingerprint.as_ref().filter(|_| matches!(target, Target::Described(_)));

@@ -7,13 +7,15 @@ mod prune;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use wend_core::declaration::Class;
 use wend_core::flow::{FieldKind, Line, Variables};
 use wend_core::page::Page;
 use wend_core::policy::is_safe_method;
 use wend_core::report::Fate;
 use wend_core::secret::Use;
-use wend_core::step::{Action, Condition, Step};
+use wend_core::step::Step;
 use wend_core::text::clip;
+use wend_core::verb::{Condition, Verb};
 use wend_session::error::{Error, Result};
 use wend_session::locator::ResolvedTarget;
 use wend_session::{AfterWrite, Observer, Session, StepEvent};
@@ -100,12 +102,15 @@ impl Recording {
     /// Takes in a step, whether or not it succeeded.
     fn add(&mut self, event: &StepEvent<'_>) {
         let StepEvent { step, binds, trace, report, .. } = *event;
-        let Some(met) = trace.expectations_met.filter(|_| self.obstacle.is_none()) else { return };
+        let Some(met) = trace.expectations_met.filter(|_| self.obstacle.is_none() && !step.verb.class().is_passive())
+        else {
+            return;
+        };
         let has_changed = trace.sent || !report.changes.is_empty() || !report.notices.is_empty();
         let mut kept = Step { expect: step.expect[..met].to_vec(), timeout: None, ..step.clone() };
         let mut resolved = Vec::new();
-        let mut is_repeatable = true;
-        for target in kept.action.targets_mut() {
+        let mut is_repeatable = step.verb.declaration().forms.iter().any(|form| form.usage.is_some());
+        for target in kept.verb.targets_mut() {
             // The link to a next page that a table never had was never seen.
             let unseen = ResolvedTarget {
                 asked: target.clone(),
@@ -123,20 +128,18 @@ impl Recording {
             resolved.push(resolved_target.cloned().unwrap_or(unseen));
         }
         let mut binds = binds.map(str::to_owned);
-        match &mut kept.action {
-            Action::Options(_) | Action::ReadPage(_) | Action::ReadWhole | Action::Read(_) if binds.is_none() => return,
-            Action::Http(call) if is_safe_method(&call.method) => return,
-            Action::Evaluate(_) if !has_changed => return,
-            Action::Hover(_) if !has_changed => return,
-            Action::Scroll { target: None, .. } | Action::ScrollTo(_) if !trace.sent => return,
-            Action::Evaluate(_)
-            | Action::Http(_)
-            | Action::Type(_)
-            | Action::Fill { append: true, .. }
-            | Action::Click { count: 3.., .. } => is_repeatable = false,
-            Action::Press(key) if trace.field == Some(FieldKind::Password) => is_repeatable = key.chars().count() > 1,
-            Action::Download(_) => drop(binds.get_or_insert_with(|| "file".into())),
-            Action::SwitchTab(tab) | Action::CloseTab(Some(tab)) => {
+        match &mut kept.verb {
+            Verb::Options { .. } | Verb::ReadPage { .. } | Verb::ReadWhole | Verb::Read { .. } if binds.is_none() => {
+                return;
+            }
+            Verb::Http { method, .. } if is_safe_method(method) => return,
+            Verb::Evaluate { .. } if !has_changed => return,
+            Verb::Hover { .. } if !has_changed => return,
+            Verb::Scroll { target: None, .. } | Verb::ScrollTo { .. } if !trace.sent => return,
+            Verb::Fill { clear: false, .. } | Verb::Click { count: 3.., .. } => is_repeatable = false,
+            Verb::Press { key } if trace.field == Some(FieldKind::Password) => is_repeatable = key.chars().count() > 1,
+            Verb::Download { .. } => drop(binds.get_or_insert_with(|| "file".into())),
+            Verb::SwitchTab { tab } | Verb::CloseTab { tab: Some(tab) } => {
                 *tab = trace.tab_title.clone().unwrap_or_default();
                 is_repeatable &= !tab.is_empty() && !self.steps.iter().any(RecordedStep::opens_tab);
             }
@@ -151,7 +154,7 @@ impl Recording {
         let answer = event.after_write();
         self.steps.push(RecordedStep {
             is_confidential: trace.field == Some(FieldKind::Password)
-                || (matches!(kept.action, Action::Fill { .. }) && !trace.is_public),
+                || (matches!(kept.verb, Verb::Fill { .. }) && !trace.is_public),
             step: kept,
             binds,
             resolved,
@@ -185,8 +188,8 @@ impl Recording {
             let mut expected =
                 recorded.step.expect.iter().map(|condition| general.condition(condition)).collect::<Vec<_>>();
             let is_followed = matches!(
-                steps.get(at + 1).map(|next| &next.step.action),
-                Some(Action::Expect(_) | Action::Dialog { .. })
+                steps.get(at + 1).map(|next| &next.step.verb),
+                Some(Verb::Expect { .. } | Verb::Dialog { .. })
             );
             if recorded.was_rejected && !steps.get(at + 1).is_some_and(RecordedStep::expects_rejection) {
                 expected.push(Condition::Rejection(None));
@@ -201,7 +204,7 @@ impl Recording {
             text += &format!("{line}\n");
             prints.push(own);
             for condition in expected {
-                text += &format!("{}\n", Line::new(Action::Expect(condition).into(), None));
+                text += &format!("{}\n", Line::new(Verb::Expect { condition }.into(), None));
                 prints.push(Prints::new());
             }
             // A paragraph ends with each write.
@@ -222,15 +225,15 @@ impl Recording {
 
 impl RecordedStep {
     fn sets_field(&self) -> bool {
-        matches!(self.step.action, Action::Fill { .. } | Action::Select { .. } | Action::Check { .. })
+        self.step.verb.class() == Class::SetField
     }
 
     fn expects_rejection(&self) -> bool {
-        matches!(self.step.action, Action::Expect(Condition::Rejection(_)))
+        matches!(self.step.verb, Verb::Expect { condition: Condition::Rejection(_) })
     }
 
     fn opens_tab(&self) -> bool {
-        matches!(self.step.action, Action::Open { new_tab: true, .. })
+        matches!(self.step.verb, Verb::Open { new_tab: true, .. })
     }
 
     /// Its first target.

@@ -1,25 +1,25 @@
 //! Leaving out what the job did not need. A step that may have changed anything stays.
 
 use url::Url;
-use wend_core::step::Action;
 use wend_core::target::{Description, Target};
+use wend_core::verb::Verb;
 
 use super::RecordedStep;
 
 impl RecordedStep {
     fn travels(&self) -> bool {
-        match self.step.action {
-            Action::Open { new_tab, .. } => !new_tab,
-            Action::Back | Action::Forward => true,
-            Action::Click { .. } => self.from != self.to && self.subject().is_some_and(|print| print.role == "link"),
+        match self.step.verb {
+            Verb::Open { new_tab, .. } => !new_tab,
+            Verb::Back | Verb::Forward => true,
+            Verb::Click { .. } => self.from != self.to && self.subject().is_some_and(|print| print.role == "link"),
             _ => false,
         }
     }
 
     fn only_looks(&self) -> bool {
         let looks = matches!(
-            self.step.action,
-            Action::Expect(_) | Action::Hover(_) | Action::Scroll { .. } | Action::ScrollTo(_)
+            self.step.verb,
+            Verb::Expect { .. } | Verb::Hover { .. } | Verb::Scroll { .. } | Verb::ScrollTo { .. }
         );
         !self.wrote && (self.travels() || looks)
     }
@@ -37,9 +37,9 @@ impl RecordedStep {
     /// `later` puts something else in its place. A list takes several choices, so `select` may add to it.
     fn is_undone_by(&self, later: &Self) -> bool {
         let is_list = self.subject().is_none_or(|print| print.tag != "select");
-        let replaces = match (&self.step.action, &later.step.action) {
-            (Action::Fill { .. }, Action::Fill { .. }) | (Action::Check { .. }, Action::Check { .. }) => true,
-            (Action::Select { .. }, Action::Select { .. }) => !is_list,
+        let replaces = match (&self.step.verb, &later.step.verb) {
+            (Verb::Fill { .. }, Verb::Fill { .. }) | (Verb::Check { .. }, Verb::Check { .. }) => true,
+            (Verb::Select { .. }, Verb::Select { .. }) => !is_list,
             _ => false,
         };
         replaces && !self.wrote && self.has_target_of(later)
@@ -58,11 +58,11 @@ pub(super) fn shortest_way(steps: &[RecordedStep]) -> Vec<RecordedStep> {
             // It has come back to where it was, with nothing done on the way.
             let left = kept[start..].iter().position(|earlier| earlier.travels() && earlier.from == recorded.to);
             let was_filled = |at: usize| kept[..start + at].last().is_some_and(RecordedStep::sets_field);
-            if let Some(at) = left.filter(|&at| matches!(recorded.step.action, Action::Back) || !was_filled(at)) {
+            if let Some(at) = left.filter(|&at| matches!(recorded.step.verb, Verb::Back) || !was_filled(at)) {
                 kept.truncate(start + at);
                 continue;
             }
-            if matches!(recorded.step.action, Action::Open { .. }) {
+            if matches!(recorded.step.verb, Verb::Open { .. }) {
                 // The first page of a site may have set a cookie, so only the wandering after it goes.
                 let is_wandering = |earlier: &RecordedStep| have_one_origin(&earlier.from, &recorded.to);
                 while kept.len() > start && kept.pop_if(|earlier| is_wandering(earlier)).is_some() {}
@@ -71,7 +71,7 @@ pub(super) fn shortest_way(steps: &[RecordedStep]) -> Vec<RecordedStep> {
         if recorded.sets_field() {
             let focuses = |earlier: &mut RecordedStep| {
                 let is_text = earlier.subject().is_some_and(|print| print.role == "textbox");
-                matches!(earlier.step.action, Action::Click { .. })
+                matches!(earlier.step.verb, Verb::Click { .. })
                     && is_text
                     && !earlier.sent
                     && earlier.has_target_of(recorded)
@@ -93,8 +93,7 @@ fn drop_rejected(kept: &mut Vec<RecordedStep>) {
     let Some((last, earlier)) = kept.split_last().filter(|(last, _)| !last.sets_field()) else { return };
     let attempt = earlier.iter().rposition(|recorded| !recorded.sets_field());
     let was_turned_down = |recorded: &RecordedStep| recorded.was_rejected || recorded.marks_a_field;
-    if let Some(at) = attempt.filter(|&at| was_turned_down(&earlier[at]) && earlier[at].step.action == last.step.action)
-    {
+    if let Some(at) = attempt.filter(|&at| was_turned_down(&earlier[at]) && earlier[at].step.verb == last.step.verb) {
         kept.remove(at);
     }
 }

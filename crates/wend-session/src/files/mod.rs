@@ -18,6 +18,7 @@ use wend_core::text::{Quoted, clip};
 use self::listing::Previews;
 use self::names::Kind;
 pub use self::names::{pdf_name, unused};
+pub use self::read::Reading;
 use self::sources::Sources;
 pub use self::state::SavedFiles;
 pub use self::write::Writing;
@@ -38,7 +39,7 @@ pub struct Files {
     sources: Sources,
 }
 
-/// A path that the policy has allowed.
+/// Where the name of a file leads.
 #[derive(Debug, Clone)]
 pub struct Place {
     path: PathBuf,
@@ -111,14 +112,14 @@ impl Files {
         &self.folder
     }
 
-    /// Where a name leads. `permit` sees every path with its links resolved, since one in the folder may lead out.
-    pub fn place(&self, written: &str, permit: impl FnOnce(PathBuf) -> Result<PathBuf>) -> Result<Place> {
+    /// Where a name leads. The path has its links resolved, since one in the folder may lead out.
+    pub fn place(&self, written: &str) -> Result<Place> {
         let written = written.trim();
         let is_listed = !written.contains(['/', '\\']) && self.folder.join(written).is_file();
         let name =
             if is_listed || Path::new(written).is_absolute() { written.to_owned() } else { names::cleaned(written)? };
         let corrected_from = (name != written).then(|| written.to_owned());
-        Ok(Place { path: permit(resolved(&self.folder.join(&name)))?, name, corrected_from })
+        Ok(Place { path: resolved(&self.folder.join(&name)), name, corrected_from })
     }
 
     /// For a name that comes from the folder itself or from wend.

@@ -14,9 +14,10 @@ const REMEMBERED: usize = 1000;
 pub struct Reading {
     /// The whole result, to be shown once.
     pub content: String,
-    pub memory: String,
-    /// A PNG or JPEG.
-    pub image: Option<Vec<u8>>,
+    /// What later prompts and records keep of it.
+    pub summary: String,
+    /// The name and the bytes of a picture.
+    pub image: Option<(String, Vec<u8>)>,
 }
 
 impl Place {
@@ -45,20 +46,24 @@ impl Files {
                 let image = place.bytes()?;
                 picture::check_kind(&image).map_err(|why| Error::failed(format!("{}: {why}", place.name)))?;
                 place.parsed(picture::Check, image.clone()).await?;
-                return Ok(Reading { content: heading.clone(), memory: heading, image: Some(image) });
+                return Ok(Reading {
+                    content: heading.clone(),
+                    summary: heading,
+                    image: Some((place.name.clone(), image)),
+                });
             }
         };
         let framed = |text: &str| {
             let text = text.strip_suffix('\n').unwrap_or(text).replace("</content>", "<\\/content>");
             format!("{heading}\n<content>\n{text}\n</content>")
         };
-        let memory = match text.char_indices().nth(REMEMBERED) {
+        let summary = match text.char_indices().nth(REMEMBERED) {
             Some((end, _)) => {
                 format!("{}\n{} more characters are in the file.", framed(&text[..end]), text[end..].chars().count())
             }
             None => framed(&text),
         };
-        Ok(Reading { content: framed(&text), memory, image: None })
+        Ok(Reading { content: framed(&text), summary, image: None })
     }
 
     /// What a text file holds. None for any other kind, and for a file that cannot be read.

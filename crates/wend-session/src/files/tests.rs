@@ -21,7 +21,7 @@ impl Folder {
     }
 
     fn at(&self, name: &str) -> Place {
-        self.files.place(name, Ok).unwrap()
+        self.files.place(name).unwrap()
     }
 
     async fn write(&self, name: &str, content: &str, writing: Writing) -> String {
@@ -50,7 +50,7 @@ async fn names_are_cleaned_and_types_are_checked() {
         assert!(said.contains(says) && said.contains("jsonl, csv"), "{said}");
     }
     for name in ["", "..", "?.md", "a/", &"x".repeat(300)] {
-        assert!(folder.files.place(name, Ok).is_err(), "{name}");
+        assert!(folder.files.place(name).is_err(), "{name}");
     }
     assert!(folder.write("new.txt", "", MORE).await.contains("there is no file"));
     assert_eq!([pdf_name("Orders: May / June"), pdf_name("?")], ["Orders May June.pdf", "page.pdf"]);
@@ -63,8 +63,7 @@ fn the_policy_sees_where_a_link_leads() {
     let outside = folder.files.base.join("outside.txt");
     fs::write(&outside, "private").unwrap();
     symlink(&outside, folder.files.folder.join("link.txt")).unwrap();
-    let refused = folder.files.place("link.txt", |path| Err(Error::failed(path.to_string_lossy())));
-    assert_eq!(refused.unwrap_err().to_string(), outside.to_str().unwrap());
+    assert_eq!(folder.at("link.txt").path(), outside);
     assert_eq!(folder.files.listing(), "");
 }
 
@@ -95,7 +94,7 @@ async fn bad_and_huge_files_are_named_as_such() {
     assert!(
         folder.files.replace(&folder.at("b.txt"), "x", &"y".repeat(100_000)).unwrap_err().to_string().contains("16 MB")
     );
-    let memory = folder.files.read(&folder.at("b.txt")).await.unwrap().memory;
+    let memory = folder.files.read(&folder.at("b.txt")).await.unwrap().summary;
     assert!(memory.len() < 1100 && memory.ends_with("99000 more characters are in the file."));
 }
 

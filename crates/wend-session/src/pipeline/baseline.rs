@@ -7,9 +7,9 @@ use wend_browser::{Context, Prose};
 use wend_core::evidence::ledger::Ledger;
 use wend_core::evidence::message::affirms;
 use wend_core::report::InputNumber;
-use wend_core::step::Condition;
 use wend_core::target::Target;
 use wend_core::text::shows;
+use wend_core::verb::Condition;
 
 use super::expect::url_matches;
 

@@ -1,36 +1,35 @@
 //! The pipeline's part in the verdict: waiting for pending work, and noting what a step proves.
 
 use wend_browser::Before;
+use wend_core::declaration::Class;
 use wend_core::evidence::input::Intention;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::policy::Facts;
 use wend_core::report::{InputKind, Proof, StepReport};
-use wend_core::step::{Action, Condition};
 use wend_core::target::{Description, Target};
+use wend_core::verb::{Condition, Verb};
 
 use super::Pipeline;
 use crate::error::{Error, Result};
 
-/// What must be over before `action` begins.
-fn waits_before(action: &Action) -> Option<Before> {
-    match action {
-        Action::Open { new_tab: false, .. } | Action::Back | Action::Forward | Action::Reload | Action::CloseTab(_) => {
+/// What must be over before `verb` begins.
+fn waits_before(verb: &Verb) -> Option<Before> {
+    match (verb.class(), verb) {
+        (_, Verb::Open { new_tab: true, .. }) => None,
+        (Class::Leave, _) | (_, Verb::Expect { condition: Condition::Sent | Condition::Rejection(_) }) => {
             Some(Before::Leave)
         }
-        Action::Read(_) | Action::ReadPage(_) | Action::ReadWhole | Action::Collect { .. } | Action::Download(_) => {
-            Some(Before::Read)
-        }
-        Action::Click { .. } | Action::Press(_) | Action::Drag { .. } => Some(Before::Press),
-        Action::Expect(Condition::Sent | Condition::Rejection(_)) => Some(Before::Leave),
-        Action::Expect(_) => Some(Before::Expect),
-        _ => None,
+        (Class::Read, _) => Some(Before::Read),
+        (Class::Press, _) => Some(Before::Press),
+        (Class::Expect, _) => Some(Before::Expect),
+        (Class::SetField | Class::Passive | Class::File | Class::Other, _) => None,
     }
 }
 
 impl Pipeline<'_> {
-    /// Waits for the work of earlier input that `action` depends on, or would cut off.
-    pub(super) async fn await_earlier_work(&mut self, action: &Action) -> Result<()> {
-        match waits_before(action) {
+    /// Waits for the work of earlier input that `verb` depends on, or would cut off.
+    pub(super) async fn await_earlier_work(&mut self, verb: &Verb) -> Result<()> {
+        match waits_before(verb) {
             Some(Before::Read) => self.await_data().await,
             // Leaving is also the way out of a page that no longer answers.
             Some(Before::Leave) => {
@@ -65,9 +64,9 @@ impl Pipeline<'_> {
     /// Enters the step's input in the ledger of writes, just before its first op is committed.
     pub(super) async fn begin_input(&mut self, facts: &Facts) {
         let Some(step) = self.step else { return };
-        let Some(intention) = Intention::of(&step.action, facts) else {
+        let Some(intention) = Intention::of(&step.verb, facts) else {
             // The answer to a dialog goes on with the input that opened it.
-            if matches!(step.action, Action::Dialog { .. }) {
+            if matches!(step.verb, Verb::Dialog { .. }) {
                 self.trace.input = Some((self.page.ledger(Ledger::input), InputKind::Browse));
             }
             return;
@@ -84,8 +83,8 @@ impl Pipeline<'_> {
     /// A target that was not on the page before the latest write shows that the write has worked.
     pub(super) fn note_target(&mut self, target: &Target) {
         let Some(baselines) = self.trace.baselines.as_mut().filter(|_| self.trace.input.is_none()) else { return };
-        let inputs = match self.step.map(|step| &step.action) {
-            Some(Action::Read(_) | Action::Download(_)) => baselines.proof_by_read(self.page, target),
+        let inputs = match self.step.map(|step| &step.verb) {
+            Some(Verb::Read { .. } | Verb::Download { .. }) => baselines.proof_by_read(self.page, target),
             _ => baselines.proof_by_target(self.page, target),
         };
         self.trace.proofs.extend(inputs.map(Proof::Fresh));
@@ -106,13 +105,13 @@ impl Pipeline<'_> {
     }
 
     /// Notes what an action that has succeeded proves.
-    pub(super) fn note_success(&mut self, action: &Action) {
-        self.trace.has_read = waits_before(action) == Some(Before::Read);
+    pub(super) fn note_success(&mut self, verb: &Verb) {
+        self.trace.has_read = waits_before(verb) == Some(Before::Read);
         // The rows or the file are what the step's own requests were for.
         if let (true, Some((input, _))) = (self.trace.has_read, self.trace.input) {
             self.trace.proofs.push(Proof::Fresh(input..=input));
         }
-        if let Action::Collect { table: Some(name), .. } = action
+        if let Verb::Collect { table: Some(name), .. } = verb
             && let Some(baselines) = self.trace.baselines.as_mut().filter(|_| self.trace.input.is_none())
         {
             let table = Target::Described(Description::named(name));

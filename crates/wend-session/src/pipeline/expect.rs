@@ -8,8 +8,8 @@ use wend_browser::Context;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::render::short_url;
 use wend_core::report::Failure;
-use wend_core::step::Condition;
 use wend_core::text::{Quoted, glob, shows};
+use wend_core::verb::Condition;
 use wend_core::verdict::{Confirmation, Evidence};
 
 use super::Pipeline;

@@ -5,7 +5,7 @@ mod substitute;
 use std::path::PathBuf;
 
 use tokio::io::AsyncReadExt;
-use wend_browser::{Element, Files, Kind, Op, Scope};
+use wend_browser::{Element, Files, Kind, Op, Print, Scope};
 use wend_core::matching::Purpose;
 use wend_core::policy::Facts;
 use wend_core::report::Failure;
@@ -14,11 +14,13 @@ use wend_core::target::Target;
 use self::substitute::{MAX_PAGE_BYTES, Wanted, substitute};
 use super::Pipeline;
 use crate::error::{Error, Result};
+use crate::files::{self, Place};
 use crate::folder::{write_atomically, written_path};
+use crate::output::Output;
 
-impl Pipeline<'_> {
+impl<'a> Pipeline<'a> {
     fn path(&self, written: &str) -> PathBuf {
-        written_path(self.options.base.unwrap_or(self.files), written)
+        written_path(self.options.base.unwrap_or(self.folders.output), written)
     }
 
     /// The files are uploaded to `element`, if there is one.
@@ -93,6 +95,36 @@ impl Pipeline<'_> {
     pub(super) async fn screenshot(&mut self, written: &str) -> Result<PathBuf> {
         let path = self.permit_paths(vec![self.path(&with_png_ending(written))], None).await?.remove(0);
         write_atomically(&path, &self.page.screenshot(Scope::Viewport, &[]).await?).map(|()| path)
+    }
+
+    fn managed(&self) -> Result<&'a files::Files> {
+        self.folders.managed.ok_or_else(|| Error::failed("the session has no managed folder"))
+    }
+
+    /// Returns the managed folder and the place of `name`, once the policy has allowed that.
+    pub(super) async fn permit_file(&mut self, name: &str) -> Result<(&'a files::Files, Place)> {
+        let files = self.managed()?;
+        let place = files.place(name)?;
+        self.permit_paths(vec![place.path().into()], None).await.map(|_| (files, place))
+    }
+
+    /// Without a name, the PDF is named after the page's title. It never replaces a file.
+    pub(super) async fn save_pdf(&mut self, name: Option<&str>, options: &Print) -> Result<Output> {
+        if !(0.1..=2.0).contains(&options.scale) {
+            return Err(Error::input("the scale must be from 0.1 to 2"));
+        }
+        let name = match name.map(str::trim) {
+            Some(name) if name.to_lowercase().ends_with(".pdf") => name.into(),
+            Some(name) => format!("{name}.pdf"),
+            None => {
+                let title = self.page.tabs().await?.into_iter().find(|tab| tab.current).map(|tab| tab.title);
+                files::pdf_name(&self.page.vault().redact(&title.unwrap_or_default()))
+            }
+        };
+        let place = self.managed()?.place(&name)?;
+        let path = self.permit_paths(vec![files::unused(place.path())], None).await?.remove(0);
+        write_atomically(&path, &self.page.print(options).await?)?;
+        Ok(Output::Saved { path, correction: place.correction() })
     }
 }
 

@@ -5,7 +5,7 @@ use wend_browser::{HttpRequest, navigation_facts};
 use wend_core::policy::Site;
 use wend_core::render::short_url;
 use wend_core::secret::mentions_secret;
-use wend_core::step::HttpCall;
+use wend_core::verb::HttpCall;
 
 use super::Pipeline;
 use crate::address;
@@ -16,19 +16,19 @@ const MAX_ANSWER_BYTES: usize = 64 << 10;
 const SHOWN_CHARACTERS: usize = 2000;
 
 impl Pipeline<'_> {
-    pub(super) async fn http(&mut self, call: &HttpCall) -> Result<String> {
-        let first = address::parse(&call.url, None)?;
+    pub(super) async fn http(&mut self, asked: &str, written: &str, call: &HttpCall) -> Result<String> {
+        let first = address::parse(written, None)?;
         if call.headers.iter().map(|(_, value)| value).chain([&call.body]).any(|text| mentions_secret(text)) {
             return Err(Error::input("a secret can go only into a text field of its own site"));
         }
-        let (mut url, mut method) = (first.clone(), call.method.as_str());
+        let (mut url, mut method) = (first.clone(), asked);
         let deadline = tokio::time::Instant::now() + call.timeout;
         for _ in 0..=MAX_REDIRECTS {
             self.check_hop(&url, call).await?;
             let mut request = HttpRequest::new(method, url.clone());
             // Headers are for the site that was asked, and not for one that it points to.
             request.headers = call.headers.iter().filter(|_| url.origin() == first.origin()).cloned().collect();
-            request.body = if method == call.method { call.body.clone().into() } else { Vec::new() };
+            request.body = if method == asked { call.body.clone().into() } else { Vec::new() };
             (request.timeout, request.max_bytes) = (deadline - tokio::time::Instant::now(), MAX_ANSWER_BYTES);
             let permit = self.permit(request).await?;
             (self.acted, self.trace.sent) = (true, true);
@@ -36,7 +36,7 @@ impl Pipeline<'_> {
             let Some(next) = answer.location else {
                 let body = self.page.vault().redact(&String::from_utf8_lossy(&answer.body)).into_owned();
                 let body: String = body.chars().take(SHOWN_CHARACTERS).collect();
-                return Ok(format!("HTTP {} {} returned status {}:\n{body}", call.method, call.url, answer.status));
+                return Ok(format!("HTTP {asked} {written} returned status {}:\n{body}", answer.status));
             };
             (url, method) = (next, if matches!(answer.status, 307 | 308) { method } else { "GET" });
         }

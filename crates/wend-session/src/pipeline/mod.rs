@@ -16,6 +16,7 @@ mod read;
 mod readback;
 mod recall;
 mod route;
+mod search;
 mod secrets;
 mod select;
 mod set_fields;
@@ -31,7 +32,7 @@ pub use files::with_png_ending;
 pub use route::{Routing, Sight};
 use serde_json::Value;
 use tokio::time::Instant;
-use wend_browser::{Before, Context, Op, Settled};
+use wend_browser::{Before, Context, Op, Print, Settled};
 use wend_core::fingerprint::Fingerprint;
 use wend_core::flow::{FieldKind, Line};
 use wend_core::matching::Purpose;
@@ -39,13 +40,15 @@ use wend_core::notice::Notice;
 use wend_core::page::Label;
 use wend_core::policy::{Checkable, Facts};
 use wend_core::report::{InputKind, InputNumber, Proof, Write};
-use wend_core::step::{Action, Step};
+use wend_core::step::Step;
 use wend_core::target::{Ref, Target};
+use wend_core::verb::Verb;
 use wend_core::verdict::Evidence;
 
 use self::consent::{Consent, StepEnd};
 use crate::address;
 use crate::error::{Error, Result};
+use crate::files::{Files, Writing};
 use crate::locator::{LocatorDetail, ResolvedTarget};
 use crate::output::Output;
 use crate::question::Questions;
@@ -122,14 +125,20 @@ impl Trace {
     pub fn describe(&self, step: &Step, binds: Option<&str>) -> String {
         let mut step = step.clone();
         let is_password = self.field == Some(FieldKind::Password);
-        match &mut step.action {
-            Action::Fill { value: text, .. } | Action::Type(text) if !self.is_public => *text = "•••".into(),
-            Action::Dialog { text: Some(text), .. } if is_password => *text = "•••".into(),
-            Action::Press(key) if is_password && key.chars().count() == 1 => *key = "•".into(),
+        match &mut step.verb {
+            Verb::Fill { value: text, .. } | Verb::Type { text } if !self.is_public => *text = "•••".into(),
+            Verb::Dialog { text: Some(text), .. } if is_password => *text = "•••".into(),
+            Verb::Press { key } if is_password && key.chars().count() == 1 => *key = "•".into(),
             _ => {}
         }
         Line::new(step, binds.map(Into::into)).to_string()
     }
+}
+
+pub(crate) struct Folders<'a> {
+    /// Where relative paths start, unless the step's options say otherwise.
+    pub output: &'a Path,
+    pub managed: Option<&'a Files>,
 }
 
 pub(crate) struct Pipeline<'a> {
@@ -137,7 +146,7 @@ pub(crate) struct Pipeline<'a> {
     /// `None` for a check alone.
     step: Option<&'a Step>,
     options: StepOptions<'a>,
-    files: &'a Path,
+    folders: Folders<'a>,
     trace: &'a mut Trace,
     questions: &'a mut Questions,
     /// When to stop waiting for a target, or for what is in its way.
@@ -154,7 +163,7 @@ impl<'a> Pipeline<'a> {
     pub fn new(
         page: &'a Context,
         options: StepOptions<'a>,
-        files: &'a Path,
+        folders: Folders<'a>,
         trace: &'a mut Trace,
         questions: &'a mut Questions,
     ) -> Self {
@@ -162,7 +171,7 @@ impl<'a> Pipeline<'a> {
             page,
             step: None,
             options,
-            files,
+            folders,
             trace,
             questions,
             is_solved: false,
@@ -175,7 +184,7 @@ impl<'a> Pipeline<'a> {
     pub async fn run(mut self, step: &'a Step) -> Result<Output> {
         self.step = Some(step);
         let _end = StepEnd(self.page);
-        if let Action::Open { url, .. } = &step.action {
+        if let Verb::Open { url, .. } = &step.verb {
             self.page.passwords().add_from_address(url);
         }
         let result = self.carry_out(step).await;
@@ -198,24 +207,28 @@ impl<'a> Pipeline<'a> {
     }
 
     async fn carry_out(&mut self, step: &Step) -> Result<Output> {
-        secrets::check_placeholders(&step.action)?;
+        secrets::check_placeholders(&step.verb)?;
         if step.write {
-            let url = match &step.action {
-                Action::Open { url, .. } => address::parse(url, self.options.base)?,
+            let url = match &step.verb {
+                Verb::Open { url, .. } => address::parse(url, self.options.base)?,
                 _ => self.page.frame_url(None),
             };
             drop(self.permit(Facts::Write { url }).await?);
         }
-        self.await_earlier_work(&step.action).await?;
+        self.await_earlier_work(&step.verb).await?;
         self.halt_on_bad_news().await?;
         self.options.timeout = step.timeout.unwrap_or(self.options.timeout);
         self.renew_deadline();
         // A ref that has gone will not come back, where a description may match something new.
-        let by_ref = step.action.clone().targets_mut().iter().any(|target| matches!(target, Target::Ref(_)));
+        let by_ref = step.verb.clone().targets_mut().iter().any(|target| matches!(target, Target::Ref(_)));
         let output = loop {
             // The future of an attempt has room for every kind of action, which is too much for a thread's stack.
-            match Box::pin(self.attempt(&step.action)).await {
-                Err(error) if !self.acted && self.is_worth_waiting_out(error.browser(), !by_ref) => {
+            match Box::pin(self.attempt(&step.verb)).await {
+                Err(error)
+                    if !self.acted
+                        && !step.verb.class().is_passive()
+                        && self.is_worth_waiting_out(error.browser(), !by_ref) =>
+                {
                     self.page.changed().await
                 }
                 Err(_) if self.is_solved => {
@@ -225,8 +238,8 @@ impl<'a> Pipeline<'a> {
                 result => break result?,
             }
         };
-        self.note_success(&step.action);
-        self.mention_if_gone(&step.action).await;
+        self.note_success(&step.verb);
+        self.mention_if_gone(&step.verb).await;
         self.trace.expectations_met = Some(0);
         for (at, condition) in step.expect.iter().enumerate() {
             self.renew_deadline();
@@ -249,49 +262,81 @@ impl<'a> Pipeline<'a> {
             && error.is_some_and(|error| error.may_pass() && (even_if_gone || !error.is_gone()))
     }
 
-    async fn attempt(&mut self, action: &Action) -> Result<Output> {
+    async fn attempt(&mut self, verb: &Verb) -> Result<Output> {
         self.trace.routes.clear();
         self.trace.found.clear();
         self.trace.resolved.clear();
-        match action {
-            Action::Open { url, new_tab } => self.open(url, *new_tab).await?,
-            Action::Back => self.travel(Op::GoHistory(-1)).await?,
-            Action::Forward => self.travel(Op::GoHistory(1)).await?,
-            Action::Reload => self.travel(Op::Reload).await?,
-            Action::Click { target, button, count } => self.click(target, *button, *count).await?,
-            Action::Hover(target) => self.hover(target).await?,
-            Action::Drag { from, to } => self.drag(from, to).await?,
-            Action::Scroll { pages, target } => self.scroll(*pages, target.as_ref()).await?,
-            Action::ScrollTo(target) => {
+        match verb {
+            Verb::Open { url, new_tab } => self.open(url, *new_tab).await?,
+            Verb::Back => self.travel(Op::GoHistory(-1)).await?,
+            Verb::Forward => self.travel(Op::GoHistory(1)).await?,
+            Verb::Reload => self.travel(Op::Reload).await?,
+            Verb::Click { target, button, count } => self.click(target, *button, *count).await?,
+            Verb::Hover { target } => self.hover(target).await?,
+            Verb::Drag { from, to } => self.drag(from, to).await?,
+            Verb::Scroll { pages, target } => self.scroll(*pages, target.as_ref()).await?,
+            Verb::ScrollTo { target } => {
                 let element = self.resolve(target, Purpose::Point).await?;
                 self.execute(Op::ScrollTo(element)).await?;
             }
-            Action::Check { target, checked } => self.check(target, *checked).await?,
-            Action::Fill { target, value, append } => self.fill(target, value, *append).await?,
-            Action::Select { target, values } => {
+            Verb::Check { target, checked } => self.check(target, *checked).await?,
+            Verb::Fill { target, value, clear } => self.fill(target, value, !clear).await?,
+            Verb::Select { target, values } => {
                 let element = self.resolve(target, Purpose::Select).await?;
                 self.select(element, values).await?;
             }
-            Action::Press(key) => {
+            Verb::Press { key } => {
                 self.press(vec![key.parse().map_err(|error| Error::input(format!("{error}")))?]).await?
             }
-            Action::Type(text) => self.type_keys(text).await?,
-            Action::Upload { target, paths } => self.upload(target, paths).await?,
-            Action::Dialog { accept, text } => self.answer(*accept, text.clone()).await?,
-            Action::SwitchTab(tab) => self.switch_tab(tab).await?,
-            Action::CloseTab(tab) => self.close_tab(tab.as_deref()).await?,
-            Action::Expect(condition) => self.expect(condition).await?,
-            Action::Download(target) => return self.download(target).await.map(Output::File),
-            Action::Screenshot(path) => return self.screenshot(path).await.map(Output::File),
-            Action::Read(target) => return self.read(target).await.map(Output::Text),
-            Action::ReadPage(target) => return self.markdown(target.as_ref(), false).await.map(Output::Text),
-            Action::ReadWhole => return self.markdown(None, true).await.map(Output::Text),
-            Action::Options(target) => return self.options(target).await.map(Output::Options),
-            Action::Collect { table, following, one_page } => {
+            Verb::Type { text } => self.type_keys(text).await?,
+            Verb::Upload { target, paths } => self.upload(target, paths).await?,
+            Verb::Dialog { accept, text } => self.answer(*accept, text.clone()).await?,
+            Verb::SwitchTab { tab } => self.switch_tab(tab).await?,
+            Verb::CloseTab { tab } => self.close_tab(tab.as_deref()).await?,
+            Verb::Expect { condition } => self.expect(condition).await?,
+            Verb::Download { target } => return self.download(target).await.map(Output::File),
+            Verb::Screenshot { path } => return self.screenshot(path).await.map(Output::File),
+            Verb::Read { target } => return self.read(target).await.map(Output::Text),
+            Verb::ReadPage { target } => return self.markdown(target.as_ref(), false).await.map(Output::Text),
+            Verb::ReadWhole => return self.markdown(None, true).await.map(Output::Text),
+            Verb::Options { target } => return self.options(target).await.map(Output::Options),
+            Verb::Collect { table, following, one_page } => {
                 return self.collect(table.as_deref(), following.as_ref(), *one_page).await.map(Output::Table);
             }
-            Action::Http(call) => return self.http(call).await.map(Output::Text),
-            Action::Evaluate(script) => {
+            Verb::Http { method, url, call } => return self.http(method, url, call).await.map(Output::Text),
+            Verb::SearchPage { pattern, regex, case_sensitive, context_chars, css_scope, max_results } => {
+                let regex = search::pattern(pattern, *regex, *case_sensitive)?;
+                return self.search_page(pattern, &regex, css_scope.as_deref(), *context_chars, *max_results).await;
+            }
+            Verb::FindElements { selector, attributes, max_results, include_text } => {
+                return self.find_elements(selector, attributes, *max_results, *include_text).await;
+            }
+            Verb::Wait { seconds } => {
+                let seconds = seconds.unwrap_or(3.0).clamp(0.0, 30.0);
+                tokio::time::sleep(Duration::try_from_secs_f64(seconds).unwrap_or_default()).await;
+                return Ok(Output::Text(format!("Waited for {seconds} seconds")));
+            }
+            &Verb::SavePdf { ref file_name, print_background: background, landscape, scale, ref paper_format } => {
+                let paper = paper_format.as_deref().unwrap_or("Letter").parse().map_err(Error::input)?;
+                let options = Print { paper, landscape, background, scale: scale.unwrap_or(1.0) };
+                return self.save_pdf(file_name.as_deref(), &options).await;
+            }
+            &Verb::WriteFile { ref file_name, ref content, append, trailing_newline, leading_newline } => {
+                let (files, place) = self.permit_file(file_name).await?;
+                return files
+                    .write(&place, content, Writing { append, leading_newline, trailing_newline })
+                    .await
+                    .map(Output::Text);
+            }
+            Verb::ReplaceFile { file_name, old_str, new_str } => {
+                let (files, place) = self.permit_file(file_name).await?;
+                return files.replace(&place, old_str, new_str).map(Output::Text);
+            }
+            Verb::ReadFile { file_name } => {
+                let (files, place) = self.permit_file(file_name).await?;
+                return files.read(&place).await.map(Output::Reading);
+            }
+            Verb::Evaluate { script } => {
                 return Ok(Output::Text(self.execute(Op::Evaluate(script.clone())).await?.0.to_string()));
             }
         }

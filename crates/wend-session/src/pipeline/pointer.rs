@@ -3,9 +3,9 @@
 use wend_browser::{Before, Element, Kind, Op, Scope, Settled};
 use wend_core::matching::Purpose;
 use wend_core::notice::Notice;
-use wend_core::step::Button;
 use wend_core::target::Target;
 use wend_core::text::quoted_list;
+use wend_core::verb::Button;
 
 use super::{Pipeline, if_reachable};
 use crate::error::{Error, Result};

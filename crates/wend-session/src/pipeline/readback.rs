@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use wend_browser::{Element, Obstacle, Settled};
+use wend_core::declaration::Class;
 use wend_core::matching::Purpose;
 use wend_core::notice::Notice;
-use wend_core::step::Action;
 use wend_core::target::Target;
 use wend_core::text::quoted_list;
+use wend_core::verb::Verb;
 
 use super::{Pipeline, if_reachable};
 use crate::error::{Error, Result};
@@ -29,8 +30,8 @@ impl Pipeline<'_> {
     }
 
     /// A row that is ticked off may rightly leave its list, so a field that has gone is no error. It is said, though.
-    pub(super) async fn mention_if_gone(&self, action: &Action) {
-        let sets = matches!(action, Action::Check { .. } | Action::Fill { .. } | Action::Select { .. });
+    pub(super) async fn mention_if_gone(&self, verb: &Verb) {
+        let sets = verb.class() == Class::SetField;
         let Some((_, label)) = self.trace.found.first().filter(|_| sets) else { return };
         let is_read_back = !self.trace.set.is_empty() && !["checkbox", "radio", "switch"].contains(&&*label.role);
         let Some(reference) = label.reference.filter(|_| !is_read_back) else { return };

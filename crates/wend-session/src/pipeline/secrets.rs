@@ -5,17 +5,17 @@ use wend_browser::{Element, Kind, Op, Traits};
 use wend_core::flow::FieldKind;
 use wend_core::policy::Facts;
 use wend_core::secret::{Revealed, mentions_secret, pieces};
-use wend_core::step::Action;
 use wend_core::value::holds;
+use wend_core::verb::Verb;
 
 use super::{Pipeline, if_reachable};
 use crate::error::{Error, Result};
 
 /// Placeholders are filled in only where text is typed. The policy refuses one in an address or script.
-pub fn check_placeholders(action: &Action) -> Result<()> {
-    let is_misplaced = match action {
-        Action::Select { values, .. } => values.iter().any(|value| mentions_secret(value)),
-        Action::Dialog { text: Some(text), .. } => mentions_secret(text),
+pub fn check_placeholders(verb: &Verb) -> Result<()> {
+    let is_misplaced = match verb {
+        Verb::Select { values, .. } => values.iter().any(|value| mentions_secret(value)),
+        Verb::Dialog { text: Some(text), .. } => mentions_secret(text),
         _ => false,
     };
     if is_misplaced { Err(Error::input("a secret can go only into a text field")) } else { Ok(()) }
@@ -26,7 +26,7 @@ impl Pipeline<'_> {
     pub(super) fn note_field(&mut self, kind: FieldKind) {
         let before = self.trace.field;
         self.trace.field = before.max(Some(kind));
-        let typed = self.step.and_then(|step| step.action.typed_text());
+        let typed = self.step.and_then(|step| step.verb.typed_text());
         if let Some(text) = typed.filter(|_| kind == FieldKind::Password && before != Some(kind)) {
             // Keys may go on to another field, or press Enter.
             let parts = pieces(text).into_iter().flat_map(|piece| piece.split(['\t', '\n']));

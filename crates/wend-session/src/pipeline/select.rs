@@ -6,9 +6,9 @@ use wend_core::keys::Chord;
 use wend_core::matching::{Purpose, least};
 use wend_core::notice::Notice;
 use wend_core::page::Label;
-use wend_core::step::Button;
 use wend_core::target::Target;
 use wend_core::text::{Quoted, Tier, nearest, quoted_list, tier};
+use wend_core::verb::Button;
 
 use super::{Pipeline, if_reachable, page_shows};
 use crate::error::{Error, Result};

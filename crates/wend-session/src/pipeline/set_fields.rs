@@ -1,12 +1,13 @@
 //! Before input that may send a form, the fields that were set in it must still hold their values.
 
 use wend_browser::{ChangedField, Element, InputOutcome, Op, Prepared, Reach, Settled};
+use wend_core::declaration::Class;
 use wend_core::keys::{CONTROL, Chord, META};
 use wend_core::policy::{Facts, Gesture, Input};
-use wend_core::step::{Action, Button};
 use wend_core::target::is_toggle;
 use wend_core::text::{Quoted, clip, fold_label};
 use wend_core::value::is_reformatted;
+use wend_core::verb::Button;
 
 use super::Pipeline;
 use crate::error::{Error, Result};
@@ -96,9 +97,7 @@ impl Pipeline<'_> {
 
     /// The step sets a field. Its clicks and keys send no form, and what they do to other fields is not intended.
     fn is_setting(&self) -> bool {
-        self.step.is_some_and(|step| {
-            matches!(step.action, Action::Fill { .. } | Action::Select { .. } | Action::Check { .. })
-        })
+        self.step.is_some_and(|step| step.verb.class() == Class::SetField)
     }
 
     /// Fails if the op may send a field that the page has changed since it was set. The error is given once, so that a

@@ -1,31 +1,17 @@
 //! The record of what was checked after a step, and the check of work that is no step.
 
 use wend_core::policy::Facts;
-use wend_core::step::{Action, Step};
+use wend_core::step::Step;
 
 use super::consent::StepEnd;
 use super::{Pipeline, Trace};
 use crate::error::Result;
 use crate::trajectory::Verification;
 
-/// What the pipeline reads back after an action that has no expectation of its own.
-fn natural_effect(action: &Action) -> Option<&'static str> {
-    Some(match action {
-        Action::Open { .. } | Action::Back | Action::Forward | Action::Reload => "the page loaded",
-        Action::Fill { .. } | Action::Select { .. } | Action::Check { .. } => "the field holds the value",
-        Action::Upload { .. } => "the page took the file",
-        Action::Download(_) => "a file arrived",
-        Action::Click { .. } | Action::Hover(_) | Action::Drag { .. } | Action::Press(_) | Action::Type(_) => {
-            "something changed or was sent"
-        }
-        _ => return None,
-    })
-}
-
 impl Trace {
     /// The checks that were made, in order. There are none if no input reached the page.
     pub fn verifications(&self, step: &Step, had_effect: bool) -> Vec<Verification> {
-        let natural = |passed| natural_effect(&step.action).map(|check| Verification { check: check.into(), passed });
+        let natural = |passed| step.verb.declaration().check.map(|check| Verification { check: check.into(), passed });
         match self.expectations_met {
             None => natural(false).filter(|_| self.acted).into_iter().collect(),
             Some(_) if step.expect.is_empty() => natural(had_effect).into_iter().collect(),

@@ -1,6 +1,7 @@
 //! The ways in beside `wend run` and `wend mcp`: sessions, HTTP, browser-use-rs's interfaces and nexo.
 
 mod agent;
+mod arguments;
 mod backlog;
 mod commands;
 mod daemon;

@@ -6,10 +6,11 @@ use regex::{Regex, RegexBuilder};
 use wend_browser::{Markup, Query, Scope};
 use wend_core::page::Node;
 use wend_core::text::{Quoted, clip};
-use wend_session::error::{Error, Result};
 
-use super::ActionList;
-use crate::{Action, ActionResult};
+use super::Pipeline;
+use crate::error::{Error, Result};
+use crate::files::Reading;
+use crate::output::Output;
 
 const MAX_RESULTS: usize = 1000;
 const MAX_CONTEXT: usize = 2000;
@@ -17,21 +18,21 @@ const USUAL_ATTRIBUTES: &[&str] =
     &["id", "class", "name", "type", "placeholder", "href", "aria-label", "role", "title"];
 
 /// The lines of a snapshot as one text, and where in it each begins.
-struct Running<'a> {
+struct JoinedText<'a> {
     text: String,
     nodes: Vec<(usize, &'a Node)>,
 }
 
-impl<'a> Running<'a> {
+impl<'a> JoinedText<'a> {
     fn of(nodes: &'a [Node]) -> Self {
-        let mut running = Self { text: String::new(), nodes: Vec::with_capacity(nodes.len()) };
+        let mut joined = Self { text: String::new(), nodes: Vec::with_capacity(nodes.len()) };
         for node in nodes {
-            running.nodes.push((running.text.len(), node));
-            running.text.push_str(&node.name);
-            running.text.push(' ');
-            running.text.extend(node.detail.value.iter().flat_map(|value| [value, " "]));
+            joined.nodes.push((joined.text.len(), node));
+            joined.text.push_str(&node.name);
+            joined.text.push(' ');
+            joined.text.extend(node.detail.value.iter().flat_map(|value| [value, " "]));
         }
-        running
+        joined
     }
 
     /// The text around a match, in quotes, with the controls in it and their refs.
@@ -52,28 +53,26 @@ impl<'a> Running<'a> {
     }
 }
 
-fn pattern(action: &Action) -> Result<Regex> {
-    let written = action.optional("pattern").ok_or_else(|| Error::input("search_page needs a text to look for"))?;
+pub fn pattern(written: &str, is_regex: bool, case_sensitive: bool) -> Result<Regex> {
+    if written.trim().is_empty() {
+        return Err(Error::input("search_page needs a text to look for"));
+    }
     // A name has a space wherever its text may break, as in "assert_ eq".
     let literal = |c: char| match c {
         c if c.is_whitespace() => r"\s*".into(),
         c if c.is_alphanumeric() => c.to_string(),
         c => format!(" ?{} ?", regex::escape(&c.to_string())),
     };
-    let source = if action.flag("regex", false) {
-        written.into()
-    } else {
-        written.trim().chars().map(literal).collect::<String>()
-    };
-    let built = RegexBuilder::new(&source).case_insensitive(!action.flag("case_sensitive", false)).build();
+    let source = if is_regex { written.into() } else { written.trim().chars().map(literal).collect::<String>() };
+    let built = RegexBuilder::new(&source).case_insensitive(!case_sensitive).build();
     built.map_err(|error| Error::input(format!("the pattern cannot be used: {}", clip(&error.to_string(), 400))))
 }
 
 /// The heading, then the lines, then how many were left out.
-fn listing(heading: String, lines: Vec<String>, total: usize) -> ActionResult {
+fn listing(heading: String, lines: Vec<String>, total: usize) -> Output {
     let cut = (total > lines.len()).then(|| format!("(Showing {} of {total})", lines.len()));
     let content = [format!("{heading}:")].into_iter().chain(lines).chain(cut).collect::<Vec<_>>().join("\n");
-    if total == 0 { ActionResult::saying(heading) } else { ActionResult::shown_once(content, heading) }
+    if total == 0 { Output::Text(heading) } else { Output::Reading(Reading { content, summary: heading, image: None }) }
 }
 
 fn element_line(element: &Markup, with_text: bool) -> String {
@@ -89,11 +88,18 @@ fn element_line(element: &Markup, with_text: bool) -> String {
     element.label().reference.map_or(line.clone(), |reference| format!("{line} {reference}"))
 }
 
-impl ActionList<'_, '_, '_> {
-    pub(super) async fn search_page(&mut self, action: &Action) -> Result<ActionResult> {
-        let (pattern, page) = (pattern(action)?, self.actions.runner.session.page().await?);
+impl Pipeline<'_> {
+    pub(super) async fn search_page(
+        &self,
+        written: &str,
+        pattern: &Regex,
+        css_scope: Option<&str>,
+        context_chars: Option<usize>,
+        max_results: Option<usize>,
+    ) -> Result<Output> {
+        let page = self.page;
         let mut nodes = Vec::new();
-        match action.optional("css_scope") {
+        match css_scope {
             None => nodes = page.observe(Scope::Whole).await?.nodes,
             Some(selector) => {
                 let scopes =
@@ -103,27 +109,33 @@ impl ActionList<'_, '_, '_> {
                 nodes.extend(page.observe(Scope::Within(&scope.element)).await?.nodes);
             }
         }
-        let running = Running::of(&nodes);
-        let reach = action.whole("context_chars", 150).min(MAX_CONTEXT);
-        let mut hits = pattern.find_iter(&running.text).filter(|hit| !hit.is_empty());
-        let shown = hits.by_ref().take(action.whole("max_results", 25).min(MAX_RESULTS));
+        let joined = JoinedText::of(&nodes);
+        let reach = context_chars.unwrap_or(150).min(MAX_CONTEXT);
+        let mut hits = pattern.find_iter(&joined.text).filter(|hit| !hit.is_empty());
+        let shown = hits.by_ref().take(max_results.unwrap_or(25).min(MAX_RESULTS));
         let lines: Vec<_> =
-            (1..).zip(shown).map(|(at, hit)| format!("[{at}] {}", running.around(hit.range(), reach))).collect();
+            (1..).zip(shown).map(|(at, hit)| format!("[{at}] {}", joined.around(hit.range(), reach))).collect();
         let total = lines.len() + hits.count();
-        let heading = format!("Found {total} matches for {} on page", Quoted(action.text("pattern")));
+        let heading = format!("Found {total} matches for {} on page", Quoted(written));
         Ok(listing(heading, lines, total))
     }
 
-    pub(super) async fn find_elements(&mut self, action: &Action) -> Result<ActionResult> {
-        let (selector, asked) = (action.text("selector"), action.texts("attributes"));
+    pub(super) async fn find_elements(
+        &self,
+        selector: &str,
+        attributes: &[String],
+        max_results: Option<usize>,
+        include_text: bool,
+    ) -> Result<Output> {
+        let asked: Vec<_> = attributes.iter().map(String::as_str).collect();
         let query = Query {
             selector,
             attributes: if asked.is_empty() { USUAL_ATTRIBUTES } else { &asked },
-            limit: action.whole("max_results", 50).min(MAX_RESULTS),
+            limit: max_results.unwrap_or(50).min(MAX_RESULTS),
             only_shown: false,
         };
-        let found = self.actions.runner.session.page().await?.list_elements(query).await?;
-        let line = |(at, element)| format!("[{at}] {}", element_line(element, action.flag("include_text", true)));
+        let found = self.page.list_elements(query).await?;
+        let line = |(at, element)| format!("[{at}] {}", element_line(element, include_text));
         let heading = format!("Found {} elements matching {}", found.total, Quoted(selector));
         Ok(listing(heading, found.elements.iter().enumerate().map(line).collect(), found.total))
     }

@@ -1,0 +1,371 @@
+//! Every verb that a step can have, each declared once.
+
+use std::fmt::{self, Display};
+use std::time::Duration;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+
+use crate::declaration::Access::{Destructive, Reversible};
+use crate::declaration::Offer::{Always, Never, NotInFlash, WithDialogs, WithScript};
+use crate::declaration::{Class, Declaration};
+use crate::keys::Chord;
+use crate::matching::Purpose;
+use crate::policy::{Category, Site, SitePattern};
+use crate::target::Target;
+use crate::text::Quoted;
+
+const LOADED: &str = "the page loaded";
+const HOLDS: &str = "the field holds the value";
+const CHANGED: &str = "something changed or was sent";
+
+crate::declare! {
+    /// What a step does. Later releases add verbs, so match on this with a wildcard.
+    pub enum Verb {
+        Open {
+            #[schemars(extend("syntax" = "url"))] url: String,
+            #[serde(default)] #[schemars(extend("not_in_tool" = true))] new_tab: bool,
+        } = Declaration::of(Class::Leave).checks(LOADED)
+            .flow("open {url}", "open URL", &["go", "goto", "visit", "navigate", "load"])
+            .tool("navigate", Reversible, "Open a URL. Replies with the snapshot. A new session name makes an isolated session")
+            .shell("open", "Open an address or a file, and print its snapshot", "shop.example")
+            .nexo("Open a URL. The reply holds the page's snapshot")
+            .action("navigate", Always, "").ends_list(),
+
+        Back = Declaration::of(Class::Leave).checks(LOADED)
+            .flow("back", "back", &[])
+            .tool("go_back", Reversible, "Go back").shell("back", "Go back", "").nexo("Go back a page")
+            .action("go_back", Always, "").ends_list(),
+
+        Forward = Declaration::of(Class::Leave).checks(LOADED)
+            .flow("forward", "forward", &[])
+            .tool("go_forward", Reversible, "Go forward").shell("forward", "Go forward", "").nexo("Go forward a page")
+            .action("go_forward", Never, "").ends_list(),
+
+        Reload = Declaration::of(Class::Leave).checks(LOADED).flow("reload", "reload", &["refresh"]),
+
+        Click {
+            target: Target,
+            #[serde(default)] #[schemars(extend("not_in_action" = true))] button: Button,
+            #[serde(default = "once")] #[schemars(range(min = 1, max = 3), extend("not_in_action" = true))] count: u8,
+        } = Declaration::of(Class::Press).finds(Purpose::Click).checks(CHANGED)
+            .flow("click {target}", r#"click [ROLE] "NAME" [near "TEXT"] [number N]"#, &["tap", "submit"])
+            .flow("double-click {target}", r#"double-click "NAME""#, &["dblclick"]).with("count", 2)
+            .flow("right-click {target}", r#"right-click "NAME""#, &[]).with("button", "right")
+            .flow("middle-click {target}", r#"middle-click "NAME""#, &[]).with("button", "middle")
+            .tool("click", Destructive, "Click. A target is @e12, or button \"Save\" near \"Acme\", or CSS. Every action waits, then replies with what came (+), went (-) or changed (~): no snapshot needed")
+            .shell("click", "Click, and print what changed", "'button \"Save\" near \"Acme\"'")
+            .nexo("Click a ref from a snapshot (@e12) or a CSS selector. The reply says what changed")
+            .action("click", Always, "")
+            .edit_action(|action| (action.offers_any_target, action.offers_expect) = (true, true)),
+
+        Hover { target: Target } = Declaration::of(Class::Other).checks(CHANGED)
+            .flow("hover {target}", r#"hover "NAME""#, &[])
+            .tool("hover", Reversible, "Hover").shell("hover", "Move the pointer over something", "@e2")
+            .action("hover", NotInFlash, "").edit_action(|action| action.offers_any_target = true),
+
+        Check { target: Target, checked: bool } = Declaration::of(Class::SetField).finds(Purpose::Check).checks(HOLDS)
+            .flow("check {target}", r#"check "NAME""#, &["tick"]).with("checked", true)
+            .flow("uncheck {target}", r#"uncheck "NAME""#, &["untick"]).with("checked", false),
+
+        ScrollTo { target: Target } = Declaration::of(Class::Other)
+            .flow("scroll to {target}", r#"scroll to "NAME""#, &[])
+            .tool("scroll_to", Reversible, "Scroll into view")
+            .shell("scroll-to", "Scroll something into view", "'\"Returns\"'")
+            .nexo("Scroll a ref or a CSS selector into view")
+            .action("scroll_to", Never, ""),
+
+        Scroll { #[schemars(extend("syntax" = "distance"))] pages: f64, target: Option<Target> } = Declaration::of(Class::Other)
+            .flow("scroll {pages} [in {target}]", r#"scroll down|up [PAGES] [in "NAME"]"#, &[])
+            .tool("scroll", Reversible, "Scroll the page, or the target's pane. Negative is up")
+            .shell("scroll", "Scroll the page or a pane. Negative is up", "-0.5"),
+
+        Fill {
+            target: Target,
+            #[schemars(extend("action_name" = "text"))] value: String,
+            #[serde(default = "yes")] #[schemars(extend("not_in_tool" = true, "unlisted" = true))] clear: bool,
+        } = Declaration::of(Class::SetField).finds(Purpose::Fill).checks(HOLDS)
+            .flow("fill {target} with {value}", r#"fill "NAME" with "VALUE""#, &["type", "enter", "input", "set"])
+            .tool("fill", Destructive, "Replace a value: text, editor, date, slider, colour, or checkbox (true/false)")
+            .shell("fill", "Replace a value: text, date, slider, colour or checkbox", "@e4 'Harbour Café'")
+            .nexo("Replace the value of a field, named by a ref or a CSS selector")
+            .action("input", Always, "set a field, date or slider"),
+
+        Select { target: Target, values: Vec<String> } = Declaration::of(Class::SetField).finds(Purpose::Select).checks(HOLDS)
+            .flow("select {values} in {target}", r#"select "VALUE" in "NAME""#, &["choose", "pick"])
+            .tool("select", Destructive, "Choose by label or value in any dropdown, native or searchable")
+            .shell("select", "Choose in any dropdown, by label or value", "@e5 Norway"),
+
+        Press { #[schemars(extend("syntax" = "key"))] key: String } = Declaration::of(Class::Press).checks(CHANGED)
+            .flow("press {key}", "press KEY", &["key", "hit"])
+            .tool("press_key", Destructive, "Press a key, like Enter or Control+a").shell("press", "Press a key", "Control+a")
+            .nexo("Press one character, or a key such as Enter, Tab, Escape or ArrowDown"),
+
+        /// Key presses that spell a text, sent to whatever has the focus.
+        Type { text: String } = Declaration::of(Class::Other).checks(CHANGED).printed("type {text}"),
+
+        Drag { from: Target, to: Target } = Declaration::of(Class::Press).checks(CHANGED)
+            .flow("drag {from} to {to}", r#"drag "NAME" to "NAME""#, &["move"])
+            .tool("drag", Destructive, "Drag one target to another").shell("drag", "Drag one target to another", "@e3 @e7")
+            .action("drag", NotInFlash, "each as for hover"),
+
+        Upload {
+            target: Target,
+            #[schemars(extend("syntax" = "path"))] paths: Vec<String>,
+        } = Declaration::of(Class::Other).finds(Purpose::Upload).checks("the page took the file")
+            .flow("upload {paths} to {target}", r#"upload "PATH" to "NAME""#, &["attach"])
+            .tool("upload", Destructive, "Give files to an input, drop zone or button")
+            .shell("upload", "Give files to an input, drop zone or button", "@e6 invoice.pdf"),
+
+        Download { target: Target } = Declaration::of(Class::Read).finds(Purpose::Click).checks("a file arrived")
+            .flow("download {target} {as}", r#"download "NAME" as NAME"#, &[]),
+
+        Screenshot { #[schemars(extend("syntax" = "path"))] path: String } = Declaration::of(Class::Other)
+            .flow("screenshot {path}", r#"screenshot "PATH""#, &[]),
+
+        Dialog { accept: bool, #[schemars(extend("may_be_empty" = true))] text: Option<String> } = Declaration::of(Class::Other)
+            .flow("accept dialog [{text}]", r#"accept dialog ["TEXT"]"#, &["confirm"]).with("accept", true)
+            .flow("dismiss dialog", "dismiss dialog", &["cancel"]).with("accept", false)
+            .tool("dialog", Destructive, "Answer the open dialog").shell("dialog", "Accept or dismiss the open dialog", "accept")
+            .action("dialog", WithDialogs, "answer the open dialog"),
+
+        /// `tab` is an id or a title.
+        SwitchTab { #[schemars(extend("syntax" = "name", "action_name" = "tab_id"))] tab: String } = Declaration::of(Class::Other)
+            .flow("switch to tab {tab}", r#"switch to tab "TITLE""#, &[])
+            .action("switch_tab", Always, "").alias("switch").ends_list(),
+
+        CloseTab { tab: Option<String> } = Declaration::of(Class::Leave).flow("close tab [{tab}]", "close tab", &[]),
+
+        Expect { condition: Condition } = Declaration::of(Class::Expect).flow(
+            "expect {condition}",
+            r#"expect "TEXT", expect no "TEXT", expect url "GLOB", expect sent or expect rejection ["TEXT"]"#,
+            &["wait", "assert", "verify", "see", "sleep"],
+        ),
+
+        Read { target: Target } = Declaration::of(Class::Read).finds(Purpose::Read)
+            .flow("read {target} {as}", r#"read "NAME" as NAME"#, &["get", "extract"]),
+
+        /// Reads the main content, or one element, as Markdown.
+        ReadPage { target: Option<Target> } = Declaration::of(Class::Read)
+            .flow("read page {as}", "read page as NAME", &[]).printed("read {target}"),
+
+        /// Reads the page as Markdown, with the menus, headers and footers around the main content.
+        ReadWhole = Declaration::of(Class::Read).printed("read the whole page"),
+
+        Options { target: Target } = Declaration::of(Class::Other).printed("list the options of {target}")
+            .action("get_dropdown_options", NotInFlash, "").alias("dropdown_options"),
+
+        /// With `one_page`, only the rows of the page at hand are wanted, though the table may have more.
+        Collect {
+            table: Option<String>,
+            following: Option<Target>,
+            #[serde(default)] one_page: bool,
+        } = Declaration::of(Class::Read).finds(Purpose::Click).flow(
+            "collect table [{table}] {as} [following {following}|on this page {one_page}]",
+            r#"collect table ["NAME"] as NAME [following "NAME"]"#,
+            &["scrape"],
+        ),
+
+        Evaluate { #[schemars(extend("action_name" = "code"))] script: String } = Declaration::of(Class::Other)
+            .printed("evaluate {script}")
+            .tool("evaluate", Destructive, "Run JavaScript in the page").edit_tool(|tool| tool.needs = Some(Category::Script))
+            .shell("eval", "Run JavaScript. Needs --allow script", "document.title")
+            .nexo("Run JavaScript in the page and give its value, if the operator permits scripts")
+            .action("evaluate", WithScript, "run JavaScript").ends_list(),
+
+        /// A request that wend makes itself, with no cookies. `method` is in capitals.
+        Http {
+            #[schemars(extend("syntax" = "url"))] method: String,
+            #[schemars(extend("syntax" = "url"))] url: String,
+            #[serde(skip)] call: Box<HttpCall>,
+        } = Declaration::of(Class::Other).printed("http {method} {url}"),
+
+        SearchPage {
+            pattern: String,
+            #[serde(default)] #[schemars(extend("unlisted" = true))] regex: bool,
+            #[serde(default)] #[schemars(extend("unlisted" = true))] case_sensitive: bool,
+            #[schemars(extend("unlisted" = true))] context_chars: Option<usize>,
+            #[schemars(extend("unlisted" = true))] css_scope: Option<String>,
+            #[schemars(extend("unlisted" = true))] max_results: Option<usize>,
+        } = Declaration::of(Class::Passive).printed("search_page {pattern}")
+            .action("search_page", Always, "find text anywhere on this page, with refs"),
+
+        FindElements {
+            selector: String,
+            #[serde(default)] attributes: Vec<String>,
+            #[schemars(extend("unlisted" = true))] max_results: Option<usize>,
+            #[serde(default = "yes")] #[schemars(extend("unlisted" = true))] include_text: bool,
+        } = Declaration::of(Class::Passive).printed("find_elements {selector}")
+            .action("find_elements", NotInFlash, "list by CSS"),
+
+        Wait { seconds: Option<f64> } = Declaration::of(Class::Passive).printed("wait").action("wait", Always, ""),
+
+        SavePdf {
+            file_name: Option<String>,
+            #[serde(default = "yes")] #[schemars(extend("unlisted" = true))] print_background: bool,
+            #[serde(default)] #[schemars(extend("unlisted" = true))] landscape: bool,
+            #[schemars(extend("unlisted" = true))] scale: Option<f64>,
+            #[schemars(extend("unlisted" = true))] paper_format: Option<String>,
+        } = Declaration::of(Class::File).printed("save_as_pdf [{file_name}]").action("save_as_pdf", NotInFlash, ""),
+
+        WriteFile {
+            file_name: String,
+            content: String,
+            #[serde(default)] append: bool,
+            #[serde(default = "yes")] #[schemars(extend("unlisted" = true))] trailing_newline: bool,
+            #[serde(default)] #[schemars(extend("unlisted" = true))] leading_newline: bool,
+        } = Declaration::of(Class::File).printed("write_file {file_name}")
+            .action("write_file", NotInFlash, "md, txt, csv, json, pdf or docx"),
+
+        ReplaceFile { file_name: String, old_str: String, new_str: String } = Declaration::of(Class::File)
+            .printed("replace_file {file_name}").action("replace_file", NotInFlash, ""),
+
+        ReadFile { file_name: String } = Declaration::of(Class::File)
+            .printed("read_file {file_name}").action("read_file", NotInFlash, ""),
+    }
+}
+
+fn once() -> u8 {
+    1
+}
+
+/// The default of a flag that is on unless it is turned off.
+pub fn yes() -> bool {
+    true
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Button {
+    #[default]
+    Left,
+    Right,
+    Middle,
+}
+
+/// What an HTTP request has beside its method and its address.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct HttpCall {
+    pub headers: Vec<(String, String)>,
+    pub body: String,
+    pub timeout: Duration,
+    /// If there are any domains, every hop must match one.
+    pub domains: Vec<SitePattern>,
+    /// No hop may go to this site.
+    pub barred: Option<Site>,
+}
+
+/// What a step waits for, or expects afterwards.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Condition {
+    Text(String),
+    NoText(String),
+    Url(String),
+    Selector(String),
+    /// The site has accepted a write, which is enough although the page shows nothing.
+    Sent,
+    /// The site has turned the latest input down, with this text if one is given.
+    Rejection(Option<String>),
+}
+
+/// What a piece of text of a verb is for, which decides how a variable is put into it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Slot {
+    Text,
+    Url,
+    Selector,
+}
+
+impl JsonSchema for Condition {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Condition".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": "string", "format": "condition" })
+    }
+}
+
+impl Verb {
+    pub fn class(&self) -> Class {
+        self.declaration().class
+    }
+
+    /// A press if `keys` names a key or chord; otherwise the text, typed.
+    pub fn keys(keys: String) -> Self {
+        if keys.parse::<Chord>().is_ok() { Self::Press { key: keys } } else { Self::Type { text: keys } }
+    }
+
+    /// The text that the verb puts into a field.
+    pub fn typed_text(&self) -> Option<&str> {
+        match self {
+            Self::Fill { value: text, .. } | Self::Type { text } | Self::Dialog { text: Some(text), .. } => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn targets_mut(&mut self) -> Vec<&mut Target> {
+        self.arguments_mut().into_iter().flat_map(|(_, argument)| values_of(argument)).collect()
+    }
+
+    /// Calls `edit` on every text that a user wrote in this verb, beginning with those in its targets.
+    pub fn edit_texts(&mut self, edit: &mut impl FnMut(Slot, &mut String)) {
+        for target in self.targets_mut() {
+            edit_target(target, edit);
+        }
+        for (name, argument) in self.arguments_mut() {
+            match argument.downcast_mut() {
+                Some(Condition::Selector(selector)) => edit(Slot::Selector, selector),
+                Some(
+                    Condition::Text(text)
+                    | Condition::NoText(text)
+                    | Condition::Url(text)
+                    | Condition::Rejection(Some(text)),
+                ) => edit(Slot::Text, text),
+                Some(_) => {}
+                None => {
+                    for text in values_of(argument) {
+                        edit(if name == "url" { Slot::Url } else { Slot::Text }, text);
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub fn edit_target(target: &mut Target, edit: &mut impl FnMut(Slot, &mut String)) {
+    match target {
+        Target::Described(description) => {
+            for text in std::iter::once(&mut description.name).chain(&mut description.near) {
+                edit(Slot::Text, text);
+            }
+        }
+        Target::Css(selector) => edit(Slot::Selector, selector),
+        Target::Ref(_) | Target::Point { .. } => {}
+    }
+}
+
+/// The values in an argument that is a `T`, an `Option<T>` or a `Vec<T>`.
+fn values_of<T: 'static>(argument: &mut dyn std::any::Any) -> Vec<&mut T> {
+    if argument.is::<T>() {
+        argument.downcast_mut().into_iter().collect()
+    } else if argument.is::<Option<T>>() {
+        argument.downcast_mut::<Option<T>>().into_iter().flatten().collect()
+    } else {
+        argument.downcast_mut::<Vec<T>>().into_iter().flatten().collect()
+    }
+}
+
+impl Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(text) => write!(f, "{}", Quoted(text)),
+            Self::NoText(text) => write!(f, "no {}", Quoted(text)),
+            Self::Url(pattern) => write!(f, "url {}", Quoted(pattern)),
+            Self::Selector(selector) => write!(f, "css {}", Quoted(selector)),
+            Self::Sent => f.write_str("sent"),
+            Self::Rejection(None) => f.write_str("rejection"),
+            Self::Rejection(Some(text)) => write!(f, "rejection {}", Quoted(text)),
+        }
+    }
+}
