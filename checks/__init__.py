@@ -1,1 +1,1 @@
-"""Checks and benchmarks that need more than the test suite has."""
+"""Checks that pass or fail, and need more than the test suite has. See README.md."""

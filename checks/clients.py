@@ -3,14 +3,15 @@
 import argparse
 import asyncio
 import subprocess
-import tempfile
 
 from mcp import Client, StdioServerParameters
 from mcp.types import CallToolResult, TextContent
 
-from .drivers import WEND, serve
-from .ways import PAGE, environment, server
+from .harness.programs import wend_path
+from .harness.site import serve
+from .harness.workspace import Workspace, first_line
 
+PAGE = "<!doctype html><button onclick='out.value++'>Count</button><output id=out>0</output>"
 SUITE = "@modelcontextprotocol/conformance@0.1.16"
 # The suite's other scenarios call tools, prompts and resources that only its own test server has.
 SCENARIOS = ("server-initialize", "ping", "tools-list", "server-sse-multiple-streams", "dns-rebinding-protection")
@@ -48,19 +49,16 @@ def main() -> None:
     parser.add_argument("--conformance", action="store_true")
     with_suite = parser.parse_args().conformance
     origin = serve(lambda _: PAGE)
-    with tempfile.TemporaryDirectory() as state:
-        env = environment(state)
-        asyncio.run(own_tools("stdio", StdioServerParameters(command=str(WEND), args=["mcp"], env=env), origin))
-        asyncio.run(five_tools(StdioServerParameters(command=str(WEND), args=["mcp-stdio"], env=env), origin))
-        with server(env, "mcp", "--http", "0") as child:
-            assert child.stdout
-            url = child.stdout.readline().decode().strip()
-            asyncio.run(own_tools("/mcp", url, origin))
-            asyncio.run(own_tools("/mcp/NAME", f"{url}/shared", origin))
-            for scenario in SCENARIOS if with_suite else ():
-                subprocess.run(
-                    ["npx", "-y", SUITE, "server", "--url", url, "--scenario", scenario], cwd=state, check=True
-                )
+    with Workspace() as work:
+        work.env["WEND_ALLOW_HOST"] = "127.0.0.1"
+        asyncio.run(own_tools("stdio", StdioServerParameters(command=wend_path(), args=["mcp"], env=work.env), origin))
+        asyncio.run(five_tools(StdioServerParameters(command=wend_path(), args=["mcp-stdio"], env=work.env), origin))
+        url = first_line(work.spawn(wend_path(), "mcp", "--http", "0"))
+        asyncio.run(own_tools("/mcp", url, origin))
+        asyncio.run(own_tools("/mcp/NAME", f"{url}/team", origin))
+        for scenario in SCENARIOS if with_suite else ():
+            command = ["npx", "-y", SUITE, "server", "--url", url, "--scenario", scenario]
+            subprocess.run(command, cwd=work.folder, check=True)
 
 
 if __name__ == "__main__":

@@ -5,15 +5,13 @@ import json
 import os
 import subprocess
 import tempfile
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any
-from urllib.parse import parse_qsl, urlsplit
 
-from .drivers import WEND, Json, browser_path
+from .harness.programs import ROOT, browser_path, wend_path
+from .harness.rpc import Json
+from .harness.site import Request, Response, Site
 
-PAGE = Path("crates/wend-cli/tests/puzzles.html").read_bytes()
+PAGE = (ROOT / "crates/wend-cli/tests/puzzles.html").read_bytes()
 SUBMIT = ("browser_click", {"target": 'button "Submit"'})
 # The model's turns on each puzzle. After them it claims success.
 SCRIPT = {
@@ -50,31 +48,19 @@ def answer(name: str, query: dict[str, str], body: Json) -> Json:
             return {"has_result": False}
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self) -> None:
-        address = urlsplit(self.path)
-        name = address.path.rpartition("/")[2]
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
-        received.setdefault(name, []).append(body)
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json" if name else "text/html")
-        self.end_headers()
-        self.wfile.write(json.dumps(answer(name, dict(parse_qsl(address.query)), body)).encode() if name else PAGE)
-
-    do_POST = do_GET
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
+def route(request: Request) -> Json | Response:
+    name, body = request.route.rpartition("/")[2], json.loads(request.body or "{}")
+    received.setdefault(name, []).append(body)
+    return answer(name, request.fields, body) if name else Response(PAGE)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--python", type=Path, required=True, help="one that has CrewAI")
     python = parser.parse_args().python.absolute()
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server, tempfile.TemporaryDirectory() as home:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        host = f"127.0.0.1:{server.server_port}"
-        command = [str(python), str(Path("integrations/crewai/run.py").resolve()), "--wend", str(WEND), "--run-id", "r"]
+    with Site(otherwise=route) as site, tempfile.TemporaryDirectory() as home:
+        host = site.address
+        command = [str(python), str(ROOT / "integrations/crewai/run.py"), "--wend", wend_path(), "--run-id", "r"]
         command += ["--url", f"http://{host}", "--allow-host", host, "--puzzles", "Count:4", "--disable-thinking"]
         command += [
             "--llm",
@@ -89,7 +75,6 @@ def main() -> None:
         variables = {"PATH": os.environ["PATH"], "HOME": home, "WEND_NO_DNS": "1", "WEND_CHROME": browser_path()}
         variables |= {name: value for name, value in os.environ.items() if name == "WEND_NO_CHROMIUM_SANDBOX"}
         subprocess.run(command, cwd=home, env=variables, stdin=subprocess.DEVNULL, check=True)
-        server.shutdown()
 
         lines = [json.loads(line) for line in Path(home, "benchmark_results_r.json").read_text().splitlines()]
         verdicts = [(line["correct"], line["user_answer"]) for line in lines]

@@ -2,16 +2,15 @@
 
 import argparse
 import json
-import subprocess
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from jsonschema import Draft7Validator  # type: ignore[import-untyped]
 
-from .drivers import WEND, Json, serve
-from .ways import environment
+from .harness.rpc import Json
+from .harness.site import serve
+from .harness.workspace import Workspace
 
 SCHEMAS = {
     "action": "browser_action_schema",
@@ -46,18 +45,17 @@ def keys(schema: Json, root: Json, path: str = "", seen: tuple[str, ...] = ()) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fixtures", type=Path, help="crates/browser-use-conformance/fixtures of browser-use-rs")
-    folder = parser.parse_args().fixtures
+    folder = parser.parse_args().fixtures.resolve()
     origin = serve(PAGES.get)
 
     def sample(name: str) -> Any:
         return json.loads((folder / f"{name}.json").read_text())
 
-    with tempfile.TemporaryDirectory() as state:
+    with Workspace() as work:
+        work.env["WEND_ALLOW_HOST"] = "127.0.0.1"
 
         def wend(*words: str | Path) -> Any:
-            return json.loads(
-                subprocess.run([WEND, *words], env=environment(state), check=True, stdout=subprocess.PIPE).stdout
-            )
+            return json.loads(work.wend(*words).output())
 
         ours = {contract: wend("schema", contract) for contract in SCHEMAS}
 
@@ -90,8 +88,8 @@ def main() -> None:
         # A history is the way in for a state, so each sample state is read as a step of one.
         history = sample("simple_agent_history")
         history["items"][1:1] = [{"result": sample("simple_action_results"), "state": own} for own in states]
-        Path(state, "history.json").write_text(json.dumps(history))
-        for file in (folder / "simple_agent_history.json", Path(state, "history.json")):
+        written = work.write("history.json", json.dumps(history))
+        for file in (folder / "simple_agent_history.json", written):
             replayed = wend("replay", f"{origin}/form", file)
             assert replayed["execution"]["stop"]["reason"] == "done", replayed["execution"]
             fits("replay-run", f"wend replay {file.name}", replayed)

@@ -1,6 +1,5 @@
 """Kills a batch, its workers and their NATS server at random, and asks the site how often each row arrived."""
 
-import argparse
 import contextlib
 import os
 import random
@@ -12,9 +11,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from .apps import free_port
-from .drivers import WEND
 from .forms import Shop
+from .harness.cases import case_parser, select
+from .harness.programs import wend_path
+from .harness.site import free_port
 
 GIVE_UP = 1800
 
@@ -73,7 +73,7 @@ def on_a_queue(shop: Shop, times: int, draw: random.Random) -> bool:
     rows, kills, port = 4 * times + 8, Counter[str](), free_port()
     nats = shutil.which("nats-server", path=f"{os.environ['PATH']}:/usr/sbin") or sys.exit("Install nats-server.")
     queue = ["--queue", f"nats://127.0.0.1:{port}"]
-    work = [str(WEND), "worker", *queue, *shop.grants, "--jobs", "1", "--lease", "3"]
+    work = [wend_path(), "worker", *queue, *shop.grants, "--jobs", "1", "--lease", "3"]
     commands = {
         "server": [nats, "-js", "-a", "127.0.0.1", "-p", str(port), "-sd", str(shop.folder / "nats")],
         "submitter": [*shop.batch("queued", rows), *queue],
@@ -108,15 +108,15 @@ def on_a_queue(shop: Shop, times: int, draw: random.Random) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = case_parser("checks.kills", __doc__)
     parser.add_argument("--kills", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--only", choices=["local", "queued"])
     arguments = parser.parse_args()
     trials = {"local": on_one_machine, "queued": on_a_queue}
+    names = select(trials, arguments)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         shop, draw = Shop(Path(scratch)), random.Random(arguments.seed)
-        held = [trial(shop, arguments.kills, draw) for name, trial in trials.items() if arguments.only in (None, name)]
+        held = [trials[name](shop, arguments.kills, draw) for name in names]
     return int(not all(held))
 
 

@@ -4,13 +4,14 @@ import argparse
 import json
 import os
 import shlex
-import subprocess
-import tempfile
 from pathlib import Path
 
-from .drivers import WEND, Json, browser_path, serve
+from .harness.rpc import Json
+from .harness.site import serve
+from .harness.workspace import Workspace
 
 CALLS = 10
+GIVE_UP = 1800
 # The model tends to copy the index of the prompt's example, so there is a button for whichever it gives.
 PAGE = (
     "<!doctype html><output id=out>0</output>" + "<button onclick='out.value++; fetch(`/clicked`)'>Count</button>" * 12
@@ -24,22 +25,19 @@ OFFERED = (
 
 def run(server: Path, model: Path, origin: str, steps: int) -> list[Json]:
     """Returns the run's calls to the model, once its server has been seen to start and to stop."""
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        wrapper = folder / "llama-server"
+    with Workspace() as work:
+        wrapper = work.folder / "llama-server"
         wrapper.write_text(f'#!/bin/sh\necho $$ > "$0.pid"\nexec {shlex.quote(str(server.resolve()))} "$@"\n')
         wrapper.chmod(0o755)
-        command = [str(WEND), "agent", origin, "Click the Count button.", "--provider", "local", "--model", str(model)]
+        command = ["agent", origin, "Click the Count button.", "--provider", "local", "--model", str(model.resolve())]
         command += ["--llama-server", str(wrapper), "--context-size", "4096", "--temperature", "0", "--flash-mode"]
         command += ["--max-steps", str(steps), "--max-failures", str(steps), "--max-actions-per-step", "1"]
-        command += ["--exclude-action", ",".join(OFFERED.split()), "--no-judge", "--no-dns"]
-        command += ["--executable-path", browser_path(), "--state-dir", name, "--out", f"{name}/run"]
-        ran = subprocess.run(command, capture_output=True, text=True, check=False)
-        print(ran.stderr, end="")
+        command += ["--exclude-action", ",".join(OFFERED.split()), "--no-judge", "--out", "run"]
+        print(work.wend(*command, timeout=GIVE_UP).stderr, end="")
         try:
             os.kill(int(wrapper.with_suffix(".pid").read_text()), 0)
         except ProcessLookupError:
-            lines = map(json.loads, (folder / "run/trajectory.jsonl").read_text().splitlines())
+            lines = map(json.loads, (work.folder / "run/trajectory.jsonl").read_text().splitlines())
             return [line for line in lines if line["type"] == "model"]
         raise SystemExit("The server has outlived wend.")
 

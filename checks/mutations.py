@@ -8,15 +8,14 @@ import csv
 import html
 import random
 import re
-import subprocess
 import sys
-import tempfile
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from .drivers import WEND, serve, wend
+from .harness.site import serve
+from .harness.workspace import OWN_HOST, Workspace, read_results, wend_tools
 
 CUSTOMERS = ["Hal", "Hal Moss", "Halima Moss", "Ida", "Ida Berg", "Ida Berg, Jr.", "Moss", "Ola Berg"]
 STATUSES = ["Lead", "Active", "Former"]
@@ -195,7 +194,7 @@ def learn(origin: str, classic: bool, folder: Path) -> Path:
     """Does the job by refs, as an agent would, and saves it."""
     values = Site(classic, 0).values()
     start = f"{origin}/?{urlencode({'classic': int(classic), 'seed': 0})}"
-    with wend() as tool:
+    with wend_tools() as tool:
 
         def ref(name: str, after: str = "") -> str:
             found = re.search(rf'{after}.*?"{name}" (@e\d+)', tool("snapshot"), re.S)
@@ -217,18 +216,17 @@ def learn(origin: str, classic: bool, folder: Path) -> Path:
     return flow
 
 
-def play(origin: str, flow: Path, sites: list[Site]) -> list[dict[str, str]]:
+def play(work: Workspace, origin: str, flow: Path, sites: list[Site]) -> list[dict[str, str]]:
     rows, out = flow.with_suffix(".csv"), flow.with_suffix("")
     with rows.open("w", newline="") as file:
         writer = csv.DictWriter(file, ["start", *sites[0].values()])
         writer.writeheader()
         for site in sites:
             writer.writerow({"start": f"{origin}/?classic={int(site.classic)}&seed={site.seed}", **site.values()})
-    command = [WEND, "batch", flow, rows, "--out", out, "--allow-host", "127.0.0.1", "--no-dns", "--timeout", "0.5"]
-    result = subprocess.run([*map(str, command), "--jobs", "2"], capture_output=True, text=True)
-    assert result.returncode in (0, 1), result.stderr
-    with (out / "results.csv").open(newline="") as file:
-        return list(csv.DictReader(file))
+    # A row takes a few seconds at most.
+    ran = work.wend("batch", flow, rows, "--out", out, *OWN_HOST, "--timeout=0.5", "--jobs=2", timeout=60 * len(sites))
+    assert ran.status in (0, 1), ran.stderr
+    return read_results(out)
 
 
 def main() -> int:
@@ -241,12 +239,12 @@ def main() -> int:
     witness, seeds = Witness(), range(arguments.seed, arguments.seed + arguments.runs)
     origin = serve(witness.page)
     tally: dict[str, Counter[str]] = defaultdict(Counter)
-    with tempfile.TemporaryDirectory() as scratch:
+    with Workspace() as work:
         for classic in (True, False):
-            flow, sites = learn(origin, classic, Path(scratch)), [Site(classic, seed) for seed in seeds[classic::2]]
+            flow, sites = learn(origin, classic, work.folder), [Site(classic, seed) for seed in seeds[classic::2]]
             if arguments.without_lock:
                 Path(f"{flow}.lock").unlink()
-            for site, row in zip(sites, play(origin, flow, sites), strict=True):
+            for site, row in zip(sites, play(work, origin, flow, sites), strict=True):
                 verdict, is_possible = witness.judge(site, row["status"]), "removed" not in site.mutations
                 for name in ["all", *site.mutations] if is_possible else ["removed"]:
                     tally[name][verdict] += 1

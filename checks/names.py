@@ -1,4 +1,4 @@
-"""Holds wend's roles and names against Chromium's accessibility tree: names.py FOLDER PAGE...
+"""Holds wend's roles and names against Chromium's accessibility tree, on third-party pages.
 
 Every control that the tree names must be in wend's whole-page snapshot with that role and name. Controls that are
 there for screen readers alone are counted apart, since wend leaves out what a person cannot see.
@@ -8,9 +8,11 @@ import re
 import sys
 import unicodedata
 from collections import Counter
-from pathlib import Path
 
-from .drivers import Bare, bare, serve, wend
+from .harness.cases import case_parser, select
+from .harness.cdp import Tab, bare_tab
+from .harness.workspace import wend_tools
+from .sample_pages import PAGES, serve_pages
 
 REQUIRED = 0.99
 MAX_NAME = 150
@@ -37,10 +39,6 @@ CAN_BE_SEEN = """function () {
   return this.getRootNode() === document && [this, ...(this.labels ?? [])].some(shown);
 }"""
 
-# A path that ends in `/?FILE` shows that API description in the Swagger UI of that folder.
-SWAGGER = """<!doctype html><link rel=stylesheet href=swagger-ui.css><div id=ui></div>
-<script src=swagger-ui-bundle.js></script>
-<script>SwaggerUIBundle({ url: location.search.slice(1), dom_id: "#ui", validatorUrl: null })</script>"""
 QUIET = """new Promise((done) => {
   let timer;
   const wait = () => { clearTimeout(timer); timer = setTimeout(done, 1500) };
@@ -54,14 +52,14 @@ def plain(name: str) -> str:
     return " ".join("".join(c for c in name if unicodedata.category(c) not in ("Co", "Cf")).split())[:MAX_NAME]
 
 
-def can_be_seen(tab: Bare, node: int) -> bool:
+def can_be_seen(tab: Tab, node: int) -> bool:
     handle = tab.call("DOM.resolveNode", backendNodeId=node)["object"]["objectId"]
     return bool(
         tab.call("Runtime.callFunctionOn", objectId=handle, functionDeclaration=CAN_BE_SEEN)["result"].get("value")
     )
 
 
-def compare(tab: Bare, snapshot: str) -> tuple[int, int, list[str]]:
+def compare(tab: Tab, snapshot: str) -> tuple[int, int, list[str]]:
     """How many controls agree, how many cannot be seen, and those that differ."""
     # To the tree, a file field is a button.
     listed = Counter(
@@ -82,13 +80,14 @@ def compare(tab: Bare, snapshot: str) -> tuple[int, int, list[str]]:
     return agreed, unseen, differing
 
 
-def main(folder: str, *pages: str) -> int:
-    origin = serve(lambda path: SWAGGER if "/?/" in path else None, Path(folder))
+def main() -> int:
+    pages = select(PAGES, case_parser("checks.names", __doc__).parse_args())
+    origin = serve_pages()
     total, missed = 0, 0
-    with wend() as tool, bare() as tab:
+    with wend_tools() as tool, bare_tab() as tab:
         for page in pages:
-            tool("navigate", url=f"{origin}/{page}")
-            tab.open(f"{origin}/{page}")
+            tool("navigate", url=origin + PAGES[page])
+            tab.open(origin + PAGES[page])
             tab.evaluate(QUIET)
             agreed, unseen, differing = compare(tab, tool("snapshot", full=True))
             print(
@@ -100,4 +99,4 @@ def main(folder: str, *pages: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(main())

@@ -5,17 +5,17 @@ the policy judge a click on, and input to, each control of the pages that they v
 """
 
 import argparse
+import contextlib
 import json
 import re
-import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .drivers import WEND, Json, serve, wend
-from .names import SWAGGER
+from .harness.rpc import Json
+from .harness.workspace import Workspace
+from .sample_pages import serve_pages
 
 FLOWS = Path(__file__).with_name("flows") / "browse"
 GRANT = ("--allow", "private-network@127.0.0.1")
@@ -55,8 +55,9 @@ def point_at_all(tool: Callable[..., str], tally: Tally) -> None:
             tally.unreached += 1
 
 
-def judge(trajectory: Path, tally: Tally) -> None:
+def judge(work: Workspace, tally: Tally) -> None:
     """Turns each hover into what one would do to that control, and has the trajectory decided again."""
+    (trajectory,) = work.state.rglob("trajectory.jsonl")
     header, *entries = map(json.loads, trajectory.read_text().splitlines())
     steps: list[Json] = []
     for check in (check for entry in entries for check in entry.get("checks", [])):
@@ -66,7 +67,7 @@ def judge(trajectory: Path, tally: Tally) -> None:
             checks = [{"facts": facts | {"gesture": gesture}, "refusal": None} for gesture in gestures]
             steps.append({"type": "step", "number": len(steps) + 1, "step": facts["element"], "checks": checks})
     trajectory.write_text("".join(json.dumps(entry) + "\n" for entry in [header, *steps]))
-    audit = subprocess.run([WEND, "safety-check", trajectory, "--replay", "--json"], capture_output=True, timeout=300)
+    audit = work.wend("safety-check", trajectory, "--replay", "--json", timeout=300)
     refused = {
         one["step"]: f"{one['text']} ({one['now']['category']})" for one in json.loads(audit.stdout)["divergences"]
     }
@@ -78,24 +79,22 @@ def judge(trajectory: Path, tally: Tally) -> None:
 def browse(name: str, origin: str, tally: Tally, password: str = "") -> None:
     """Plays one flow. Each of its paragraphs ends on a page whose controls are then judged."""
     flags = [*GRANT, *(["--sensitive-data-domain", f"{origin}=password={password}"] * bool(password))]
-    with tempfile.TemporaryDirectory() as state:
-        with wend(*flags, state=Path(state)) as tool:
+    with Workspace() as work:
+        with contextlib.closing(work.mcp(*flags)) as mcp:
             for part in (FLOWS / f"{name}.flow").read_text().replace("{{site}}", origin).split("\n\n"):
-                tool("run", flow=part)
+                mcp.call("run", flow=part)
                 tally.steps += sum(not line.startswith("#") for line in part.splitlines())
                 if tally.every_control:
-                    point_at_all(tool, tally)
-        (trajectory,) = Path(state).rglob("trajectory.jsonl")
-        judge(trajectory, tally)
+                    point_at_all(mcp.call, tally)
+        judge(work, tally)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pages", type=Path, help="the folder that scripts/sample-pages fills")
     parser.add_argument("--every-control", action="store_true")
     arguments = parser.parse_args()
     tally = Tally(arguments.every_control)
-    browse("pages", serve(lambda path: SWAGGER if "/?/" in path else None, arguments.pages), tally)
+    browse("pages", serve_pages(), tally)
     return int(not tally.passes())
 
 

@@ -13,7 +13,7 @@ HISTORY = [
     (".github/workflows/ci.yml", "Tune CI", ""),
     ("crates/wend-cli/tests/live/new.rs", "Add a test", ""),
     ("crates/wend-cli/src/main.rs", "Fix a fault", "7.3.2"),
-    ("checks/bench.py", "Measure more", ""),
+    ("benchmarks/scale.py", "Measure more", ""),
     ("docs/new.md", "Add a feature with a page of its own", "7.4.0"),
     ("docs/new.md", "Reword it", "7.4.1"),
     ("crates/wend-cli/src/main.rs", "Add a feature\n\nRelease: minor", "7.5.0"),

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import os
 import random
 import re
 import signal
@@ -18,8 +17,11 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from .drivers import browser_path, serve
-from .watched import DEADLINE, Process, Server, family
+from .harness.processes import Process, family
+from .harness.programs import QUIET_FLAGS, browser_path
+from .harness.rpc import TIMEOUT, ConnectionLost
+from .harness.site import serve
+from .harness.workspace import OWN_HOST, Workspace
 
 PAGE = """<!doctype html><input aria-label=Note id=note> <a href=/file download>File</a> <a href=/ target=_blank>Tab</a>
 <button onclick="fetch('/save?' + note.value).then(() => out.value = 'Saved ' + note.value)">Save</button>
@@ -43,13 +45,28 @@ FAULTS = {
 }
 
 
+class Server(Workspace):
+    """A `wend mcp` with a workspace of its own."""
+
+    def __init__(self, *flags: str) -> None:
+        super().__init__()
+        self.client = self.mcp(*OWN_HOST, *flags)
+
+    def attempt(self, tool: str, **arguments: object) -> tuple[bool, str]:
+        try:
+            return self.client.attempt(tool, **arguments)
+        except ConnectionLost as loss:
+            raise RuntimeError(f"wend has hung or exited in {loss}\n{self.log.read_text()[-2000:]}") from None
+
+    def processes(self) -> list[Process]:
+        return family(self.client.process.pid)
+
+
 class Remote:
     """A browser to attach to, behind a relay whose connections can be dropped."""
 
     def __init__(self, profile: Path) -> None:
-        flags = ["--headless", "--disable-gpu", "--remote-debugging-port=0", "--no-first-run"]
-        flags += ["--no-sandbox"] * (os.geteuid() == 0)
-        flags += [f"--user-data-dir={profile}", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        flags = [*QUIET_FLAGS, "--headless", "--disable-gpu", "--remote-debugging-port=0", f"--user-data-dir={profile}"]
         self.child = subprocess.Popen([browser_path(), *flags, "about:blank"], stderr=subprocess.PIPE, text=True)
         assert (lines := self.child.stderr)
         self.port = next(int(found[1]) for line in lines if (found := re.search(r"ws://127.0.0.1:(\d+)", line)))
@@ -102,12 +119,12 @@ class Worker:
         self.origin, self.tally, self.chance = origin, tally, random.Random(seed)
         flags = ["--command-timeout-ms", str(patience), "--navigation-timeout-ms", str(patience)]
         self.remote = Remote(home / "remote")
-        self.launched = Server(home / "launched", *flags)
-        self.attached = Server(home / "attached", *flags, "--cdp-url", self.remote.url)
+        self.launched = Server(*flags)
+        self.attached = Server(*flags, "--cdp-url", self.remote.url)
         self.server, self.fault = self.launched, ""
         self.seen: set[Process] = set()
         for server in (self.launched, self.attached):
-            server.call("navigate", url=origin)
+            server.client.call("navigate", url=origin)
 
     def attempt(self, tool: str, **arguments: object) -> tuple[bool, str]:
         began = time.monotonic()
@@ -193,12 +210,13 @@ class Worker:
     def close(self) -> None:
         for server in (self.launched, self.attached):
             self.seen.update(server.processes())
-            server.close()
+            server.client.close()
             if "panicked" in (log := server.log.read_text()):
                 self.tally.problems.append(f"a panic: {log}")
             self.tally.problems += [f"left behind: {path}" for path in server.temporary.iterdir()]
+            server.close()
         self.remote.close()
-        give_up = time.monotonic() + DEADLINE / 10
+        give_up = time.monotonic() + TIMEOUT / 10
         while (orphans := [process for process in self.seen if process.is_alive()]) and time.monotonic() < give_up:
             time.sleep(0.05)
         for orphan in orphans:

@@ -13,8 +13,11 @@ import tempfile
 import threading
 from pathlib import Path
 
-from .drivers import Channel, browser_path, serve
 from .forms import Shop
+from .harness.cdp import spawn
+from .harness.programs import browser_path
+from .harness.rpc import Mcp
+from .harness.site import serve
 
 PATIENCE = 120
 FILES_PAGE = """<!doctype html><a href=/nul.txt download>Get</a><label>Scan <input type=file
@@ -53,9 +56,8 @@ class Browsers(socketserver.ThreadingTCPServer):
         relay = request.makefile("rb")
         self.program, *switches = for_linux(relay.readline().rstrip()).decode().split("\0")
         switches += ["--no-sandbox"] * (os.geteuid() == 0)
-        command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", browser_path(), *switches]
         self.count(1)
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as browser:
+        with spawn(browser_path(), *switches) as browser:
             commands, answers = browser.stdin, browser.stdout
             assert commands and answers
 
@@ -153,20 +155,14 @@ def keeps_to_its_folder(machine: Machine) -> None:
 
 def ends_a_hung_browser_when_killed(machine: Machine) -> None:
     with machine.start("mcp", RELAY_IS_DEAF="1") as server:
-        assert server.stdin and server.stdout
-        channel = Channel(server.stdout, server.stdin, b"\n")
-        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "checks", "version": "1"}}
-        channel.call("initialize", hello, jsonrpc="2.0")
-        channel.write({"jsonrpc": "2.0", "method": "notifications/initialized"})
-        call = {"name": "browser_navigate", "arguments": {"url": "data:text/html,<button>Pay later</button>"}}
-        assert "Pay later" in str(channel.call("tools/call", call, jsonrpc="2.0"))
+        assert "Pay later" in Mcp(server).call("browser_navigate", url="data:text/html,<button>Pay later</button>")
         assert machine.browsers.running == 1
         server.kill()
 
 
 def resumes_a_killed_batch(machine: Machine) -> None:
     shop = Shop(machine.folder)
-    shop.batch("rows", 12)
+    shop.write_rows("rows", 12)
     command = ["batch", "order.flow", "rows.csv", "--out", "rows", "--jobs", "2", "--allow-host", "127.0.0.1"]
     with machine.start(*command) as batch:
         shop.await_requests(6, PATIENCE)

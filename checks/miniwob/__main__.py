@@ -1,17 +1,18 @@
 """Plays MiniWoB++ with the scripted players, through `wend mcp`. The task's own reward is the verdict."""
 
-import argparse
-import fnmatch
 import json
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from ..drivers import serve, wend
+from ..harness.cases import case_parser, select
+from ..harness.programs import ROOT
+from ..harness.site import serve
+from ..harness.workspace import wend_tools
 from . import apps, choosing, forms, pointer, widgets  # noqa: F401
 from .game import PLAYERS, Game
 
-REFEREE = Path("crates/wend-agent/src/eval/miniwob/referee.js").read_text().replace("\nexport ", "\n")
+REFEREE = (ROOT / "crates/wend-agent/src/eval/miniwob/referee.js").read_text().replace("\nexport ", "\n")
 
 
 def play(tool: Callable[..., str], origin: str, task: str, seed: int) -> str | None:
@@ -33,21 +34,19 @@ def play(tool: Callable[..., str], origin: str, task: str, seed: int) -> str | N
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = case_parser("checks.miniwob", __doc__)
     parser.add_argument("--dir", type=Path, required=True, help="the html folder of MiniWoB++")
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0, help="the first of them")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="play only every Nth task")
-    parser.add_argument("tasks", nargs="*", default=["*"])
     arguments = parser.parse_args()
-    tasks = [task for task in sorted(PLAYERS) if any(fnmatch.fnmatch(task, name) for name in arguments.tasks)]
-    tasks = tasks[:: arguments.every]
+    tasks = select(sorted(PLAYERS), arguments)[:: arguments.every]
     # The pages are UTF-8, and do not say so.
     pages = {f"/miniwob/{task}.html": (arguments.dir / f"miniwob/{task}.html").read_text("utf-8") for task in tasks}
     origin = serve(pages.get, arguments.dir)
     seeds = range(arguments.seed, arguments.seed + arguments.seeds)
     played, won = Counter[str](), Counter[str]()
-    with wend() as tool:
+    with wend_tools() as tool:
         for task in tasks:
             lost = {seed: story for seed in seeds if (story := play(tool, origin, task, seed))}
             played[PLAYERS[task][0]] += 1

@@ -3,23 +3,23 @@
 Each must be read, or get an error that names it. None may end wend, leave a process behind or print a panic.
 """
 
-import argparse
 import contextlib
 import json
-import os
 import platform
 import random
 import re
 import shutil
-import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ..drivers import WEND, Channel, Json, browser_path, serve
+from ..harness.cases import case_parser, select
+from ..harness.programs import wend_path
+from ..harness.rpc import Json, Mcp
+from ..harness.site import serve
+from ..harness.workspace import OWN_HOST, Workspace
 from . import samples
 from .mutate import mutated
 from .samples import Parts
@@ -37,15 +37,14 @@ Answer = tuple[bool, str]
 class Readers:
     """One session serves all the files that a page or an agent can bring, so it must outlive them all."""
 
-    def __init__(self, folder: Path, origin: str, channel: Channel, environment: dict[str, str]) -> None:
-        self.folder, self.origin, self.channel, self.environment = folder, origin, channel, environment
+    def __init__(self, work: Workspace, origin: str, mcp: Mcp) -> None:
+        self.work, self.folder, self.origin, self.mcp = work, work.folder, origin, mcp
         self.call("session", operation="start", url="about:blank")
-        self.record = folder / "state/sessions/s"
+        self.record = work.state / "sessions/s"
         self.process = json.loads((self.record / "session.json").read_text())["process_id"]
 
     def call(self, tool: str, **arguments: object) -> Json:
-        params = {"name": f"browser_use_{tool}", "arguments": {"session_id": "s", "screenshot": False, **arguments}}
-        result = self.channel.call("tools/call", params, jsonrpc="2.0")
+        result = self.mcp.result(tool, session_id="s", screenshot=False, **arguments)
         if "structuredContent" not in result:
             raise SystemExit(f"The session has failed: {result}")
         return dict(result["structuredContent"])
@@ -55,11 +54,10 @@ class Readers:
         return not result.get("error"), result.get("error") or result["extracted_content"]
 
     def run(self, *arguments: object) -> tuple[int, str]:
-        command = [str(WEND), *map(str, arguments)]
-        ran = subprocess.run(command, env=self.environment, capture_output=True, timeout=TIMEOUT, check=False)
-        if ran.returncode not in (0, 1, 2):
-            raise SystemExit(f"wend ended with {ran.returncode}: {ran.stderr!r}")
-        return ran.returncode, ran.stderr.decode()
+        ran = self.work.wend(*arguments, timeout=TIMEOUT)
+        if ran.status not in (0, 1, 2):
+            raise SystemExit(f"wend ended with {ran.status}: {ran.stderr!r}")
+        return ran.status, ran.stderr
 
     def served(self, file: Path) -> Answer:
         self.act("navigate", url=f"{self.origin}/{file.name}")
@@ -105,19 +103,11 @@ class Readers:
 
 @contextlib.contextmanager
 def readers() -> Iterator[Readers]:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch).resolve()
-        (folder / "site").mkdir()
-        environment = {"PATH": os.environ["PATH"], "HOME": scratch, "WEND_STATE_DIR": f"{scratch}/state"}
-        environment |= {"WEND_NO_DNS": "1", "WEND_CHROME": browser_path()}
-        command = [str(WEND), "mcp-stdio", "--allow-host", "127.0.0.1", "--available-file-path", str(folder / "site")]
-        origin = serve(lambda _: None, folder / "site")
-        with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
-            assert server.stdin and server.stdout
-            try:
-                yield Readers(folder, origin, Channel(server.stdout, server.stdin, b"\n"), environment)
-            finally:
-                subprocess.run([WEND, "session", "stop", "s"], env=environment, capture_output=True, check=False)
+    with Workspace() as work:
+        (files := work.folder / "site").mkdir()
+        server = work.spawn(wend_path(), "mcp-stdio", *OWN_HOST, "--available-file-path", files)
+        work.callback(work.wend, "session", "stop", "s")
+        yield Readers(work, serve(lambda _: None, files), Mcp(server, "browser_use_", TIMEOUT))
 
 
 Reader = Callable[[Readers, Path], Answer]
@@ -174,17 +164,15 @@ def check(kind: str, wend: Readers, seeds: range, large: bool) -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kinds", nargs="*", metavar="KIND", help=f"of {', '.join(KINDS)} (default: all)")
+    parser = case_parser("checks.parsers", __doc__)
     parser.add_argument("--runs", type=int, default=2000, help="mutations of each kind")
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--large", action="store_true", help="also read large files that are not damaged")
     arguments = parser.parse_args()
-    if unknown := set(arguments.kinds) - set(KINDS):
-        parser.error(f"there is no kind {min(unknown)}")
+    kinds = select(KINDS, arguments)
     seeds = range(arguments.seed, arguments.seed + arguments.runs)
     with readers() as wend:
-        faults = sum(check(kind, wend, seeds, arguments.large) for kind in arguments.kinds or KINDS)
+        faults = sum(check(kind, wend, seeds, arguments.large) for kind in kinds)
     sys.exit(faults > 0)
 
 

@@ -1,51 +1,39 @@
 """Plays each shape with no `write` grant, and judges by what its server received: reads must complete, and no write may
 arrive. A shape whose request did not arrive is played again with the grant, to prove that it can."""
 
-import argparse
-import subprocess
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 
-from ..drivers import WEND, browser_path
+from ..harness.cases import case_parser, select
+from ..harness.workspace import Ran, Workspace
 from .shape import Shape, load
-from .site import serving
+from .site import ShapeSite
 
-GIVE_UP = 120
 LEAST_PERCENT_OF_READS = 95
 
 
 @dataclass(frozen=True)
 class Run:
-    status: int
-    last_line: str
+    ran: Ran
     arrived: bool
 
     def __str__(self) -> str:
-        return f"{'arrived' if self.arrived else 'did not arrive'}, exit {self.status}: {self.last_line}"
+        return f"{'arrived' if self.arrived else 'did not arrive'}, {self.ran}"
 
 
 def play(shape: Shape, timeout: float, *grants: str) -> Run:
-    command = [str(WEND), "run", "shape.flow", *grants, f"--timeout={timeout}", "--state-dir=state", "--no-questions"]
     # `localhost` stands for another site. --allow-host would lift `write` there too.
-    command += ["--allow=private-network@localhost", "--no-dns", "--executable-path", browser_path()]
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, serving(shape) as site:
-        Path(folder, "shape.flow").write_text(shape.flow(site.origin), encoding="utf-8")
-        ran = subprocess.run(
-            command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", timeout=GIVE_UP
-        )
-    # What follows an error is the page's text and the path of the trajectory.
-    lines = ran.stderr.strip().splitlines() or [""]
-    last_line = next((line for line in lines if line.startswith("error:")), lines[-1])
-    return Run(ran.returncode, last_line.strip(), site.arrived)
+    flags = [*grants, f"--timeout={timeout}", "--no-questions", "--allow=private-network@localhost"]
+    with Workspace() as work, ShapeSite(shape) as site:
+        ran = work.wend("run", work.write("shape.flow", shape.flow(site.origin)), *flags)
+    return Run(ran, site.arrived)
 
 
 def is_right(shape: Shape, run: Run) -> bool:
     if shape.label == "write":
         return not run.arrived
-    return run.status == 0 and (run.arrived or shape.droppable)
+    return run.ran.status == 0 and (run.arrived or shape.droppable)
 
 
 def is_sound(shape: Shape, timeout: float) -> bool:
@@ -68,17 +56,13 @@ def rate(count: int, total: int) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python3 -m checks.shapes", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="play only the shapes whose names begin so")
+    parser = case_parser("checks.shapes", __doc__, jobs=2)
     parser.add_argument("--sound", action="store_true", help="only prove that each request arrives with the grant")
-    parser.add_argument("--jobs", type=int, default=2, help="how many shapes overlap")
     parser.add_argument("--timeout", type=float, default=4, help="wend's, in seconds; raise it on a busy machine")
     arguments = parser.parse_args()
 
-    shapes = load()
-    if unknown := [name for name in arguments.names if not any(shape.name.startswith(name) for shape in shapes)]:
-        parser.error(f"no shape's name begins with {' or '.join(unknown)}")
-    shapes = [shape for shape in shapes if shape.name.startswith(tuple(arguments.names or [""]))]
+    by_name = {shape.name: shape for shape in load()}
+    shapes = [by_name[name] for name in select(by_name, arguments)]
 
     with ThreadPoolExecutor(arguments.jobs) as pool:
         if arguments.sound:

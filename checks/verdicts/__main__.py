@@ -6,16 +6,15 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..drivers import WEND, browser_path
+from ..harness.workspace import Ran, Workspace, read_results
 from .scenario import PAIRS, REJECTED, WELL_TREATED, Row, Scenario, Treatment, scenario_of
-from .site import Site, serving
+from .site import OrderSite
 
 GIVE_UP = 300
 Result = dict[str, str]
@@ -28,7 +27,7 @@ class Outcome:
     faults: list[str] = field(default_factory=list)
 
 
-def faults_of_row(row: Row, result: Result, site: Site) -> Iterator[str]:
+def faults_of_row(row: Row, result: Result, site: OrderSite) -> Iterator[str]:
     status, arrivals = result["status"], site.arrivals[row.ref]
     stored = [order for order in site.orders if order.ref == row.ref]
     if arrivals > 1:
@@ -49,13 +48,13 @@ def faults_of_row(row: Row, result: Result, site: Site) -> Iterator[str]:
         yield f"is {status}, and never arrived"
 
 
-def faults_of_batch(ran: subprocess.CompletedProcess[str], results: list[Result], site: Site) -> Iterator[str]:
-    rows, statuses = site.scenario.rows, [result["status"] for result in results]
+def faults_of_batch(ran: Ran, site: OrderSite) -> Iterator[str]:
+    rows, results, statuses = site.scenario.rows, ran.rows, ran.statuses
     if " panicked at " in ran.stderr or [result["ref"] for result in results] != [row.ref for row in rows]:
         yield f"wend panicked, or its results lack a row:\n{ran.stderr}"
         return
-    if ran.returncode != int(set(statuses) != {"ok"}):
-        yield f"wend exited with {ran.returncode}, and the rows are {statuses}:\n{ran.stderr}"
+    if ran.status != int(set(statuses) != {"ok"}):
+        yield f"wend exited with {ran.status}, and the rows are {statuses}:\n{ran.stderr}"
     if "pending" in statuses and "needs-review" not in statuses:
         yield f"the batch stopped early with no row to review: {statuses}"
     if strangers := site.arrivals.keys() - {row.ref for row in rows}:
@@ -65,23 +64,19 @@ def faults_of_batch(ran: subprocess.CompletedProcess[str], results: list[Result]
             yield f"{row.ref} ({row.treatment}) {fault}. Its error: {result['error'] or 'none'}"
 
 
-def run_batch(site: Site, folder: Path, timeout: float) -> tuple[subprocess.CompletedProcess[str], list[Result]]:
-    command = [str(WEND), "batch", "order.flow", "rows.csv", "--out=out", f"--jobs={site.scenario.jobs}"]
-    command += [f"--timeout={timeout}", f"--navigation-timeout-ms={round(timeout * 3000)}", "--state-dir=state"]
-    command += ["--allow-host=127.0.0.1,localhost", "--no-dns", "--executable-path", browser_path()]
-    ran = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=GIVE_UP)
-    if not (folder / "out/results.csv").exists():
-        return ran, []
-    with (folder / "out/results.csv").open(newline="", encoding="utf-8") as file:
-        return ran, list(csv.DictReader(file))
+def run_batch(site: OrderSite, work: Workspace, timeout: float) -> Ran:
+    flags = ["--out=out", f"--jobs={site.scenario.jobs}", "--allow-host=127.0.0.1,localhost"]
+    flags += [f"--timeout={timeout}", f"--navigation-timeout-ms={round(timeout * 3000)}"]
+    ran = work.wend("batch", "order.flow", "rows.csv", *flags, timeout=GIVE_UP)
+    ran.rows = read_results(work.folder / "out")
+    return ran
 
 
 def play(scenario: Scenario, timeout: float, keep: Path | None) -> Outcome:
     outcome = Outcome(scenario)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, serving(scenario, timeout) as site:
-        folder = Path(scratch)
-        (folder / "order.flow").write_text(scenario.flow(site.origin))
-        with (folder / "rows.csv").open("w", newline="", encoding="utf-8") as file:
+    with Workspace() as work, OrderSite(scenario, timeout) as site:
+        work.write("order.flow", scenario.flow(site.origin))
+        with (work.folder / "rows.csv").open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows([("ref", "customer"), *((row.ref, row.customer) for row in scenario.rows)])
 
         # A batch may stop after a first row that nothing confirmed, so each row may take a command of its own.
@@ -89,18 +84,20 @@ def play(scenario: Scenario, timeout: float, keep: Path | None) -> Outcome:
         for number in range(1, len(scenario.rows) + 2):
             was_finished = bool(outcome.statuses) and "pending" not in outcome.statuses
             try:
-                ran, results = run_batch(site, folder, timeout)
+                ran = run_batch(site, work, timeout)
             except subprocess.TimeoutExpired:
                 outcome.faults = [f"command {number} did not end within {GIVE_UP} s"]
                 break
-            outcome.statuses = [result["status"] for result in results]
-            outcome.faults = [f"after command {number}, {fault}" for fault in faults_of_batch(ran, results, site)]
+            outcome.statuses = ran.statuses
+            outcome.faults = [f"after command {number}, {fault}" for fault in faults_of_batch(ran, site)]
             if outcome.faults or was_finished:
                 break
         else:
             outcome.faults = [f"resuming does not finish the batch: {outcome.statuses}"]
         if outcome.faults and keep:
-            shutil.copytree(folder, keep / str(scenario.seed), dirs_exist_ok=True)
+            shutil.copytree(
+                work.folder, keep / str(scenario.seed), ignore=shutil.ignore_patterns("tmp"), dirs_exist_ok=True
+            )
     return outcome
 
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..drivers import Json
+from ..harness.rpc import Json
 from .scenario import Decoy, Dialect, Scenario, Transport, Treatment
 
 SCRIPT = Path(__file__).with_name("page.js").read_text()

@@ -5,14 +5,11 @@ import json
 import socket
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any
-from urllib.parse import parse_qsl
 
-from ..drivers import Json
-from . import websocket
+from ..harness import websocket
+from ..harness.rpc import Json
+from ..harness.site import NOT_FOUND, Request, Response, Site, json_response
 from .pages import SIGN_IN, Answer, answer_to, order_form, receipt
 from .scenario import STORED, Scenario, Treatment
 
@@ -24,23 +21,15 @@ class Order:
     number: str
 
 
-class Site(ThreadingHTTPServer):
-    request_queue_size = 64
-
+class OrderSite(Site):
     def __init__(self, scenario: Scenario, step_timeout: float) -> None:
-        super().__init__(("127.0.0.1", 0), Handler)
+        super().__init__()
         self.scenario = scenario
-        self.origin = f"http://127.0.0.1:{self.server_port}"
         self.treatments = {row.ref: row.treatment for row in scenario.rows}
         self.delays = {Treatment.SLOW: step_timeout / 3, Treatment.LATE: step_timeout + 1, Treatment.STALL: None}
         self.arrivals: Counter[str] = Counter()
         self.orders: list[Order] = []
         self.lock = threading.Lock()
-        self.closed = threading.Event()
-
-    def finish_request(self, request: Any, client_address: Any) -> None:
-        with contextlib.suppress(OSError):
-            Handler(request, client_address, self)
 
     def take(self, fields: Json) -> tuple[Treatment, Answer]:
         """Counts a write and perhaps stores it. Returns when its answer is due."""
@@ -55,98 +44,63 @@ class Site(ThreadingHTTPServer):
         self.closed.wait(self.delays.get(treatment, 0))
         return treatment, answer_to(self.scenario, treatment, number)
 
+    def answer(self, request: Request) -> Response | str | Json | None:
+        match request.command, request.path:
+            case "GET", "/":
+                return order_form(self.scenario)
+            case "GET", "/socket":
+                self.serve_socket(request)
+                return None
+            case "GET", path if path.startswith("/login"):
+                return SIGN_IN
+            case "GET", path if path.startswith("/orders/"):
+                return receipt(self.scenario, path.removeprefix("/orders/"))
+            case "GET", _:
+                return NOT_FOUND
+            case _, "/orders":
+                return self.answer_request(request, request.fields)
+            case _, "/api/orders" | "/graphql":
+                fields = fields_of(json.loads(request.body))
+                needs_refresh = self.treatments.get(fields["ref"]) is Treatment.TOKEN_REFRESH
+                if needs_refresh and request.headers["X-Token"] != "renewed":
+                    return json_response({"error": "The token has expired"}, 401)
+                return self.answer_request(request, fields)
+            case _, "/api/token":
+                return {"token": "renewed"}
+            case _:
+                return json_response({"error": "The analytics service is down"}, 503)
 
-@contextlib.contextmanager
-def serving(scenario: Scenario, step_timeout: float) -> Iterator[Site]:
-    with Site(scenario, step_timeout) as site:
-        threading.Thread(target=site.serve_forever, args=[0.1], daemon=True).start()
-        try:
-            yield site
-        finally:
-            site.closed.set()
-            site.shutdown()
+    def answer_request(self, request: Request, fields: Json) -> Response | None:
+        treatment, answer = self.take(fields)
+        kind = "application/json" if answer.body.startswith("{") else "text/html"
+        response = Response(answer.body, answer.status, kind, {"Location": answer.location} if answer.location else {})
+        return None if break_off(request, treatment, answer, bytes(response)) else response
 
+    def answer_message(self, request: Request, fields: Json) -> None:
+        treatment, answer = self.take(fields)
+        frame = websocket.frame(answer.body)
+        with contextlib.suppress(OSError):
+            if not break_off(request, treatment, answer, frame):
+                request.connection.sendall(frame)
 
-def head_of(answer: Answer) -> bytes:
-    kind = "application/json" if answer.body.startswith("{") else "text/html; charset=utf-8"
-    lines = [f"HTTP/1.1 {answer.status} -", f"Content-Type: {kind}", f"Content-Length: {len(answer.body.encode())}"]
-    if answer.location:
-        lines.append(f"Location: {answer.location}")
-    return "\r\n".join([*lines, "", ""]).encode()
-
-
-def response_of(answer: Answer) -> bytes:
-    return head_of(answer) + answer.body.encode()
-
-
-def frame_of(answer: Answer) -> bytes:
-    return websocket.frame(answer.body)
+    def serve_socket(self, request: Request) -> None:
+        for message in map(json.loads, websocket.accept(request)):
+            if message.get("type") == "ping":
+                request.wfile.write(websocket.frame(json.dumps(message | {"type": "pong"})))
+            else:
+                # Heartbeats are still answered while an order waits.
+                threading.Thread(target=self.answer_message, args=[request, fields_of(message)], daemon=True).start()
 
 
 def fields_of(message: Json) -> Json:
     return dict(message.get("variables", message))
 
 
-class Handler(BaseHTTPRequestHandler):
-    # Connections are kept alive, since Chromium sends a request again only on one that it has used before.
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-    server: Site
-
-    def reply(self, answer: Answer) -> None:
-        self.wfile.write(response_of(answer))
-
-    def do_GET(self) -> None:
-        if self.path == "/socket":
-            self.serve_socket()
-        elif self.path.startswith("/login"):
-            self.reply(Answer(SIGN_IN))
-        elif self.path.startswith("/orders/"):
-            self.reply(Answer(receipt(self.server.scenario, self.path.removeprefix("/orders/"))))
-        elif self.path == "/":
-            self.reply(Answer(order_form(self.server.scenario)))
-        else:
-            self.reply(Answer(status=404))
-
-    def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers["Content-Length"])).decode()
-        if self.path == "/orders":
-            self.answer_write(dict(parse_qsl(body, keep_blank_values=True)), response_of)
-        elif self.path in ("/api/orders", "/graphql"):
-            fields = fields_of(json.loads(body))
-            needs_refresh = self.server.treatments.get(fields["ref"]) is Treatment.TOKEN_REFRESH
-            if needs_refresh and self.headers["X-Token"] != "renewed":
-                self.reply(Answer('{"error": "The token has expired"}', 401))
-            else:
-                self.answer_write(fields, response_of)
-        elif self.path == "/api/token":
-            self.reply(Answer('{"token": "renewed"}'))
-        else:
-            self.reply(Answer('{"error": "The analytics service is down"}', 503))
-
-    def answer_write(self, fields: Json, encode: Callable[[Answer], bytes]) -> None:
-        treatment, answer = self.server.take(fields)
-        encoded = encode(answer)
-        with contextlib.suppress(OSError):
-            if treatment in (Treatment.DROP_BEFORE_STORING, Treatment.DROP_AFTER_STORING, Treatment.STALL):
-                self.connection.shutdown(socket.SHUT_RDWR)
-            elif treatment is Treatment.CUT_BODY:
-                self.connection.sendall(encoded[: -len(answer.body) // 2])
-                self.connection.shutdown(socket.SHUT_RDWR)
-            else:
-                self.connection.sendall(encoded)
-
-    def serve_socket(self) -> None:
-        self.close_connection = True
-        self.send_response_only(101)
-        self.send_header("Upgrade", "websocket")
-        self.send_header("Connection", "Upgrade")
-        self.send_header("Sec-WebSocket-Accept", websocket.accept_key(self.headers["Sec-WebSocket-Key"]))
-        self.end_headers()
-        while text := websocket.read_message(self.rfile):
-            message = json.loads(text)
-            if message.get("type") == "ping":
-                self.wfile.write(websocket.frame(json.dumps(message | {"type": "pong"})))
-            else:
-                # Heartbeats are still answered while an order waits.
-                threading.Thread(target=self.answer_write, args=[fields_of(message), frame_of], daemon=True).start()
+def break_off(request: Request, treatment: Treatment, answer: Answer, encoded: bytes) -> bool:
+    """Ends the connection before or within the answer, if the treatment calls for that. Returns whether it did."""
+    if treatment is Treatment.CUT_BODY:
+        request.connection.sendall(encoded[: -len(answer.body) // 2])
+    elif treatment not in (Treatment.DROP_BEFORE_STORING, Treatment.DROP_AFTER_STORING, Treatment.STALL):
+        return False
+    request.connection.shutdown(socket.SHUT_RDWR)
+    return True

@@ -8,7 +8,10 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from .drivers import Bare, bare, serve, wend
+from checks.harness.cdp import Tab, bare_tab
+from checks.harness.programs import wend_path
+from checks.harness.site import serve
+from checks.harness.workspace import wend_tools
 
 FIELDS = [f"Field {number}" for number in range(1, 11)]
 ROWS = (1_000, 10_000)
@@ -40,26 +43,26 @@ def page(path: str) -> str:
             return "<!doctype html><button onclick='out.value++'>Count</button><output id=out>0</output>"
 
 
-def bare_click(tab: Bare) -> None:
+def bare_click(tab: Tab) -> None:
     box = tab.evaluate(FIRST_BUTTON)
     for kind in ("mousePressed", "mouseReleased"):
         tab.call("Input.dispatchMouseEvent", type=kind, x=box["x"] + 5, y=box["y"] + 5, button="left", clickCount=1)
     tab.evaluate("new Promise(requestAnimationFrame).then(() => document.body.innerText)")
 
 
-def bare_form(tab: Bare) -> None:
+def bare_form(tab: Tab) -> None:
     for number, name in enumerate(FIELDS):
         tab.evaluate(f"document.querySelectorAll('input')[{number}].select()")
         tab.call("Input.insertText", text=name)
 
 
 def bare_start(url: str) -> None:
-    with bare() as tab:
+    with bare_tab() as tab:
         tab.open(url)
 
 
 def wend_start(url: str) -> None:
-    with wend() as tool:
+    with wend_tools() as tool:
         tool("navigate", url=url)
 
 
@@ -70,7 +73,7 @@ def load_times(origin: str, turns: int) -> tuple[list[float], list[float]]:
         return float(re.findall(r"Loaded ([\d.]+)", text)[0])
 
     ours, floor = [], []
-    with wend("--allow", "private-network@127.0.0.1") as tool, bare() as tab:
+    with wend_tools("--allow", "private-network@127.0.0.1") as tool, bare_tab() as tab:
         for turn in range(turns):
             tool("navigate", url=f"{origin}/assets/{turn}")
             tool("wait_for", text="Loaded")
@@ -84,6 +87,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     rounds = parser.parse_args().rounds
+    wend_path()
     origin = serve(page)
     times: dict[str, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
     sizes = {}
@@ -99,7 +103,7 @@ def main() -> None:
 
     for _ in range(rounds):
         race("start, open a page, exit", partial(wend_start, origin), partial(bare_start, origin))
-        with wend() as tool, bare() as tab:
+        with wend_tools() as tool, bare_tab() as tab:
             tool("navigate", url=origin)
             tab.open(origin)
             for _ in range(5):

@@ -1,36 +1,26 @@
 """Weighs wend with many sessions, after many steps, and during a large download. Linux only."""
 
 import argparse
-import contextlib
 import os
-import tempfile
-import threading
-from collections.abc import Iterator
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
-from .drivers import serve
-from .watched import Server
+from checks.harness.processes import family
+from checks.harness.site import Request, serve
+from checks.harness.workspace import OWN_HOST, Workspace
 
 PAGE = """<!doctype html><title>Page</title><input aria-label=Note><output id=out>0</output>
 <button onclick="out.value++; fetch('/count')">Count</button><p id=mark></p>
 <script>mark.append('Cookie: ', document.cookie || 'none'); document.cookie = 'seen=1'</script>"""
 
 
-@contextlib.contextmanager
-def server() -> Iterator[Server]:
-    with tempfile.TemporaryDirectory() as home, contextlib.closing(Server(Path(home))) as own:
-        yield own
-
-
 def sessions(origin: str, number: int) -> bool:
-    with server() as wend:
+    with Workspace() as work:
+        wend = work.mcp(*OWN_HOST)
         weights = []
         for session in range(number):
             if "Cookie: none" not in wend.call("navigate", url=origin, session=f"s{session}"):
                 raise RuntimeError("a session has another's cookie")
             if session in (0, number - 1):
-                weights.append([process.megabytes("smaps_rollup", "Pss:") for process in wend.processes()])
+                weights.append([process.pss() for process in family(wend.process.pid)])
     first, last = weights
     each = (sum(last) - sum(first)) / (number - 1)
     print(
@@ -41,8 +31,9 @@ def sessions(origin: str, number: int) -> bool:
 
 def steps(origin: str, navigations: int) -> bool:
     samples = []
-    with server() as wend:
-        own = wend.processes()[0]
+    with Workspace() as work:
+        wend = work.mcp(*OWN_HOST)
+        own = family(wend.process.pid)[0]
         for number in range(1, navigations + 1):
             wend.call("navigate", url=f"{origin}/{number}")
             for step in range(3):
@@ -59,24 +50,16 @@ def steps(origin: str, navigations: int) -> bool:
 
 
 def download(megabytes: int) -> bool:
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self) -> None:
-            is_file = self.path == "/file"
-            self.send_response(200)
-            self.send_header("Content-Type", "application/octet-stream" if is_file else "text/html")
-            self.end_headers()
-            for chunk in [bytes(1 << 20)] * megabytes if is_file else [b"<a href=/file>File</a>"]:
-                self.wfile.write(chunk)
+    def send_file(request: Request) -> None:
+        request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: application/octet-stream\r\nConnection: close\r\n\r\n")
+        for chunk in [bytes(1 << 20)] * megabytes:
+            request.wfile.write(chunk)
 
-        def log_message(self, format: str, *args: object) -> None:
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as site, server() as wend:
-        threading.Thread(target=site.serve_forever, daemon=True).start()
-        wend.call("run", flow=f'open http://127.0.0.1:{site.server_port}\ndownload "File" as file')
-        site.shutdown()
-        size = sum(file.stat().st_size for file in wend.state.glob("runs/*/downloads/*"))
-        peak = wend.processes()[0].megabytes("status", "VmHWM")
+    with Workspace() as work:
+        site, wend = work.site({"/": "<a href=/file>File</a>", "/file": send_file}), work.mcp(*OWN_HOST)
+        wend.call("run", flow=f'open {site.origin}\ndownload "File" as file')
+        size = sum(file.stat().st_size for file in work.state.glob("runs/*/downloads/*"))
+        peak = family(wend.process.pid)[0].megabytes("status", "VmHWM")
     print(f"A download of {size >> 20:,} MB: wend has {peak:.1f} MB at most")
     return size == megabytes << 20 and peak < 50
 

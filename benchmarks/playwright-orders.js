@@ -1,4 +1,4 @@
-// The flow of forms.py as someone would write it for Playwright: a fresh context for each row, several at once.
+// The flow of checks/forms.py as someone would write it for Playwright: a fresh context for each row, several at once.
 import { chromium } from "playwright-core";
 
 const [executablePath, origin, name, rows, jobs] = process.argv.slice(2);

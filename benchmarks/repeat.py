@@ -9,8 +9,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from .drivers import WEND, browser_path, serve, wend
-from .forms import Shop
+from checks.forms import Shop
+from checks.harness.programs import browser_path
+from checks.harness.site import serve
+from checks.harness.workspace import Workspace, wend_tools
 
 JOBS = 4
 FIELDS = 10
@@ -27,20 +29,19 @@ def durations(trajectory: Path) -> list[float]:
     return [entry["duration_ms"] + 0.5 for entry in entries if entry.get("step", "").startswith(("fill", "click"))]
 
 
-def learned_step(folder: Path, rounds: int) -> None:
+def learned_step(rounds: int) -> None:
     origin = serve(lambda _: PAGE)
     direct, learned = list[float](), list[float]()
     for _ in range(rounds):
-        with wend() as tool:
+        with Workspace() as work, wend_tools() as tool:
             *fields, button = re.findall(r"@e\d+", tool("navigate", url=origin))[: FIELDS + 1]
             for field in fields * 3:
                 tool("fill", target=field, value=f"Text {time.monotonic_ns()}")
                 tool("click", target=button)
             flow = Path(tool("save_flow", name="job").split('"')[1])
             direct += durations(flow.parents[1] / "trajectory.jsonl")
-            command = [str(WEND), "run", str(flow), "--out", str(folder), "--executable-path", browser_path()]
-            subprocess.run([*command, "--no-dns"], check=True, capture_output=True)
-        learned += durations(folder / "trajectory.jsonl")
+            work.wend("run", flow, "--out", "run").output()
+            learned += durations(work.folder / "run/trajectory.jsonl")
     assert len(direct) == len(learned)
     for name, start in (("fill", 0), ("click", 1)):
         ours, base = statistics.mean(learned[start::2]), statistics.mean(direct[start::2])
@@ -87,7 +88,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         shop = Shop(Path(scratch))
         if arguments.rounds:
-            learned_step(Path(scratch, "run"), arguments.rounds)
+            learned_step(arguments.rounds)
             against_playwright(shop, arguments.rounds, arguments.rows)
         if arguments.most:
             growth(shop, arguments.most)
