@@ -1,0 +1,10 @@
+"""Plays the fault cases. Each public function of a group's module is one case."""
+
+import sys
+
+from ..harness.cases import case_parser, cases_in, run_cases
+from . import cells, defaults, learning, reads, seeing, writes
+
+if __name__ == "__main__":
+    arguments = case_parser("checks.faults", __doc__, jobs=2).parse_args()
+    sys.exit(run_cases(cases_in(writes, reads, defaults, seeing, cells, learning), arguments))

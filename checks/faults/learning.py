@@ -1,0 +1,54 @@
+"""A saved flow runs as it stands."""
+
+import re
+from pathlib import Path
+
+from ..harness.rpc import Mcp
+from ..harness.site import Site
+from ..harness.workspace import Workspace, grants
+
+
+def _saved(work: Workspace, mcp: Mcp) -> Path:
+    mcp.call("save_flow", name="job")
+    return next(work.folder.rglob("job.flow"))
+
+
+def _replays(work: Workspace, site: Site, mcp: Mcp) -> None:
+    flow = _saved(work, mcp)
+    ran = work.wend("run", flow, *grants(site), "--timeout", "2")
+    assert ran.status == 0, (flow.read_text(), ran)
+
+
+def name_beside_a_hidden_icon(work: Workspace) -> None:
+    site = work.site("""<label style="display:flex;width:200px;border:1px solid;cursor:pointer"
+        onclick="o.textContent='Opened'"><div>Tags</div><div><i aria-hidden=true>arrow_drop_down</i></div></label>
+        <p id=o>""")
+    mcp, _ = work.open(site)
+    mcp.call("click", target="@e1")
+    assert "arrow_drop_down" not in (text := _saved(work, mcp).read_text()), text
+
+
+def drop_on_a_pane_with_no_name(work: Workspace) -> None:
+    site = work.site("""<div draggable=true>inject</div>
+        <div id=p style="height:200px;overflow:auto" ondragover=event.preventDefault() ondrop="o.textContent='Added'">
+        <svg width=2000 height=2000></svg></div><p id=o>""")
+    mcp, snapshot = work.open(site)
+    mcp.call("drag", **{"from": "@e1", "to": re.findall(r"@e\d+", snapshot)[-1]})
+    _replays(work, site, mcp)
+
+
+def prompt_that_shows_only_once(work: Workspace) -> None:
+    prompt = "<div role=dialog aria-label=News id=d>Get our news? <button onclick=d.remove()>No thanks</button></div>"
+    button = """<button onclick="this.after('Done')">Run</button>"""
+    site = work.site({"/": lambda request: prompt * (len(request.server.received("/")) == 1) + button})
+    mcp, _ = work.open(site)
+    mcp.call("click", target='"No thanks"')
+    mcp.call("click", target='"Run"')
+    _replays(work, site, mcp)
+
+
+def token_in_an_address_becomes_a_secret(work: Workspace) -> None:
+    site = work.site("Hello")
+    mcp = work.mcp(*grants(site, write=False))
+    mcp.call("navigate", url=site.origin + "/?token=9f8e7d6c5b4a")
+    assert "9f8e7d6c5b4a" not in (text := _saved(work, mcp).read_text()), text
