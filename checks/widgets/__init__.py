@@ -1,0 +1,1 @@
+"""Short flows against the dropdowns, pickers, sliders, editors and grids of third-party libraries."""
