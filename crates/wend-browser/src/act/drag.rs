@@ -1,7 +1,7 @@
 //! Dragging. A drag begins with the pointer, and if the page starts an HTML drag, goes on as one.
 
 use serde_json::{Value, json};
-use wend_core::step::Button;
+use wend_core::verb::Button;
 
 use super::input::{Command, dispatch, mouse, move_pointer};
 use super::wait_for_paint;

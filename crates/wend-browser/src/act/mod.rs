@@ -21,7 +21,7 @@ use wend_core::keys::Chord;
 use wend_core::policy::{Cause, Checkable, Facts, Input, Permit, Purpose};
 use wend_core::report::InputKind;
 use wend_core::secret::Revealed;
-use wend_core::step::Button;
+use wend_core::verb::Button;
 
 pub use self::navigation::abandon_navigation;
 pub use self::prepare::{frame_url, prepare};
