@@ -54,7 +54,7 @@ impl Context {
         let has_profile = wants_profile && !browser.is_profile_taken.swap(true, Ordering::AcqRel);
         let shared = Shared::new(browser.cdp.clone(), browser.options.clone(), &browser.info, options, has_profile);
         let (shared, router) = (Arc::new(shared), browser.router.clone());
-        let tabs = Tabs::new(shared.clone(), router.clone());
+        let tabs = Tabs { shared: shared.clone(), router: router.clone() };
         let mut context = Self { browser, shared: shared.clone(), tabs, proxy: None };
         let listener = match &context.browser.profile_proxy {
             Some(ProfileProxy::Open(listener)) if has_profile => Some(listener.clone()),

@@ -1,4 +1,5 @@
-//! What the operator has chosen about the browser. The fields have the names of browser-use's profile, and serialize as one.
+//! What the operator has chosen about the browser. The fields have the names of browser-use's profile, and serialize as
+//! one.
 
 use std::collections::BTreeMap;
 use std::fmt;

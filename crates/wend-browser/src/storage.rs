@@ -87,7 +87,8 @@ pub async fn load(tabs: &Tabs, state: &StorageState) -> Result<Option<String>> {
     Ok(tab.id.take())
 }
 
-/// Gives the cookies as the browser has taken them. The browser may shorten an expiry, which is no change of the session's.
+/// Gives the cookies as the browser has taken them. The browser may shorten an expiry, which is no change of the
+/// session's.
 async fn load_cookies(tabs: &Tabs, saved: &[Cookie]) -> Result<Vec<Cookie>> {
     let earlier = if tabs.shared.has_profile { read_cookies(tabs).await? } else { Vec::new() };
     let cookies: Vec<_> = saved.iter().map(Cookie::settable).collect();

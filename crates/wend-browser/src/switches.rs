@@ -42,7 +42,8 @@ const BASELINE: &[&str] = &[
 ];
 const HEADLESS_BASELINE: &[&str] = &["--hide-scrollbars", "--disable-gpu"];
 
-/// With these switches, wend is in control, says that it is, and nothing leaves the browser but through a proxy of its own.
+/// With these switches, wend is in control, says that it is, and nothing leaves the browser but through a proxy of its
+/// own.
 const CONFINEMENT: &[&str] = &[
     "--remote-debugging-pipe",
     "--enable-automation",

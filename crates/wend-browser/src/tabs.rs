@@ -40,14 +40,10 @@ impl fmt::Display for TabInfo {
 
 pub struct Tabs {
     pub shared: Arc<Shared>,
-    router: Arc<Router>,
+    pub router: Arc<Router>,
 }
 
 impl Tabs {
-    pub fn new(shared: Arc<Shared>, router: Arc<Router>) -> Self {
-        Self { shared, router }
-    }
-
     pub async fn create_target(&self) -> Result<String> {
         let mut params = self.shared.scoped(json!({ "url": "about:blank" }));
         // A tab that came to the front would get the keys that the person is typing.

@@ -1,5 +1,5 @@
-//! A session in the profile of a person's own browser. The session shares that profile with their tabs and workers, and has only
-//! the tabs that it opened or was told to switch to.
+//! A session in the profile of a person's own browser. The session shares that profile with their tabs and workers,
+//! and has only the tabs that it opened or was told to switch to.
 
 use serde_json::{Value, json};
 

@@ -292,10 +292,10 @@ async fn begin(tabs: &Tabs, op: &Op, receiver: Option<&Element>, cause: Option<C
     let is_involved = |world: &World| frames.iter().any(|frame| frame.world() == world);
     frames.extend(Frame::all_where(shared, |own| own.in_view && !own.stalled && !is_involved(&own.world)));
     // Nothing can follow from setting a field that nothing listens to.
-    let wants_frame = match op {
-        Op::Type { info, .. } => info.heard,
-        Op::Choose { element, .. } | Op::SetNative { element, .. } => !element.is_unheard(),
-        _ => true,
+    let skips_frame = match op {
+        Op::Type { info, .. } => !info.heard,
+        Op::Choose { element, .. } | Op::SetNative { element, .. } => element.is_unheard(),
+        _ => false,
     };
     let kind = shared.lock().writes.ledger.intention().kind;
     // What is searched for goes into requests that only read.
@@ -308,7 +308,7 @@ async fn begin(tabs: &Tabs, op: &Op, receiver: Option<&Element>, cause: Option<C
     };
     let armed = frames.iter().map(|frame| frame.world().clone()).collect();
     shared
-        .update(|state| state.activity = Activity { running: true, armed, wants_frame, cause, ..Activity::default() });
+        .update(|state| state.activity = Activity { running: true, armed, skips_frame, cause, ..Activity::default() });
 
     let arm = |at: usize| {
         let (intent, id) = match intent {

@@ -1,6 +1,5 @@
 //! Commands to a tab as a whole: navigation, history, dialogs and the caller's scripts.
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 use url::Url;
@@ -60,25 +59,13 @@ pub async fn navigate(tabs: &Tabs, url: &Url, new_tab: bool) -> Result<()> {
 }
 
 pub async fn go_history(tabs: &Tabs, offset: i8) -> Result<()> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct History {
-        current_index: usize,
-        entries: Vec<Entry>,
-    }
-    #[derive(Deserialize)]
-    struct Entry {
-        id: u64,
-        url: String,
-    }
-    let history: History = tabs.shared.cdp.call(&tabs.session().await?, "Page.getNavigationHistory", json!({})).await?;
+    let history: Value = tabs.shared.cdp.call(&tabs.session().await?, "Page.getNavigationHistory", json!({})).await?;
+    let at = history["currentIndex"].as_u64().and_then(|at| (at as usize).checked_add_signed(offset.into()));
     // A tab's first blank page is wend's doing, and not somewhere that the user has been.
-    let at = history.current_index.checked_add_signed(offset.into());
-    let entry = at.and_then(|at| history.entries.get(at).filter(|entry| at > 0 || entry.url != "about:blank"));
+    let entry = at.and_then(|at| history["entries"].get(at).filter(|entry| at > 0 || entry["url"] != "about:blank"));
     let entry = entry.ok_or(Error::NoHistory(if offset < 0 { "back" } else { "forward" }))?;
-    command(&tabs.shared, &begin_leaving(tabs).await?, "Page.navigateToHistoryEntry", json!({ "entryId": entry.id }))
-        .await
-        .map(drop)
+    let params = json!({ "entryId": entry["id"] });
+    command(&tabs.shared, &begin_leaving(tabs).await?, "Page.navigateToHistoryEntry", params).await.map(drop)
 }
 
 pub async fn reload(tabs: &Tabs) -> Result<()> {

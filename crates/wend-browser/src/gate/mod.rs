@@ -1,8 +1,8 @@
 //! The request gate: every document and every request that can carry a write waits here for the policy, in any tab,
 //! frame or worker, and at each redirect.
 //!
-//! The gate is enabled once, on the browser's own session. On a page's session it would miss popups, cross-site frames, and
-//! shared and service workers.
+//! The gate is enabled once, on the browser's own session. On a page's session it would miss popups, cross-site frames,
+//! and shared and service workers.
 
 mod sending;
 mod socket_rules;

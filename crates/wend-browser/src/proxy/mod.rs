@@ -1,25 +1,26 @@
 //! The SOCKS5 proxy through which every connection of one context goes. It resolves the name, has the policy vet the
 //! address, and dials that same address, so no redirect, worker or second DNS answer can get round it.
 
-mod dial;
 mod relay;
 mod tls;
 mod traffic;
 
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
 use fast_socks5::server::Socks5ServerProtocol;
 use fast_socks5::{ReplyError, Socks5Command};
+use futures_util::stream::{FuturesUnordered, StreamExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
-use tokio::time::{Instant, sleep, timeout};
-use wend_core::policy::Site;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+use wend_core::policy::{Facts, Site};
 use wend_os::Peers;
 
-use crate::egress::{DIAL_TIMEOUT, DialError, Upstream};
+use crate::egress::{DIAL_TIMEOUT, DialError, HEAD_START, Upstream};
+use crate::gate::may_open_socket;
 use crate::state::{Shared, State};
 
 const ACCEPT_BACKOFF: Duration = Duration::from_millis(250);
@@ -94,7 +95,7 @@ async fn serve(client: TcpStream, peers: Option<Peers>, shared: Arc<Shared>) -> 
     if shared.guards_profile() && shared.until(Instant::now() + ANNOUNCEMENT_DELAY, is_expected).await.is_none() {
         return request.reply_error(&ReplyError::ConnectionNotAllowed).await.ok();
     }
-    let dialled = timeout(DIAL_TIMEOUT, dial::dial(&shared, &site)).await;
+    let dialled = timeout(DIAL_TIMEOUT, dial(&shared, &site)).await;
     let dialled = dialled.unwrap_or_else(|_| Err(DialError::Failed(format!("{site} does not answer"))));
     tracing::debug!(target: "proxy", "{}", shared.vault.redact(&format!("{site} {:?}", dialled.as_ref().err())));
     shared.update(|state| state.dialled(site.clone(), dialled.as_ref().err()));
@@ -102,4 +103,39 @@ async fn serve(client: TcpStream, peers: Option<Peers>, shared: Arc<Shared>) -> 
     server.set_nodelay(true).ok()?;
     let client = request.reply_success(SocketAddr::from((Ipv4Addr::UNSPECIFIED, 0))).await.ok()?;
     relay::relay(client, server, &site, &shared).await.ok()
+}
+
+/// Looks the name up, has the policy vet each address, and dials one of those.
+async fn dial(shared: &Shared, site: &Site) -> Result<TcpStream, DialError> {
+    let addresses = shared.vetted(site).await.map_err(|refused| {
+        let (facts, refusal) = *refused;
+        shared.lock().record(&facts, Some(&refusal));
+        DialError::Refused(refusal)
+    })?;
+    shared.lock().record(&Facts::Connect { site: site.clone(), address: addresses.first().copied() }, None);
+    if !may_open_socket(shared, site).await {
+        return Err(DialError::Failed("its WebSocket was refused".into()));
+    }
+    let upstream = &shared.egress.upstream;
+    if upstream.resolves_for(site) {
+        return upstream.connect(site, None).await.map_err(DialError::Failed);
+    }
+    let connect = async |address: IpAddr| match upstream.serves(site) {
+        true => upstream.connect(site, Some(address)).await,
+        false => TcpStream::connect((address, site.port))
+            .await
+            .map_err(|error| format!("{site}: {}. Check that the server is running", error.kind())),
+    };
+    let advice = if upstream.serves(site) { ", or pass --proxy-dns if only the proxy knows it" } else { "" };
+    let mut failure = format!("the name {} was not found. Check its spelling{advice}", site.host);
+    let (mut addresses, mut attempts) = (addresses.into_iter(), FuturesUnordered::new());
+    loop {
+        attempts.extend(addresses.next().map(&connect));
+        match timeout_at(Instant::now() + HEAD_START, attempts.next()).await {
+            Ok(Some(Ok(stream))) => return Ok(stream),
+            Ok(Some(Err(why))) => failure = why,
+            Ok(None) => return Err(DialError::Failed(failure)),
+            Err(_) => {}
+        }
+    }
 }

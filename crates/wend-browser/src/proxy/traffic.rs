@@ -53,7 +53,8 @@ pub struct Outgoing {
     pub method: Option<String>,
     /// The lengths of the records among them that may begin a request.
     pub lengths: Vec<u16>,
-    /// The bytes begin a request on an HTTP/1.1 connection that has been idle for so long that its server may be closing it.
+    /// The bytes begin a request on an HTTP/1.1 connection that has been idle for so long that its server may be
+    /// closing it.
     pub is_on_stale_connection: bool,
 }
 

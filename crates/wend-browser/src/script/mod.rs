@@ -2,8 +2,6 @@
 
 mod bundles;
 pub mod call;
-#[cfg(test)]
-mod declarations;
 pub mod types;
 
 use schemars::JsonSchema;
@@ -49,3 +47,6 @@ pub fn install(cdp: &Connection, session: &str, has_documents: bool, lack_probe:
     add(json!({ "source": *CORE, "worldName": WORLD, "runImmediately": has_documents }));
     add(json!({ "source": *bundles::PROBE, "runImmediately": lack_probe }));
 }
+
+#[cfg(test)]
+mod declarations;

@@ -126,7 +126,7 @@ async fn after_arrival(tabs: &Tabs) {
 
 async fn wait_for_quiet(shared: &Arc<Shared>, timeout: Duration) -> Result<()> {
     let deadline = Instant::now() + MAX_WAIT.max(timeout);
-    let mut frame = shared.lock().activity.wants_frame;
+    let mut frame = !shared.lock().activity.skips_frame;
     loop {
         wait_for_holds(shared, timeout).await;
         let (progress, fetched, messages, worlds) = {

@@ -26,8 +26,9 @@ pub enum Delivery {
 }
 
 /// A popup or a download. The page announces it and the browser begins it, and either news can come first.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub enum Announced {
+    #[default]
     No,
     Since(Instant),
     Begun,
@@ -52,14 +53,24 @@ pub struct Chooser {
     pub multiple: bool,
 }
 
+/// The moment at which a value was made.
+pub struct Created(pub Instant);
+
+impl Default for Created {
+    fn default() -> Self {
+        Self(Instant::now())
+    }
+}
+
+#[derive(Default)]
 pub struct Activity {
-    pub began: Instant,
+    pub began: Created,
     /// An action has started, and has not settled yet.
     pub running: bool,
     /// The documents that were readied for the input. The one that it is meant for comes first.
     pub armed: Vec<World>,
-    /// Something may follow from the action on the next frame, even if nothing has changed yet.
-    pub wants_frame: bool,
+    /// Nothing can follow from the action on the next frame, unless the document has changed.
+    pub skips_frame: bool,
     /// Grows whenever some work of the action's begins or ends.
     pub progress: u64,
     pub delivery: Delivery,
@@ -92,36 +103,6 @@ pub struct Activity {
     pub answered: HashMap<String, u32>,
 }
 
-impl Default for Activity {
-    fn default() -> Self {
-        Self {
-            began: Instant::now(),
-            running: false,
-            armed: Vec::new(),
-            wants_frame: true,
-            progress: 0,
-            delivery: Delivery::Unseen,
-            cause: None,
-            failure: None,
-            fallback_failure: None,
-            chooser: None,
-            drag: None,
-            dropped: false,
-            sent: false,
-            has_socket_answer: false,
-            may_look_different: false,
-            arrived: false,
-            failed_status: None,
-            flashed: Vec::new(),
-            downloaded: Vec::new(),
-            refused_download: None,
-            tab: Announced::No,
-            download: Announced::No,
-            answered: HashMap::new(),
-        }
-    }
-}
-
 /// Work that holds a reply until it ends, or until `until`.
 pub struct Hold {
     pub until: Instant,
@@ -141,7 +122,7 @@ impl State {
             let is_main = frame.parent.is_none();
             let (limit, name) = match frame.phase {
                 Phase::Ready => continue,
-                _ if !is_main && frame.since < activity.began => continue,
+                _ if !is_main && frame.since < activity.began.0 => continue,
                 Phase::Requested => (Duration::from_millis(500), None),
                 Phase::Fetching if is_main => (navigation, Some("the next page".into())),
                 Phase::Parsing if is_main => (navigation / 4, Some(format!("the rest of {}", short_url(&frame.url)))),

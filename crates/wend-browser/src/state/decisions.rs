@@ -113,7 +113,7 @@ impl State {
         }
         self.writes.restart_waits();
         for tab in &mut self.tabs {
-            tab.restart_requests(self.activity.began);
+            tab.restart_requests(self.activity.began.0);
             let loading = tab.frames.values_mut().filter(|frame| frame.phase != Phase::Ready);
             loading.for_each(|frame| frame.since = Instant::now());
         }

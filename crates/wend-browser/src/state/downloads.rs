@@ -197,7 +197,7 @@ impl State {
     }
 
     pub(super) fn download_holds(&self) -> impl Iterator<Item = Hold> {
-        self.downloads.values().filter(|download| download.started >= self.activity.began).map(|download| Hold {
+        self.downloads.values().filter(|download| download.started >= self.activity.began.0).map(|download| Hold {
             until: download.started + DOWNLOAD_WAIT,
             name: Some(format!("the download of {}", Quoted(&download.name))),
         })

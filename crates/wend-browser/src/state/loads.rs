@@ -69,7 +69,7 @@ impl State {
         let (loads, signature) = (&mut tab.loads, request.signature());
         let began_by_clock = loads.asked.get(&signature).copied();
         // A long poll is asked for again as soon as it has been answered.
-        let is_asked_again = loads.answered.get(&round_of(&url)).is_some_and(|&when| when >= self.activity.began);
+        let is_asked_again = loads.answered.get(&round_of(&url)).is_some_and(|&when| when >= self.activity.began.0);
         if request.method == "GET" && is_asked_again && !self.writes.ledger.has_latest_input_written() {
             return false;
         }

@@ -169,7 +169,7 @@ impl State {
         self.log.push_back((kind, line));
     }
 
-    /// A page did not load, or a write was refused. The action in progress fails, or else the next reply begins with the error.
+    /// Fails the action in progress with a failed load or a refusal. With no action, the next reply begins with it.
     fn fail(&mut self, error: Error) {
         if let Error::Refused(refusal) = &error {
             self.notices.retain(|notice| !matches!(notice, Notice::Blocked(other) if other == refusal));

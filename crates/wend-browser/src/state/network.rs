@@ -326,7 +326,7 @@ impl State {
         }
         if request.matters() && self.activity.answered.len() < MAX_IN_FLIGHT {
             // A long poll that was waiting when the action began is asked again at once.
-            let was_waiting = request.started + Duration::from_secs(1) < self.activity.began;
+            let was_waiting = request.started + Duration::from_secs(1) < self.activity.began.0;
             *self.activity.answered.entry(signature).or_default() += if was_waiting { 3 } else { 1 };
             self.activity.progress += u64::from(!request.is_poll);
         }
@@ -392,12 +392,12 @@ impl State {
     fn awaited<'a>(&'a self, tab: &'a Tab) -> impl Iterator<Item = &'a TrackedRequest> {
         tab.requests.values().filter(|request| {
             let is_work = request.matters() && !request.is_poll;
-            is_work && request.started >= self.activity.began && tab.frames.contains_key(&request.frame)
+            is_work && request.started >= self.activity.began.0 && tab.frames.contains_key(&request.frame)
         })
     }
 
     pub(super) fn request_holds(&self, tab: &Tab, timeout: Duration) -> Vec<Hold> {
-        let is_loading = tab.main().document.as_ref().is_none_or(|document| document.created >= self.activity.began);
+        let is_loading = tab.main().document.as_ref().is_none_or(|document| document.created >= self.activity.began.0);
         let hold = |request: &TrackedRequest| {
             if let Some(grew) = request.open_ended {
                 return Hold { until: (grew + UNREAD_BODY).min(request.started + REQUEST_WAIT), name: None };

@@ -9,7 +9,8 @@ use url::Url;
 use super::{State, navigation_facts};
 use crate::protocol::TargetInfo;
 
-/// A tab that a middle click opens has no opener. Such a tab is known by coming this close to the page's news of the click.
+/// A tab that a middle click opens has no opener. Such a tab is known by coming this close to the page's news of the
+/// click.
 const EVENT_DELAY: Duration = Duration::from_millis(500);
 
 #[derive(Default)]

@@ -1,6 +1,5 @@
 //! Writes: telling someone before the first one leaves, and gathering the evidence of what became of each.
 
-mod messages;
 mod requests;
 mod sockets;
 
@@ -12,6 +11,7 @@ pub use requests::{AllowedRequest, PausedResponse, follow_answer};
 use tokio::time::Instant;
 use wend_core::evidence::input::Intention;
 use wend_core::evidence::ledger::Ledger;
+use wend_core::evidence::message::{Message, Place};
 use wend_core::evidence::request::looks_like_telemetry;
 use wend_core::notice::Notice;
 use wend_core::policy::{Facts, Read, Request, is_safe_method};
@@ -21,6 +21,7 @@ use super::{Hold, State};
 
 /// A write gets this long for its answer, however short the timeout is.
 const LEAST_WAIT: Duration = Duration::from_secs(5);
+const MAX_UNTOLD: usize = 20;
 
 /// A future that must complete before any write may leave. It runs once, when the first is about to.
 pub type WriteIntent = future::Shared<BoxFuture<'static, std::result::Result<(), String>>>;
@@ -103,5 +104,30 @@ impl State {
             self.notify(Notice::SentOverSocket { url, is_answered: !is_unanswered });
         }
         self.writes.ledger.report(is_last)
+    }
+
+    /// Takes in the messages that `messages.js` reports. `is_standing` says that they were there before the input that
+    /// is about to come.
+    pub fn messages_reported(&mut self, frame: &str, messages: &[Message], is_standing: bool) {
+        let writes = &mut self.writes;
+        let has_gone =
+            |(own, text): &mut (String, String)| own == frame && messages.iter().all(|now| now.text != *text);
+        let gone: Vec<_> = writes.untold.extract_if(.., has_gone).collect();
+        if is_standing {
+            writes.ledger.note_standing(frame, messages);
+        } else {
+            writes.ledger.note_messages(frame, messages);
+            let new = messages.iter().filter(|message| message.is_new && message.place == Place::Notice);
+            writes.untold.extend(new.map(|message| (frame.to_owned(), message.text.clone())));
+            writes.untold.truncate(MAX_UNTOLD);
+        }
+        for (_, text) in gone {
+            self.notify(Notice::Flashed(text));
+        }
+    }
+
+    /// A look at the page has shown the messages that are there now.
+    pub fn messages_seen(&mut self) {
+        self.writes.untold.clear();
     }
 }

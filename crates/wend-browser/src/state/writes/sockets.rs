@@ -214,7 +214,7 @@ impl State {
         let (activity, writes) = (&mut self.activity, &mut self.writes);
         let Some(socket) = writes.sockets.open.get_mut(id) else { return };
         let (kind, input) = (writes.ledger.intention().kind, writes.ledger.input());
-        let is_soon = activity.running || activity.began.elapsed() < AFTER_INPUT;
+        let is_soon = activity.running || activity.began.0.elapsed() < AFTER_INPUT;
         if !self.tabs[at].has_input || kind == InputKind::Navigate || !is_soon {
             return socket.sent_alone.note(payload);
         }
@@ -224,7 +224,7 @@ impl State {
             activity.may_look_different |= !socket.sent_alone.has(payload);
             return socket.sent_alone.note(payload);
         }
-        let is_acknowledgement = socket.answered.is_some_and(|(.., when)| when >= activity.began);
+        let is_acknowledgement = socket.answered.is_some_and(|(.., when)| when >= activity.began.0);
         let is_upkeep = socket.sent_alone.has(payload) || (is_housekeeping(payload) && kind != InputKind::Submit);
         if !has_typed_text && (is_acknowledgement || is_upkeep) {
             return;
@@ -278,7 +278,7 @@ impl State {
 
     /// A collector's socket is never an action's.
     fn is_of_latest_action(&self, handshake: &Handshake) -> bool {
-        handshake.created >= self.activity.began && self.writes.sockets.open.contains_key(&handshake.id)
+        handshake.created >= self.activity.began.0 && self.writes.sockets.open.contains_key(&handshake.id)
     }
 
     /// A socket that input has opened may be about to carry its write.

@@ -16,7 +16,7 @@ const EXCEPTED: &[(&str, &str)] = &[];
 const BARE_EVENTS: [(&str, &[&str]); 4] = [
     ("state/pages.rs", &["Page", "Runtime"]),
     ("state/network.rs", &["Network"]),
-    ("writes/sockets.rs", &["Network"]),
+    ("state/writes/sockets.rs", &["Network"]),
     ("har.rs", &["Network"]),
 ];
 

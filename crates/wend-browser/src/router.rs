@@ -1,25 +1,25 @@
 //! Hands each event to the context that it belongs to, and sets up new targets before they run.
 
-mod targets;
-
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
-use serde_json::json;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
 use tokio::sync::watch;
 
-pub use self::targets::set_up_context;
 use crate::cdp::{BROWSER, CdpEvent, Connection, Listener, lock};
 use crate::foreign_targets::ForeignTargets;
-use crate::protocol::{TargetInfo, created_socket, is_gone};
+use crate::journal::Event;
+use crate::protocol::{TargetInfo, created_socket, frames_in, is_gone};
 use crate::state::Shared;
-use crate::{Loss, Result, gate, journal, setup, user_profile};
+use crate::{Error, Loss, Result, gate, permissions, setup, user_profile};
 
 pub struct Router {
     routes: Mutex<Routes>,
     /// Only an attached browser has targets that are no session's.
-    foreign: Option<Arc<ForeignTargets>>,
+    is_attached: bool,
+    foreign: Arc<ForeignTargets>,
     status: watch::Sender<Option<Loss>>,
 }
 
@@ -50,7 +50,7 @@ struct Detached {
 
 impl Router {
     pub fn new(is_attached: bool) -> Self {
-        Self { routes: Mutex::default(), foreign: is_attached.then(Arc::default), status: watch::Sender::new(None) }
+        Self { routes: Mutex::default(), is_attached, foreign: Arc::default(), status: watch::Sender::new(None) }
     }
 
     /// Why the browser cannot be used, while it cannot.
@@ -85,18 +85,14 @@ impl Router {
     }
 
     /// Attaches to a running target anew, so that it is set up for whoever has its context now.
-    pub fn take_over(
-        &self,
-        cdp: &Connection,
-        target: &str,
-    ) -> impl Future<Output = Result<serde::de::IgnoredAny>> + use<> {
-        for session in self.foreign.iter().flat_map(|foreign| foreign.release(target)) {
+    pub fn take_over(&self, cdp: &Connection, target: &str) -> impl Future<Output = Result<IgnoredAny>> + use<> {
+        for session in self.foreign.release(target) {
             cdp.send(BROWSER, "Target.detachFromTarget", json!({ "sessionId": session }));
         }
         cdp.call(BROWSER, "Target.attachToTarget", json!({ "targetId": target, "flatten": true }))
     }
 
-    pub fn tell(&self, event: &journal::Event) {
+    pub fn tell(&self, event: &Event) {
         self.contexts().iter().for_each(|shared| shared.journal.tell(event.clone()));
     }
 
@@ -105,9 +101,7 @@ impl Router {
         routes.sessions.clear();
         routes.workers.clear();
         drop(routes);
-        if let Some(foreign) = &self.foreign {
-            foreign.clear();
-        }
+        self.foreign.clear();
         self.contexts().iter().for_each(|shared| shared.update(|state| state.lose(loss)));
         self.status.send_replace(Some(loss));
     }
@@ -136,14 +130,14 @@ impl Router {
         let route = route.map(|shared| (shared, target.target_id.clone()));
         match (target.kind.as_str(), route.or(around), context) {
             ("page" | "iframe", Some((shared, tab)), _) => {
-                targets::set_up_page(&shared, &tab, &session, &target, waiting_for_debugger);
+                set_up_page(&shared, &tab, &session, &target, waiting_for_debugger);
                 routes.sessions.insert(session.clone(), (shared, tab));
             }
             ("shared_worker" | "service_worker", _, Some(shared)) => {
                 user_profile::add_worker(&shared, &session, &target);
                 // The gate asks the session first, and leaves the worker alone for as long as that does not know it.
-                if let Some(foreign) = self.foreign.as_ref().filter(|_| shared.is_in_user_profile()) {
-                    foreign.attached(cdp, parent, &session, &target.target_id, false);
+                if shared.is_in_user_profile() {
+                    self.foreign.attached(cdp, parent, &session, &target.target_id, false);
                 }
                 routes.workers.insert(session.clone(), shared);
             }
@@ -151,19 +145,16 @@ impl Router {
                 setup::worker(&shared, &session);
                 routes.workers.insert(session.clone(), shared);
             }
-            (kind, ..) => {
-                if let Some(foreign) = &self.foreign {
-                    foreign.attached(cdp, parent, &session, &target.target_id, matches!(kind, "page" | "iframe"));
-                }
+            (kind, ..) if self.is_attached => {
+                self.foreign.attached(cdp, parent, &session, &target.target_id, matches!(kind, "page" | "iframe"))
             }
+            _ => {}
         }
         cdp.send(&session, "Runtime.runIfWaitingForDebugger", json!({}));
     }
 
     fn detached(&self, Detached { session_id, target_id }: Detached) {
-        if let Some(foreign) = &self.foreign {
-            foreign.detached(&session_id, &target_id);
-        }
+        self.foreign.detached(&session_id, &target_id);
         let mut routes = lock(&self.routes);
         let (route, worker) = (routes.sessions.remove(&session_id), routes.workers.remove(&session_id));
         if let Some((_, tab)) = route.as_ref().filter(|(_, tab)| *tab == target_id) {
@@ -198,8 +189,7 @@ impl Router {
                 observe_network(&shared, event);
                 shared.update(|state| state.writes.worker_event(event));
             }
-            _ if let Some(foreign) = &self.foreign => foreign.event(event),
-            _ => {}
+            _ => self.foreign.event(event),
         }
     }
 }
@@ -209,7 +199,9 @@ impl Listener for Router {
         match event.method {
             "Target.attachedToTarget" if let Some(target) = event.parse() => self.attached(cdp, event.session, target),
             "Target.detachedFromTarget" if let Some(target) = event.parse() => self.detached(target),
-            "Fetch.requestPaused" => gate::decide(cdp, event, self.contexts(), self.foreign.clone()),
+            "Fetch.requestPaused" => {
+                gate::decide(cdp, event, self.contexts(), self.is_attached.then(|| self.foreign.clone()))
+            }
             "Browser.downloadWillBegin" | "Browser.downloadProgress" => {
                 for shared in self.contexts() {
                     if let Some(guid) = shared.update(|state| state.download_event(event)) {
@@ -227,7 +219,7 @@ impl Listener for Router {
         if is_gone(&message) {
             return;
         }
-        let event = journal::Event::diagnostic("command_rejected", &format!("The browser rejected {method}"), message);
+        let event = Event::diagnostic("command_rejected", &format!("The browser rejected {method}"), message);
         let route = lock(&self.routes).sessions.get(session).cloned();
         match route {
             Some((shared, _)) => shared.journal.tell(event),
@@ -260,4 +252,67 @@ fn observe_network(shared: &Shared, event: &CdpEvent<'_>) {
     } else if let Some(recorder) = &shared.recorder {
         recorder.event(&shared.cdp, event);
     }
+}
+
+/// Sets up downloads and permissions. The browser takes commands in order, so both hold before any tab is made.
+pub fn set_up_context(shared: &Shared) {
+    let behavior = match () {
+        () if shared.lock().leaves_downloads_to_browser => "default",
+        () if shared.options.accept_downloads => "allowAndName",
+        () => "deny",
+    };
+    let folder = shared.lock().download_folder.clone();
+    let downloads = json!({ "behavior": behavior, "downloadPath": folder.to_string_lossy(), "eventsEnabled": true });
+    let downloads = shared.cdp.call::<IgnoredAny>(BROWSER, "Browser.setDownloadBehavior", shared.scoped(downloads));
+    if shared.is_in_user_profile() {
+        user_profile::restore_permissions(shared);
+    } else {
+        permissions::set_for_context(shared);
+    }
+    let journal = shared.journal.clone();
+    tokio::spawn(async move {
+        if let Err(Error::Protocol { message, .. }) = downloads.await {
+            journal.tell(Event::diagnostic("download_setup_failed", "The browser will save no downloads", message));
+        }
+    });
+}
+
+/// Sets up a tab, or a frame in a process of its own.
+fn set_up_page(shared: &Arc<Shared>, tab: &str, session: &str, target: &TargetInfo, is_paused: bool) {
+    let is_tab = target.kind == "page";
+    let (is_known, is_adopting) = {
+        let state = shared.lock();
+        (state.knows(&target.target_id), state.is_adopting)
+    };
+    if is_tab && is_paused && shared.update(|state| state.close_if_unwanted(&shared.cdp, target)) {
+        return;
+    }
+    shared.cdp.send(session, "Emulation.setUserAgentOverride", json!({ "userAgent": shared.egress.user_agent }));
+    shared.cdp.send(session, "Page.enable", json!({}));
+    if is_paused || !(is_adopting || shared.options.is_attached()) {
+        setup::page(shared, session, false, false);
+        if is_tab {
+            shared.emulate(session);
+        }
+        return shared.update(|state| state.attached(tab, session, target));
+    }
+    // The page has documents already. Their frames must be known before the browser tells of the worlds in them.
+    shared.update(|state| {
+        state.attached(tab, session, target);
+        state.set_catching_up(session, true);
+    });
+    let tree = shared.cdp.call::<Value>(session, "Page.getFrameTree", json!({}));
+    let (shared, tab, session) = (shared.clone(), tab.to_owned(), session.to_owned());
+    tokio::spawn(async move {
+        if let Ok(tree) = tree.await {
+            for url in frames_in(&tree).iter().filter_map(|frame| frame["url"].as_str()) {
+                user_profile::visit(&shared, url);
+            }
+            shared.update(|state| state.learn_frames(&shared.cdp, &tab, &session, &tree));
+        }
+        setup::page(&shared, &session, true, !is_known);
+        let _ = setup::bring_under_gate(&shared, &session).await;
+        let _ = shared.cdp.call::<IgnoredAny>(&session, "Page.getFrameTree", json!({})).await;
+        shared.update(|state| state.set_catching_up(&session, false));
+    });
 }
