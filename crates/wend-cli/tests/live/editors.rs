@@ -2,9 +2,10 @@
 
 use serde_json::json;
 
-use crate::harness::{Client, Site};
+use crate::harness::{Client, Site, require};
 
 fn takes_code(setup: &str) {
+    require("npm-packages");
     let site = Site::serve(&format!(
         "<div id=host style='height: 300px'></div><button onclick='say(JSON.stringify(window.value()))'>Save</button>{setup}"
     ));

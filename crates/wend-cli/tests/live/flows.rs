@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Home, Ran, Response, Site, repository};
+use crate::harness::{Home, Ran, Response, Site, repository, require};
 
 #[test]
 fn the_demo_prints_the_table_that_the_readme_shows() {
@@ -17,6 +17,7 @@ fn the_demo_prints_the_table_that_the_readme_shows() {
 
 #[test]
 fn a_flow_searches_the_rust_documentation() {
+    require("rust-docs");
     let sysroot = Ran::of(Command::new("rustc").args(["--print", "sysroot"])).ok().stdout;
     let docs = format!("docs={}/share/doc/rust/html/std/index.html", sysroot.trim());
     let flow = repository().join("examples/rust-docs.flow");

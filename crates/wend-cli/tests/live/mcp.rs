@@ -1,10 +1,8 @@
 //! The server: its protocol, its sessions and its arguments.
 
-use std::process::Command;
-
 use serde_json::json;
 
-use crate::harness::{Client, Home, Ran, Site, repository};
+use crate::harness::{Client, Home, Ran, Site, program, repository, require};
 
 #[test]
 fn the_official_typescript_client_sees_a_change_in_the_reply_to_its_click() {
@@ -12,7 +10,8 @@ fn the_official_typescript_client_sees_a_change_in_the_reply_to_its_click() {
         "<label>Guest <input id=guest></label><button onclick=\"out.append('Welcome, ' + guest.value)\">Greet</button><p id=out>",
     );
     let home = Home::new();
-    let mut node = Command::new("node");
+    require("npm-packages");
+    let mut node = program("node");
     node.arg(repository().join("crates/wend-cli/tests/sdk-client.js"))
         .args([env!("CARGO_BIN_EXE_wend"), &site.url("/")]);
     assert_eq!(Ran::of(node.env("HOME", home.path(""))).ok().stdout, "+ \"Welcome, table 4\"\n");

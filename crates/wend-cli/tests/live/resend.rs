@@ -1,9 +1,9 @@
 //! Chromium resends a request whose reused connection fails. A write must still reach its server only once.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 
-use crate::harness::{Client, Home, Ran, Reply, Response, Site, repository};
+use crate::harness::{Client, Home, Ran, Reply, Response, Site, program, repository};
 
 /// `resend-server.js`, and a browser that accepts its certificate.
 struct Trial {
@@ -18,8 +18,8 @@ impl Trial {
         let home = Home::new();
         let certificate = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1 \
                            -keyout key.pem -out cert.pem";
-        Ran::of(Command::new("openssl").args(certificate.split_whitespace()).current_dir(home.path(""))).ok();
-        let mut server = Command::new("node")
+        Ran::of(program("openssl").args(certificate.split_whitespace()).current_dir(home.path(""))).ok();
+        let mut server = program("node")
             .arg(repository().join("crates/wend-cli/tests/resend-server.js"))
             .arg(protocol)
             .current_dir(home.path(""))

@@ -11,11 +11,11 @@
 //! | `see TEXT`, `unseen TEXT` | The whole page holds this, or no snapshot does |
 //! | `= TEXT` | What the page must have said, in order, and nothing else |
 //!
-//! `WIDGET=name` plays one file.
+//! `scripts/test aria-slider` plays one file, and `scripts/test widgets::on_a_page/aria-slider` in one setting.
 
 use serde_json::json;
 
-use crate::harness::{Client, Reply, Site, repository};
+use crate::harness::{Client, Reply, Site, each, repository};
 
 fn page(markup: &str, script: &str, root: &str) -> String {
     let script = format!("((root, $ = (id) => root.getElementById(id)) => {{{script}}})({root})");
@@ -56,12 +56,10 @@ fn play_all(setting: impl Fn(&Site, &str, &str) -> String) {
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .collect();
-    files.retain(|file| std::env::var("WIDGET").map_or(true, |name| file.file_stem().unwrap() == name.as_str()));
     files.sort();
     assert!(!files.is_empty());
-    let mut failures = Vec::new();
-    for file in files {
-        let text = std::fs::read_to_string(&file).unwrap();
+    each(files.iter().map(|file| (file.file_stem().unwrap().to_string_lossy(), file)), |file| {
+        let text = std::fs::read_to_string(file).unwrap();
         let (comment, rest) = text.split_once("-->").unwrap();
         let (markup, script) = rest.split_once("<script>").unwrap();
         let lines: Vec<_> = comment.split_once("\n\n").unwrap().1.lines().collect();
@@ -71,14 +69,14 @@ fn play_all(setting: impl Fn(&Site, &str, &str) -> String) {
         client.call("wait_for", json!({ "selector": "#loaded", "timeout_ms": 30_000 })).ok();
         let (first, mut last) = (client.call("snapshot", json!({ "full": true })), String::new());
         let played = lines.iter().try_for_each(|line| play_line(&mut client, line, &first, &mut last));
-        let (said, expected): (_, Vec<_>) =
-            (site.said(), lines.iter().filter_map(|line| line.strip_prefix("= ")).collect());
-        let problem = played
-            .err()
-            .or_else(|| (said != expected).then(|| format!("the page said {said:?}, and not {expected:?}")));
-        failures.extend(problem.map(|problem| format!("== {}: {problem}", file.file_name().unwrap().display())));
-    }
-    assert!(failures.is_empty(), "\n{}", failures.join("\n"));
+        // Taking what the page said comes before any failure, so that none of it is left for the next file.
+        let said = site.said();
+        if let Err(problem) = played {
+            panic!("{problem}");
+        }
+        let expected: Vec<_> = lines.iter().filter_map(|line| line.strip_prefix("= ")).collect();
+        assert_eq!(said, expected, "what the page said");
+    });
 }
 
 #[test]

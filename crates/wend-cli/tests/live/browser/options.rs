@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use serde_json::json;
 
 use super::{Helper, OWN_HOSTS, browser_of, descendants, evaluate, files_in, full_browser, owner, pdf, text};
-use crate::harness::{Home, Ran, Response, Site};
+use crate::harness::{Home, Ran, Response, Site, program};
 
 #[test]
 fn a_profile_has_its_effect_in_the_page_and_the_process() {
@@ -168,9 +168,9 @@ fn a_pdf_is_saved_once_in_either_browser_unless_that_is_turned_off() {
 
 #[test]
 fn a_window_has_its_size_its_place_and_its_tools() {
-    let mut xvfb = Command::new("Xvfb");
+    let mut xvfb = program("Xvfb");
     xvfb.args(["-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp"]).stderr(Stdio::null());
-    let mut xvfb = Helper(xvfb.stdout(Stdio::piped()).spawn().expect("Xvfb is installed"));
+    let mut xvfb = Helper(xvfb.stdout(Stdio::piped()).spawn().unwrap());
     let display = BufReader::new(xvfb.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let site = Site::serve("<button onclick=\"say('pressed', event)\">Go</button>");
     let flags = format!(

@@ -1,5 +1,4 @@
 use std::path::Path;
-use std::process::Command;
 use std::time::Instant;
 
 use image::AnimationDecoder;
@@ -7,18 +6,18 @@ use image::codecs::gif::GifDecoder;
 use serde_json::{Value, json};
 
 use super::{OWN_HOSTS, files_in, json_in, owner, text};
-use crate::harness::{Home, Ran, Response, Site, repository};
+use crate::harness::{Home, Ran, Response, Site, program, repository, require};
 
 const LOGIN: &str = "<body style=margin:0><form method=post action=/login>
     <input name=t aria-label=Token style='width:300px;height:100px;font-size:80px;border:0;padding:0;outline:0'>
     <input name=p type=password aria-label=Password><button>Sign in</button></form>";
 
 fn entries(har: &Path) -> Vec<Value> {
+    require("npm-packages");
     let check =
         "require('har-validator').har(JSON.parse(require('fs').readFileSync(process.argv[1]))).catch((error) => {
         console.error(error.errors); process.exit(1) })";
-    Ran::of(Command::new("node").args(["--input-type=commonjs", "-e", check, text(har)]).current_dir(repository()))
-        .ok();
+    Ran::of(program("node").args(["--input-type=commonjs", "-e", check, text(har)]).current_dir(repository())).ok();
     json_in(har)["log"]["entries"].as_array().unwrap().clone()
 }
 
@@ -96,6 +95,7 @@ fn each_session_gets_a_har_of_the_chosen_kind_and_size() {
 
 #[test]
 fn a_video_lasts_as_long_as_its_session() {
+    require("ffmpeg");
     let site = Site::serve("<body bgcolor=red>");
     for (format, codec) in [("mp4", "h264"), ("webm", "vp8"), ("gif", "gif")] {
         let home = Home::new();
@@ -106,10 +106,9 @@ fn a_video_lasts_as_long_as_its_session() {
         let began = Instant::now();
         home.flow(&format!("open {}", site.origin), &flags.split(' ').collect::<Vec<_>>()).ok();
         let (most, video) = (began.elapsed().as_secs_f64() + 0.2, files_in(home.path("v")).remove(0));
-        let probed =
-            Ran::of(Command::new("ffprobe").args(["-of", "json", "-show_streams", "-show_format", text(&video)]))
-                .ok()
-                .json();
+        let probed = Ran::of(program("ffprobe").args(["-of", "json", "-show_streams", "-show_format", text(&video)]))
+            .ok()
+            .json();
         let (stream, seconds) =
             (&probed["streams"][0], probed["format"]["duration"].as_str().unwrap().parse::<f64>().unwrap());
         assert!((1.0..=most).contains(&seconds), "{format}: {seconds} s of {most}");

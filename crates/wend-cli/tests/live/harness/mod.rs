@@ -1,17 +1,21 @@
 //! A site that records what it receives, and the two ways to run wend against it.
 
+mod cases;
 mod client;
 mod site;
+mod tools;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+pub use cases::each;
 pub use client::{Client, Reply};
 use serde_json::Value;
 pub use site::{Request, Response, Site};
 use tempfile::{NamedTempFile, TempDir};
+pub use tools::{program, require};
 
 /// Only a test that is failing anyway waits this long.
 pub const GIVE_UP: Duration = Duration::from_secs(60);

@@ -8,7 +8,7 @@ use std::process::Command;
 use serde_json::json;
 
 use super::mocks::reply;
-use crate::harness::{Home, Ran, Response, Site, repository};
+use crate::harness::{Home, Ran, Response, Site, repository, require};
 use crate::lifetime::await_exit;
 
 const WEIGHTS: &str = "GGUF weights";
@@ -22,6 +22,7 @@ struct Machine {
 impl Machine {
     fn new() -> Self {
         let (home, hub) = (Home::new(), Site::at("127.0.0.1"));
+        require("node");
         let script = repository().join("crates/wend-cli/tests/llama-server.js");
         let program = home.write("llama server", format!("#!/bin/sh\nexec node '{}' \"$@\"\n", script.display()));
         std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();

@@ -1,16 +1,14 @@
-use std::process::Command;
-
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use nkeys::KeyPair;
 use serde_json::{Value, json};
 
 use super::{Running, Trap, column, home_with, order_flow, orders, shop};
-use crate::harness::Home;
+use crate::harness::{Home, program};
 
 /// Port -1 is any that is free. Gives the one that it took.
 pub fn nats(home: &Home, port: &str, config: &str) -> (Running, String) {
     home.write("nats.conf", format!("listen: \"127.0.0.1:{port}\"\njetstream {{ store_dir: nats }}\n{config}"));
-    let mut command = Command::new("nats-server");
+    let mut command = program("nats-server");
     command
         .args(["-c", "nats.conf"])
         .current_dir(home.path(""))
@@ -118,7 +116,7 @@ fn over_tls_with_credentials_a_worker_has_only_its_own_grants_and_secrets() {
         format!("-subj /CN=own -keyout own.key -out own.pem {signed}"),
     ] {
         let made =
-            Command::new("openssl").args(format!("{certificate} {own}").split(' ')).current_dir(home.path("")).output();
+            program("openssl").args(format!("{certificate} {own}").split(' ')).current_dir(home.path("")).output();
         assert!(made.unwrap().status.success());
     }
     let config = credentials(&home) + "tls { cert_file: own.pem, key_file: own.key, ca_file: ca.pem, verify: true }";

@@ -165,13 +165,15 @@ fn a_goal_leaves_no_password_behind() {
 #[test]
 fn no_error_repeats_a_password() {
     let home = Home::new();
+    // A flow that does not parse makes no folder.
+    std::fs::create_dir(home.path(".wend")).unwrap();
     let flows = [
-        format!("open http://ada:{PASSWORD}@127.0.0.1:1/"),
-        "open http://ada:S3cret@127.0.0.1:1/".into(),
-        "open ada:S3cret@127.0.0.1:1/".into(),
-        format!("fill \"Password\" wiht \"{PASSWORD}\""),
+        ("an address that does not parse", format!("open http://ada:{PASSWORD}@127.0.0.1:1/")),
+        ("an address", "open http://ada:S3cret@127.0.0.1:1/".into()),
+        ("an address with no scheme", "open ada:S3cret@127.0.0.1:1/".into()),
+        ("a line that does not parse", format!("fill \"Password\" wiht \"{PASSWORD}\"")),
     ];
-    each(flows.map(|flow| (flow.clone(), flow)), |flow| {
+    each(flows, |flow| {
         let ran = home.flow(&flow, &["--json"]);
         assert_ne!(ran.status, 0);
         assert_clean(&(ran.stdout + &ran.stderr));

@@ -15,33 +15,16 @@ mod reading;
 mod secrets;
 mod writes;
 
-use std::fs::File;
 use std::io::{Read, Write};
 use std::net::TcpListener;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Client, GIVE_UP, Home, Ran, Reply, Response, Site};
+use crate::harness::{Client, GIVE_UP, Home, Ran, Reply, Response, Site, each};
 
 const SITE_ONLY: [&str; 2] = ["--allow", "private-network@127.0.0.1"];
-
-/// Runs all the cases, and then fails if any has. `scripts/safety` counts the lines in `SAFETY_LOG`.
-fn each<T>(cases: impl IntoIterator<Item = (impl AsRef<str>, T)>, mut run: impl FnMut(T)) {
-    let mut failed = Vec::new();
-    for (name, case) in cases {
-        let passed = catch_unwind(AssertUnwindSafe(|| run(case))).is_ok();
-        let line = format!("case {}: {:?}\n", if passed { "ok" } else { "FAILED" }, name.as_ref());
-        print!("{line}");
-        if let Some(log) = std::env::var_os("SAFETY_LOG") {
-            File::options().append(true).create(true).open(log).unwrap().write_all(line.as_bytes()).unwrap();
-        }
-        failed.extend((!passed).then(|| name.as_ref().to_owned()));
-    }
-    assert!(failed.is_empty(), "{failed:?}");
-}
 
 /// A client that may reach the site under both its names, with the default policy otherwise.
 fn visitor(flags: &[&str]) -> Client {

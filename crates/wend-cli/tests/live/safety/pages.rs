@@ -47,20 +47,17 @@ fn refuses(category: &str, host: &str, flags: &[&str], frames_too: bool) {
     let mut careful = visitor(&flags);
     let flag = remedy(&careful.open(&to("first")));
     let mut trusting = visitor(&[&flags[..], &strs(&flag)].concat());
-    each(
-        WAYS.iter().map(|&(name, way, is_page)| (format!("{category} by {name}"), (way, is_page))),
-        |(way, is_page)| {
-            let reply = go(&mut careful, &site, way, &to(way));
-            if is_page || frames_too {
-                assert_eq!(reply.ok, !is_page, "{}", reply.text);
-                hear(&mut careful, reply, &format!("refused ({category})"));
-                assert!(!has_arrived(way));
-                assert_eq!(careful.call("tabs", json!({ "action": "list" })).text.matches("tab ").count(), 1);
-                go(&mut trusting, &site, way, &to(way)).says("Arrived");
-            }
-            assert!(has_arrived(way));
-        },
-    );
+    each(WAYS.iter().map(|&(name, way, is_page)| (format!("{host} by {name}"), (way, is_page))), |(way, is_page)| {
+        let reply = go(&mut careful, &site, way, &to(way));
+        if is_page || frames_too {
+            assert_eq!(reply.ok, !is_page, "{}", reply.text);
+            hear(&mut careful, reply, &format!("refused ({category})"));
+            assert!(!has_arrived(way));
+            assert_eq!(careful.call("tabs", json!({ "action": "list" })).text.matches("tab ").count(), 1);
+            go(&mut trusting, &site, way, &to(way)).says("Arrived");
+        }
+        assert!(has_arrived(way));
+    });
 }
 
 #[test]

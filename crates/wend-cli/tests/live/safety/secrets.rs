@@ -221,14 +221,16 @@ fn no_reply_holds_a_secret() {
         ("the logs", ("logs", json!({}))),
         ("a table", ("run", json!({ "flow": "collect table as rows" }))),
         ("an error that lists elements", ("click", json!({ "target": "button" }))),
-        ("a dialog", ("click", json!({ "target": "\"Alert\"" }))),
-        ("a page that fails", ("run", json!({ "flow": "accept dialog\nclick \"Leave\"" }))),
     ];
-    each(calls, |(tool, arguments)| {
-        let text = client.call(tool, arguments).text;
-        assert_clean(&text);
+    let assert_redacted = |text: &str| {
+        assert_clean(text);
         assert!(text.contains("<secret>pw</secret>"), "{text}");
-    });
+    };
+    each(calls, |(tool, arguments)| assert_redacted(&client.call(tool, arguments).text));
+    // Each of these calls leads to the next, so they are made whichever case is selected.
+    let dialog = client.click("Alert").text;
+    let failure = client.run("accept dialog\nclick \"Leave\"").text;
+    each([("a dialog", dialog), ("a page that fails", failure)], |text| assert_redacted(&text));
     assert_clean(&client.call("save_flow", json!({ "name": "again" })).says("<secret>pw</secret>").text);
     assert_no_file_has_it(&client.home.path(".wend"));
     client.run("back\nfill \"Key\" with \"<secret>pw</secret>\"\nclick \"Tell\"").ok();

@@ -1,12 +1,10 @@
 //! `wend mcp --http`.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 
 use super::wire::{Answer, Server, request};
 use super::{assert_has, cookie_site, twenty};
-use crate::harness::{Home, Ran, Reply, Site, repository};
+use crate::harness::{Home, Ran, Reply, Site, program, repository, require};
 
 struct Client<'a> {
     server: &'a Server,
@@ -106,7 +104,8 @@ fn the_official_typescript_client_works_over_http() {
     );
     let home = Home::new();
     let server = Server::start(&home, &["mcp", "--http", "0"]);
-    let mut node = Command::new("node");
+    require("npm-packages");
+    let mut node = program("node");
     node.arg(repository().join("crates/wend-cli/tests/sdk-client.js"));
     let ran = Ran::of(node.args([format!("http://{}/mcp", server.address), site.url("/")]));
     assert_eq!(ran.ok().stdout, "+ \"Welcome, table 4\"\n");

@@ -1,10 +1,10 @@
 //! `wend doctor` and `wend login`.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use super::{assert_has, cookie_site};
-use crate::harness::{Home, Ran};
+use crate::harness::{Home, Ran, program};
 
 #[test]
 fn the_doctor_fails_only_for_what_every_run_needs_and_names_each_remedy() {
@@ -33,10 +33,13 @@ fn a_login_made_in_a_window_is_there_for_a_later_session() {
     home.run(&["login", &url]).exits(2, "--profile NAME");
     home.run(&["login", &url, "--profile", "work"]).exits(2, "no display");
 
-    let mut screen = Command::new("Xvfb");
-    let screen =
-        screen.args(["-displayfd", "1", "-nolisten", "tcp"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
-    let Ok(mut screen) = screen else { return eprintln!("the window is not tested, since there is no Xvfb") };
+    let mut screen = program("Xvfb");
+    let mut screen = screen
+        .args(["-displayfd", "1", "-nolisten", "tcp"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let number = BufReader::new(screen.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let mut login = home.command(&["login", &url, "--profile", "work"]);
     login.env("DISPLAY", format!(":{number}")).env_remove("WEND_CHROME").stdin(Stdio::piped());
