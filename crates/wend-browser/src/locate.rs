@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use wend_core::fingerprint::Lineup;
+use wend_core::lineup::Lineup;
 use wend_core::matching::{Candidate, Choice, Purpose, choose};
 use wend_core::target::{Description, Target};
 use wend_core::text::{Quoted, nearest};

@@ -57,7 +57,9 @@ fn compare(before: &Page, after: &Page, expected: &[Ref]) -> Vec<String> {
     // A dialog covers everything behind it at once, which is not worth a line each.
     let uncovered = |page: &Page| -> Vec<Node> {
         let mut nodes = page.nodes.clone();
-        nodes.iter_mut().for_each(|node| node.detail.states.retain(|state| state != "covered"));
+        for node in &mut nodes {
+            node.detail.states.retain(|state| state != "covered");
+        }
         nodes
     };
     let (old, new) = (uncovered(before), uncovered(after));
@@ -84,7 +86,7 @@ fn compare(before: &Page, after: &Page, expected: &[Ref]) -> Vec<String> {
             let (node, shown) = (&new[at], &after.nodes[at]);
             match node.reference.filter(|reference| old_refs.contains(reference)) {
                 Some(reference) if expected.contains(&reference) && !is_invalid(node) && !old_lines.contains(node) => {}
-                Some(_) if old_lines.contains(node) => lines.push(format!("~ {shown} moved{}", endpoint(&new, at))),
+                Some(_) if old_lines.contains(node) => lines.push(format!("~ {shown} moved{}", position(&new, at))),
                 Some(_) => lines.push(format!("~ {shown}")),
                 None => lines.push(format!("+{:depth$} {}", "", brief(shown, 2000), depth = usize::from(node.depth))),
             }
@@ -106,7 +108,7 @@ fn compare(before: &Page, after: &Page, expected: &[Ref]) -> Vec<String> {
 }
 
 /// Where a line now stands: in which group, or else after what.
-fn endpoint(nodes: &[Node], at: usize) -> String {
+fn position(nodes: &[Node], at: usize) -> String {
     let name = |node: &Node| Node { role: node.role.clone(), name: clip(&node.name, 40), ..Node::default() };
     let group = nodes[..at].iter().rfind(|node| node.depth < nodes[at].depth).filter(|group| !group.name.is_empty());
     match (group, nodes[..at].last()) {

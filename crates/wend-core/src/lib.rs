@@ -7,6 +7,7 @@ pub mod evidence;
 pub mod fingerprint;
 pub mod flow;
 pub mod keys;
+pub mod lineup;
 pub mod matching;
 pub mod notice;
 pub mod page;

@@ -115,7 +115,7 @@ impl Display for Notice {
             }
             Self::Late(write) => {
                 write!(f, "After an earlier step, {write}")?;
-                write.fate.says().iter().take(1).try_for_each(|text| write!(f, ". The site says: {}", Quoted(text)))
+                write.fate.says().first().map_or(Ok(()), |text| write!(f, ". The site says: {}", Quoted(text)))
             }
             Self::NotScrolled { is_up } => {
                 write!(f, "Not scrolled: already at the {}", if *is_up { "top" } else { "bottom" })

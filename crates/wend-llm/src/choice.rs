@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::local::Servers;
+use crate::llama_server::Servers;
 use crate::{Coordinates, Price};
 
 /// Looks up an environment variable.

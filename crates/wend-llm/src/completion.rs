@@ -1,6 +1,7 @@
 //! What a call gives back, and what it took.
 
 use std::ops::AddAssign;
+use std::str::FromStr;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -79,4 +80,43 @@ pub struct Cost {
     pub input: f64,
     pub cached: f64,
     pub output: f64,
+}
+
+pub(crate) const MILLION: f64 = 1e6;
+
+/// Dollars for a million tokens.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Price {
+    pub(crate) input: f64,
+    pub(crate) cached: f64,
+    pub(crate) cache_write: f64,
+    pub(crate) output: f64,
+}
+
+impl FromStr for Price {
+    type Err = String;
+
+    /// `INPUT/OUTPUT`, `INPUT/CACHED/OUTPUT` or `INPUT/CACHED/OUTPUT/CACHE_WRITE`.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0);
+        match text.split('/').map(number).collect::<Option<Vec<_>>>().as_deref() {
+            Some(&[input, output]) => Ok(Self { input, cached: input, cache_write: input, output }),
+            Some(&[input, cached, output]) => Ok(Self { input, cached, cache_write: input, output }),
+            Some(&[input, cached, output, cache_write]) => Ok(Self { input, cached, cache_write, output }),
+            _ => Err(format!(
+                "{text:?} is not a price. Write dollars per million tokens as INPUT/CACHED/OUTPUT: 2.5/1.25/10"
+            )),
+        }
+    }
+}
+
+impl Price {
+    pub(crate) fn cost(&self, usage: &Usage) -> Cost {
+        let millions = |count: Option<u64>| count.unwrap_or_default() as f64 / MILLION;
+        let (read, written) = (millions(usage.cached_tokens), millions(usage.cache_write_tokens));
+        let fresh = (millions(usage.input_tokens) - read - written).max(0.0);
+        let cached = read * self.cached;
+        let input = fresh * self.input + written * self.cache_write + cached;
+        Cost { input, cached, output: millions(usage.output_tokens) * self.output }
+    }
 }

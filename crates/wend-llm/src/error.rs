@@ -1,5 +1,7 @@
 //! Why a model gave no reply at all.
 
+const MAX_MESSAGE_CHARS: usize = 400;
+
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
     #[error("{0}")]
@@ -32,4 +34,11 @@ impl Error {
 
 pub(crate) fn misconfigured<T>(message: impl Into<String>) -> Result<T, Error> {
     Err(Error::Configuration(message.into()))
+}
+
+/// One short line, with nothing in it that a terminal would obey.
+pub fn tidy(text: &str) -> String {
+    let words = text.split_whitespace().flat_map(|word| word.chars().chain([' ']));
+    let line: String = words.filter(|c| !c.is_control()).take(MAX_MESSAGE_CHARS).collect();
+    line.trim_end_matches([' ', '.']).to_owned()
 }

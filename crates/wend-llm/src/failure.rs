@@ -2,10 +2,9 @@
 
 use serde_json::Value;
 
+use crate::error::tidy;
 use crate::wire::Reply;
 use crate::{Error, Unusable};
-
-const MAX_MESSAGE_CHARS: usize = 400;
 
 const OVERFLOW: &[&str] = &[
     "context_length_exceeded",
@@ -43,12 +42,12 @@ impl Complaint {
         let inner =
             error["code"].as_u64().and_then(|code| u16::try_from(code).ok()).filter(|code| (400..600).contains(code));
         let status = inner.filter(|_| status == 200).unwrap_or(status);
-        let parse_reply = [&error["message"], error, &error["detail"]].into_iter().find_map(Value::as_str);
-        let mut message = parse_reply.map_or_else(|| page_title(body).unwrap_or(body).to_owned(), str::to_owned);
+        let stated = [&error["message"], error, &error["detail"]].into_iter().find_map(Value::as_str);
+        let mut message = stated.map_or_else(|| page_title(body).unwrap_or(body).to_owned(), str::to_owned);
         message.extend(error["metadata"]["raw"].as_str().map(|upstream| format!(": {upstream}")));
         let words = format!("{message} {} {} {}", error["type"], error["code"], error["details"]).to_lowercase();
         let message = match (status, tidy(&message)) {
-            (200..300, message) if parse_reply.is_none() => {
+            (200..300, message) if stated.is_none() => {
                 format!("this is no model's reply. Check --base-url. It says: {message}")
             }
             (300..400, _) => "a redirect, which is not followed. Give the final address as --base-url".into(),
@@ -102,11 +101,4 @@ pub fn rejects_images(message: &str) -> bool {
 
 fn page_title(html: &str) -> Option<&str> {
     Some(html.split_once("<title>")?.1.split_once("</title>")?.0)
-}
-
-/// One short line, with nothing in it that a terminal would obey.
-pub fn tidy(text: &str) -> String {
-    let words = text.split_whitespace().flat_map(|word| word.chars().chain([' ']));
-    let line: String = words.filter(|c| !c.is_control()).take(MAX_MESSAGE_CHARS).collect();
-    line.trim_end_matches([' ', '.']).to_owned()
 }

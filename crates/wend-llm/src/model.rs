@@ -13,12 +13,13 @@ use tokio::time::Instant;
 use url::Url;
 
 use crate::endpoint::Endpoint;
+use crate::error::tidy;
 use crate::extract::split_thoughts;
-use crate::failure::{Complaint, rejects_images, tidy};
-use crate::local::Server;
-use crate::provider::Id;
+use crate::failure::{Complaint, rejects_images};
+use crate::llama_server::Server;
+use crate::provider::{Id, Wire};
 use crate::sampling::{Tuning, tune};
-use crate::wire::{self, Call, Format, Reply, Wire};
+use crate::wire::{self, Call, Format, Reply};
 use crate::{
     Choice, Completion, Coordinates, Environment, Error, Mode, Part, Picture, Price, Question, Unusable, http,
 };
@@ -134,9 +135,9 @@ impl Model {
     /// With `needs_images`, the question is not asked again without them.
     pub(crate) async fn ask(&self, question: &Question<'_>, needs_images: bool) -> Result<Completion, Error> {
         let (started, deadline) = (Instant::now(), Instant::now() + self.timeout);
-        let parse_reply = tokio::time::timeout_at(deadline, self.negotiate(question, needs_images, deadline)).await;
+        let reply = tokio::time::timeout_at(deadline, self.negotiate(question, needs_images, deadline)).await;
         let Reply { text, reasoning, stop, mut usage, raw_usage } =
-            parse_reply.map_err(|_| Error::Timeout(self.timeout.as_secs_f64()))??;
+            reply.map_err(|_| Error::Timeout(self.timeout.as_secs_f64()))??;
         let (thoughts, text) = split_thoughts(&text);
         let reasoning = Some(format!("{reasoning}{thoughts}").trim().to_owned()).filter(|text| !text.is_empty());
         usage.calls = 1;
@@ -198,7 +199,7 @@ impl Model {
                 }
                 Err(error) => return Err(error),
                 // Only a success shows that the schema was the trouble.
-                Ok(parse_reply) => {
+                Ok(reply) => {
                     self.takes_forced_tool.fetch_and(with.forced_tool, Relaxed);
                     if let Some(message) = schema_complaint.filter(|_| self.takes_schema.swap(false, Relaxed)) {
                         tracing::warn!(
@@ -208,7 +209,7 @@ impl Model {
                     if has_images && !with.images {
                         self.turn_images_off();
                     }
-                    return Ok(parse_reply);
+                    return Ok(reply);
                 }
             }
         }
@@ -247,13 +248,12 @@ impl Model {
                 Err(error) => return Err(error),
                 Ok(answer) => {
                     let reply = serde_json::from_str(&answer.body).ok().filter(|_| answer.status == 200);
-                    if let Some(parse_reply) = reply.and_then(|reply| self.endpoint.provider.wire().parse_reply(&reply))
-                    {
-                        return Ok(parse_reply);
+                    if let Some(reply) = reply.and_then(|reply| self.endpoint.provider.wire().parse_reply(&reply)) {
+                        return Ok(reply);
                     }
                     let complaint = Complaint::new(answer.status, &self.without_key(&answer.body));
-                    if let Some(parse_reply) = complaint.as_reply() {
-                        return Ok(parse_reply);
+                    if let Some(reply) = complaint.as_reply() {
+                        return Ok(reply);
                     }
                     if !complaint.may_pass() {
                         return Err(complaint.into_error(&self.endpoint.source_of_key));

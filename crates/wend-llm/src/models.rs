@@ -7,11 +7,11 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::endpoint::Endpoint;
-use crate::error::misconfigured;
-use crate::failure::{Complaint, tidy};
+use crate::error::{misconfigured, tidy};
+use crate::failure::Complaint;
 use crate::provider::Id;
 use crate::{
-    Choice, Completion, Environment, Error, Located, Model, Question, Role, grounding, http, prices, sampling,
+    Choice, Completion, Environment, Error, Located, Model, Question, Role, grounding, http, local, prices, sampling,
 };
 
 /// For a question to a server about itself.
@@ -31,7 +31,7 @@ impl Choice {
     pub fn describe(&self, environment: Environment<'_>) -> Result<String, Error> {
         let endpoint = Endpoint::main(self, environment)?;
         if endpoint.provider.id == Id::Local {
-            crate::local::program(self, &endpoint)?;
+            local::program(self, &endpoint)?;
         }
         let Endpoint { provider, model, key, source_of_key, .. } = endpoint;
         let key = key.map(|_| format!(", with the key from {source_of_key}")).unwrap_or_default();
@@ -140,7 +140,7 @@ impl Models {
 async fn connect(mut endpoint: Endpoint, choice: &Choice, environment: Environment<'_>) -> Result<Model, Error> {
     let mut server = None;
     if endpoint.provider.id == Id::Local {
-        let running = server.insert(choice.servers.serving(&endpoint, choice, environment).await?);
+        let running = server.insert(local::serve(&endpoint, choice, environment).await?);
         (endpoint.base_url, endpoint.key) = (Some(running.base_url.clone()), Some(running.key.clone()));
         endpoint.model.clone_from(&running.name);
     }

@@ -1,7 +1,6 @@
 //! The provider table.
 
 use crate::Mode;
-use crate::wire::Wire;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Id {
@@ -17,6 +16,14 @@ pub enum Id {
     Doubao,
     Vllm,
     Local,
+    Anthropic,
+    Gemini,
+    Ollama,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Wire {
+    OpenAi,
     Anthropic,
     Gemini,
     Ollama,
@@ -153,4 +160,8 @@ fn loses_schema_in_gateway(model: &str) -> bool {
         || ["o1", "o3", "o4", "gpt-oss", "deepseek-r1", "sonar-reasoning"].iter().any(|start| name.starts_with(start))
         || (name.starts_with("gpt-5") && name.contains("-pro"))
         || name.contains("-thinking")
+}
+
+pub fn is_file_name(model: &str) -> bool {
+    model.to_lowercase().ends_with(".gguf")
 }

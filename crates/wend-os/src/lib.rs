@@ -1,6 +1,7 @@
 //! What wend does differently on Unix and on Windows. Both halves have the same items, so that no other crate needs a
 //! `cfg` for a system call.
 
+mod ends;
 pub mod isolate;
 mod peer;
 pub mod private;
@@ -15,6 +16,8 @@ use std::path::PathBuf;
 
 pub use peer::Peers;
 pub use system::{file, process, socket};
+
+const OUT_OF_MEMORY_STATUS: i32 = 71;
 
 pub type Reader = Box<dyn tokio::io::AsyncRead + Send + Unpin>;
 pub type Writer = Box<dyn tokio::io::AsyncWrite + Send + Unpin>;

@@ -5,25 +5,8 @@ use std::sync::OnceLock;
 
 use tokio::net::TcpStream;
 
+use crate::ends::Ends;
 use crate::system::tcp::Table;
-
-/// A socket, by its own address and the one that it is connected to. A listener has no `remote`.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Ends {
-    pub local: SocketAddr,
-    pub remote: Option<SocketAddr>,
-}
-
-impl Ends {
-    fn new(local: SocketAddr, remote: Option<SocketAddr>) -> Self {
-        Self { local: canonical(local), remote: remote.map(canonical) }
-    }
-}
-
-/// An IPv6 socket that speaks IPv4 shows its addresses as `::ffff:a.b.c.d`.
-pub(crate) fn canonical(address: SocketAddr) -> SocketAddr {
-    SocketAddr::new(address.ip().to_canonical(), address.port())
-}
 
 /// The system's means of naming the user of a socket. Whatever it cannot find is not this user's.
 #[derive(Debug, Clone, Copy)]

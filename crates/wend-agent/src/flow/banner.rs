@@ -1,8 +1,9 @@
 //! A cookie or newsletter banner that has come up since a flow was learned. wend declines it, and never agrees.
 
 use wend_browser::{Context, Obstacle};
-use wend_core::fingerprint::{Fingerprint, Lineup};
+use wend_core::fingerprint::Fingerprint;
 use wend_core::flow::{Line, Variables};
+use wend_core::lineup::Lineup;
 use wend_core::matching::Purpose;
 use wend_core::step::Action;
 use wend_core::target::Description;

@@ -1,14 +1,11 @@
 //! What a request is for, as far as its address and body tell.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::LazyLock;
-
 use percent_encoding::percent_decode_str;
-use regex::Regex;
 use url::Url;
 
 use super::input::Intention;
 use crate::policy::Site;
+pub use crate::policy::identity;
 use crate::policy::words::{Phrases, Words};
 use crate::report::{InputKind, Role};
 
@@ -201,17 +198,6 @@ pub fn is_harmless_failure(url: &Url, status: Option<u16>) -> bool {
         || (is_absent && last_segment(url).ends_with(".json") && segments(url).any(is_optional))
 }
 
-/// The same number for two copies of a request, although a page that tries again has renewed its tokens.
-pub fn identity(method: &str, url: &str, body: &str) -> u64 {
-    static RENEWED: LazyLock<Regex> = LazyLock::new(|| {
-        let token = r#"(?i-u:csrf|xsrf|token|nonce)[0-9A-Za-z_-]*"?(?:[ ]*[=:][ ]*"?|\r\n\r\n)[^&",}\r\n]*"#;
-        Regex::new(&format!("{token}|WebKitFormBoundary[0-9A-Za-z]+")).expect("the pattern is valid")
-    });
-    let mut hasher = DefaultHasher::new();
-    (method, RENEWED.replace_all(url, ""), RENEWED.replace_all(body, "")).hash(&mut hasher);
-    hasher.finish()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -248,7 +234,8 @@ mod tests {
     #[test]
     fn typed_text_is_found_in_any_encoding() {
         let mut typed = Typed::default();
-        ["Hal Moss", "5"].into_iter().for_each(|text| typed.add(text));
+        typed.add("Hal Moss");
+        typed.add("5");
         assert!(
             typed.stands_in("name=Hal+Moss") && typed.stands_in("n=Hal%20Moss") && typed.stands_in(r#"["Hal Moss"]"#)
         );

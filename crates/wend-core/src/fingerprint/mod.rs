@@ -3,8 +3,6 @@
 //! Acting on the wrong element is far worse than failing, so each rule here asks for evidence and none takes the
 //! best of several poor matches.
 
-#[cfg(test)]
-mod tests;
 mod wording;
 
 use std::collections::BTreeMap;
@@ -13,7 +11,6 @@ use serde::{Deserialize, Serialize};
 
 use self::wording::means_the_same;
 use crate::is_default;
-use crate::matching::{Candidate, beside};
 use crate::target::{Description, is_choice, is_field, is_toggle};
 use crate::text::{fold_label, is_whole};
 
@@ -55,15 +52,6 @@ pub struct Fingerprint {
     pub has_namesake: bool,
     #[serde(skip_serializing)]
     pub is_on_large_page: bool,
-}
-
-/// The controls of a page, and the places that hold a description's `near` text.
-#[derive(Debug, Default)]
-pub struct Lineup {
-    pub candidates: Vec<Candidate>,
-    pub landmarks: Vec<Candidate>,
-    /// Every heading and legend.
-    pub sections: Vec<String>,
 }
 
 /// The rungs of the ladder. The first that holds exactly one candidate wins.
@@ -134,7 +122,7 @@ impl Fingerprint {
     }
 
     /// Headings often name the record, so another one counts only while the old one is still on the page.
-    fn is_in_place_of(&self, known: &Self, sections: &[String]) -> bool {
+    pub(crate) fn is_in_place_of(&self, known: &Self, sections: &[String]) -> bool {
         let section = fold_label(&known.section);
         let has_moved = fold_label(&self.section) != section && sections.iter().any(|own| fold_label(own) == section);
         self.area == known.area && self.has_form_of(known) && !has_moved
@@ -184,7 +172,7 @@ impl Fingerprint {
         means_the_same(&known.name, &self.name, &known.section)
     }
 
-    fn stands_at(&self, level: Level, known: &Self) -> bool {
+    pub(crate) fn stands_at(&self, level: Level, known: &Self) -> bool {
         match level {
             Level::Exact => {
                 let lasting = |print: &Self| {
@@ -197,70 +185,5 @@ impl Fingerprint {
             Level::Name => self.has_name_of(known),
             Level::Reworded => !self.has_name_of(known) && self.is_rewording_of(known),
         }
-    }
-}
-
-impl Lineup {
-    fn print(&self, at: usize) -> Option<&Fingerprint> {
-        self.candidates[at].fingerprint.as_deref()
-    }
-
-    /// The candidates that pass `test`, and that belong to the record which the description names.
-    pub fn in_record(&self, description: &Description, test: impl Fn(&Fingerprint) -> bool) -> Vec<usize> {
-        let passing = (0..self.candidates.len()).filter(|&at| self.print(at).is_some_and(&test));
-        let near = description.near.as_deref().unwrap_or_default();
-        // Where some row says the text, a row that does not is another record, however the page is nested.
-        let says = |at: usize| self.print(at).is_some_and(|print| print.record.iter().any(|text| is_whole(text, near)));
-        let is_of_rows = !near.is_empty() && (0..self.candidates.len()).any(says);
-        let in_row =
-            |&at: &usize| !is_of_rows || says(at) || self.print(at).is_some_and(|print| print.record.is_empty());
-        beside(description, &self.candidates, &self.landmarks, passing.filter(in_row).collect())
-    }
-
-    /// The one candidate that is the control `known`, which `description` was written for.
-    pub fn recognise(&self, known: &Fingerprint, description: &Description) -> Option<(usize, Level)> {
-        let at_level = |level| {
-            self.in_record(description, |print| {
-                print.is_of_kind(known) && print.is_in_place_of(known, &self.sections) && print.stands_at(level, known)
-            })
-        };
-        let namesakes = at_level(Level::Name);
-        if let Some(number) = description.number {
-            return self.numbered(known, description, number, &at_level(Level::Stable));
-        }
-        // Which of several records was meant cannot be told from the one that was learned.
-        let record = |at: usize| self.print(at).map(|print| &print.record);
-        if namesakes.iter().any(|&at| record(at) != record(namesakes[0])) {
-            return None;
-        }
-        // A name that comes from a variable is the record.
-        let reworded = if description.whole.name { Vec::new() } else { at_level(Level::Reworded) };
-        let is_contested = |level| level == Level::Name && !reworded.is_empty();
-        let rungs = [Level::Exact, Level::Stable].map(|level| (at_level(level), level));
-        let mut rungs = rungs.into_iter().chain([(namesakes, Level::Name), (reworded.clone(), Level::Reworded)]);
-        match rungs.find(|(found, _)| !found.is_empty())? {
-            (found, level) if found.len() == 1 && !is_contested(level) => Some((found[0], level)),
-            _ => None,
-        }
-    }
-
-    /// A position means something only among as many as there were.
-    fn numbered(
-        &self,
-        known: &Fingerprint,
-        description: &Description,
-        number: usize,
-        alike: &[usize],
-    ) -> Option<(usize, Level)> {
-        let has_role = |print: &Fingerprint| description.role.is_none() || print.role == known.role;
-        let all =
-            self.in_record(description, |print| print.is_of_kind(known) && has_role(print) && print.has_name_of(known));
-        let by_position = all.get(number - 1).filter(|at| alike.contains(at));
-        let found = match alike {
-            _ if known.among.is_some_and(|among| among != all.len()) => None,
-            [only] => Some(only),
-            _ => by_position,
-        };
-        found.map(|&at| (at, Level::Stable))
     }
 }

@@ -32,7 +32,7 @@ pub use facts::{Control, Facts, Form, Gesture, Input, Read, Region, Request, Rob
 pub use grant::{Category, Grant};
 pub use known::Kind as SiteKind;
 pub use local::{LocalStart, NamedBy};
-pub use outgoing::Outgoing;
+pub use outgoing::{Outgoing, identity};
 pub use pattern::UrlPattern;
 pub use purpose::Purpose;
 pub use reads::{Cause, Circumstances, InputHistory};

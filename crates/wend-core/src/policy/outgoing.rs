@@ -1,5 +1,6 @@
 //! What a request says of itself: that it changes something, that it reads, or neither.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
@@ -271,6 +272,17 @@ impl<'a> Outgoing<'a> {
     }
 
     pub(super) fn identity(&self) -> u64 {
-        crate::evidence::request::identity(&self.method, self.url.as_str(), self.body)
+        identity(&self.method, self.url.as_str(), self.body)
     }
+}
+
+/// The same number for two copies of a request, although a page that tries again has renewed its tokens.
+pub fn identity(method: &str, url: &str, body: &str) -> u64 {
+    static RENEWED: LazyLock<Regex> = LazyLock::new(|| {
+        let token = r#"(?i-u:csrf|xsrf|token|nonce)[0-9A-Za-z_-]*"?(?:[ ]*[=:][ ]*"?|\r\n\r\n)[^&",}\r\n]*"#;
+        Regex::new(&format!("{token}|WebKitFormBoundary[0-9A-Za-z]+")).expect("the pattern is valid")
+    });
+    let mut hasher = DefaultHasher::new();
+    (method, RENEWED.replace_all(url, ""), RENEWED.replace_all(body, "")).hash(&mut hasher);
+    hasher.finish()
 }

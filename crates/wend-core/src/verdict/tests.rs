@@ -39,7 +39,9 @@ fn play(events: &[Event]) -> Verdict {
     let (mut ledger, mut reports, mut report) = (Ledger::default(), Vec::new(), StepReport::default());
     let send = |ledger: &mut Ledger, channel, role, identity, answer: &Option<Fate>| {
         let id = ledger.send(Outbound { channel, role, has_typed_text: false, identity });
-        answer.iter().for_each(|fate| ledger.answer(id, fate.clone()));
+        if let Some(fate) = answer {
+            ledger.answer(id, fate.clone());
+        }
     };
     let request = || Channel::Request { method: "POST".into(), url: "/save".into() };
     let message = |text: String, style| Message::new(&text, Place::Notice, style);

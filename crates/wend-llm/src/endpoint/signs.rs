@@ -1,6 +1,6 @@
 //! What a model's name and a key's form say about their provider.
 
-use crate::provider::Id;
+use crate::provider::{Id, is_file_name};
 
 /// The models whose names begin alike.
 #[derive(Debug, Clone, Copy)]
@@ -39,7 +39,7 @@ const FAMILIES: &[(&[&str], Family)] = &[
 impl Family {
     /// None for a name that tells nothing.
     pub fn of(model: &str) -> Option<Self> {
-        if crate::local::is_file_name(model.trim()) {
+        if is_file_name(model.trim()) {
             return Some(closed(Id::Local));
         }
         // The dash makes `o3` begin like `o3-mini`.

@@ -8,9 +8,9 @@ use std::time::Duration;
 use url::Url;
 
 use super::download::{Remote, download, size};
-use super::is_file_name;
 use crate::choice::variable;
 use crate::error::misconfigured;
+use crate::provider::is_file_name;
 use crate::{Environment, Error, http};
 
 const USUAL_QUANT: &str = "q4_k_m";
@@ -98,7 +98,7 @@ impl<'a> Repository<'a> {
 impl std::fmt::Display for Repository<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}/{}", self.owner, self.name)?;
-        self.quant.iter().try_for_each(|quant| write!(f, ":{quant}"))
+        self.quant.as_ref().map_or(Ok(()), |quant| write!(f, ":{quant}"))
     }
 }
 
@@ -146,20 +146,18 @@ impl Hub {
         if let Ok(mut all) = url.path_segments_mut() {
             all.pop_if_empty().extend(segments).extend(path.split('/'));
         }
-        self.token.iter().fold(self.client.get(url), |request, token| request.bearer_auth(token))
+        let request = self.client.get(url);
+        if let Some(token) = &self.token { request.bearer_auth(token) } else { request }
     }
 
     async fn list(&self, repository: &Repository<'_>) -> Result<Vec<Remote>, Error> {
-        let mut request = self.get(&["api", "models", repository.owner, repository.name, "tree"], "main").build();
-        request.iter_mut().for_each(|request| request.url_mut().set_query(Some("recursive=true")));
-        let listed = match request {
-            Ok(request) => {
-                http::json(reqwest::RequestBuilder::from_parts(self.client.clone(), request), Duration::from_secs(30))
-                    .await
-            }
-            Err(_) => return misconfigured("HF_TOKEN holds a character that no token has. Copy it again"),
+        let Ok(mut request) = self.get(&["api", "models", repository.owner, repository.name, "tree"], "main").build()
+        else {
+            return misconfigured("HF_TOKEN holds a character that no token has. Copy it again");
         };
-        let listed = listed.map_err(|why| {
+        request.url_mut().set_query(Some("recursive=true"));
+        let request = reqwest::RequestBuilder::from_parts(self.client.clone(), request);
+        let listed = http::json(request, Duration::from_secs(30)).await.map_err(|why| {
             Error::Server(format!(
                 "could not list the files of {repository}: {why}. Check its name, and HF_TOKEN if it is gated"
             ))

@@ -2,32 +2,21 @@
 
 mod download;
 mod hub;
-mod server;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use server::Server;
-use tokio::sync::Mutex;
-
 use self::hub::Repository;
-use self::server::Plan;
 use crate::endpoint::Endpoint;
 use crate::error::misconfigured;
+use crate::llama_server::{Plan, Server};
+use crate::provider::is_file_name;
 use crate::sampling::CONTEXT_SIZE;
 use crate::{Choice, Environment, Error};
 
 const HOSTED: &str = "For a hosted model, set its provider's key, such as OPENAI_API_KEY or ANTHROPIC_API_KEY. For a server of your own, pass --base-url";
 const INSTALL: &str = "Install llama.cpp (`brew install llama.cpp`, or `conda install -c conda-forge llama.cpp`), or name the program with WEND_LLAMA_SERVER";
-
-/// The servers that run, one for each model.
-#[derive(Debug, Clone, Default)]
-pub struct Servers(Arc<Mutex<Vec<Arc<Server>>>>);
-
-pub fn is_file_name(model: &str) -> bool {
-    model.to_lowercase().ends_with(".gguf")
-}
 
 /// Who named no provider may not know that `local` is what was left.
 fn advised(endpoint: &Endpoint, message: String) -> Error {
@@ -44,49 +33,44 @@ pub(crate) fn program(choice: &Choice, endpoint: &Endpoint) -> Result<PathBuf, E
     }
 }
 
-impl Servers {
-    /// The server for this model, which is fetched and started if need be.
-    pub(crate) async fn serving(
-        &self,
-        endpoint: &Endpoint,
-        choice: &Choice,
-        environment: Environment<'_>,
-    ) -> Result<Arc<Server>, Error> {
-        let advised = |message| advised(endpoint, message);
-        let written = endpoint.model.as_str();
-        let is_file = is_file_name(written) || Path::new(written).is_file();
-        let repository = Repository::parse(written).filter(|_| !is_file);
-        if repository.is_none() && !is_file {
-            return Err(advised(format!(
-                "a local model is a GGUF file or a Hugging Face OWNER/REPO[:QUANT], and {written:?} is neither"
-            )));
-        }
-        let program = program(choice, endpoint)?;
-        let mut running = self.0.lock().await;
-        let (name, model, projector) = match repository {
-            Some(repository) => {
-                let files = repository.fetch(&choice.cache, endpoint.was_named, environment).await;
-                let (model, projector) =
-                    files.map_err(|error| if let Error::Configuration(why) = error { advised(why) } else { error })?;
-                (written.to_owned(), model, projector)
-            }
-            None => {
-                let path = wend_os::from_home(written);
-                (path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), path, choice.mmproj.clone())
-            }
-        };
-        let projector = projector.or_else(|| choice.mmproj.clone());
-        std::iter::once(&model).chain(&projector).try_for_each(|path| check_gguf(path))?;
-        let plan =
-            Plan { program, model, projector, context_size: choice.sampling.context_size.unwrap_or(CONTEXT_SIZE) };
-        running.retain(|server| server.death().is_none());
-        if let Some(server) = running.iter().find(|server| server.plan == plan) {
-            return Ok(server.clone());
-        }
-        let server = Arc::new(Server::start(name, plan).await?);
-        running.push(server.clone());
-        Ok(server)
+/// The server for this model, which is fetched and started if need be.
+pub async fn serve(endpoint: &Endpoint, choice: &Choice, environment: Environment<'_>) -> Result<Arc<Server>, Error> {
+    let advised = |message| advised(endpoint, message);
+    let written = endpoint.model.as_str();
+    let is_file = is_file_name(written) || Path::new(written).is_file();
+    let repository = Repository::parse(written).filter(|_| !is_file);
+    if repository.is_none() && !is_file {
+        return Err(advised(format!(
+            "a local model is a GGUF file or a Hugging Face OWNER/REPO[:QUANT], and {written:?} is neither"
+        )));
     }
+    let program = program(choice, endpoint)?;
+    let mut running = choice.servers.0.lock().await;
+    let (name, model, projector) = match repository {
+        Some(repository) => {
+            let files = repository.fetch(&choice.cache, endpoint.was_named, environment).await;
+            let (model, projector) =
+                files.map_err(|error| if let Error::Configuration(why) = error { advised(why) } else { error })?;
+            (written.to_owned(), model, projector)
+        }
+        None => {
+            let path = wend_os::from_home(written);
+            (path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), path, choice.mmproj.clone())
+        }
+    };
+    let projector = projector.or_else(|| choice.mmproj.clone());
+    check_gguf(&model)?;
+    if let Some(projector) = &projector {
+        check_gguf(projector)?;
+    }
+    let plan = Plan { program, model, projector, context_size: choice.sampling.context_size.unwrap_or(CONTEXT_SIZE) };
+    running.retain(|server| server.death().is_none());
+    if let Some(server) = running.iter().find(|server| server.plan == plan) {
+        return Ok(server.clone());
+    }
+    let server = Arc::new(Server::start(name, plan).await?);
+    running.push(server.clone());
+    Ok(server)
 }
 
 fn check_gguf(path: &Path) -> Result<(), Error> {

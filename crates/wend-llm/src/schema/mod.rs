@@ -10,8 +10,8 @@ use jsonschema::Validator;
 use serde_json::{Value, json};
 
 use crate::Unusable;
+use crate::error::tidy;
 use crate::extract::{json_object, split_thoughts};
-use crate::failure::tidy;
 
 const MAX_BYTES: usize = 256 << 10;
 const MAX_DEPTH: usize = 64;

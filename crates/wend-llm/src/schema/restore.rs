@@ -17,7 +17,9 @@ pub fn restore(root: &Value, schema: &Value, value: &mut Value) {
     match value {
         Value::Array(items) => {
             if let Some(shape) = shapes.iter().find_map(|shape| shape.get("items")) {
-                items.iter_mut().for_each(|item| restore(root, shape, item));
+                for item in items {
+                    restore(root, shape, item);
+                }
             }
         }
         Value::Object(fields) => {

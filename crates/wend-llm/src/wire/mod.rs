@@ -13,16 +13,8 @@ use url::Url;
 use crate::choice::variable;
 use crate::endpoint::Endpoint;
 use crate::error::misconfigured;
-use crate::provider::Id;
+use crate::provider::{Id, Wire};
 use crate::{Environment, Error, Image, Part, Schema, Unusable, Usage};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Wire {
-    OpenAi,
-    Anthropic,
-    Gemini,
-    Ollama,
-}
 
 /// A question, as one model can take it.
 pub struct Call<'a> {

@@ -22,7 +22,6 @@ use tokio::sync::Semaphore;
 const GREETING: &str = concat!("wend parser ", env!("CARGO_PKG_VERSION"), " 1\n");
 const FLAG: &str = "--wend-parser";
 const MAX_ANSWER_BYTES: u64 = 1 << 30;
-pub(crate) const OUT_OF_MEMORY_STATUS: i32 = 71;
 
 static CHILDREN: Semaphore = Semaphore::const_new(4);
 

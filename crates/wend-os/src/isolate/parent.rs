@@ -8,7 +8,8 @@ use std::process::{Command, ExitStatus, Stdio};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 
-use super::{FLAG, GREETING, Limits, MAX_ANSWER_BYTES, OUT_OF_MEMORY_STATUS, Parser, Request, Unparsed, child};
+use super::{FLAG, GREETING, Limits, MAX_ANSWER_BYTES, Parser, Request, Unparsed, child};
+use crate::OUT_OF_MEMORY_STATUS;
 use crate::process::shield;
 use crate::system::limits::{own_program, ran_out_of_time};
 

@@ -31,7 +31,7 @@ pub fn limit_self(memory_bytes: u64, cpu: Duration) -> io::Result<()> {
         while resident_bytes().is_none_or(|bytes| bytes <= memory_bytes) {
             std::thread::sleep(MEASURING_INTERVAL);
         }
-        std::process::exit(crate::isolate::OUT_OF_MEMORY_STATUS)
+        std::process::exit(crate::OUT_OF_MEMORY_STATUS)
     };
     std::thread::Builder::new().spawn(watch).map(drop)
 }

@@ -6,7 +6,7 @@ use std::net::{IpAddr, SocketAddr};
 
 use socket2::{Socket, Type};
 
-use crate::peer::Ends;
+use crate::ends::Ends;
 
 const AF_INET: u8 = 2;
 const AF_INET6: u8 = 10;

@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::process::{Command, Stdio};
 
-use crate::peer::{Ends, canonical};
+use crate::ends::{Ends, canonical};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Table {

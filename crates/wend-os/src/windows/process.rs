@@ -95,7 +95,9 @@ pub fn spawn_piped(mut command: tokio::process::Command) -> io::Result<Piped> {
     let (reads, writes) = (child_reads.as_raw_handle().addr(), child_writes.as_raw_handle().addr());
     shield(command.as_std_mut()).arg(format!("--remote-debugging-io-pipes={reads},{writes}"));
     let (family, child) = (Family::new()?, command.spawn()?);
-    child.raw_handle().into_iter().for_each(|process| family.take_in(process));
+    if let Some(process) = child.raw_handle() {
+        family.take_in(process);
+    }
     // Such a pipe cannot be polled. As a file, it is read and written on another thread.
     let stream = |pipe: OwnedHandle| Box::new(tokio::fs::File::from_std(File::from(pipe)));
     Ok(Piped { child, family, from_child: stream(from_child.into()), to_child: stream(to_child.into()) })

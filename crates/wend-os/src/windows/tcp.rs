@@ -15,7 +15,7 @@ use windows_sys::Win32::Security::{EqualSid, GetTokenInformation, TOKEN_QUERY, T
 use windows_sys::Win32::System::Threading::{OpenProcessToken, PROCESS_QUERY_LIMITED_INFORMATION};
 
 use super::process::{check, open, own};
-use crate::peer::{Ends, canonical};
+use crate::ends::{Ends, canonical};
 
 const AF_INET: u32 = 2;
 const AF_INET6: u32 = 23;

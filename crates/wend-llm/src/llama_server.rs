@@ -13,7 +13,7 @@ use url::Url;
 use wend_os::Peers;
 use wend_os::process::Tethered;
 
-use crate::failure::tidy;
+use crate::error::tidy;
 use crate::{Error, http};
 
 /// A large model on a slow disk takes minutes to load.
@@ -42,6 +42,10 @@ pub struct Server {
     process: Mutex<Tethered>,
     log: Arc<Mutex<Log>>,
 }
+
+/// The servers that run, one for each model.
+#[derive(Debug, Clone, Default)]
+pub struct Servers(pub(crate) Arc<tokio::sync::Mutex<Vec<Arc<Server>>>>);
 
 #[derive(Debug, Default)]
 struct Log {

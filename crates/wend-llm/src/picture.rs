@@ -1,10 +1,10 @@
 //! A screenshot as a model gets it, and the way back from its coordinates to the page's.
 
 use std::io::Cursor;
+use std::str::FromStr;
 
 use image::{ImageFormat, ImageReader};
 
-use super::Coordinates;
 use crate::{Error, Image};
 
 /// The side of the square that Qwen2.5-VL reads as one token.
@@ -14,6 +14,44 @@ const PATCHES: (f64, f64) = (100.0, 1280.0);
 /// The largest area and side that hosted models take as they are.
 const MAX_AREA: f64 = 1_150_000.0;
 const MAX_SIDE: f64 = 1568.0;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Coordinates {
+    /// Pixels of the image that was sent.
+    Pixels,
+    /// Pixels, of an image whose sides are multiples of 28. wend sends such an image, so the server changes nothing.
+    Resized,
+    /// From 0 to 1000 on each axis.
+    Thousandths,
+}
+
+impl FromStr for Coordinates {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().to_lowercase().as_str() {
+            "pixels" => Ok(Self::Pixels),
+            "resized" => Ok(Self::Resized),
+            "1000" => Ok(Self::Thousandths),
+            _ => Err(format!("{text:?} is not one of pixels, resized, 1000")),
+        }
+    }
+}
+
+impl Coordinates {
+    /// What the operator said, or else what the model was trained on.
+    pub(crate) fn of(model: &str, chosen: Option<Self>) -> Self {
+        // Each host spells a model's name with its own dots and dashes.
+        let name: String = model.to_lowercase().chars().filter(char::is_ascii_alphanumeric).collect();
+        let is = |families: &[&str]| families.iter().any(|family| name.contains(family));
+        match chosen {
+            Some(chosen) => chosen,
+            None if is(&["qwen25vl", "uitars15"]) => Self::Resized,
+            None if is(&["qwen2vl", "qwen3", "uitars", "gemini", "doubao"]) => Self::Thousandths,
+            None => Self::Pixels,
+        }
+    }
+}
 
 #[derive(Debug, Clone)]
 pub struct Picture {
@@ -100,6 +138,19 @@ mod tests {
         let mut png = Cursor::new(Vec::new());
         image::GrayImage::new(80, 40).write_to(&mut png, ImageFormat::Png).unwrap();
         Picture::new(png.get_ref(), (40.0, 20.0), size, coordinates).unwrap()
+    }
+
+    #[test]
+    fn the_convention_comes_from_the_name() {
+        let families = [
+            (Coordinates::Resized, &["Qwen/Qwen2.5-VL-7B-Instruct", "qwen2.5vl:7b", "bytedance/ui-tars-1.5-7b"][..]),
+            (Coordinates::Thousandths, &["Qwen2-VL-7B", "qwen3-vl-plus", "UI-TARS-7B-DPO", "google/gemini-2.5-pro"]),
+            (Coordinates::Pixels, &["gpt-5", "claude-sonnet-4-6"]),
+        ];
+        for (expected, names) in families {
+            names.iter().for_each(|name| assert_eq!(Coordinates::of(name, None), expected, "{name}"));
+        }
+        assert_eq!(Coordinates::of("qwen3-vl", Some(Coordinates::Pixels)), Coordinates::Pixels);
     }
 
     #[test]
