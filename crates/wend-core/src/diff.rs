@@ -1,4 +1,4 @@
-//! What changed between two looks at a page, in the fewest lines.
+//! What changed between two snapshots of a page, in the fewest lines.
 
 use std::collections::HashSet;
 
@@ -107,7 +107,7 @@ fn compare(before: &Page, after: &Page, expected: &[Ref]) -> Vec<String> {
     lines
 }
 
-/// Where a line now stands: in which group, or else after what.
+/// Names a moved line's new position: its group, or else the line before it.
 fn position(nodes: &[Node], at: usize) -> String {
     let name = |node: &Node| Node { role: node.role.clone(), name: clip(&node.name, 40), ..Node::default() };
     let group = nodes[..at].iter().rfind(|node| node.depth < nodes[at].depth).filter(|group| !group.name.is_empty());

@@ -108,7 +108,7 @@ fn modifier_bit(key: &str) -> Option<u8> {
 }
 
 impl Chord {
-    /// A chord that wend's own code names. Panics on a name that is none, so what users write goes through `parse`.
+    /// Parses a chord that wend's own code names, and panics if it is invalid. User input goes through `parse`.
     pub fn known(name: &'static str) -> Self {
         name.parse().expect("a known key")
     }

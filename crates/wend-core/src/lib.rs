@@ -22,7 +22,7 @@ pub mod text;
 pub mod value;
 pub mod verdict;
 
-/// For the fields that a record leaves out.
+/// Tells serde which fields to leave out of a record.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

@@ -25,7 +25,7 @@ pub enum Purpose {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 pub struct Ancestor {
     pub key: u64,
-    /// It is one of a series: a table row, list item or card.
+    /// The ancestor is one of a series: a table row, list item or card.
     pub item: bool,
 }
 
@@ -33,16 +33,16 @@ pub struct Ancestor {
 #[serde(default)]
 pub struct Candidate {
     pub role: String,
-    /// Its accessible name, label, placeholder and visible text.
+    /// The element's accessible name, label, placeholder and visible text.
     pub names: Vec<String>,
-    /// From the root down to the element itself. Only `near` needs it.
+    /// The ancestors from the root down to the element itself. Only `near` needs them.
     pub path: Vec<Ancestor>,
     pub control: bool,
-    /// It is behind a modal dialog.
+    /// The element is behind a modal dialog.
     pub behind: bool,
     /// For a table's cell, which is named by its header: the texts in its row that hold the `near` text.
     pub beside: Vec<String>,
-    /// Only a line-up has these.
+    /// Set only for the candidates of a `Lineup`.
     pub fingerprint: Option<Box<Fingerprint>>,
 }
 
@@ -51,7 +51,7 @@ impl Candidate {
         self.names.iter().filter(|name| !whole || is_whole(name, wanted)).filter_map(|name| tier(name, wanted)).min()
     }
 
-    /// Lower is better. `None` rules the candidate out.
+    /// The candidate's rank, where lower is better. `None` rules the candidate out.
     fn rank(&self, description: &Description, purpose: Purpose) -> Option<(bool, u8, Tier, u8)> {
         let role = self.role.as_str();
         if !self.beside.is_empty() || description.role.as_ref().is_some_and(|wanted| !answers_to(role, wanted)) {
@@ -74,12 +74,12 @@ impl Candidate {
             Purpose::Read => (0, if role == "text" { 1 } else { plain }),
             Purpose::Point => (0, plain),
         };
-        // Whether a label ends in a colon says nothing about which of them to read.
+        // Whether a label ends in a colon says nothing about which element to read.
         let tier = if purpose == Purpose::Read { tier.max(Tier::Loose) } else { tier };
         Some((self.behind, kind, tier, tie_break))
     }
 
-    /// The same for a table's cell. `near` must name its row as a whole: "Lamp" is not the row of "Lamp shade".
+    /// The rank of a table's cell. `near` must name its row as a whole: "Lamp" is not the row of "Lamp shade".
     fn rank_as_cell(&self, description: &Description, near: &str) -> Option<(bool, Tier, Tier)> {
         let row = self.beside.iter().filter(|text| is_whole(text, near)).filter_map(|text| tier(text, near)).min()?;
         let column = self.tier(&description.name, description.whole.name)?;
@@ -92,7 +92,7 @@ impl Candidate {
 pub enum Choice {
     One(usize),
     Several(Vec<usize>),
-    /// With those that have the name, but not the role, the `near` text or the number.
+    /// Holds the near misses: the candidates with the name, but not the role, the `near` text or the number.
     None(Vec<usize>),
 }
 
@@ -130,7 +130,7 @@ pub fn choose(
     }
 }
 
-/// Those of `indices` that the description's `near` picks, or all of them if it has none.
+/// The `indices` that the description's `near` picks, or all of them if it has no `near`.
 pub fn beside(
     description: &Description,
     candidates: &[Candidate],
@@ -152,13 +152,13 @@ pub fn least<K: Ord + Copy, V>(ranked: Vec<(K, V)>) -> Vec<V> {
 /// Every element that holds the `near` text, and whether it holds it only within items of a series.
 struct Landmarks {
     holders: HashMap<u64, bool>,
-    /// Those that hold a longer text where a whole one is wanted, and so are another record's.
+    /// The elements that hold a longer text where a whole one is wanted, and so belong to another record.
     rivals: HashSet<u64>,
 }
 
 impl Landmarks {
     fn new(landmarks: &[Candidate], near: &str, whole: bool) -> Self {
-        // Only the closest reading counts: beside "Hal", the row of "Hal Moss" is no landmark at all.
+        // Only the closest match counts: beside "Hal", the row of "Hal Moss" is no landmark at all.
         let readings = landmarks.iter().filter_map(|mark| Some((mark.tier(near, whole)?.max(Tier::Loose), mark)));
         let mut holders = HashMap::new();
         for mark in least(readings.collect()) {
@@ -184,7 +184,7 @@ impl Landmarks {
         (!(is_rivals || (in_other_item && self.holders[&candidate.path[at].key]))).then_some(at)
     }
 
-    /// Those candidates whose container does not enclose another's.
+    /// The candidates whose container does not enclose another's.
     fn closest(&self, indices: Vec<usize>, candidates: &[Candidate]) -> Vec<usize> {
         let shared =
             |at: usize| self.container(&candidates[at]).and_then(|end| candidates[at].path[..=end].split_last());

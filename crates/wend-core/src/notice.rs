@@ -76,7 +76,7 @@ impl Notice {
         matches!(self, Self::Refused(_) | Self::Blocked(_))
     }
 
-    /// It suggests that the step did not do what its author meant.
+    /// Whether the notice suggests that the step did not do what its author meant.
     pub fn is_warning(&self) -> bool {
         use Notice::*;
         matches!(

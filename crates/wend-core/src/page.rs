@@ -1,4 +1,4 @@
-//! The page model: what one look at a tab found.
+//! The page model: what one snapshot of a tab found.
 
 use std::fmt::{self, Display};
 
@@ -29,7 +29,7 @@ pub struct Detail {
     /// The first choices of a closed dropdown, and how many it has in all.
     pub options: Vec<String>,
     pub total: usize,
-    /// The nodes that follow at a greater depth are its members.
+    /// The nodes that follow at a greater depth are this node's members.
     pub group: bool,
 }
 
@@ -49,7 +49,7 @@ pub struct Beyond {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Page {
-    /// Differs between any two documents of a session.
+    /// An id that differs between any two documents of a session.
     pub document: u64,
     pub url: String,
     pub title: String,
@@ -57,7 +57,7 @@ pub struct Page {
     pub status: Option<u16>,
     pub scroll: (i64, i64),
     pub nodes: Vec<Node>,
-    /// What has appeared out of view since the previous look.
+    /// What has appeared out of view since the previous snapshot.
     pub elsewhere: Vec<Node>,
     pub above: Beyond,
     pub below: Beyond,
@@ -113,7 +113,7 @@ pub struct Label {
 }
 
 impl Label {
-    /// The label with its row, for telling like elements apart.
+    /// The label with its row, for telling similar elements apart.
     pub fn in_context(&self) -> String {
         match &self.near {
             Some(near) => format!("{self} near {}", Quoted(&clip(near, 60))),

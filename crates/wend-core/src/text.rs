@@ -98,7 +98,7 @@ pub fn glob(pattern: &str, text: &str) -> bool {
     rest.ends_with(last)
 }
 
-/// The choice that `typed` is most likely a slip for, if any is close.
+/// The choice that `typed` is most likely a typo of, if any is close.
 pub fn nearest<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = fold(&clip(typed, 200));
     choices
@@ -128,7 +128,7 @@ pub fn quoted_list<T: AsRef<str>>(texts: &[T], limit: usize) -> String {
     }
 }
 
-/// The text with an escape such as `\u001b` for each character that steers a terminal or turns round the text after it.
+/// The text with an escape such as `\u001b` for each character that controls a terminal or reverses the text after it.
 /// Tabs, line breaks, joiners and the marks of right-to-left writing stay. JSON keeps its meaning, since such a
 /// character can stand only in one of its strings.
 pub fn inert(text: &str) -> Cow<'_, str> {
@@ -146,8 +146,8 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     if done == 0 { text.into() } else { (escaped + &text[done..]).into() }
 }
 
-/// Text in double quotes, on one line. It cannot end its quotes, begin a line, close a prompt section
-/// or steer a terminal. The flow lexer reads it back.
+/// Text in double quotes, on one line. The text cannot end its quotes, begin a line, close a prompt section or steer a
+/// terminal. The flow lexer reads it back.
 pub struct Quoted<'a>(pub &'a str);
 
 impl Display for Quoted<'_> {

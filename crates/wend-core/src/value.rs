@@ -13,7 +13,7 @@ pub fn holds(held: &str, wanted: &str) -> bool {
     let core = |text: &str| fold(text).chars().filter(|c| c.is_alphanumeric()).collect::<String>();
     let (held_core, wanted_core) = (core(held), core(wanted));
     if wanted.is_empty() {
-        // A mask leaves its pattern behind.
+        // An input mask leaves its pattern behind.
         return held_core.is_empty() || (held.contains('_') && held_core.len() <= 3);
     }
     if let Ok(amount) = wanted.trim().parse::<f64>() {

@@ -1,4 +1,4 @@
-//! A choice of model that does not come from the operator. It never gets a key sent to another server.
+//! A model that a tool call chooses. The call can never have the operator's key sent to another server.
 
 use url::Url;
 
@@ -7,7 +7,7 @@ use crate::error::misconfigured;
 use crate::provider::Id;
 use crate::{Choice, Environment, Error};
 
-/// For the providers that will not be called without one.
+/// A placeholder key, for the providers that cannot be called without a key.
 const NO_KEY: &str = "none";
 
 /// What a tool call asks for.
@@ -19,8 +19,8 @@ pub struct Asked {
 }
 
 impl Choice {
-    /// Takes on what is asked. If that is a server which the operator has not named, it gets no key, and its address is
-    /// returned for the policy to judge.
+    /// Applies a tool call's choice. A server that the operator has not named gets no key, and its address is returned
+    /// for the policy to judge.
     pub fn adopt(&mut self, asked: &Asked, environment: Environment<'_>) -> Result<Option<Url>, Error> {
         let in_model = asked.model.as_deref().and_then(qualified).filter(|_| asked.provider.is_none());
         let (named, model) = match in_model {

@@ -23,14 +23,14 @@ pub(crate) fn filled(text: &str) -> Option<String> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
-/// It beats the providers' own variables.
+/// The operator's model settings, which take precedence over the providers' own variables.
 #[derive(Debug, Clone, Default)]
 pub struct Choice {
     pub provider: Option<String>,
     pub model: Option<String>,
     pub base_url: Option<String>,
     pub api_key: Option<SecretString>,
-    /// The only way to a server that the operator did not name.
+    /// The proxy through which a server that the operator did not name must be reached.
     pub proxy: Option<String>,
     /// `MODEL` or `PROVIDER:MODEL`, for the roles that the main model is not to play.
     pub roles: HashMap<Role, String>,
@@ -38,13 +38,13 @@ pub struct Choice {
     pub mode: Option<Mode>,
     pub sampling: Sampling,
     pub coordinates: Option<Coordinates>,
-    /// For a call with all its retries.
+    /// The time limit for a call with all its retries.
     pub timeout: Option<Duration>,
     /// Print requests and replies on standard error.
     pub debug: bool,
     pub calculate_cost: bool,
     pub prices: HashMap<String, Price>,
-    /// A URL or a file.
+    /// The URL or path of a price list.
     pub price_list: Option<String>,
     pub llama_server: Option<PathBuf>,
     pub mmproj: Option<PathBuf>,

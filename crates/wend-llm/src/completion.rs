@@ -1,4 +1,4 @@
-//! What a call gives back, and what it took.
+//! A call's result, usage and cost.
 
 use std::ops::AddAssign;
 use std::str::FromStr;
@@ -19,12 +19,12 @@ pub struct Completion {
     pub usage: Usage,
     /// The provider's own account of the usage.
     pub raw_usage: Value,
-    /// Only if the operator asked for costs.
+    /// Set only if the operator asked for costs.
     pub cost: Option<Cost>,
     pub duration: Duration,
 }
 
-/// The messages are for the model to read.
+/// Why a reply cannot be used. The messages are for the model to read.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Unusable {
     #[error("the model refused: {0}")]
@@ -74,7 +74,7 @@ impl AddAssign for Usage {
     }
 }
 
-/// In dollars. `input` includes `cached`.
+/// The cost of a call in dollars. `input` includes `cached`.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Cost {
     pub input: f64,

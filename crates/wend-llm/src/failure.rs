@@ -1,4 +1,4 @@
-//! Reading a provider's complaint. Providers agree on neither its shape nor its status, so the words count too.
+//! Reading a provider's error response. Providers agree on neither its shape nor its status, so the words count too.
 
 use serde_json::Value;
 
@@ -24,7 +24,7 @@ const BAD_KEY: &[&str] = &["api_key_invalid", "api key not valid", "api key expi
 const FILTERED: &[&str] = &["content_filter", "data_inspection_failed", "sensitivecontentdetected"];
 const NO_IMAGES: &[&str] = &["support", "unknown variant", "not a multimodal", "not enabled", "missing data required"];
 
-/// An answer that is not a reply.
+/// A response that holds no reply from the model.
 pub struct Complaint {
     status: u16,
     message: String,
@@ -70,7 +70,7 @@ impl Complaint {
         }
     }
 
-    /// The same request may succeed later.
+    /// Whether the same request may succeed later.
     pub fn may_pass(&self) -> bool {
         let is_lasting =
             self.mentions(&["insufficient_quota"]) || self.mentions(OVERFLOW) || rejects_images(&self.words);
@@ -91,7 +91,7 @@ impl Complaint {
     }
 }
 
-/// The model reads no images at all, as opposed to this one being damaged.
+/// Whether the error says that the model reads no images at all, and not that one image is damaged.
 pub fn rejects_images(message: &str) -> bool {
     let message = message.to_lowercase();
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));

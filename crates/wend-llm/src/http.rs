@@ -30,7 +30,7 @@ pub fn client(url: &Url, redirects: Redirects) -> Result<Client, Error> {
 }
 
 pub fn client_through(proxy: Option<&str>, url: &Url, redirects: Redirects) -> Result<Client, Error> {
-    // It fails only if the program has chosen a provider already, which then serves.
+    // Installing fails only if the program has already chosen a crypto provider, which is then used.
     #[allow(deprecated, reason = "the other provider, aws-lc, makes every install build a large C library")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let is_here = match url.host() {
@@ -53,7 +53,7 @@ pub fn client_through(proxy: Option<&str>, url: &Url, redirects: Redirects) -> R
     built.map_err(|error| Error::Configuration(format!("could not set up HTTP: {}", root_cause(&error))))
 }
 
-/// The error is the reason why no whole answer came.
+/// The error says why no complete response came.
 pub async fn send(request: RequestBuilder) -> Result<Answer, String> {
     let reason = |error: reqwest::Error| root_cause(&error.without_url());
     let mut response = request.send().await.map_err(reason)?;
@@ -68,7 +68,7 @@ pub async fn send(request: RequestBuilder) -> Result<Answer, String> {
     Ok(Answer { status, retry_after, body: String::from_utf8_lossy(&bytes).into_owned() })
 }
 
-/// The JSON of an answer that came within `timeout` and says 200.
+/// The JSON of a response that has status 200 and came within `timeout`.
 pub async fn json(request: RequestBuilder, timeout: Duration) -> Result<serde_json::Value, String> {
     match send(request.timeout(timeout)).await? {
         Answer { status: 200, body, .. } => serde_json::from_str(&body).map_err(|_| "its answer is not JSON".into()),
@@ -76,7 +76,7 @@ pub async fn json(request: RequestBuilder, timeout: Duration) -> Result<serde_js
     }
 }
 
-/// A number of seconds, or a date.
+/// Parses `Retry-After`, which is a number of seconds or a date.
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = headers.get(RETRY_AFTER)?.to_str().ok()?;
     if let Ok(seconds) = text.parse() {

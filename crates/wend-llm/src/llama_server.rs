@@ -85,7 +85,7 @@ impl Server {
             if let Some(projector) = &plan.projector {
                 command.arg("--mmproj").arg(projector);
             }
-            // As variables, these do no harm to a version that lacks them.
+            // Unlike flags, variables do no harm to a version that does not know them.
             command.envs([("LLAMA_API_KEY", key.as_str()), ("LLAMA_OFFLINE", "1"), ("LLAMA_ARG_UI", "0")]);
             command.stdout(written).stderr(complaints);
         })?;

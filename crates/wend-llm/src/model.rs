@@ -1,4 +1,4 @@
-//! One model: a call with its retries, and what the model turns out not to take.
+//! One model: a call with its retries, and the features that the model turns out not to support.
 
 use std::io::Write;
 use std::sync::Arc;
@@ -40,7 +40,7 @@ pub struct Model {
     mode: Mode,
     timeout: Duration,
     debug: bool,
-    // Each of these is cleared for good once the server has shown otherwise.
+    // Each `takes_` flag is cleared for good once the server has shown otherwise.
     takes_schema: AtomicBool,
     takes_forced_tool: AtomicBool,
     takes_images: AtomicBool,
@@ -106,12 +106,12 @@ impl Model {
         })
     }
 
-    /// wend runs its server.
+    /// Whether wend itself runs the model's server.
     pub fn is_local(&self) -> bool {
         self.server.is_some()
     }
 
-    /// As far as is known. It turns false when the model first rejects an image.
+    /// Whether the model reads images, as far as is known. This turns false when it first rejects an image.
     pub fn takes_images(&self) -> bool {
         self.takes_images.load(Relaxed)
     }
@@ -123,7 +123,7 @@ impl Model {
         }
     }
 
-    /// A screenshot as this model needs it. `size` is the operator's wish, in pixels.
+    /// A screenshot as this model needs it. `size` is the size that the operator asked for, in pixels.
     pub fn picture(&self, png: &[u8], viewport: (f64, f64), size: Option<(u32, u32)>) -> Result<Picture, Error> {
         Picture::new(png, viewport, size, self.coordinates)
     }
@@ -288,7 +288,7 @@ impl Model {
         }
     }
 
-    /// Some providers repeat the key in their complaint about it. A very short one is a placeholder, and no secret.
+    /// Some providers repeat the key in an error. A very short key is a placeholder, not a secret.
     pub(crate) fn without_key(&self, text: &str) -> String {
         let key = self.endpoint.key.as_ref().map(ExposeSecret::expose_secret).filter(|key| key.len() >= 6);
         key.map_or_else(|| text.to_owned(), |key| text.replace(key, "…"))

@@ -14,7 +14,7 @@ use crate::{
     Choice, Completion, Environment, Error, Located, Model, Question, Role, grounding, http, local, prices, sampling,
 };
 
-/// For a question to a server about itself.
+/// The time limit for asking a server which models and features it has.
 const TIMEOUT: Duration = Duration::from_secs(15);
 const OTHER_ROLES: [Role; 4] = [Role::Planner, Role::Judge, Role::Extraction, Role::Grounding];
 
@@ -40,8 +40,8 @@ impl Choice {
 }
 
 impl Models {
-    /// Finds any mistake in the choice first. Then it starts local servers, asks the operator's own servers what they
-    /// serve, and loads prices.
+    /// Validates the choice first, and then starts local servers, asks the operator's own servers what they serve, and
+    /// loads prices.
     pub async fn connect(choice: &Choice, environment: Environment<'_>) -> Result<Self, Error> {
         let main = Endpoint::main(choice, environment)?;
         let is_none = |written: &String| written.trim().eq_ignore_ascii_case("none");

@@ -39,7 +39,7 @@ impl FromStr for Coordinates {
 }
 
 impl Coordinates {
-    /// What the operator said, or else what the model was trained on.
+    /// The operator's choice, or else the convention that the model was trained on.
     pub(crate) fn of(model: &str, chosen: Option<Self>) -> Self {
         // Each host spells a model's name with its own dots and dashes.
         let name: String = model.to_lowercase().chars().filter(char::is_ascii_alphanumeric).collect();
@@ -91,7 +91,7 @@ impl Picture {
         Ok(Self { image, size, viewport, coordinates })
     }
 
-    /// A point that the model gave, in CSS pixels. One outside the picture is a miss, and is never moved inside.
+    /// A point that the model gave, in CSS pixels. A point outside the picture is a miss, and is never moved inside.
     pub fn to_css(&self, x: f64, y: f64) -> Option<(f64, f64)> {
         let (width, height) = match self.coordinates {
             Coordinates::Thousandths => (1000.0, 1000.0),

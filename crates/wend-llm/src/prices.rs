@@ -17,7 +17,7 @@ const FRESH_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 const TIMEOUT: Duration = Duration::from_secs(15);
 
 impl Price {
-    /// From dollars for one token, under the names for input, cached, cache-write and output.
+    /// Reads a list's entry of dollars per token. `names` are its keys for input, cached, cache-write and output.
     fn listed(entry: &Value, names: [&str; 4]) -> Option<Self> {
         let price =
             |name| entry[name].as_f64().or_else(|| entry[name].as_str()?.parse().ok()).filter(|price| *price >= 0.0);

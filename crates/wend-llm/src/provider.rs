@@ -32,13 +32,13 @@ pub enum Wire {
 #[derive(Debug)]
 pub struct Provider {
     pub id: Id,
-    /// Its name, then its aliases.
+    /// The provider's name, then its aliases.
     pub names: &'static [&'static str],
     /// `X` stands for the variables `X_API_KEY`, `X_MODEL` and `X_BASE_URL`.
     prefix: &'static str,
     pub base_url: Option<&'static str>,
     pub model: Option<&'static str>,
-    /// What its models' names start with in LiteLLM's price list.
+    /// What the provider's model names start with in LiteLLM's price list.
     pub price_prefix: &'static str,
 }
 
@@ -127,15 +127,15 @@ impl Provider {
         }
     }
 
-    /// The operator runs it. It needs no key, and turns a schema into a grammar.
+    /// Whether the operator runs the server. Such a server needs no key, and turns a schema into a grammar.
     pub fn is_self_hosted(&self) -> bool {
         matches!(self.id, Id::Vllm | Id::Local | Id::Ollama)
     }
 
-    /// The best mode that it offers for a model, named in lower case.
+    /// The best mode that the provider offers for a model, named in lower case.
     pub fn mode(&self, model: &str, thinks: bool) -> Mode {
         match self.id {
-            // Neither takes a forced tool, or a schema, from a model that thinks.
+            // Neither provider takes a forced tool, or a schema, from a model that thinks.
             Id::DeepSeek if thinks => Mode::JsonObject,
             Id::Qwen | Id::Vllm if thinks => Mode::PromptOnly,
             Id::DeepSeek | Id::Anthropic => Mode::ToolCall,
@@ -147,7 +147,7 @@ impl Provider {
         }
     }
 
-    /// Models that are known to read no images. Any other is found out when it rejects one.
+    /// Whether the model is known to read no images. Other text-only models are found out when they reject one.
     pub fn is_text_only(&self, model: &str) -> bool {
         let on_deepseek = ["deepseek-chat", "deepseek-reasoner", "deepseek-v4-pro"].contains(&model);
         (self.id == Id::DeepSeek && on_deepseek) || model.contains("gpt-oss") || model.contains("kimi-k2-instruct")

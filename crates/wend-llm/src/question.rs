@@ -8,7 +8,7 @@ use image::ImageFormat;
 
 use crate::Schema;
 
-/// No provider takes a larger one.
+/// No provider takes a larger image.
 const MAX_IMAGE_BYTES: usize = 20 << 20;
 
 /// The user's message is `stable`, then `parts`, joined as they are.
@@ -18,7 +18,7 @@ pub struct Question<'a> {
     /// Pieces that later questions repeat and only add to. Anthropic's cache matches whole pieces.
     pub stable: &'a [String],
     pub parts: &'a [Part],
-    /// Without one, the answer is text.
+    /// Without a schema, the answer is text.
     pub schema: Option<&'a Schema>,
 }
 

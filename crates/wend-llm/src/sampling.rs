@@ -22,7 +22,7 @@ pub struct Tuning {
     pub unused: Vec<&'static str>,
 }
 
-/// Each provider takes the knobs that it has out of `left`.
+/// Each provider's function removes the settings that it supports from `left`. The rest are reported as unused.
 pub fn tune(endpoint: &Endpoint, sampling: &Sampling, environment: Environment<'_>) -> Result<Tuning, Error> {
     if sampling.thinking_budget.is_some() && sampling.thinking_level.is_some() {
         return misconfigured("give either --thinking-budget or --thinking-level, not both");

@@ -30,7 +30,7 @@ pub struct Piped {
     pub to_child: Writer,
 }
 
-/// A path in which a leading `~` is the user's home, where no shell has seen to that.
+/// Expands a leading `~` to the user's home, for a path that no shell has expanded.
 pub fn from_home(written: &str) -> PathBuf {
     let rest = written.strip_prefix('~').and_then(|rest| rest.strip_prefix(std::path::is_separator));
     rest.zip(std::env::home_dir()).map_or_else(|| written.into(), |(rest, home)| home.join(rest))

@@ -8,12 +8,12 @@ use tokio::net::TcpStream;
 use crate::ends::Ends;
 use crate::system::tcp::Table;
 
-/// The system's means of naming the user of a socket. Whatever it cannot find is not this user's.
+/// Finds the user who owns a socket. A socket that cannot be found counts as another user's.
 #[derive(Debug, Clone, Copy)]
 pub struct Peers(Table);
 
 impl Peers {
-    /// None where the system has no means that works.
+    /// `None` if the system has no working way to find a socket's user.
     pub async fn find() -> Option<Self> {
         static FOUND: OnceLock<Option<Peers>> = OnceLock::new();
         if let Some(found) = FOUND.get() {
@@ -26,13 +26,13 @@ impl Peers {
         *FOUND.get_or_init(|| found)
     }
 
-    /// Only a means that costs next to nothing, and so suits every connection of a browser.
+    /// Like `find`, but only with a lookup that is cheap enough for every connection of a browser.
     pub fn quick() -> Option<Self> {
         static FOUND: OnceLock<Option<Peers>> = OnceLock::new();
         *FOUND.get_or_init(|| Self::first_of(Table::QUICK))
     }
 
-    /// A sandbox may forbid a means or leave it empty, so each is tried on a connection of this process to itself.
+    /// A sandbox may forbid a table or leave it empty, so each is tried on a connection of this process to itself.
     fn first_of(tables: &[Table]) -> Option<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).ok()?;
         let server = listener.local_addr().ok()?;

@@ -1,4 +1,4 @@
-//! Making files for their owner alone, whatever the umask. What is there already keeps its permissions.
+//! Making files for their owner alone, whatever the umask. An existing file keeps its permissions.
 
 use std::fs::{File, Permissions};
 use std::io::{self, Write};
@@ -19,12 +19,12 @@ pub fn create_new(path: &Path) -> io::Result<File> {
     options().write(true).create_new(true).open(path)
 }
 
-/// Readers see the old file or the new one, never a part. Missing folders are made.
+/// Replaces a file atomically: readers see the old file or the new one, never a part. Missing folders are made.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace(path, path.metadata().ok().map(|old| old.permissions()), |file| file.write_all(bytes))
 }
 
-/// The same for what `fill` writes, and for its owner alone even if the old file was not.
+/// Replaces a file atomically with what `fill` writes. The new file is private even if the old one was not.
 pub fn write_confidential(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     replace(path, None, fill)
 }

@@ -1,4 +1,4 @@
-//! What a server's answer says of the write that it answers.
+//! Decides from a server's response whether a write was accepted.
 
 use std::sync::LazyLock;
 
@@ -12,7 +12,7 @@ use crate::text::clip;
 
 const MAX_QUOTED: usize = 300;
 const MAX_TEXTS: usize = 4;
-/// Where servers put their words about a failure, the likeliest first.
+/// The keys that hold a server's error message, the likeliest first.
 const MESSAGE_KEYS: [&str; 10] =
     ["message", "error_description", "detail", "msg", "reason", "error", "errors", "userErrors", "response", "title"];
 const ENVELOPE_KEYS: [&str; 8] = ["id", "jsonrpc", "type", "status", "result", "code", "data", "payload"];
@@ -27,8 +27,8 @@ pub fn fate(status: u16, body: &str, may_end_session: bool) -> Fate {
     }
 }
 
-/// The fate of a write whose redirect has led to `url`, if that says more than the redirect did. `status` is that of
-/// the answer from there, once it has come.
+/// The fate of a write that was redirected to `url`, if the redirect's target changes it. `status` is the target's
+/// status, once it has answered.
 pub fn fate_after_redirect(url: &Url, status: Option<u16>, may_end_session: bool) -> Option<Fate> {
     match status {
         _ if may_end_session => None,
@@ -38,7 +38,7 @@ pub fn fate_after_redirect(url: &Url, status: Option<u16>, may_end_session: bool
     }
 }
 
-/// A script has been given a whole page that is for signing in, where it asked for data.
+/// Whether a response that should be data is a whole sign-in page.
 fn is_sign_in_markup(body: &str) -> bool {
     static SIGNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         [r#"(?i)<input[^>]+type=["']?password"#, r"(?i)<(title|h1)[^>]*>[^<]*\b(sign|log) ?in\b"]
@@ -47,7 +47,7 @@ fn is_sign_in_markup(body: &str) -> bool {
     body.trim_start().starts_with('<') && SIGNS.iter().all(|sign| sign.is_match(body))
 }
 
-/// The fate that a successful answer or a socket's message tells.
+/// The fate of a write, by the body of a successful response or of a socket message.
 pub fn fate_of_data(body: &str) -> Fate {
     // Socket.IO puts the kind and number of a packet before its JSON.
     let json = serde_json::from_str(body.trim_start_matches(|c: char| c.is_ascii_digit())).unwrap_or(Value::Null);
@@ -113,7 +113,7 @@ fn texts_of(json: &Value) -> Vec<String> {
     texts
 }
 
-/// The message of an error's body, or else its start. Markup says nothing that is worth quoting.
+/// The message in an error response, or else the start of its body. HTML is not worth quoting.
 fn quotation(body: &str) -> Vec<String> {
     match serde_json::from_str(body) {
         Ok(json) => texts_of(&json),

@@ -6,7 +6,7 @@ use crate::policy::{Facts, Gesture, Input, Purpose};
 use crate::report::InputKind;
 use crate::step::Action;
 
-/// Beside the words that the policy knows for a change.
+/// Words that submit a form, beyond those that the policy counts as a change.
 static SUBMITS: Phrases = Phrases::new("submit | confirm | apply changes | absenden | envoyer | enviar | invia");
 static TURNS_DOWN: Phrases = Phrases::new("reject | decline | refuse | deny | block | expire | fail*");
 static ENDS_SESSION: Phrases = Phrases::new(
@@ -22,9 +22,9 @@ pub struct Intention {
     pub control: String,
     /// The control's name speaks of a change.
     pub speaks_of_change: bool,
-    /// Whatever it requests is a write, also by GET.
+    /// Every request that the input causes is a write, even a GET.
     pub commits: bool,
-    /// It sends a form that holds a secret.
+    /// The input sends a form that holds a secret.
     pub signs_in: bool,
 }
 
@@ -63,12 +63,12 @@ impl Intention {
         Some(Self { kind, control, speaks_of_change, commits, signs_in })
     }
 
-    /// The site may rightly answer it with "Rejected" or "Blocked".
+    /// The site may rightly answer this input with "Rejected" or "Blocked".
     pub fn turns_down(&self) -> bool {
         Words::of(&self.control).has(&TURNS_DOWN)
     }
 
-    /// The site may rightly answer it, or a request to `url`, with its sign-in page.
+    /// The site may rightly answer this input, or a request to `url`, with its sign-in page.
     pub fn may_end_session(&self, url: &str) -> bool {
         [&self.control, url].iter().any(|text| Words::of(text).has(&ENDS_SESSION))
     }

@@ -23,12 +23,12 @@ pub struct Outbound {
 
 #[derive(Debug)]
 struct Entry {
-    /// With the fate that its answer alone gives it.
+    /// The write, with the fate that its response alone gives it.
     write: Write,
     is_open: bool,
-    /// Its input only searches or moves about the site.
+    /// The write's input only searches or moves about the site.
     is_browsing: bool,
-    /// What the page has shown against it.
+    /// The page's error messages about this write.
     complaints: Vec<Message>,
     /// The page has said that the input worked.
     is_cheered: bool,
@@ -70,7 +70,7 @@ pub struct Ledger {
     /// The texts of the messages that each frame shows, and of those that the page showed before the latest input.
     on_page: HashMap<String, Vec<String>>,
     before: HashSet<String>,
-    /// The errors that an input has brought up. One of these that comes up again is no standing banner.
+    /// The errors that an input has brought up. If one comes up again, it is not taken for a permanent banner.
     errors_seen: HashSet<String>,
     shown: Vec<Shown>,
     /// The notices that have come up since the latest input that wrote began.
@@ -94,7 +94,7 @@ impl Ledger {
         self.input
     }
 
-    /// Gives the write's id.
+    /// Records a write, and returns its id.
     pub fn send(&mut self, Outbound { channel, role, has_typed_text, identity }: Outbound) -> u64 {
         if !self.has_latest_input_written() {
             self.notices_since_write = self.shown.iter().map(|shown| shown.text.clone()).collect();
@@ -124,7 +124,7 @@ impl Ledger {
         }
     }
 
-    /// For a request that did nothing itself, since another has taken its place.
+    /// Forgets a write that another request has replaced, unless it was already reported.
     pub fn withdraw(&mut self, id: u64) {
         self.entries.retain(|entry| entry.write.id != id || entry.reported.is_some());
     }
@@ -145,7 +145,7 @@ impl Ledger {
         }
     }
 
-    /// Enters a rejection if the latest input was to submit a form, and brought an error in place of a write.
+    /// Records a rejection if the latest input was to submit a form, and brought an error in place of a write.
     pub fn note_unsent_form(&mut self) {
         if self.intention.kind == InputKind::Submit
             && !self.has_latest_input_written()
@@ -166,13 +166,13 @@ impl Ledger {
         self.entries.iter_mut().filter(move |entry| entry.write.input == input)
     }
 
-    /// A frame's messages as they stand before input reaches it.
+    /// Records the messages that a frame shows before input reaches it.
     pub fn note_standing(&mut self, frame: &str, messages: &[Message]) {
         self.before.extend(messages.iter().map(|message| message.text.clone()));
         self.set_on_page(frame, messages);
     }
 
-    /// All the messages that a frame shows now.
+    /// Records all the messages that a frame shows now.
     pub fn note_messages(&mut self, frame: &str, messages: &[Message]) {
         self.set_on_page(frame, messages);
         // A success is weighed against the complaints that have come with it, so it is noted after them.
@@ -223,7 +223,7 @@ impl Ledger {
         }
     }
 
-    /// Holds a message against the write of the latest input that it is most likely about.
+    /// Attaches an error message to the latest input's write that it is most likely about.
     fn complain(&mut self, message: &Message) {
         let intention = self.intention.clone();
         let rank = |entry: &&mut Entry| {
@@ -256,7 +256,7 @@ impl Ledger {
         self.latest_writing_input() == Some(self.input)
     }
 
-    /// What has rejected the latest write, if its answer has.
+    /// Why the latest write was rejected, if its response rejected it.
     pub fn latest_ground(&self) -> Option<Ground> {
         match &self.entries.back()?.write.fate {
             Fate::Rejected(rejection) => Some(rejection.ground),
@@ -283,7 +283,7 @@ impl Ledger {
         if is_beside && !write.has_typed_text { Role::Sync } else { write.role }
     }
 
-    /// The writes that have no answer yet, but for those that are telemetry beside a real request.
+    /// The writes that have no answer yet, except telemetry beside a real request.
     pub fn open(&self) -> impl Iterator<Item = (u64, Role, &Channel)> {
         let open = self.entries.iter().filter(|entry| entry.is_open).map(|entry| &entry.write);
         open.filter(|write| write.role != Role::Aside || write.has_typed_text || !self.has_real_request(write.input))
@@ -301,7 +301,7 @@ impl Ledger {
         }
     }
 
-    /// Some write has been rejected or lost, or has no answer yet, and no report has told of that.
+    /// Whether a write has been rejected or lost, or has no answer yet, and has not been reported.
     pub fn has_unreported_problem(&self) -> bool {
         self.entries.iter().any(|entry| {
             let fate = entry.fate();
@@ -310,7 +310,7 @@ impl Ledger {
         })
     }
 
-    /// The writes whose fate has changed since they were last reported. One that is still open is `Unknown`.
+    /// The writes whose fate has changed since they were last reported. A write with no answer yet is `Unknown`.
     ///
     /// Two kinds are held back until `is_last` says that no more input follows: a socket message that need not have an
     /// answer, and a form that the page's own script has turned down, which may only have added a line to it.

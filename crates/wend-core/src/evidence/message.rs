@@ -16,7 +16,7 @@ static FAILED: Phrases = Phrases::new(
     | fehlgeschlagen | konnte nicht | nicht gespeichert | ungültig* | erreur | échec | échoué | impossible | no se pudo
     | errore | erro | falha | fout | mislukt | błąd | ошибка | не удалось | エラー | 失敗 | 错误 | 失败 | 오류 | 실패",
 );
-/// These tell of an error only where nothing in the message speaks of success.
+/// Phrases that mean an error only if nothing in the message speaks of success.
 static COMPLAINS: Phrases = Phrases::new(
     "cannot | cant | must | required | already | too | exceed* | insufficient | not enough | out of stock | forbidden
     | unauthorized | unavailable | try again | timed out | not found | does not exist | duplicate | conflict
@@ -47,10 +47,10 @@ pub struct Message {
     pub text: String,
     pub place: Place,
     pub style: Style,
-    /// It is about a field that holds nothing.
+    /// The message is about an empty field.
     #[serde(default)]
     pub is_of_empty_field: bool,
-    /// It has come up, or been written again, since the page last told of its messages.
+    /// The message has appeared, or been rewritten, since the page last listed its messages.
     pub is_new: bool,
 }
 
@@ -67,14 +67,14 @@ pub enum Place {
     PasswordForm,
 }
 
-/// What its classes call it.
+/// What a message's CSS classes say that it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Style {
-    /// It is a field that is marked as invalid.
+    /// A field that is marked as invalid.
     Invalid,
     Error,
-    /// Red, as errors are, and also overdue invoices.
+    /// Red text, which may be an error or only an overdue invoice.
     Danger,
     Success,
     Info,
@@ -111,12 +111,13 @@ impl Message {
         Self::new(&crate::text::clip(text, 300), Place::Notice, Style::Plain)
     }
 
-    /// One that has just come up.
+    /// A message that has just appeared.
     pub fn new(text: &str, place: Place, style: Style) -> Self {
         Self { text: text.into(), place, style, is_of_empty_field: false, is_new: true }
     }
 
-    /// Beside a message of success, this is only advice, or the mark of a form that has been emptied for the next entry.
+    /// Whether a success message overrides this one, which is then only advice, or the mark of a form that has been
+    /// cleared for the next entry.
     pub fn yields_to_success(&self) -> bool {
         let is_error_notice = self.place == Place::Notice && matches!(self.style, Style::Error | Style::Danger);
         match self.place {

@@ -1,6 +1,6 @@
 //! Reading what a site does as evidence: which requests are writes, and what its answers and messages say of them.
 //!
-//! The browser gathers the facts. Everything that is concluded from them is here, where it can be tested without one.
+//! The browser gathers the facts. This module draws the conclusions, so they can be tested without a browser.
 
 pub mod answer;
 pub mod input;

@@ -12,17 +12,17 @@ use crate::report::{InputKind, Role};
 /// Only the start of a body is searched for typed text.
 const MAX_SEARCHED: usize = 64 << 10;
 
-/// The names of collectors, as a host or as the last part of a path.
+/// The names of telemetry collectors, as a host or as the last part of a path.
 static COLLECTOR: Phrases = Phrases::new(
     "analytics | telemetry | metrics | collect | track | tracking | beacon | rum | ping | heartbeat | pageview | vitals
     | csp report | sentry | envelope | log event | gen 204 | doubleclick | amplitude | mixpanel | hotjar | clarity
     | posthog | matomo | piwik | plausible | datadoghq | nr data | segment io | logrocket | fullstory | googletagmanager
     | googlesyndication",
 );
-/// Collectors have these names too, and so do the records of many an app.
+/// Names that collectors share with the records of many apps.
 static MAYBE_COLLECTOR: Phrases =
     Phrases::new("event | events | log | logs | stat | stats | hit | hits | usage | insights | pixel | t | e | b");
-/// A collector's path has no other parts than these, its own name and a version.
+/// The only segments of a collector's path, apart from its name and a version.
 static PLUMBING: Phrases =
     Phrases::new("api | v | g | j | r | i | cdn cgi | vercel | internal | client | web | ingest");
 static SIGN_IN: Phrases =
@@ -35,18 +35,18 @@ static LONG_POLL: Phrases = Phrases::new(
     "poll | polling | longpoll | long poll | long polling | comet | cometd | subscribe | listen | watch | wait | stream
     | sse | sockjs | signalr | heartbeat | keepalive | hmr | livereload | timeout",
 );
-/// A request that a page makes again and again with one of these in its query is a poll.
+/// Query keys that change from one round of a poll to the next.
 static POSITION: Phrases = Phrases::new("since | seq | last | last id | last event id | t | ts | timestamp");
-/// What a page can do without.
+/// Resources that a page can do without.
 static ANCILLARY: Phrases =
     Phrases::new("manifest | favicon | unread | flags | health | healthz | version | consent | ads | svg | png | map");
-/// Many sites answer these with "unauthorized" or "not found" as a matter of course.
+/// Resources for which many sites routinely answer "unauthorized" or "not found".
 static OPTIONAL: Phrases = Phrases::new(
     "me | whoami | user | userinfo | session | auth | token | locale | locales | i18n | translations | notifications
     | features | avatar",
 );
 
-/// Text that has been typed into a page of late.
+/// Text that was recently typed into a page.
 #[derive(Debug, Clone, Default)]
 pub struct Typed(Vec<String>);
 
@@ -55,7 +55,7 @@ impl Typed {
 
     pub fn add(&mut self, text: &str) {
         let words = Words::of(&text[..text.floor_char_boundary(200)]);
-        // A lone letter or digit stands in any request.
+        // A lone letter or digit occurs in any request.
         if words.iter().map(str::len).sum::<usize>() > 1 {
             self.0.drain(..self.0.len().saturating_sub(Self::MAX_TEXTS - 1));
             self.0.push(words.into_text());
@@ -71,7 +71,7 @@ impl Typed {
         self.0.iter().any(|text| words.contains(text))
     }
 
-    /// The words of a message that are the site's own.
+    /// The words of a page's message, without the typed text that it quotes.
     pub(super) fn remove_from(&self, text: &str) -> Words {
         Words::of(&self.0.iter().fold(Words::of(text).into_text(), |words, typed| words.replace(typed, " ")))
     }
@@ -81,9 +81,9 @@ impl Typed {
 #[derive(Debug, Clone, Copy)]
 pub struct Candidate<'a> {
     pub url: &'a Url,
-    /// The document that makes it.
+    /// The document that makes the request.
     pub page: Option<&'a Url>,
-    /// It is sent by `sendBeacon` or a link's `ping`.
+    /// The request is sent by `sendBeacon` or a link's `ping`.
     pub is_beacon: bool,
     pub has_typed_text: bool,
 }
@@ -119,7 +119,7 @@ fn is_plumbing(segment: &str) -> bool {
     words.iter().next().is_none() || words.is(&PLUMBING) || words.is(&MAYBE_COLLECTOR)
 }
 
-/// It may be telemetry, by its address alone.
+/// Whether the address alone suggests telemetry.
 pub fn looks_like_telemetry(url: &Url, page: Option<&Url>) -> bool {
     is_foreign_collector(url, page) || Words::of(last_segment(url)).is(&COLLECTOR)
 }
@@ -131,7 +131,7 @@ pub fn may_be_collector(url: &Url) -> bool {
 }
 
 impl Candidate<'_> {
-    /// `None` for telemetry. `intention` is that of the latest input.
+    /// The request's role, or `None` for telemetry. `intention` describes the latest input.
     pub fn role(&self, intention: &Intention) -> Option<Role> {
         let Self { url, page, is_beacon, has_typed_text } = *self;
         if is_foreign_collector(url, page) {
@@ -166,7 +166,7 @@ pub fn is_sign_in_page(url: &Url) -> bool {
     segments(url).rev().take(2).any(is_named) || url.host_str().is_some_and(is_named)
 }
 
-/// The address is one at which a server keeps requests waiting until it has news.
+/// Whether the address is that of a long poll, which a server holds until it has news.
 pub fn is_long_poll(url: &Url) -> bool {
     let mut query = url.query_pairs().map(|(name, value)| if name == "transport" { value } else { name });
     Words::of(last_segment(url)).is(&LONG_POLL) || query.any(|word| Words::of(&word).is(&LONG_POLL))
@@ -177,18 +177,18 @@ pub fn is_long_poll_beside(url: &Url, control: &str) -> bool {
     is_long_poll(url) && !Words::of(control).contains(&Words::of(last_segment(url)))
 }
 
-/// The same for each round of a poll, and different for two pages of a list.
+/// A key that is equal for each round of a poll, and differs between two pages of a list.
 pub fn round_of(url: &Url) -> String {
     let stays = url.query_pairs().filter(|(name, _)| name != "_" && !Words::of(name).is(&POSITION));
     format!("{}?{:?}", &url[..url::Position::AfterPath], stays.collect::<Vec<_>>())
 }
 
-/// What the page shows may depend on the answer from this address.
+/// Whether the page's content may depend on the response from this address.
 pub fn may_bring_data(url: &Url, page: Option<&Url>) -> bool {
     !is_foreign_collector(url, page) && !is_bare_collector(url, false) && !is_long_poll(url)
 }
 
-/// A page that gets this status from that address is whole all the same, as one is whose visitor is not signed in.
+/// Whether the page is complete despite this failed request, as when its visitor is not signed in.
 pub fn is_harmless_failure(url: &Url, status: Option<u16>) -> bool {
     let is_named = |segment: &str, names| segment.split('.').any(|part| Words::of(part).is(names));
     let is_absent = matches!(status, Some(401 | 403 | 404));

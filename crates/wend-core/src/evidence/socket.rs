@@ -1,15 +1,15 @@
-//! Telling a WebSocket's upkeep from the messages that input causes and from their answers.
+//! Tells a WebSocket's background traffic from the messages that input causes, and from their answers.
 
 use std::collections::HashMap;
 
 use crate::policy::words::{Phrases, Words};
 
-/// Upkeep is short, and only the start of a message is needed to know it again.
+/// Background messages are short, and the start of one is enough to recognise it.
 const MAX_UPKEEP: usize = 200;
 const MAX_SHAPES: usize = 100;
 
 static HEARTBEAT: Phrases = Phrases::new("ping | pong | heartbeat | hb | keepalive | keep alive | probe | tick | noop");
-/// What a client tells its server with no change in mind, unless a control that speaks of a change has sent it.
+/// Messages that change nothing, unless they come from a control whose name speaks of a change.
 static HOUSEKEEPING: Phrases =
     Phrases::new("ack | subscribe | unsubscribe | complete | connection init | typing | presence | awareness");
 /// The words around the name of a message.
@@ -23,7 +23,7 @@ fn name(payload: &str) -> Words {
     Words::of(&words.iter().filter(is_own).take(2).collect::<Vec<_>>().join(" "))
 }
 
-/// A heartbeat by its words, or by the protocols of Engine.IO, SockJS, STOMP, SignalR and Phoenix.
+/// Recognises a heartbeat by its words, or by the protocols of Engine.IO, SockJS, STOMP, SignalR and Phoenix.
 pub fn is_heartbeat(payload: &str) -> bool {
     let is_bare = matches!(payload.trim(), "" | "2" | "3" | "h" | "{\"type\":6}\u{1e}");
     let is_short = payload.len() < MAX_UPKEEP;
@@ -58,7 +58,7 @@ impl Chatter {
         }
     }
 
-    /// Messages that differ from this only in their numbers keep coming.
+    /// Whether messages that differ from `payload` only in their numbers keep coming.
     pub fn has(&self, payload: &str) -> bool {
         self.0.get(&Self::shape(payload)).is_some_and(|&times| times > 1)
     }

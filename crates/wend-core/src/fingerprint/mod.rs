@@ -1,4 +1,4 @@
-//! What is remembered of a control, and knowing it again on a page that has changed.
+//! What is remembered of a control, and how it is recognised on a page that has changed.
 //!
 //! Acting on the wrong element is far worse than failing, so each rule here asks for evidence and none takes the
 //! best of several poor matches.
@@ -14,7 +14,7 @@ use crate::is_default;
 use crate::target::{Description, is_choice, is_field, is_toggle};
 use crate::text::{fold_label, is_whole};
 
-/// The attributes that say what a control is for, and that a new look leaves alone.
+/// The attributes that say what a control is for, and that survive a redesign.
 const KEYS: [&str; 4] = ["name", "value", "data-testid", "href"];
 
 /// A control as `fingerprint.js` describes it.
@@ -29,32 +29,32 @@ pub struct Fingerprint {
     /// `nav`, `header`, `footer`, `aside` or `dialog`. The main content has none.
     #[serde(skip_serializing_if = "is_default")]
     pub area: String,
-    /// The names of the fields of its form, if it is in one.
+    /// The field names of the control's form, if it is in one.
     #[serde(skip_serializing_if = "is_default")]
     pub form: Option<Vec<String>>,
-    /// The heading or legend that it stands under.
+    /// The heading or legend above the control.
     #[serde(skip_serializing_if = "is_default")]
     pub section: String,
-    /// What the like controls around it are called. None of them is this one under a new name.
+    /// The names of similar controls nearby. A control with one of these names is not this one renamed.
     #[serde(skip_serializing_if = "is_default")]
     pub peers: Vec<String>,
-    /// How many matches its description had without its `number`.
+    /// How many matches the control's description had without its `number`.
     #[serde(skip_serializing_if = "is_default")]
     pub among: Option<usize>,
-    /// The texts of its row or card, the most telling first. They are someone's data, and are never stored.
+    /// The texts of the control's row or card, the most telling first. They are someone's data, and are never stored.
     #[serde(skip_serializing)]
     pub record: Vec<String>,
-    /// The texts closest to it, where it has no row: a lone card is not known for one.
+    /// The texts closest to a control that has no row, since a lone card is not recognised as a row.
     #[serde(skip_serializing)]
     pub around: Vec<String>,
-    /// A quick look found another element of its kind and name.
+    /// A quick search found another element of the same kind and name.
     #[serde(skip_serializing)]
     pub has_namesake: bool,
     #[serde(skip_serializing)]
     pub is_on_large_page: bool,
 }
 
-/// The rungs of the ladder. The first that holds exactly one candidate wins.
+/// How closely a candidate matches a fingerprint. The first level with exactly one candidate wins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Level {
     /// The same name and attributes.
@@ -121,15 +121,16 @@ impl Fingerprint {
         }
     }
 
-    /// Headings often name the record, so another one counts only while the old one is still on the page.
+    /// Headings often name the record, so a different heading means a move only while the old one is still on the page.
     pub(crate) fn is_in_place_of(&self, known: &Self, sections: &[String]) -> bool {
         let section = fold_label(&known.section);
         let has_moved = fold_label(&self.section) != section && sections.iter().any(|own| fold_label(own) == section);
         self.area == known.area && self.has_form_of(known) && !has_moved
     }
 
-    /// What to look for this time, given what the description has `found`. A name that is a variable is another for
-    /// each record, and so may be the part of a name that the description leaves out, such as a count.
+    /// The fingerprint to look for in this run, given the element that the description has `found`. A name from a
+    /// variable differs for each record, and so may the part of a name that the description leaves out, such as a
+    /// count.
     pub fn as_described(&self, description: &Description, found: Option<&Self>) -> Self {
         let letters = |print: &Self| print.name.replace(|c: char| !c.is_alphabetic(), "");
         let is_partial = fold_label(&self.name) != fold_label(&description.name);
@@ -145,7 +146,7 @@ impl Fingerprint {
         }
     }
 
-    /// Nothing that matters differs, so there is no need to look at the rest of the page.
+    /// Whether nothing that matters differs from `known`, so that the rest of the page need not be searched.
     pub fn is_plainly(&self, known: &Self, description: &Description) -> bool {
         let near = description.near.as_deref().filter(|_| description.whole.near && !self.record.is_empty());
         known.among.is_none()

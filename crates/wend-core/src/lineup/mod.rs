@@ -26,7 +26,7 @@ impl Lineup {
     pub fn in_record(&self, description: &Description, test: impl Fn(&Fingerprint) -> bool) -> Vec<usize> {
         let passing = (0..self.candidates.len()).filter(|&at| self.print(at).is_some_and(&test));
         let near = description.near.as_deref().unwrap_or_default();
-        // Where some row says the text, a row that does not is another record, however the page is nested.
+        // If some row has the text, a row without it is another record, however the page is nested.
         let says = |at: usize| self.print(at).is_some_and(|print| print.record.iter().any(|text| is_whole(text, near)));
         let is_of_rows = !near.is_empty() && (0..self.candidates.len()).any(says);
         let in_row =
@@ -50,7 +50,7 @@ impl Lineup {
         if namesakes.iter().any(|&at| record(at) != record(namesakes[0])) {
             return None;
         }
-        // A name that comes from a variable is the record.
+        // A name that comes from a variable identifies the record, so no rewording of it counts.
         let reworded = if description.whole.name { Vec::new() } else { at_level(Level::Reworded) };
         let is_contested = |level| level == Level::Name && !reworded.is_empty();
         let rungs = [Level::Exact, Level::Stable].map(|level| (at_level(level), level));
@@ -61,7 +61,7 @@ impl Lineup {
         }
     }
 
-    /// A position means something only among as many as there were.
+    /// A position counts only if the number of candidates is unchanged.
     fn numbered(
         &self,
         known: &Fingerprint,

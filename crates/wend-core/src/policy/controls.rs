@@ -24,7 +24,7 @@ static CARD: Phrases = Phrases::new(
     | numer karty | kart numarası | номер карты | رقم البطاقة | कार्ड नंबर | カード番号 | セキュリティコード | 卡号 | 卡號
     | 安全码 | 카드번호 | 카드 번호",
 );
-/// A field with these in its name only talks about a password or card.
+/// A field with one of these phrases in its name only talks about a password or card.
 static ABOUT: Phrases = Phrases::new(
     "search | filter | hint | policy | length | email | e mail | username | user name | phone | library | loyalty
     | membership | id card | identity | last 4 | last four | type | brand | nickname | label | suche* | rechercher | buscar",
@@ -59,7 +59,7 @@ static PAY: Phrases = Phrases::new(
     "pay | buy | purchase | donate | kaufen | bezahlen | acheter | payer | comprar | pagar | acquista | paga | compra
     | kopen | betalen | zapłać | купить | оплатить",
 );
-/// After [`PAY`], these make it a noun.
+/// After [`PAY`], these words make it a noun.
 static OF_PAYING: Phrases = Phrases::new(
     "history | order | orders | date | details | options | methods | period | periods | rate | rates | scale | grade
     | slip | slips | stub | stubs | type | report | reports | price | status | terms | list | settings | later | summary",
@@ -100,7 +100,7 @@ impl Control {
         self.autocomplete.to_lowercase().split_whitespace().any(test)
     }
 
-    /// A one-line field whose label or markup names the thing, and does not only talk about it.
+    /// Whether this is a one-line field whose label or markup names the thing, and does not only talk about it.
     fn asks_for(&self, thing: &Phrases) -> bool {
         let names_it = |words: Words| words.has(thing) && !words.has(&ABOUT);
         let takes_line = matches!(self.field.as_str(), "text" | "tel" | "number" | "password" | "editable");
@@ -130,7 +130,7 @@ impl Control {
         !self.field.is_empty() && (is_search || (!matches!(self.field.as_str(), "editable") && is_named()))
     }
 
-    /// It chooses or shows something, and so commits nothing.
+    /// Whether the control chooses or shows something, and so commits nothing.
     pub(crate) fn only_chooses(&self) -> bool {
         matches!(
             self.role.as_str(),
@@ -150,14 +150,14 @@ impl Control {
         self.labels().any(|label| label.has(&CHANGE))
     }
 
-    /// On a social site. A count may come first, as in "12 Likes. Like".
+    /// Whether the control would publish on a social site. A count may come first, as in "12 Likes. Like".
     pub(super) fn publishes(&self) -> bool {
         let publishes = |label: Words| {
             let is_counted = label.iter().next().is_some_and(|word| word.starts_with(|c: char| c.is_ascii_digit()));
             let last = Words::of(label.iter().next_back().unwrap_or_default());
             label.after(&PUBLISH).is_some() || (is_counted && last.is(&PUBLISH))
         };
-        // A link such as "Reply" leads to a page where one can.
+        // A link such as "Reply" only leads to the page with the form.
         !self.leads_away && !matches!(self.role.as_str(), "tab" | "heading") && self.labels().any(publishes)
     }
 

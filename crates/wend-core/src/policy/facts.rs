@@ -1,4 +1,4 @@
-//! What decisions rest on. A trajectory records these, so that each can be made again with no browser.
+//! The facts that the policy decides on. A trajectory records them, so each decision can be made again with no browser.
 
 use std::net::IpAddr;
 use std::path::PathBuf;
@@ -49,7 +49,7 @@ pub enum Facts {
         url: Url,
         paths: Vec<PathBuf>,
     },
-    /// Handing them to that page.
+    /// Uploading these canonical paths to the page at `url`.
     Upload {
         url: Url,
         paths: Vec<PathBuf>,
@@ -69,7 +69,7 @@ pub enum Facts {
 pub enum RobotsSay {
     Allowed,
     Disallowed,
-    /// With the reason.
+    /// The file could not be read, for this reason.
     Unreachable(String),
 }
 
@@ -81,10 +81,10 @@ pub struct Input {
     /// The frame's origin, which a blank frame inherits and a sandboxed one lacks.
     #[serde(default)]
     pub origin: Option<Url>,
-    /// The addresses of the frames around it, from the inside out.
+    /// The addresses of the frames around that frame, from the inside out.
     #[serde(default, skip_serializing_if = "is_default")]
     pub within: Vec<Url>,
-    /// The element in the words of a reply.
+    /// The element as a reply names it.
     pub element: String,
     #[serde(default)]
     pub gesture: Gesture,
@@ -102,10 +102,10 @@ pub struct Input {
     /// The page has opened a WebSocket, whose messages the policy does not see.
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_socket: bool,
-    /// A field of the page that is no search box or filter has been set.
+    /// A field other than a search box or filter has been set on the page.
     #[serde(default, skip_serializing_if = "is_default")]
     pub after_edit: bool,
-    /// The input before it has opened a list of filters, orders or page sizes.
+    /// The previous input has opened a list of filters, orders or page sizes.
     #[serde(default, skip_serializing_if = "is_default")]
     pub after_filter_list: bool,
 }
@@ -149,31 +149,31 @@ impl Gesture {
 pub struct Control {
     #[serde(skip_serializing_if = "is_default")]
     pub role: String,
-    /// Its accessible name, and what it shows where that differs.
+    /// The element's accessible name, and what it shows where that differs.
     #[serde(skip_serializing_if = "is_default")]
     pub name: String,
     #[serde(skip_serializing_if = "is_default")]
     pub text: String,
-    /// The type of an input, or else `textarea`, `select` or `editable`. Empty for what holds no value.
+    /// The type of an input, or else `textarea`, `select` or `editable`. Empty for an element that holds no value.
     #[serde(skip_serializing_if = "is_default")]
     pub field: String,
     #[serde(skip_serializing_if = "is_default")]
     pub autocomplete: String,
-    /// Its `name`, `id` and `placeholder`.
+    /// The element's `name`, `id` and `placeholder`.
     #[serde(skip_serializing_if = "is_default")]
     pub hints: String,
-    /// It hides what is typed, or once did, or has replaced a field that did.
+    /// The field hides what is typed, or once did, or has replaced a field that did.
     #[serde(skip_serializing_if = "is_default")]
     pub concealed: bool,
-    /// How many one-character boxes it is one of.
+    /// The number of one-character boxes in the group that the field belongs to.
     #[serde(skip_serializing_if = "is_default")]
     pub boxes: usize,
     #[serde(skip_serializing_if = "is_default")]
     pub holds_secret: bool,
-    /// A caller's script may be listening to it.
+    /// A caller's script may be listening to the element.
     #[serde(skip_serializing_if = "is_default")]
     pub near_script: bool,
-    /// It is a link that leads to another page.
+    /// The element is a link that leads to another page.
     #[serde(skip_serializing_if = "is_default")]
     pub leads_away: bool,
     /// Where such a link leads.
@@ -181,7 +181,7 @@ pub struct Control {
     pub href: Option<Url>,
     #[serde(skip_serializing_if = "is_default")]
     pub submits: bool,
-    /// The name under which its form sends it.
+    /// The name under which the element's form sends its value.
     #[serde(skip_serializing_if = "is_default")]
     pub key: String,
     /// For a control with no words, what its icon is called, and the handler that its markup names.
@@ -191,18 +191,18 @@ pub struct Control {
     pub handler: String,
     #[serde(skip_serializing_if = "is_default")]
     pub in_form: bool,
-    /// Its form says that it is sent by GET, which is the method for a query.
+    /// The element's form declares GET, which is the method for a query.
     #[serde(skip_serializing_if = "is_default")]
     pub in_get_form: bool,
-    /// It is a dropdown, or an option of one, that offers "All" or "Any", as a filter does.
+    /// The element is a dropdown, or an option of one, that offers "All" or "Any", as a filter does.
     #[serde(skip_serializing_if = "is_default")]
     pub offers_all: bool,
-    /// It shows or hides a section or a list.
+    /// The element shows or hides a section or a list.
     #[serde(skip_serializing_if = "is_default")]
     pub expands: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub region: Region,
-    /// The name of the group, list or menu that it is in, or the question of its dialog.
+    /// The name of the element's group, list or menu, or the question of its dialog.
     #[serde(skip_serializing_if = "is_default")]
     pub group: String,
     /// For a field, the name of the button that belongs to it.
@@ -210,7 +210,7 @@ pub struct Control {
     pub next_button: String,
     #[serde(skip_serializing_if = "is_default")]
     pub in_search: bool,
-    /// The tags, ids, classes and frame titles around it that speak of a bot check.
+    /// The tags, ids, classes and frame titles around the element that suggest a bot check.
     #[serde(skip_serializing_if = "is_default")]
     pub widget: String,
     #[serde(skip_serializing_if = "is_default")]
@@ -224,10 +224,10 @@ pub enum Region {
     #[default]
     Other,
     Pager,
-    /// A column's header, and one whose markup says that it sorts.
+    /// A column's header. A `SortHeader` has markup that says that it sorts.
     Header,
     SortHeader,
-    /// A section that is labelled as one of filters, and one that only its id or class calls so.
+    /// A section that is labelled as filters. For `Facets`, only its id or class says so.
     Filter,
     Facets,
     /// A strip of tabs that have no role to say so.
@@ -249,7 +249,7 @@ pub struct Form {
 }
 
 impl Input {
-    /// The site on which it counts as happening.
+    /// The site on which the input counts as happening.
     pub fn site(&self) -> Option<Site> {
         [&self.url].into_iter().chain(&self.origin).chain(&self.within).find_map(Site::of)
     }
@@ -260,17 +260,17 @@ impl Input {
         Some(if self.url.origin() == origin.origin() && self.url.has_host() { &self.url } else { origin })
     }
 
-    /// It goes to the same element, in the same state.
+    /// Whether both inputs go to the same element, in the same state.
     pub fn is_like(&self, other: &Self) -> bool {
         *self == Self { after_edit: self.after_edit, after_filter_list: self.after_filter_list, ..other.clone() }
     }
 
-    /// It presses the element, as a click on a button does.
+    /// Whether the input presses the element, as a click on a button does.
     pub(crate) fn presses(&self) -> bool {
         self.control.field.is_empty() && matches!(self.gesture, Gesture::Click | Gesture::Enter | Gesture::Space)
     }
 
-    /// The form that it sends.
+    /// The form that the input submits.
     pub fn sent_form(&self) -> Option<&Form> {
         let is_line = !matches!(self.control.field.as_str(), "textarea" | "editable");
         // Enter on a checkbox sends its form too.
@@ -285,30 +285,30 @@ impl Input {
 pub struct Request {
     pub url: Url,
     pub method: String,
-    /// The document that makes it.
+    /// The document that makes the request.
     #[serde(default, skip_serializing_if = "is_default")]
     pub page: Option<Url>,
     /// The agent has given that document input, or makes the request itself.
     pub after_input: bool,
-    /// Why it only reads, whatever its method.
+    /// Why the request only reads, whatever its method.
     #[serde(default, skip_serializing_if = "is_default")]
     pub read: Option<Read>,
     /// The request itself speaks of a change or, if it is a GET, the control behind it does.
     #[serde(default, skip_serializing_if = "is_default")]
     pub changes: bool,
-    /// The name of its GraphQL operation.
+    /// The name of the request's GraphQL operation.
     #[serde(default, skip_serializing_if = "is_default")]
     pub operation: String,
-    /// The secrets that were typed into the form that it sends.
+    /// The secrets that were typed into the form that the request sends.
     #[serde(default, skip_serializing_if = "is_default")]
     pub sends: Vec<String>,
-    /// The secrets that stand in its address or body.
+    /// The secrets in the request's address or body.
     #[serde(default, skip_serializing_if = "is_default")]
     pub exposes: Vec<String>,
 }
 
 impl Request {
-    /// One that the agent makes itself.
+    /// A request that the agent makes itself.
     pub fn direct(method: &str, url: Url) -> Self {
         Self {
             url,
@@ -328,16 +328,16 @@ impl Request {
 #[serde(rename_all = "lowercase")]
 pub enum Read {
     GraphQl,
-    /// It follows input to a control for reading.
+    /// The request follows input to a control for reading.
     #[serde(alias = "search")]
     Control,
-    /// Its method, path or operation is named as a read.
+    /// The request's method, path or operation is named as a read.
     Named,
-    /// The page makes it for itself, as it does to renew a token.
+    /// The page makes the request for itself, as it does to renew a token.
     Upkeep,
 }
 
-/// The method only asks.
+/// Whether the method is safe, in HTTP's sense.
 pub fn is_safe_method(method: &str) -> bool {
     matches!(method, "GET" | "HEAD" | "OPTIONS")
 }

@@ -90,7 +90,7 @@ pub struct Grant {
 }
 
 impl Grant {
-    /// It names a path, and `url` is on it.
+    /// Whether the grant names a path, and `url` is on it.
     pub(super) fn covers_path(&self, url: &Url) -> bool {
         let is_on_site = self.site.as_ref().zip(Site::of(url)).is_some_and(|(pattern, site)| pattern.matches(&site));
         is_on_site && self.path.as_ref().is_some_and(|path| path.matches(url))

@@ -1,12 +1,12 @@
 //! Reading as much of a GraphQL document as tells a query from a mutation.
 
-/// The text begins as a GraphQL document does.
+/// Whether the text begins as a GraphQL document does.
 pub(super) fn is_document(text: &str) -> bool {
     let start = tokens(text).into_iter().next();
     text.contains('{') && matches!(start, Some("{" | "query" | "mutation" | "subscription" | "fragment"))
 }
 
-/// Some definition in it is a mutation.
+/// Whether some definition in the document is a mutation.
 pub(super) fn has_mutation(document: &str) -> bool {
     let mut depth = 0_usize;
     tokens(document).into_iter().any(|token| {
@@ -19,7 +19,7 @@ pub(super) fn has_mutation(document: &str) -> bool {
     })
 }
 
-/// Every definition in it is a query or a fragment.
+/// Whether every definition in the document is a query or a fragment.
 pub(super) fn is_query(document: &str) -> bool {
     let (mut depth, mut begins_definition) = (0_usize, true);
     for token in tokens(document) {

@@ -39,13 +39,13 @@ impl Policy {
 }
 
 impl Input {
-    /// Its text may be a password or a card number, and so is kept out of the record.
+    /// Whether the input's text may be a password or a card number, and so is kept out of the record.
     pub fn is_confidential(&self) -> bool {
         enters_value(self) && (self.control.takes_credential() || self.control.takes_payment())
     }
 }
 
-/// It puts something into a field that is not the operator's own secret. A click only gives the focus.
+/// Whether the input enters something other than the operator's own secret. A click only gives the focus.
 fn enters_value(input: &Input) -> bool {
     match input.gesture {
         Gesture::Pass | Gesture::Click => false,
@@ -56,7 +56,7 @@ fn enters_value(input: &Input) -> bool {
 
 fn purchase(input: &Input) -> Option<&'static str> {
     let control = &input.control;
-    // Some shops have one slide a handle to pay.
+    // In some shops, dragging a handle pays.
     if (input.presses() || input.gesture == Gesture::Lift) && control.buys() {
         return Some("commits a purchase");
     }

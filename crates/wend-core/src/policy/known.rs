@@ -12,13 +12,13 @@ const SITES: &str = include_str!("sites.txt");
 pub enum Kind {
     Sensitive,
     Social,
-    /// Its frames take payments.
+    /// The site's frames take payments.
     Payment,
-    /// Its frames are bot checks.
+    /// The site's frames are bot checks.
     Challenge,
 }
 
-/// What sort of sensitive site one is, as its heading in `sites.txt` says.
+/// Why a site is sensitive: its heading in `sites.txt`.
 pub(super) struct Sort(&'static str);
 
 impl Display for Sort {

@@ -1,4 +1,5 @@
-//! What a local start page lifts. A flow or a goal may come from a stranger, so naming a file does not grant it.
+//! The files that a local start page may reach. A flow or a goal may come from a stranger, so naming a file does not
+//! grant it.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,7 @@ use crate::text::Quoted;
 
 const WEB_PAGE_ENDINGS: [&str; 3] = ["html", "htm", "xhtml"];
 
-/// Its paths are canonical.
+/// A local start page. Its paths are canonical.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LocalStart {
     pub path: PathBuf,
@@ -19,7 +20,7 @@ pub struct LocalStart {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum NamedBy {
-    /// As the address argument of a command.
+    /// The operator gave the page as a command's address argument.
     Operator,
     Flow {
         folder: PathBuf,
@@ -63,19 +64,19 @@ impl LocalStart {
             || (is_web_page(&self.path) && !is_hidden(&self.path))
     }
 
-    /// In or under the start page's folder.
+    /// Whether `path` is in or under the start page's folder.
     fn is_beside(&self, path: &Path) -> bool {
         self.path.parent().is_some_and(|folder| is_visible_in(path, folder))
             && self.own_folder().is_none_or(|folder| path.starts_with(folder))
     }
 
-    /// In a tab or a frame.
+    /// Whether `path` may open in a tab or a frame.
     fn opens(&self, path: &Path) -> bool {
         let is_readable = is_web_page(path) || self.flow_folder().is_some();
         self.is_granted() && (path == self.path || (self.is_beside(path) && is_readable))
     }
 
-    /// As an image, a script, a style sheet or the like.
+    /// Whether `path` may load as an image, a script, a style sheet or the like.
     fn loads(&self, path: &Path) -> bool {
         let is_with_flow = self.flow_folder().is_some_and(|folder| is_visible_in(path, folder));
         self.is_granted() && (path == self.path || self.is_beside(path) || is_with_flow)

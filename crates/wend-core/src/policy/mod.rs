@@ -57,8 +57,8 @@ impl Checkable for Facts {
     }
 }
 
-/// Leave to run one action, once. It is not `Clone` and holds the action itself, so nothing can check one
-/// action and run another.
+/// Proof that the policy allowed this action. Committing the action consumes it. It is not `Clone` and holds the action
+/// itself, so nothing can check one action and run another.
 #[must_use]
 pub struct Permit<A>(A);
 
@@ -74,7 +74,7 @@ pub struct Bounds {
     pub allowed: Vec<UrlPattern>,
     pub prohibited: Vec<UrlPattern>,
     pub block_ip_addresses: bool,
-    /// They govern every connection, and not documents alone.
+    /// The limits govern every connection, and not documents alone.
     pub fence: bool,
 }
 
@@ -97,7 +97,7 @@ pub struct Policy {
     paths: Vec<PathBuf>,
     /// The operator's additions to `sites.txt`.
     listed: Vec<(SiteKind, SitePattern)>,
-    /// Where each secret may go. One with no pattern goes to the first start page and the allowed domains.
+    /// Where each secret may go. A secret with no pattern goes to the first start page and the allowed domains.
     secrets: Vec<(String, Option<UrlPattern>)>,
     /// What a person has permitted for the current step.
     waived: Vec<Refusal>,
@@ -126,7 +126,7 @@ impl Policy {
         &self.paths
     }
 
-    /// Lifts what stands between the operator and a start page that they typed themselves.
+    /// Allows a start page that the operator typed themselves.
     pub fn allow_start(&mut self, url: &Url, path: Option<&Path>) {
         match path {
             Some(path) => self.allow_local_start(LocalStart { path: path.into(), named_by: NamedBy::Operator }),
@@ -149,7 +149,7 @@ impl Policy {
         self.secrets.push((name.into(), pattern));
     }
 
-    /// A person's answer "for this site".
+    /// Applies a person's answer "for this site".
     pub fn lift(&mut self, refusal: &Refusal) {
         match refusal.lift.as_deref() {
             Some(Lift::Grant(grant)) => self.allow(grant.clone()),
@@ -158,7 +158,7 @@ impl Policy {
         }
     }
 
-    /// A person's answer "once", which holds until [`Self::end_step`]. For `write` it covers that one request.
+    /// Applies a person's answer "once", which holds until [`Self::end_step`]. For `write` it covers that one request.
     pub fn waive(&mut self, refusal: &Refusal) {
         self.waived.push(refusal.clone());
     }
@@ -167,13 +167,13 @@ impl Policy {
         self.waived.clear();
     }
 
-    /// Whether the category is lifted anywhere at all.
+    /// Whether the category is allowed on any site.
     pub fn may_allow(&self, category: Category) -> bool {
         self.grants.iter().any(|grant| grant.category == category)
             || (category.yields_to_own_host() && !self.own_hosts.is_empty())
     }
 
-    /// The sites on which the category is lifted by name.
+    /// The sites on which the category is allowed by name.
     pub fn sites_lifting(&self, category: Category) -> Vec<&SitePattern> {
         let granted =
             self.grants.iter().filter(|grant| grant.category.includes(category)).flat_map(|grant| &grant.site);
@@ -191,7 +191,7 @@ impl Policy {
             || (category.yields_to_own_host() && self.own_hosts.iter().any(covers))
     }
 
-    /// Refuses, unless the category is lifted on the site.
+    /// Refuses, unless the category is allowed on the site.
     fn require(&self, category: Category, site: Option<&Site>, reason: impl FnOnce() -> String) -> Verdict {
         if self.lifts(category, site) { Ok(()) } else { self.unless_waived(Refusal::on(site, category, reason())) }
     }

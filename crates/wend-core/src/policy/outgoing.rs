@@ -20,15 +20,15 @@ static OPERATION: Phrases = Phrases::new(
 static DOCUMENT: Phrases = Phrases::new("query | text | document | sql | statement");
 /// The keys that a GraphQL request may have.
 const GRAPHQL_KEYS: [&str; 7] = ["query", "variables", "operationName", "extensions", "id", "documentId", "doc_id"];
-/// An operation that begins or ends with one of these only reads.
+/// An operation that begins or ends with one of these verbs only reads.
 static READS: Phrases = Phrases::new(
     "get | list | search | msearch | find | lookup | look up | autocomplete | suggest | suggestions | typeahead | query
     | queries | search read | load more | loadmore",
 );
-/// These read where the request names the fields that it wants. Without them, `read` may mark a message as read.
+/// Verbs that mean a read if the request lists the fields that it wants. Otherwise `read` may mean "mark as read".
 static MAY_READ: Phrases = Phrases::new("read | fetch | load | retrieve");
 static PROJECTION: Phrases = Phrases::new("fields | specification | select | columns | projection | include | expand");
-/// With one of these in its name, an operation such as `setPage` is about the view.
+/// With one of these words in its name, an operation such as `setPage` is about the view.
 static OF_VIEW: Phrases = Phrases::new(
     "get | list | search | find | query | read | load | fetch | count | view | show | page | paging | paginat* | sort*
     | filter* | tab | expand* | more | next | previous | data | history | detail | details",
@@ -40,7 +40,7 @@ static POSITION: Phrases = Phrases::new(
     | keyword | keywords | query | term | load more",
 );
 static BARE_POSITION: Phrases = Phrases::new("q | s | p | start | length | first | after | before | from | size | top");
-/// These frameworks send everything to one address, whose words say nothing of the request.
+/// Paths to which a framework sends everything, so that their words say nothing of the request.
 const TRANSPORTS: [&str; 2] = ["/livewire/update", "/_dash-update-component"];
 static UPKEEP: Phrases = Phrases::new(
     "refresh token | token refresh | refresh session | session refresh | auth refresh | refresh access token | renew token
@@ -48,7 +48,7 @@ static UPKEEP: Phrases = Phrases::new(
     | keep alive | heartbeat | negotiate",
 );
 static ABOUT_CONSENT: Phrases = Phrases::new("consent* | cookie* | gdpr | privacy | cmp");
-/// What a page records of its visitor as a matter of course.
+/// Names for what a page routinely records about its visitor.
 static ABOUT_VISIT: Phrases = Phrases::new(
     "seen | viewed | views | visit* | presence | last active | activity | recent* | impression* | pageview | page view
     | track* | analytics | telemetry | metrics | log event | ping | heartbeat",
@@ -59,14 +59,14 @@ static EVENT: Phrases = Phrases::new("click* | view* | pageview | impression | s
 /// A request as the browser is about to send it.
 pub struct Outgoing<'a> {
     url: &'a Url,
-    /// The method that the server will take it for.
+    /// The method that the server will act on, after any override.
     method: String,
     is_sent_as_safe: bool,
     body: &'a str,
     payload: Payload,
-    /// The names of its operations.
+    /// The names of the request's operations.
     calls: Vec<String>,
-    /// The words of each of its values, which few decisions need.
+    /// The words of each of the request's values, which few decisions need.
     values: OnceLock<Vec<Words>>,
 }
 
@@ -97,7 +97,7 @@ impl<'a> Outgoing<'a> {
             if field.name == "_method" {
                 overrides.push(&field.value);
             } else if field.name.starts_with('/') {
-                // SvelteKit names a form's action so.
+                // SvelteKit names a form's action with a key that begins with a slash.
                 calls.push(field.name.clone());
             } else if field.value.len() < 200 && Words::of(&field.name).is(&OPERATION) {
                 calls.push(field.value.clone());
@@ -114,12 +114,12 @@ impl<'a> Outgoing<'a> {
         Self { url, method, is_sent_as_safe, body, payload, calls, values: OnceLock::new() }
     }
 
-    /// Its method, which may have been overridden, is one that only asks, such as WebDAV's `PROPFIND`.
+    /// Whether the method, after any override, only reads, as WebDAV's `PROPFIND` does.
     pub(super) fn only_asks(&self) -> bool {
         is_safe_method(&self.method) || matches!(self.method.as_str(), "PROPFIND" | "REPORT" | "SEARCH" | "QUERY")
     }
 
-    /// It only asks, and is no GET that the policy would pass by its method.
+    /// Whether the request only reads, but is not sent as a GET, which the policy would pass anyway.
     pub(super) fn is_unusual_read(&self) -> bool {
         self.only_asks() && !self.is_sent_as_safe
     }
@@ -132,7 +132,7 @@ impl<'a> Outgoing<'a> {
         self.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default()
     }
 
-    /// The words of its path, and of each of its operations.
+    /// The words of the request's path, and of each of its operations.
     fn names(&self) -> impl Iterator<Item = Words> {
         [self.path()].into_iter().chain(self.calls.iter().map(String::as_str)).map(Words::of)
     }
@@ -142,7 +142,7 @@ impl<'a> Outgoing<'a> {
         self.payload.fields.iter().filter(holds_one).map(|field| field.value.as_str())
     }
 
-    /// It says that it changes something, by its method, its address, its operation or its keys.
+    /// Whether the request says that it changes something, by its method, its address, its operation or its keys.
     pub fn speaks_of_change(&self) -> bool {
         static SQL: LazyLock<Regex> = LazyLock::new(|| {
             let starts = r"delete\s+from|insert\s+into|update\s+\S+\s+set|(?:drop|alter|create|truncate)\s+table";
@@ -169,7 +169,7 @@ impl<'a> Outgoing<'a> {
                 .any(|text| SQL.is_match(text) || (graphql::is_document(text) && graphql::has_mutation(text)))
     }
 
-    /// It is GraphQL that holds nothing but queries.
+    /// Whether the request is GraphQL that holds nothing but queries.
     pub(super) fn is_graphql_query(&self) -> bool {
         let is_query = |text: &str| graphql::is_document(text) && graphql::is_query(text);
         let asks = |operation: &serde_json::Value| {
@@ -189,7 +189,8 @@ impl<'a> Outgoing<'a> {
         is_whole && is_sent_plainly
     }
 
-    /// Its operations, or else the end of its path, are named as reads are: `orders.list`, `GetOrders`, `/search`.
+    /// Whether the request's operations, or else the end of its path, are named as reads are: `orders.list`,
+    /// `GetOrders`, `/search`.
     pub(super) fn names_read(&self) -> bool {
         let reads = |name: &str| {
             let words = Words::of(name.rsplit(['.', '/', ':']).next().unwrap_or_default());
@@ -207,7 +208,7 @@ impl<'a> Outgoing<'a> {
         by_path || (!self.calls.is_empty() && self.calls.iter().all(|call| reads(call)))
     }
 
-    /// It has a page number, an order, a filter or words to search for.
+    /// Whether the request has a page number, an order, a filter or words to search for.
     pub(super) fn has_position(&self) -> bool {
         let is_position = |field: &Field| {
             let key = Words::of(&field.name);
@@ -217,7 +218,7 @@ impl<'a> Outgoing<'a> {
         self.payload.fields.iter().any(is_position) || names.any(|name| Words::of(name).has(&POSITION))
     }
 
-    /// It keeps the page's session or connection alive.
+    /// Whether the request keeps the page's session or connection alive.
     pub fn is_upkeep(&self) -> bool {
         let has =
             |name: &str, value: &str| self.payload.fields.iter().any(|own| own.name == name && own.value == value);
@@ -233,7 +234,7 @@ impl<'a> Outgoing<'a> {
         self.method != "DELETE" && self.names().chain([host]).any(|name| name.has(&ABOUT_CONSENT))
     }
 
-    /// It seems to tell the site of the visit, and of nothing that the visitor has asked for.
+    /// Whether the request seems only to report the visit, and nothing that the visitor has asked for.
     pub fn reports_visit(&self) -> bool {
         let is_event = |field: &Field| {
             field.depth <= 1 && Words::of(&field.name).is(&EVENT_KEY) && Words::of(&field.value).has(&EVENT)
@@ -243,7 +244,7 @@ impl<'a> Outgoing<'a> {
             && (names.any(|name| Words::of(name).has(&ABOUT_VISIT)) || self.payload.fields.iter().any(is_event))
     }
 
-    /// One of its values holds this text. A text of one or two characters must be a whole value.
+    /// Whether one of the request's values holds this text. A text of one or two characters must be a whole value.
     pub(super) fn holds_text(&self, text: &Words) -> bool {
         let length = text.iter().map(str::len).sum::<usize>();
         length > 0 && self.values().iter().any(|value| if length > 2 { value.contains(text) } else { value == text })
@@ -259,13 +260,13 @@ impl<'a> Outgoing<'a> {
         self.payload.fields.iter().any(|field| field.name == key)
     }
 
-    /// Its address or body holds these letters and digits, in whatever format.
+    /// Whether the request's address or body holds these letters and digits, in whatever format.
     pub(super) fn mentions(&self, text: &str) -> bool {
         let text: String = Words::of(text).iter().collect();
         text.is_empty() || self.values().iter().any(|value| value.iter().collect::<String>().contains(&text))
     }
 
-    /// The name of its first GraphQL operation.
+    /// The name of the request's first GraphQL operation.
     pub fn operation(&self) -> String {
         let named = self.payload.fields.iter().find(|field| field.name == "operationName");
         named.map(|field| crate::text::clip(&field.value, 80)).unwrap_or_default()
@@ -276,7 +277,7 @@ impl<'a> Outgoing<'a> {
     }
 }
 
-/// The same number for two copies of a request, although a page that tries again has renewed its tokens.
+/// A hash that is equal for two copies of a request, even if a retry has renewed its tokens.
 pub fn identity(method: &str, url: &str, body: &str) -> u64 {
     static RENEWED: LazyLock<Regex> = LazyLock::new(|| {
         let token = r#"(?i-u:csrf|xsrf|token|nonce)[0-9A-Za-z_-]*"?(?:[ ]*[=:][ ]*"?|\r\n\r\n)[^&",}\r\n]*"#;

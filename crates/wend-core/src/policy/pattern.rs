@@ -12,7 +12,7 @@ use crate::text::{Quoted, glob};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct UrlPattern {
-    /// A glob. With none, it means the web.
+    /// A glob for the scheme. `None` means the web's schemes.
     scheme: Option<String>,
     hosts: Hosts,
     /// `None` for all paths.
@@ -59,7 +59,8 @@ enum Hosts {
 }
 
 impl UrlPattern {
-    /// Whether it matches as an entry of a domain list, where `example.com` covers `www.example.com` too.
+    /// Whether `url` matches this pattern as an entry of a domain list, where `example.com` covers `www.example.com`
+    /// too.
     pub(super) fn lists(&self, url: &Url) -> bool {
         let scheme = self.scheme.as_deref().unwrap_or("http*");
         let is_host = match (Site::of(url), &self.hosts) {
@@ -70,7 +71,7 @@ impl UrlPattern {
         glob(scheme, url.scheme()) && is_host && self.has_path(url)
     }
 
-    /// Whether it matches as the pattern of a secret, where no scheme means https or this machine.
+    /// Whether `url` matches this pattern as a secret's, where no scheme means https or this machine.
     pub fn entrusts(&self, url: &Url) -> bool {
         let Some(site) = Site::of(url) else { return false };
         let is_scheme = match &self.scheme {
@@ -80,13 +81,13 @@ impl UrlPattern {
         is_scheme && self.has_site(&site, false) && self.has_path(url)
     }
 
-    /// Some address of the site matches.
+    /// Whether some address of the site matches.
     pub(super) fn reaches(&self, site: &Site) -> bool {
         let is_web = |scheme: &str| ["http", "https", "ws", "wss"].iter().any(|web| glob(scheme, web));
         self.scheme.as_deref().is_none_or(is_web) && self.has_site(site, true)
     }
 
-    /// Every address of the site matches.
+    /// Whether every address of the site matches.
     pub(super) fn covers(&self, site: &Site) -> bool {
         self.path.is_none() && self.reaches(site)
     }
@@ -132,7 +133,7 @@ impl UrlPattern {
     }
 }
 
-/// The path as a server is likely to read it, with no closing slash, so that another spelling is no way round.
+/// The path as a server is likely to read it, with no closing slash, so that another spelling cannot bypass a pattern.
 fn plain_path(path: &str) -> String {
     let decoded = percent_decode_str(path).decode_utf8_lossy();
     let mut segments = Vec::new();

@@ -12,12 +12,12 @@ const MAX_LAYERS: usize = 3;
 /// One value in a request.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct Field {
-    /// Its key, or that of the list that holds it. Empty for a value that has none.
+    /// The value's key, or that of the list that holds it. Empty for a value that has none.
     pub name: String,
     pub value: String,
-    /// How many objects are around the one that holds it.
+    /// How deeply the object that holds the value is nested.
     pub depth: usize,
-    /// It is a part of what is searched for, and so says nothing of what the request does.
+    /// The value is a search criterion, and so says nothing of what the request does.
     pub is_criterion: bool,
 }
 
@@ -29,7 +29,7 @@ pub(super) struct Payload {
     pub has_file: bool,
 }
 
-/// Where a value stands.
+/// Where a value is in the payload.
 #[derive(Clone, Copy, Default)]
 struct Place {
     depth: usize,

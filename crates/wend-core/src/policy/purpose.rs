@@ -7,7 +7,7 @@ use super::verbs::{button_commits, link_commits, names_change};
 use super::words::{Phrases, Words};
 use super::{Control, Form, Gesture, Input, Region};
 
-/// Wherever these stand in a name, it is that of a control for reading.
+/// Phrases that mark a control for reading, anywhere in its name.
 static READING: Phrases = Phrases::new(
     "next page | previous page | prev page | first page | last page | go to page | goto page | jump to page | per page
     | page size | page number | load more | show more | view more | see more | read more | more results | load older
@@ -25,19 +25,19 @@ static READING: Phrases = Phrases::new(
 );
 static SHOWS: Phrases = Phrases::new("show | load | view | see | display");
 static MORE: Phrases = Phrases::new("more | replies | comments | results | entries | rows | items");
-/// A pager has these, and so has a wizard.
+/// Names that a pager's controls share with a wizard's.
 static TURNS: Phrases = Phrases::new(
     "next | previous | prev | first | last | older | newer | back | forward | more | page | weiter | zurück | nächste
     | vorherige | seite | suivant | suivante | précédent | siguiente | anterior | página | próximo | próxima | successivo
     | avanti | precedente | volgende | vorige | następna | dalej | далее | назад | 次へ | 前へ | 다음 | 이전",
 );
-/// A search's button has these names, and so have many others.
+/// Names that a search's button shares with many other buttons.
 static GOES: Phrases = Phrases::new(
     "go | ok | submit | apply | show | view | display | details | refresh | reload | reset | clear | update | run | los
     | anwenden | anzeigen | aktualisieren | appliquer | afficher | actualiser | valider | aplicar | mostrar | ir | applica
     | vai | toepassen | применить | показать | 適用 | 表示 | 应用 | 적용",
 );
-/// After a form has been filled, these send it.
+/// Names of the buttons that send a filled form.
 static PROCEEDS: Phrases = Phrases::new(
     "ok | yes | go | done | apply | next | continue | proceed | ja | weiter | übernehmen | oui | suivant | continuer | sí
     | aceptar | siguiente | continuar | sim | да | はい | 次へ | 是",
@@ -69,18 +69,18 @@ static SELECTS_OR_SHOWS: Phrases = Phrases::new(
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Purpose {
-    /// It sets a search box. The request must hold what is searched for.
+    /// The input sets a search box. The request must hold what is searched for.
     Searches,
-    /// It pages, sorts, filters, scrolls, sends a search, or shows a tab or a section.
+    /// The input pages, sorts, filters, scrolls, sends a search, or shows a tab or a section.
     Reads,
-    /// It has a name that controls for reading share with others, such as "Next" or "Apply".
+    /// The control has a name that controls for reading share with others, such as "Next" or "Apply".
     MayRead,
     DeclinesCookies,
-    /// It follows a link or goes through history.
+    /// The input follows a link or goes through history.
     Navigates,
-    /// It sets a field that is no search box or filter.
+    /// The input sets a field other than a search box or filter.
     Edits,
-    /// It changes something at once, as "Delete" and "Save" do.
+    /// The input changes something at once, as "Delete" and "Save" do.
     Commits,
     #[default]
     Unknown,
@@ -99,7 +99,7 @@ impl Control {
         matches!(self.role.as_str(), "checkbox" | "radio" | "switch" | "option" | "menuitemcheckbox" | "menuitemradio")
     }
 
-    /// Its name has no words, as that of an arrow or a page number has none.
+    /// Whether the control's name has no words, like an arrow or a page number.
     fn is_wordless(&self) -> bool {
         self.names().all(|name| !name.contains(char::is_alphabetic))
     }
@@ -107,7 +107,7 @@ impl Control {
     fn commits(&self) -> bool {
         let has_emoji = self.is_wordless() && self.names().any(|name| name.contains(['🗑', '💾']));
         if has_emoji || Words::of(&self.icon).has(&COMMITTING_ICONS) || button_commits(&self.handler) {
-            // A menu's link with a bin leads to the list of what is in it.
+            // A menu link with a bin icon only lists the bin's contents.
             let leads_to_list =
                 self.region != Region::Row && self.href.as_ref().is_some_and(|url| url.query().is_none());
             return !matches!(self.region, Region::Filter | Region::Facets) && !self.in_search && !leads_to_list;
@@ -118,7 +118,7 @@ impl Control {
         }
     }
 
-    /// A field or a choice that only narrows or orders what is shown.
+    /// Whether this is a field or a choice that only narrows or orders what is shown.
     fn filters(&self) -> bool {
         let is_named = self.names().chain([self.hints.as_str(), &self.group]).any(name_reads);
         let is_placed = matches!(self.region, Region::Pager | Region::Filter) || self.in_search;
@@ -126,7 +126,7 @@ impl Control {
         !self.takes_prose() && !is_setting && (is_named || is_placed)
     }
 
-    /// It opens a list of filters, orders or page sizes.
+    /// Whether the control opens a list of filters, orders or page sizes.
     pub(super) fn offers_filters(&self) -> bool {
         let is_named = self.names().chain([self.hints.as_str(), &self.group]).any(|name| Words::of(name).has(&READING));
         let opens_list = self.role == "combobox" || self.expands;
@@ -137,18 +137,19 @@ impl Control {
         matches!(self.field.as_str(), "textarea" | "editable" | "file") && !self.is_search_box()
     }
 
-    /// It is one of the fields that a "Search" or "Filter" button sends.
+    /// Whether the control is one of the fields that a "Search" or "Filter" button sends.
     pub(super) fn is_criterion(&self) -> bool {
         let is_sent_by_search = name_reads(&self.next_button) && names_search(&self.next_button);
         !self.takes_prose() && !self.takes_credential() && (is_sent_by_search || self.is_in_query(&self.next_button))
     }
 
-    /// Its form is one for a query, and the name of this button of that form does not speak against it.
+    /// Whether the control is in a GET form whose `button` has a neutral name, such as "Go".
     fn is_in_query(&self, button: &str) -> bool {
         self.in_get_form && Words::of(button).is(&GOES) && !button_commits(button)
     }
 
-    /// Setting it may be saved at once: it has no form's button to wait for, and nothing shows that it sets only the view.
+    /// Whether setting the control may save at once: it has no submit button to wait for, and nothing shows that it
+    /// changes only the view.
     fn saves_as_set(&self) -> bool {
         let is_in_table = matches!(self.region, Region::Row | Region::Header);
         let is_of_view = self.is_named(|name| name.has(&SELECTS_OR_SHOWS)) || (is_in_table && self.is_wordless());
@@ -157,7 +158,7 @@ impl Control {
             "switch" => true,
             "checkbox" | "radio" => (is_in_table || has_no_button) && !is_of_view,
             _ if self.region == Region::Row && self.field == "select" => true,
-            // Typing only narrows its list.
+            // Typing into a combobox only narrows its list.
             "combobox" if self.field != "select" => {
                 self.region == Region::Row && !self.field.is_empty() && !self.in_form
             }
@@ -167,13 +168,13 @@ impl Control {
         }
     }
 
-    /// It takes the name that goes with a password.
+    /// Whether the field takes a user name.
     fn takes_user_name(&self) -> bool {
         self.names().chain([self.hints.as_str(), &self.autocomplete]).any(|name| Words::of(name).has(&USER_NAME))
     }
 }
 
-/// A question such as "Are you sure that you want to archive this order?".
+/// Whether a dialog asks about a change, as in "Are you sure that you want to archive this order?".
 pub(super) fn asks_to_change(question: &str) -> bool {
     static WARNS: Phrases = Phrases::new("undone | permanently | irreversible | wirklich");
     static OF_LEAVING: Phrases = Phrases::new("unsaved | leave this page | leave the page");
@@ -257,7 +258,7 @@ impl Input {
         }
     }
 
-    /// It follows a link to another page or view, and not to a place in this one.
+    /// Whether the input follows a link to another page or view, and not to a place in this one.
     fn leads_to_page(&self) -> bool {
         let is_anchor = |url: &Url| {
             let is_route = url.fragment().is_none_or(|fragment| fragment.starts_with(['/', '!']));
@@ -292,7 +293,7 @@ impl Input {
         }
     }
 
-    /// Whether a message that this sends over a WebSocket would change something, as far as the control tells.
+    /// Whether a message that this input sends over a WebSocket would change something, as far as the control tells.
     pub(super) fn commits_unseen(&self) -> bool {
         let control = &self.control;
         let is_entered = self.gesture == Gesture::Enter && !control.field.is_empty() && control.role != "combobox";

@@ -19,7 +19,7 @@ pub struct Cause {
 }
 
 impl Cause {
-    /// It sends the form, or presses Enter in the field, that holds a secret.
+    /// Whether the input sends the form, or presses Enter in the field, that holds a secret.
     pub fn sends_secret(&self) -> bool {
         let Input { control, gesture, .. } = &self.input;
         (control.holds_secret && *gesture == Gesture::Enter)
@@ -28,7 +28,7 @@ impl Cause {
 }
 
 impl Input {
-    /// It sets a search box, or sends a form whose own button is for searching.
+    /// Whether the input sets a search box, or sends a form whose own button is for searching.
     pub fn is_search(&self) -> bool {
         let control = &self.control;
         let Some(form) = self.sent_form() else {
@@ -42,7 +42,7 @@ impl Input {
     }
 }
 
-/// A value that has been put into a field that is no search box or filter.
+/// A value that has been put into a field other than a search box or filter.
 #[derive(Debug)]
 struct Edit {
     /// The field's name in its form.
@@ -54,9 +54,9 @@ struct Edit {
 /// What is known of a request beside its content.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Circumstances {
-    /// It loads a document, as a form does.
+    /// The request loads a document, as a form does.
     pub is_document: bool,
-    /// A clock or earlier input has begun it, or the latest input has long been dealt with.
+    /// A timer or an earlier input began the request, or the latest input settled long ago.
     pub is_late: bool,
     /// The address of the page has changed since the latest input.
     pub has_arrived: bool,
@@ -71,11 +71,11 @@ pub struct InputHistory {
     sought: String,
     /// That input has opened a list of filters, orders or page sizes.
     offers_filters: bool,
-    /// The name of its control speaks of a change.
+    /// The name of that input's control speaks of a change.
     speaks_of_change: bool,
-    /// It would commit a change if the page had a WebSocket.
+    /// That input would commit a change if the page had a WebSocket.
     commits_unseen: bool,
-    /// It has sent its write already.
+    /// That input has sent its write already.
     has_written: bool,
     edits: Vec<Edit>,
     /// The page may hold a change that it has not sent yet, and may send it at any later input.
@@ -133,14 +133,14 @@ impl InputHistory {
         }
     }
 
-    /// For input that has no control, such as a scroll or a script.
+    /// Records input that has no control, such as a scroll or a script.
     pub fn note(&mut self, purpose: Purpose) {
         (self.purpose, self.offers_filters, self.speaks_of_change) = (purpose, false, false);
         (self.commits_unseen, self.has_written) = (false, false);
         self.is_dirty |= purpose == Purpose::Commits;
     }
 
-    /// A dialog of the browser's has been accepted. It goes on with the input that opened it.
+    /// Records that a browser dialog was accepted, which continues the input that opened it.
     pub fn note_confirmation(&mut self, question: &str) {
         if self.purpose == Purpose::Commits || asks_to_change(question) {
             self.note(Purpose::Commits);

@@ -51,7 +51,8 @@ impl Refusal {
         Self { category, reason, remedy, is_prohibited: false, lift: Some(Box::new(Lift::Grant(grant))) }
     }
 
-    /// Its flag permits writes to this path alone. A person's answer "for this site" still covers the whole site.
+    /// Refuses a write. The suggested flag permits writes to this path alone. A person's answer "for this site" still
+    /// covers the whole site.
     pub(super) fn of_write(url: &Url, reason: String) -> Self {
         let mut refusal = Self::on(Site::of(url).as_ref(), Category::Write, reason);
         if let Some(Lift::Grant(grant @ Grant { site: Some(_), .. })) = refusal.lift.as_deref() {
@@ -72,17 +73,17 @@ impl Refusal {
         }
     }
 
-    /// One that neither `--allow` nor an answer lifts.
+    /// A refusal that neither `--allow` nor an answer lifts.
     pub(super) fn firm(category: Category, reason: String, remedy: impl Into<String>) -> Self {
         Self { category, reason, remedy: remedy.into(), is_prohibited: false, lift: None }
     }
 
-    /// A person may be asked to lift it.
+    /// Whether a person may be asked to lift the refusal.
     pub fn is_negotiable(&self) -> bool {
         self.lift.is_some()
     }
 
-    /// Where the answer "for this site" would lift it.
+    /// Where the answer "for this site" would lift the refusal.
     pub fn scope(&self) -> String {
         match self.lift.as_deref() {
             Some(Lift::Grant(Grant { site: Some(site), .. })) => format!("on {site}"),

@@ -6,7 +6,7 @@ use url::{Position, Url};
 
 use super::RobotsSay;
 
-/// The least that the RFC has a crawler read. The rest of a file is ignored.
+/// The least that the RFC requires a crawler to read. The rest of a file is ignored.
 pub const MAX_ROBOTS_BYTES: usize = 500 << 10;
 /// How many of a pattern's wildcards are tried as the start of the query.
 const MAX_STARS_READ: usize = 4;
@@ -19,12 +19,12 @@ const QUESTION_MARK_IN_QUERY: char = '^';
 pub enum Robots {
     Absent,
     Rules(Box<Robot>),
-    /// With the reason.
+    /// The file could not be read, for this reason.
     Unreachable(String),
 }
 
 impl Robots {
-    /// From the final answer to a request for the file.
+    /// Parses the response to a request for the file, after any redirects.
     pub fn read(status: u16, body: &[u8]) -> Self {
         match status {
             200..300 => match Robot::new("wend", &with_canonical_rules(&body[..body.len().min(MAX_ROBOTS_BYTES)])) {
@@ -94,7 +94,7 @@ fn readings(pattern: &[u8]) -> Vec<String> {
     readings
 }
 
-/// One spelling for all that mean the same, so that `/%7ejoe` is `/~joe` and `/é` is `/%C3%A9`. Only the `/` of a path
+/// One spelling for all equivalent paths, so that `/%7ejoe` is `/~joe` and `/é` is `/%C3%A9`. Only the `/` of a path
 /// and the `?` that ends it differ from their escapes.
 fn canonical(text: &[u8], is_in_query: &mut bool) -> String {
     let (mut form, mut rest) = (String::new(), text);

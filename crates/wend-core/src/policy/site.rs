@@ -47,12 +47,12 @@ impl Site {
         }
     }
 
-    /// The part of its name that one party owns, such as `example.co.uk`.
+    /// The part of the host's name that one party owns, such as `example.co.uk`.
     pub fn registrable(&self) -> Option<&str> {
         if let Host::Domain(name) = &self.host { psl::domain_str(name) } else { None }
     }
 
-    /// It is this machine, whatever DNS says.
+    /// Whether the host is this machine, whatever DNS says.
     pub fn is_loopback(&self) -> bool {
         match &self.host {
             Host::Domain(name) => name == "localhost" || name.ends_with(".localhost"),

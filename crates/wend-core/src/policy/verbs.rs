@@ -4,7 +4,7 @@ use url::Url;
 
 use super::words::{Phrases, Words};
 
-/// A control whose name begins so makes its change at once. "Add" and "Edit" only lead to a form.
+/// A control whose name begins with one of these verbs makes its change at once. "Add" and "Edit" only lead to a form.
 static COMMITS: Phrases = Phrases::new(
     "delete | remove | destroy | erase | purge | wipe | trash | discard | move to trash | move to bin | empty trash
     | approve | unapprove | reject | decline | deny | publish | unpublish | subscribe | unsubscribe | save | update | send
@@ -29,7 +29,7 @@ static COMMITS_LAST: Phrases = Phrases::new(
     | deaktivieren | aktivieren | verwijderen | opslaan | goedkeuren | sil | kaydet | 削除 | 削除する | 保存 | 保存する | 承認する
     | 삭제 | 저장",
 );
-/// These commit on a button, and are as often nouns or the names of pages on a link.
+/// These verbs commit on a button, and are as often nouns or the names of pages on a link.
 static MAY_COMMIT: Phrases = Phrases::new(
     "archive | confirm | accept | submit | pay | refund | void | ship | fulfil | fulfill | merge | duplicate | clone
     | assign | claim | book | reserve | transfer | invite | post | like | unlike | follow | star | unstar | favorite
@@ -38,17 +38,17 @@ static MAY_COMMIT: Phrases = Phrases::new(
     | drop | truncate | kill | check in | move up | move down | bestätigen | confirmer | valider | confirmar | conferma
     | bevestigen | подтвердить | 確定 | 确认 | 提交",
 );
-/// These commit only with an object, as in "Close issue".
+/// These verbs commit only with an object, as in "Close issue".
 static COMMITS_WITH_OBJECT: Phrases =
     Phrases::new("cancel | close | clear | reset | stop | start | run | leave | join | end | turn on | turn off");
-/// An object that is a part of the page, and no record.
+/// Objects of a verb that are parts of the page, not records.
 static OF_THE_VIEW: Phrases = Phrases::new(
     "filter* | search* | sort* | selection | view | results | list | table | chart | preview | menu | dialog | modal
     | panel | sidebar | drawer | window | tab | popup | banner | navigation | details | zoom | tour | edit | editing
     | report | dark mode | full screen | fullscreen | as pdf | as csv | as image | 検索 | 絞り込み | 筛选",
 );
 static STORES: Phrases = Phrases::new("save | delete | publish | send | speichern | enregistrer | guardar | 保存");
-/// A name with one of these talks of a change, or opens a form for it.
+/// A name with one of these words talks of a change, or opens a form for it.
 static TALKS: Phrases = Phrases::new(
     "how | why | what | when | about | help | learn | explained | guide | faq | policy | history | log | logs | settings
     | a | an | us | feedback | wie | comment | cómo | como | 方法 | について | 如何",
@@ -56,20 +56,20 @@ static TALKS: Phrases = Phrases::new(
 static WHICH: Phrases =
     Phrases::new("this | the | my | your | all | selected | now | permanently | forever | and | as | no | nr | id");
 
-/// In a request these are verbs, whatever stands beside them.
+/// Words that mean a change in a request, whatever stands beside them.
 static CHANGES: Phrases = Phrases::new(
     "delete | del | remove | destroy | erase | purge | wipe | unlink | save | autosave | create | insert | upsert | update
     | patch | modify | rename | approve | unapprove | reject | publish | unpublish | unsubscribe | activate | deactivate
     | enable | disable | restore | revoke | suspend | mutate | mutation | upload | reorder | mark | löschen | speichern
     | supprimer | enregistrer | eliminar | guardar | excluir | salvar | elimina | salva",
 );
-/// These may be nouns, as in `/transfer/list`, or change only the view, as in `setPage`.
+/// These words may be nouns, as in `/transfer/list`, or change only the view, as in `setPage`.
 static MAY_CHANGE: Phrases = Phrases::new(
     "add | edit | set | put | post | write | store | send | submit | replace | move | drop | trash | archive | cancel
     | confirm | accept | close | complete | assign | merge | transfer | invite | subscribe | checkout | pay | buy | refund
     | toggle | like | vote | follow | star | import | reset | register | commit",
 );
-/// An address with one of these beside a record's number is one that acts on the record.
+/// An address with one of these verbs beside a record's number acts on the record.
 static ACTS: Phrases = Phrases::new(
     "delete | del | remove | destroy | purge | trash | approve | unapprove | reject | publish | unpublish | unsubscribe
     | activate | deactivate | enable | disable | restore | revoke | suspend | cancel | toggle | mark | add to cart | set flag
@@ -82,7 +82,7 @@ static DISPATCHES: Phrases =
 /// How surely a name says that its control changes something at once.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Claim {
-    /// With the number of words that name what it changes.
+    /// Each variant holds the number of words that name the verb's object.
     Commits(usize),
     MayCommit(usize),
 }
@@ -104,14 +104,14 @@ fn claim(name: &str) -> Option<Claim> {
     words.after(&MAY_COMMIT).or_else(with_object).filter(of_record).map(|rest| Claim::MayCommit(count(&rest)))
 }
 
-/// A button of this name changes something at once.
+/// Whether a button of this name changes something at once.
 pub(super) fn button_commits(name: &str) -> bool {
     let talks = || Words::of(name).has(&TALKS) && !Words::of(name).has(&STORES);
     claim(name).is_some() && !talks()
 }
 
-/// A link of this name, which leads to `url`, changes something at once. Most links that begin with such a verb are the
-/// titles of articles and tickets, so the address must not speak against it.
+/// Whether a link of this name, which leads to `url`, changes something at once. Most links that begin with such a verb
+/// are the titles of articles and tickets, so the address must not speak against it.
 pub(super) fn link_commits(name: &str, url: &Url, is_in_row: bool) -> bool {
     static READING_MATTER: Phrases = Phrases::new(
         "doc | docs | help | wiki | blog | guide | guides | manual | reference | faq | html | htm | md | pdf",
@@ -138,7 +138,8 @@ pub(super) fn names_change(words: &Words, names_reading: bool) -> bool {
     words.has(&CHANGES) || (!names_reading && words.has(&MAY_CHANGE))
 }
 
-/// A key such as `delete`, `_save` or `btnRemove`, which is how a form says which of its buttons was pressed.
+/// Whether this is a key such as `delete`, `_save` or `btnRemove`, which is how a form says which of its buttons was
+/// pressed.
 pub(super) fn is_changing_key(key: &str) -> bool {
     static BUTTON: Phrases = Phrases::new("btn | button | cmd | do | submit | lnk");
     static OF_TIME: Phrases = Phrases::new("date | time | at | by | from | to | user | start | end | url | interval");
@@ -147,14 +148,15 @@ pub(super) fn is_changing_key(key: &str) -> bool {
     verb.after(&CHANGES).is_some_and(|rest| !rest.has(&OF_TIME))
 }
 
-/// A part of a path that stands for one record.
+/// Whether a path segment stands for one record.
 pub(super) fn is_id(segment: &str) -> bool {
     let digits = segment.chars().filter(char::is_ascii_digit).count();
     let is_version = segment.strip_prefix('v').is_some_and(|rest| rest.len() == digits);
     !is_version && !segment.contains('.') && digits > 0 && digits * 4 >= segment.len()
 }
 
-/// Loading this address changes something, by its own words: `/orders/7/delete`, `?action=approve&id=7` or `?delete=7`.
+/// Whether loading this address changes something, by its own words: `/orders/7/delete`, `?action=approve&id=7` or
+/// `?delete=7`.
 pub fn address_commits(url: &Url) -> bool {
     let acts = |text: &str| Words::of(text).after(&ACTS).is_some_and(|rest| rest.iter().count() <= 1);
     let segments: Vec<_> = url.path().split('/').filter(|segment| !segment.is_empty()).collect();

@@ -37,32 +37,32 @@ impl Words {
         phrases.all().iter().any(|phrase| self.0.contains(phrase))
     }
 
-    /// It is one of the phrases and no more.
+    /// Whether the whole text is one of the phrases.
     pub fn is(&self, phrases: &Phrases) -> bool {
         phrases.all().iter().any(|phrase| self.0.trim() == phrase.trim())
     }
 
-    /// What follows the longest of the phrases that it begins with.
+    /// What follows the longest of the phrases that the text begins with.
     pub fn after(&self, phrases: &Phrases) -> Option<Self> {
         let rests =
             phrases.all().iter().filter_map(|phrase| self.0.strip_prefix(' ')?.strip_prefix(phrase.trim_start()));
         rests.min_by_key(|rest| rest.len()).map(Self::of)
     }
 
-    /// What comes before the longest of the phrases that it ends with.
+    /// What comes before the longest of the phrases that the text ends with.
     pub fn before(&self, phrases: &Phrases) -> Option<Self> {
         let starts =
             phrases.all().iter().filter_map(|phrase| self.0.strip_suffix(' ')?.strip_suffix(phrase.trim_end()));
         starts.min_by_key(|start| start.len()).map(Self::of)
     }
 
-    /// The words of `other` stand in it, side by side.
+    /// Whether the text holds the words of `other`, side by side.
     pub fn contains(&self, other: &Self) -> bool {
         self.0.contains(&other.0)
     }
 }
 
-/// Phrases with `|` between them. Each matches whole words, but for an end marked `*` and in scripts without spaces.
+/// Phrases with `|` between them. Each matches whole words, except at an end marked `*` and in scripts without spaces.
 pub struct Phrases(&'static str, OnceLock<Vec<String>>);
 
 impl Phrases {

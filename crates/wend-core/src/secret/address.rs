@@ -7,11 +7,11 @@ use std::sync::LazyLock;
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 
-/// What stands in the password's place. The address can still be parsed.
+/// Replaces a password, and leaves the address parsable.
 pub const MASK: &str = "***";
 
-/// The password runs to the last `@` before the host. One with a `/`, `?` or `#` makes the address invalid, and an
-/// error would quote it; it is told from a port by its start. A long text may have been cut short inside it.
+/// The password runs to the last `@` before the host. A password with a `/`, `?` or `#` makes the address invalid, and
+/// an error would quote it; its start tells it from a port. A clipped text may end inside the password.
 static PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
     let (sound, unsound) = (r#"([^\s/?#"]+)@"#, r#"(\d*[^\s\d/?#"][^\s"@]*)@|(\d*\p{L}[^\s/?#"@]*)…"#);
     Regex::new(&format!(r#"[a-zA-Z0-9]://[^\s/?#:"\[]*:(?:{sound}|{unsound})"#)).expect("a fixed pattern")

@@ -1,4 +1,4 @@
-//! The operator's secrets. Everyone else knows one only as `<secret>NAME</secret>`.
+//! The operator's secrets. Everyone else knows a secret only as `<secret>NAME</secret>`.
 
 mod address;
 mod passwords;
@@ -24,9 +24,9 @@ use crate::text::{Quoted, quoted_list};
 const MAX_SECRETS: usize = 500;
 const MAX_BYTES: usize = 8 << 10;
 const OPEN: &str = "<secret>";
-/// A secret whose name ends so holds the seed of a one-time code.
+/// A secret whose name has this ending holds the seed of a one-time code.
 const TOTP_ENDING: &str = "bu_2fa_code";
-/// A shorter value may stand inside any request by chance, and so counts only as a whole value.
+/// A secret shorter than this may occur in any request by chance, and so counts only as a whole value.
 const DISTINCTIVE: usize = 8;
 const MAX_CODES: usize = 32;
 
@@ -68,7 +68,7 @@ pub fn pieces(text: &str) -> Vec<&str> {
     cuts.windows(2).map(|ends| &text[ends[0]..ends[1]]).filter(|piece| !piece.is_empty()).collect()
 }
 
-/// The text with no placeholder left in it, for what a page has said and a flow may go on to type.
+/// Disables the placeholders in a page's text, which a flow may go on to type.
 pub fn defused(text: &str) -> String {
     if mentions_secret(text) { text.replace(OPEN, "‹secret›") } else { text.into() }
 }
@@ -89,7 +89,7 @@ struct Secret {
 pub struct Revealed {
     text: SecretString,
     pub names: Vec<String>,
-    /// It is those secrets and nothing else.
+    /// The text holds nothing but those secrets.
     pub only_secrets: bool,
 }
 
@@ -130,7 +130,7 @@ impl Secret {
 }
 
 impl Vault {
-    /// No error repeats the value, nor a name that may be a misplaced one.
+    /// Adds a secret. No error repeats the value, nor an invalid name, which may be a misplaced value.
     pub fn add(&mut self, name: &str, value: &str) -> Result<(), String> {
         if !is_name(name) {
             return Err("a secret's name takes letters, digits, spaces and _-. only, and comes before its value".into());

@@ -13,13 +13,13 @@ use serde_json::Value;
 use super::address::{MASK, decoded, mask_passwords, password_places};
 use super::{MAX_BYTES, MAX_SECRETS, Secret, is_name, mentions_secret, placeholders, with_placeholders};
 
-/// A shorter one is hidden only where it is typed. To look for it in other texts would spoil them.
+/// A password shorter than this is hidden only where it is typed. Hiding it in other texts would spoil them.
 const LEAST_CHARS: usize = 4;
 const UNNAMED: &str = "typed_password";
 
 static ORIGIN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\b(?:https?|wss?)://(?:[^\s/@]*@)?[\w.:\[\]-]+").expect("a fixed pattern"));
-/// As in `with the password "open sesame"` and `password: hunter2`.
+/// A password in a goal, as in `with the password "open sesame"` and `password: hunter2`.
 static TOLD: LazyLock<Regex> = LazyLock::new(|| {
     let value = r#"["“'`]([^"”'`\n]+)["”'`]|(\S*[\p{L}\d]\S*?)[.,;)]?(?:\s|$)"#;
     Regex::new(&format!(r"(?i)\b(?:password|passphrase|passcode)(?:\s+is\s+|\s*[:=]\s*|\s+)(?:{value})"))
@@ -29,27 +29,27 @@ static TOLD: LazyLock<Regex> = LazyLock::new(|| {
 /// What a text is for, which decides how much of it may be hidden.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Use {
-    /// It is only read. Every password goes, and that of any address.
+    /// The text is only read. The session's passwords are hidden, and so is the password of any address.
     Record,
-    /// A page has said it, and it is a result. Every password of the session goes.
+    /// The text is a result from a page. The session's passwords are hidden.
     Result,
-    /// A caller or a later run acts on it. A password such as "admin" is also the name of a link, and stays.
+    /// A caller or a later run acts on the text. A password such as "admin" is also the name of a link, and stays.
     Work,
 }
 
-/// Clones share them.
+/// The passwords that a session has met. Clones share one list.
 #[derive(Clone, Default)]
 pub struct Passwords(Arc<Mutex<Known>>);
 
 #[derive(Default)]
 struct Known {
     latest: VecDeque<Secret>,
-    /// How many there have been.
+    /// How many passwords have been added, including those dropped from `latest`.
     count: usize,
 }
 
 impl Secret {
-    /// It is no plain word or small number, and so stands in no text by chance.
+    /// Whether the value is no plain word or small number, and so occurs in no text by chance.
     fn is_distinctive(&self) -> bool {
         let value = self.value.expose_secret();
         let is_word = value.chars().all(char::is_alphabetic) && value.chars().count() < 12;
@@ -63,12 +63,11 @@ impl Passwords {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// How many have been added.
     pub fn count(&self) -> usize {
         self.known().count
     }
 
-    /// `name` is that of its variable, if it has one.
+    /// `name` is the name of the password's variable, if it has one.
     pub fn add(&self, name: Option<&str>, value: &str) {
         let mut known = self.known();
         let is_old = known.latest.iter().any(|own| own.value.expose_secret() == value);
@@ -93,7 +92,7 @@ impl Passwords {
         }
     }
 
-    /// The same for one address, which may lack its scheme.
+    /// Adds the password of one address, which may lack its scheme.
     pub fn add_from_address(&self, address: &str) {
         let has_scheme = address.contains("://") || address.starts_with("data:") || address.starts_with("mailto:");
         self.add_from_addresses(&if has_scheme { address.into() } else { format!("http://{}", address.trim()) });
@@ -110,7 +109,7 @@ impl Passwords {
         }
     }
 
-    /// Whether `text` is one of them, however short.
+    /// Whether `text` is a known password, however short.
     pub fn has(&self, text: &str) -> bool {
         self.known().latest.iter().any(|own| own.value.expose_secret() == text)
     }
@@ -145,7 +144,7 @@ impl Passwords {
         }
     }
 
-    /// In every string of a value, but not in its keys.
+    /// Hides passwords in every string of a value, but not in its keys.
     pub fn hide_in_json(&self, value: &mut Value, used: Use) {
         match value {
             Value::String(text) => self.hide_in_place(text, used),

@@ -7,9 +7,9 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
 use encoding_rs::Encoding;
 use regex::{Regex, RegexBuilder, escape};
 
-/// A shorter value is found only as a whole word. Otherwise a PIN would take a bite out of every number.
+/// A value shorter than this is found only as a whole word. Otherwise a PIN would take a bite out of every number.
 const SHORT: usize = 6;
-/// The base64 or hex of a shorter value is too like a word or a number.
+/// The base64 or hex of a value shorter than this is too like a word or a number.
 const LEAST_ENCODED: usize = 4;
 /// wend cuts long texts short with an ellipsis. This many characters of a secret before one are redacted too.
 const LEAST_START: usize = 3;
@@ -61,7 +61,7 @@ impl Spellings {
         self.whole_in(text).next().is_some()
     }
 
-    /// The text is one of them and no more.
+    /// Whether the whole text is a spelling of the secret.
     pub fn are_all_of(&self, text: &str) -> bool {
         self.whole.find(text).is_some_and(|found| found.len() == text.len())
     }
@@ -122,7 +122,7 @@ fn in_url(c: char) -> String {
     forms.iter().map(|bytes| bytes.iter().map(escaped).collect::<String>()).collect::<Vec<_>>().join("|")
 }
 
-/// The part of its base64 that does not depend on what stands around it, at each of the three alignments.
+/// The part of the secret's base64 that does not depend on what stands around it, at each of the three alignments.
 fn base64(bytes: &[u8]) -> Vec<String> {
     let cores = (0..3).map(|skipped| &bytes[skipped..]).map(|rest| &rest[..rest.len() / 3 * 3]);
     let encoded = cores

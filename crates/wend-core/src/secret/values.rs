@@ -8,7 +8,7 @@ use url::{Position, Url};
 
 /// How many encodings and containers may lie around a value.
 const MAX_DEPTH: usize = 8;
-/// The browser fills these in, with nothing that a page has chosen.
+/// Headers that the browser fills in, with nothing that a page has chosen.
 const BROWSERS_OWN: [&str; 7] =
     ["accept-encoding", "content-length", "cookie", "host", "origin", "upgrade-insecure-requests", "user-agent"];
 
@@ -20,7 +20,7 @@ pub struct Message<'a> {
 }
 
 impl Message<'_> {
-    /// The texts that a page has a say in.
+    /// The parts of the request that a page can influence.
     pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
         let headers = self.headers.iter().filter_map(|&(name, value)| match name.to_ascii_lowercase().as_str() {
             name if name.starts_with("sec-") || BROWSERS_OWN.contains(&name) => None,
@@ -81,7 +81,7 @@ fn unpack(text: &str, depth: usize, visit: &mut dyn FnMut(&str)) {
     }
 }
 
-/// One value, or several on lines of their own.
+/// Parses one JSON value, or several on lines of their own.
 fn json_values(text: &str) -> Vec<Value> {
     serde_json::Deserializer::from_str(text).into_iter().map_while(Result::ok).collect()
 }

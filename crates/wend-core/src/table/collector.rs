@@ -1,4 +1,4 @@
-//! Puts the rows of many looks together, and decides whether they are all of the table.
+//! Puts the rows of many views together, and decides whether they are all of the table.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -59,7 +59,7 @@ pub enum Change {
     Replaced,
 }
 
-/// What tells a page from another with the same rows.
+/// Tells a page from another with the same rows.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct PageMark {
     pub position: String,
@@ -130,7 +130,7 @@ impl Collector {
         self.replaced.get_or_insert(rows);
     }
 
-    /// Takes a look at a table that draws all its rows. Says whether the rows of the look before are still there.
+    /// Adds a view of a table that draws all its rows. Returns whether the previous view's rows are still there.
     pub fn add_drawn(&mut self, kept: usize, rows: Vec<DrawnRow>) -> bool {
         let have_stayed = kept > 0 || (rows.len() >= self.current.len() && same_cells(&rows, &self.current));
         if kept == 0 {
@@ -140,8 +140,8 @@ impl Collector {
         have_stayed
     }
 
-    /// Takes a look at a windowed table. Its places are only estimates where its rows differ in height, so the text of
-    /// the rows also decides where they belong.
+    /// Adds a view of a virtualised table. Positions are only estimates where rows differ in height, so the text of the
+    /// rows also decides where they belong.
     pub fn add_window(&mut self, window: Vec<DrawnRow>) -> Result<(), Incomplete> {
         let (rows, Some(first)) = (&mut self.current, window.first()) else { return Ok(()) };
         let end = rows.last().map_or(first.place, |last| last.place + last.size);
@@ -166,7 +166,7 @@ impl Collector {
         Ok(())
     }
 
-    /// Notes what the page declares, and checks what every look must satisfy.
+    /// Notes what the page declares, and checks what every view must satisfy.
     pub fn check(&mut self, view: &TableView) -> Result<(), Incomplete> {
         self.count = view.status.count.clone().or(self.count.take());
         self.declared_rows = if view.declared_rows > 0 { view.declared_rows } else { self.declared_rows };
@@ -212,7 +212,7 @@ impl Collector {
         self.count.as_ref().map_or(self.declared_rows, |count| count.rows) == rows && rows > 0
     }
 
-    /// Takes in the page that a turn has brought. Says whether to go on: a last page may lead to itself or to the first.
+    /// Adds the page that a turn has brought. Returns whether to go on: a last page may lead to itself or to the first.
     pub fn end_turn(&mut self, mark: &PageMark, was_last: bool) -> Result<bool, Incomplete> {
         let change = self.change();
         if change == Change::Grown {

@@ -1,4 +1,4 @@
-//! What one look at a table finds. The page scripts `table-rows.js` and `table-status.js` gather it.
+//! One view of a table. The page scripts `table-rows.js` and `table-status.js` gather it.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,10 +13,10 @@ pub enum Since {
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 pub struct DrawnRow {
-    /// Where it begins in a windowed table, and how much room it takes: in rows, or else in pixels.
+    /// The row's position and size in a virtualised table: in rows, or else in pixels.
     pub place: f64,
     pub size: f64,
-    /// A divider or a message has none.
+    /// Empty for a divider or a message.
     pub cells: Vec<String>,
 }
 
@@ -24,12 +24,12 @@ pub struct DrawnRow {
 #[serde(rename_all = "camelCase")]
 pub struct TableView {
     pub headers: Vec<String>,
-    /// How many rows of the look before stand unchanged above `rows`.
+    /// How many rows of the previous view stand unchanged above `rows`.
     pub kept: usize,
     pub rows: Vec<DrawnRow>,
     /// The table may draw only the rows in view.
     pub windowed: bool,
-    /// The page has made the rows anew since the look before, even if they say the same.
+    /// The page has re-rendered the rows since the previous view, even if their text is the same.
     pub redrawn: bool,
     /// How many screens to scroll to the table's start, to the last row that it has drawn, to its end, and to the bottom
     /// of the page or pane.
@@ -37,7 +37,7 @@ pub struct TableView {
     pub to_last_row: f64,
     pub to_end: f64,
     pub to_bottom: f64,
-    /// By `aria-rowcount`, or 0.
+    /// The table's `aria-rowcount`, or 0.
     pub declared_rows: usize,
     pub missing_columns: Option<Columns>,
     pub status: TableStatus,
@@ -69,13 +69,13 @@ pub struct TableStatus {
 pub struct RowCount {
     pub rows: usize,
     pub text: String,
-    /// It can be a count of nothing but rows, as "1–25 of 100" is and "9 items" is not.
+    /// The count can only be of rows, as in "1–25 of 100" but not in "9 items".
     pub exact: bool,
 }
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct NextControl {
     pub name: String,
-    /// It leads to more rows, and not to the next chapter or step.
+    /// The control leads to more rows, and not to the next chapter or step.
     pub certain: bool,
 }

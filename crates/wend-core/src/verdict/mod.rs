@@ -26,7 +26,7 @@ pub enum Confirmation {
     /// The work only read.
     #[default]
     NotNeeded,
-    /// It filled a form, sent nothing and confirmed nothing.
+    /// The work filled a form, sent nothing and confirmed nothing.
     Unsent,
     /// The site accepted a write, and nothing showed that it worked.
     Accepted,
@@ -43,7 +43,7 @@ pub enum RowStatus {
 }
 
 impl Verdict {
-    /// `None` where there was nothing to confirm.
+    /// Whether the work is confirmed, or `None` if there was nothing to confirm.
     pub fn is_confirmed(&self) -> Option<bool> {
         let is_needed = self.confirmation != Confirmation::NotNeeded
             || matches!(self.problem, Some(Problem::Rejected(_) | Problem::Unknown(_)));
@@ -74,7 +74,7 @@ pub fn verdict<'a>(reports: impl IntoIterator<Item = &'a StepReport>) -> Verdict
     evidence.verdict()
 }
 
-/// What a run's reports have shown so far. It keeps none of their text, so a long flow need not keep its reports.
+/// What a run's reports have shown so far. None of their text is kept, so a long flow need not keep its reports.
 #[derive(Debug, Clone, Default)]
 pub struct Evidence {
     writes: BTreeMap<u64, Write>,
@@ -141,7 +141,8 @@ impl Evidence {
         self.writes.retain(|_, write| !is_past(write) || write.fate == Fate::Accepted);
     }
 
-    /// The writes that are no telemetry, no rejection that has been lifted, and no message that needs no answer.
+    /// The writes that count: all but telemetry, rejections that were expected or retried with success, and socket
+    /// messages that need no answer.
     fn counted(&self) -> Vec<&Write> {
         // For each input that has made a real write, whether one of them holds typed text.
         let mut real = HashMap::<InputNumber, bool>::new();

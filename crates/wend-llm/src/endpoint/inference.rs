@@ -1,4 +1,4 @@
-//! Which provider is meant where none is named. A key goes to no provider that did not issue it.
+//! Which provider is meant where none is named. A key goes only to the provider that issued it.
 
 use secrecy::ExposeSecret;
 use url::Url;
@@ -53,7 +53,7 @@ pub fn provider(choice: &Choice, model: Option<&str>, environment: Environment<'
     }
     let family = model.and_then(Family::of);
     let provider = match (family.and_then(|family| family.maker), choice.key()) {
-        // Who names a file on this machine does not want pages sent elsewhere, whatever keys are set.
+        // An operator who names a local file does not want pages sent elsewhere, whatever keys are set.
         (Some(Id::Local), _) => return Ok(Id::Local),
         (_, Some(key)) => of_key(&key, family, environment)?,
         (_, None) => of_variables(model, environment),
@@ -76,7 +76,7 @@ pub fn provider(choice: &Choice, model: Option<&str>, environment: Environment<'
     ))
 }
 
-/// For a key that was given with no provider.
+/// The provider for a key that was given with no provider.
 fn of_key(key: &str, family: Option<Family>, environment: Environment<'_>) -> Result<Id, Error> {
     let has_gateway = is_gateway(Id::OpenAi, Some(key), family, environment);
     let has_url = |provider| is_set(provider, "BASE_URL", environment);

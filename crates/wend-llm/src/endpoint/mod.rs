@@ -55,7 +55,7 @@ impl Endpoint {
         named.map_or_else(|| Ok(inference::provider(choice, model, environment)?.row()), Ok)
     }
 
-    /// The provider of a further model that is written without one. It is the main model's, if that serves it.
+    /// The provider of a further model that names none: the main model's provider, if that serves the model.
     pub fn provider_beside(
         main: &'static Provider,
         model: &str,
@@ -68,7 +68,7 @@ impl Endpoint {
         Ok(inference::provider(&Choice::default(), Some(model), environment)?.row())
     }
 
-    /// The endpoint for `MODEL` or `PROVIDER:MODEL`, where this one is the main model's.
+    /// The endpoint for `MODEL` or `PROVIDER:MODEL`, where `self` is the main model's endpoint.
     pub fn beside(&self, written: &str, choice: &Choice, environment: Environment<'_>) -> Result<Self, Error> {
         let named = qualified(written);
         let was_named = named.is_some();
@@ -138,7 +138,7 @@ impl Endpoint {
         inference::check_key(&endpoint).map(|()| endpoint)
     }
 
-    /// The base URL with more of a path. Its query is kept.
+    /// The base URL with these path segments added. Its query is kept.
     pub fn url(&self, segments: &[&str]) -> Result<Url, Error> {
         let mut url = self.base_url.clone().ok_or_else(|| Error::Server("the local server is not running".into()))?;
         if let Ok(mut path) = url.path_segments_mut() {

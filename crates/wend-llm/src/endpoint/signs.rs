@@ -5,7 +5,7 @@ use crate::provider::{Id, is_file_name};
 /// The models whose names begin alike.
 #[derive(Debug, Clone, Copy)]
 pub struct Family {
-    /// The provider that makes them, if wend has it.
+    /// The provider that makes these models, if wend has it.
     pub maker: Option<Id>,
     /// Other hosts serve such models too.
     is_open: bool,
@@ -37,7 +37,7 @@ const FAMILIES: &[(&[&str], Family)] = &[
 ];
 
 impl Family {
-    /// None for a name that tells nothing.
+    /// `None` if the name belongs to no known family.
     pub fn of(model: &str) -> Option<Self> {
         if is_file_name(model.trim()) {
             return Some(closed(Id::Local));
@@ -59,7 +59,7 @@ impl Family {
     pub fn is_served_by(self, provider: Id) -> bool {
         match provider {
             _ if self.maker == Some(provider) => true,
-            // On these the operator names the models.
+            // On these providers the operator names the models.
             Id::Azure | Id::Vllm | Id::Ollama => true,
             _ if self.maker == Some(Id::Local) => false,
             Id::OpenRouter | Id::Vercel => true,
@@ -69,7 +69,7 @@ impl Family {
     }
 }
 
-/// Who hands out keys of one form.
+/// The service that issues keys of one form.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Issuer {
     Provider(Id),
@@ -95,7 +95,7 @@ const ISSUERS: &[(&[&str], Issuer)] = &[
 const OPENAI_MARK: &str = "T3BlbkFJ";
 
 impl Issuer {
-    /// None for a form that tells nothing, or that several share.
+    /// `None` if the key's form is unknown, or shared by several issuers.
     pub fn of(key: &str) -> Option<Self> {
         let by_start = ISSUERS.iter().find(|(starts, _)| starts.iter().any(|start| key.starts_with(start)));
         by_start.map(|row| row.1).or(key.contains(OPENAI_MARK).then_some(Self::Provider(Id::OpenAi)))

@@ -6,7 +6,7 @@ use crate::{Completion, Detail, Error, Model, Part, Question};
 
 #[derive(Debug, Clone)]
 pub struct Located {
-    /// In CSS pixels of the viewport. None if the model did not find it, or pointed outside the image.
+    /// In CSS pixels of the viewport. `None` if the model did not find the element, or pointed outside the image.
     pub point: Option<(f64, f64)>,
     pub completion: Completion,
 }

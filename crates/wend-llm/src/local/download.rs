@@ -1,4 +1,4 @@
-//! Downloading one large file: it shows its progress, goes on where it stopped, and is checked at the end.
+//! Downloading one large file, with progress, resumption and a final checksum.
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};

@@ -42,7 +42,7 @@ impl<'a> Repository<'a> {
         let (folder, unfinished) = (parent.join(quant), parent.join(format!(".{quant}")));
         let io = |error: io::Error| Error::Server(format!("could not keep the model in {}: {error}", parent.display()));
         if !folder.exists() {
-            // Nothing is asked of the hub, either, where nobody could say yes.
+            // If nobody can confirm the download, the hub is not contacted at all.
             let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
             if !is_wanted && !can_ask {
                 return misconfigured(format!("{self} has not been downloaded. Pass --provider local to download it"));
@@ -102,7 +102,7 @@ impl std::fmt::Display for Repository<'_> {
     }
 }
 
-/// Safe as a part of a path and of a URL.
+/// Whether the name is safe as a part of a path and of a URL.
 fn is_plain_name(name: &str) -> bool {
     !name.is_empty() && !name.starts_with('.') && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }

@@ -18,7 +18,7 @@ use crate::{Choice, Environment, Error};
 const HOSTED: &str = "For a hosted model, set its provider's key, such as OPENAI_API_KEY or ANTHROPIC_API_KEY. For a server of your own, pass --base-url";
 const INSTALL: &str = "Install llama.cpp (`brew install llama.cpp`, or `conda install -c conda-forge llama.cpp`), or name the program with WEND_LLAMA_SERVER";
 
-/// Who named no provider may not know that `local` is what was left.
+/// An operator who named no provider may not know that `local` was the fallback, so the error says so.
 fn advised(endpoint: &Endpoint, message: String) -> Error {
     Error::Configuration(if endpoint.was_named { message } else { format!("{message}. {HOSTED}") })
 }

@@ -6,7 +6,7 @@ use super::{has_type, list, referent};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
-    /// As it was given: for a prompt, or the parameters of a tool.
+    /// The schema as it was given: for a prompt, or the parameters of a tool.
     Plain,
     /// OpenAI's: closed objects with every property required, and no bounds.
     Strict,
@@ -18,7 +18,7 @@ pub enum Dialect {
 /// llama.cpp unrolls a repetition, and fails on a long one.
 const MAX_REPETITIONS: u64 = 1000;
 
-/// An object whose keys the schema does not list.
+/// Whether the schema describes an object whose keys it does not list.
 pub fn is_free_form(schema: &Value) -> bool {
     let lists_none = schema["properties"].as_object().is_none_or(Map::is_empty);
     let is_closed = schema["additionalProperties"] == false && schema.get("patternProperties").is_none();

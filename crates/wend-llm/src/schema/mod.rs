@@ -41,7 +41,7 @@ impl Schema {
         Ok(Self { validator: Some(validator), ..Self::explained(name, source) })
     }
 
-    /// For a caller whose prompt explains the shape, and who judges the output itself.
+    /// A schema for a caller whose prompt explains the shape, and who validates the output itself.
     pub fn explained(name: &str, source: Value) -> Self {
         Self { name: name.into(), source, validator: None, dialects: Default::default() }
     }
@@ -97,7 +97,7 @@ impl Schema {
         })
     }
 
-    /// For the end of the system message.
+    /// The request for this shape, which ends the system message.
     pub(crate) fn instruction(&self) -> String {
         format!("Answer with one JSON object that fits this schema:\n{}", self.written(Dialect::Plain))
     }

@@ -29,7 +29,7 @@ pub fn body(call: &Call<'_>, mut body: Value) -> Value {
     body
 }
 
-/// A blank block is an error.
+/// Anthropic rejects a blank text block.
 fn text_block(text: &str) -> Option<Value> {
     (!text.trim().is_empty()).then(|| json!({ "type": "text", "text": text }))
 }

@@ -1,4 +1,4 @@
-//! The four wire formats. Each turns a [`Call`] into a body, and a body into what was [`Reply`].
+//! The four wire formats. Each turns a [`Call`] into a body, and a response into a [`Reply`].
 
 mod anthropic;
 mod gemini;
@@ -45,7 +45,7 @@ pub struct Reply {
 }
 
 impl Wire {
-    /// Adds the call to `fields`, which hold the knobs.
+    /// Adds the call to `fields`, which hold the sampling settings.
     pub fn body(self, call: &Call<'_>, fields: Value) -> Result<Value, Error> {
         match self {
             Self::OpenAi => Ok(openai::body(call, fields)),

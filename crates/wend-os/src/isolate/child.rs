@@ -9,8 +9,8 @@ use crate::system::limits::limit_self;
 
 static IS_SERVING: AtomicBool = AtomicBool::new(false);
 
-/// For the start of `main`, once for each parser. If this process was started to run `P`, it does so and exits.
-/// Otherwise it notes that this program may be started again in that way.
+/// Call this at the start of `main`, once for each parser. If this process was started to run `P`, it does so and
+/// exits. Otherwise it notes that this program may be started again in that way.
 pub fn serve<P: Parser>() {
     IS_SERVING.store(true, Relaxed);
     if !std::env::args_os().skip(1).eq([FLAG, P::NAME]) {

@@ -18,14 +18,14 @@ use serde::{Deserialize, Serialize};
 pub use thread::on_thread;
 use tokio::sync::Semaphore;
 
-/// Its last number is the version of the exchange, and of the parsers' types.
+/// The child's first line. Its last number is the version of the exchange, and of the parsers' types.
 const GREETING: &str = concat!("wend parser ", env!("CARGO_PKG_VERSION"), " 1\n");
 const FLAG: &str = "--wend-parser";
 const MAX_ANSWER_BYTES: u64 = 1 << 30;
 
 static CHILDREN: Semaphore = Semaphore::const_new(4);
 
-/// What is to be done with a file.
+/// A parser for one kind of file.
 pub trait Parser: Serialize + DeserializeOwned + Send + Sync + 'static {
     const NAME: &'static str;
     type Answer: Serialize + DeserializeOwned + Send + 'static;
@@ -33,7 +33,7 @@ pub trait Parser: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// An error is a clause about the file, such as "it is encrypted".
     fn parse(self, bytes: &[u8]) -> Result<Self::Answer, String>;
 
-    /// The size on which its limits rest.
+    /// The size from which the child's limits are computed.
     fn size(&self, bytes: &[u8]) -> u64 {
         bytes.len() as u64
     }
@@ -58,7 +58,7 @@ pub enum Unparsed {
     Process(String),
 }
 
-/// They grow with the file, so that a large one is read and a small one cannot take much.
+/// The child's limits. They grow with the file, so that a large file is read and a small one cannot take much.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 struct Limits {
     memory_bytes: u64,
@@ -92,7 +92,8 @@ pub async fn parse<P: Parser>(parser: P, bytes: Vec<u8>) -> Result<P::Answer, Un
     parse_at_once(parser, bytes).await
 }
 
-/// For a caller that cannot await. It waits for no turn, since those who hold one may be on the thread that it blocks.
+/// Parses for a caller that cannot await. It skips the limit on children, since the tasks that hold a permit may be on
+/// the thread that it blocks.
 pub fn parse_blocking<P: Parser>(parser: P, bytes: Vec<u8>) -> Result<P::Answer, Unparsed> {
     let wait = || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -15,7 +15,7 @@ use crate::system::limits::{own_program, ran_out_of_time};
 
 const MAX_COMPLAINT_BYTES: u64 = 4096;
 
-/// Dropping it kills it.
+/// A parser process, which is killed when this value is dropped.
 pub struct Child {
     process: tokio::process::Child,
     input: ChildStdin,
@@ -48,7 +48,7 @@ impl Child {
     pub async fn ask<P: Parser>(mut self, request: &Request<P>, bytes: Vec<u8>) -> Result<P::Answer, Unparsed> {
         let mut line = serde_json::to_vec(request).map_err(io::Error::from)?;
         line.push(b'\n');
-        // If the child ends before it has read these, its status says why.
+        // If the child ends before it has read its input, its status says why.
         for part in [line, bytes] {
             let _ = self.input.write_all(&part).await;
         }
@@ -72,7 +72,7 @@ async fn read_at_most(pipe: &mut (impl AsyncRead + Unpin), limit: u64) -> Vec<u8
     bytes
 }
 
-/// Rust aborts alike for want of memory and of stack, and only its last words tell which it was.
+/// Rust aborts alike for want of memory and of stack, and only its standard error tells which it was.
 fn cause(status: ExitStatus, complaint: &str, limits: Limits) -> Unparsed {
     if ran_out_of_time(status) {
         Unparsed::Time(limits.cpu)
@@ -91,7 +91,8 @@ fn is_for_loader(name: &OsStr) -> bool {
     name.starts_with("LD_") || name.starts_with("DYLD_") || name == "PATH" || name == "SYSTEMROOT"
 }
 
-/// Never one in the working directory, and never this program, which may have that name without being wend.
+/// Finds `wend` on `PATH`. It skips the working directory, and this program, which may have that name without being
+/// wend.
 fn installed_wend() -> Option<PathBuf> {
     let own = std::env::current_exe().and_then(|own| own.canonicalize()).ok();
     let name = format!("wend{}", std::env::consts::EXE_SUFFIX);

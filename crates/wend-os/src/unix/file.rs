@@ -10,21 +10,21 @@ pub fn create_private(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
-/// A file that these create is its owner's alone.
+/// Options that create a file for its owner alone.
 pub fn options() -> OpenOptions {
     let mut options = File::options();
     options.mode(0o600);
     options
 }
 
-/// For a temporary folder that is its owner's alone.
+/// A builder for a temporary folder that is its owner's alone.
 pub fn temporary_folder(prefix: &str) -> tempfile::Builder<'_, 'static> {
     let mut builder = tempfile::Builder::new();
     builder.prefix(prefix).permissions(Permissions::from_mode(0o700));
     builder
 }
 
-/// For a file that another program has made for wend.
+/// Restricts a file that another program has made for wend to its owner.
 pub fn make_private(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o600))
 }
@@ -47,7 +47,7 @@ pub fn is_device_name(_: &str) -> bool {
     false
 }
 
-/// Keeps out others who ask for the lock, and nobody who only reads.
+/// Takes an advisory lock, which does not keep out readers.
 pub fn try_claim(file: &File) -> Result<(), TryLockError> {
     file.try_lock()
 }

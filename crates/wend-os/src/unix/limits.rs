@@ -19,7 +19,7 @@ pub fn own_program() -> io::Result<Command> {
     Ok(command)
 }
 
-/// From now on this process ends if it takes more, and leaves no core file.
+/// From now on this process ends if it exceeds the limits, and leaves no core file.
 pub fn limit_self(memory_bytes: u64, cpu: Duration) -> io::Result<()> {
     lower(Resource::Core, 0, 0)?;
     lower(Resource::Cpu, cpu.as_secs(), cpu.as_secs() + 1)?;

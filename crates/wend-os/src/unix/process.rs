@@ -14,24 +14,24 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{Piped, Reader, Writer};
 
-/// Names a program's folder for temporary files.
+/// The variable that names a program's folder for temporary files.
 pub const TEMP_VARIABLE: &str = "TMPDIR";
-/// The most that macOS allows.
+/// The most open files that macOS allows.
 const OPEN_FILES: u64 = 10_240;
-/// Becomes the program, beside a watcher that holds wend's end of standard input. The system closes that pipe however
-/// wend ends, and the watcher then kills their process group.
+/// A script that becomes the program, beside a watcher that holds wend's end of standard input. The system closes that
+/// pipe however wend ends, and the watcher then kills their process group.
 const TETHER: &str = r#"exec 3<&0 </dev/null; (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-"#;
 
 fn pid(id: u32) -> Option<Pid> {
     Pid::from_raw(id.try_into().ok()?)
 }
 
-/// A child and all that it starts.
+/// A child and all the processes that it starts.
 #[derive(Debug, Clone)]
 pub struct Family(Pid);
 
 impl Family {
-    /// Whether that process is alive, and one of them.
+    /// Whether that process is alive, and in the group.
     pub fn holds(&self, id: u32) -> bool {
         pid(id).is_some_and(|id| getpgid(Some(id)) == Ok(self.0))
     }
@@ -41,12 +41,12 @@ impl Family {
     }
 }
 
-/// Ctrl-C will reach only wend, which can then end the child in order.
+/// Keeps Ctrl-C from the child. It then reaches only wend, which can then end the child in order.
 pub fn shield(command: &mut Command) -> &mut Command {
     command.process_group(0)
 }
 
-/// Starts Chromium, shielded, with the pipes of its protocol.
+/// Starts Chromium, out of Ctrl-C's reach, with the pipes of its protocol.
 pub fn spawn_piped(mut command: tokio::process::Command) -> io::Result<Piped> {
     let ((child_reads, to_child), (from_child, child_writes)) = (io::pipe()?, io::pipe()?);
     let mappings = [(OwnedFd::from(child_reads), 3), (child_writes.into(), 4)];
@@ -61,7 +61,7 @@ pub fn spawn_piped(mut command: tokio::process::Command) -> io::Result<Piped> {
     })
 }
 
-/// A shielded child that cannot outlive wend.
+/// A child that Ctrl-C does not reach, and that cannot outlive wend.
 #[derive(Debug)]
 pub struct Tethered {
     pub child: Child,
@@ -74,13 +74,13 @@ impl Tethered {
         Ok(Self { child: shield(&mut command).stdin(Stdio::piped()).spawn()? })
     }
 
-    /// Ends it, and all that it has started.
+    /// Ends the child, and all that it has started.
     pub fn cut(&mut self) {
         self.child.stdin = None;
     }
 }
 
-/// For a child that is to outlive this process and its terminal, and that will call [`leave_terminal`].
+/// Prepares a child that is to outlive this process and its terminal, and that will call [`leave_terminal`].
 pub fn set_apart(command: &mut Command) -> &mut Command {
     command
 }
@@ -98,8 +98,9 @@ pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }
 
-/// For the start of `main`. Each connection of each session is two open files, and the usual limit is 256 or 1024.
-/// The umask is for the files of the programs that wend starts, such as the browser's profile and unfinished downloads.
+/// Call this at the start of `main`. Each connection of each session is two open files, and the usual limit is 256 or
+/// 1024. The umask is for the files of the programs that wend starts, such as the browser's profile and unfinished
+/// downloads.
 pub fn prepare() {
     rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
     let files = getrlimit(Resource::Nofile);

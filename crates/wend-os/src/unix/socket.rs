@@ -13,7 +13,7 @@ use crate::{Reader, Writer};
 /// The kernel's limit on the path of a socket is 104 or 108 bytes.
 const MAX_PATH_BYTES: usize = 100;
 
-/// A path that is short enough, which holds while the folder's handle stays open.
+/// A path to the socket that is short enough, and valid while the folder's handle stays open.
 fn short(path: &Path) -> io::Result<(PathBuf, Option<File>)> {
     let is_too_long = path.as_os_str().len() > MAX_PATH_BYTES && cfg!(target_os = "linux");
     let Some((folder, name)) = path.parent().zip(path.file_name()).filter(|_| is_too_long) else {

@@ -9,7 +9,7 @@ use crate::ends::{Ends, canonical};
 pub enum Table {
     #[cfg(target_os = "linux")]
     SockDiag,
-    /// It is a part of macOS.
+    /// The `lsof` program, which comes with macOS.
     Lsof,
 }
 

@@ -33,13 +33,13 @@ pub fn make_executable(_: &File) -> io::Result<()> {
     Ok(())
 }
 
-/// It is asked of the temporary folder, and each user has their own.
+/// Always true: this is asked only of the temporary folder, and each user has their own.
 pub fn is_own(_: &Metadata) -> bool {
     true
 }
 
-/// Without `\\?\`, which Chromium does not take. A path on another machine is not looked at, since Windows would sign
-/// in there as the user before the policy has decided.
+/// The absolute path without `\\?\`, which Chromium does not take. A path on another machine is not looked at, since
+/// Windows would sign in there as the user before the policy has decided.
 pub fn canonical(path: &Path) -> io::Result<PathBuf> {
     use std::path::Prefix::{Disk, VerbatimDisk};
     let path = std::path::absolute(path)?;
@@ -70,7 +70,7 @@ pub fn try_claim(file: &File) -> Result<(), TryLockError> {
     Err(if is_held { TryLockError::WouldBlock } else { TryLockError::Error(error) })
 }
 
-/// It moves the file's position.
+/// Unlike on Unix, this moves the file's position.
 pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
     if file.seek_read(bytes, offset)? == bytes.len() { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
 }

@@ -14,7 +14,7 @@ pub fn own_program() -> io::Result<Command> {
     std::env::current_exe().map(Command::new)
 }
 
-/// From now on this process ends if it takes more, and shows no dialog about it.
+/// From now on this process ends if it exceeds the limits, and shows no dialog about it.
 pub fn limit_self(memory_bytes: u64, cpu: Duration) -> io::Result<()> {
     let mut limits = jobs::JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
     limits.BasicLimitInformation.LimitFlags = jobs::JOB_OBJECT_LIMIT_PROCESS_MEMORY

@@ -20,7 +20,7 @@ use windows_sys::Win32::System::{JobObjects as jobs, Threading as threading};
 use crate::{Piped, Reader, Writer};
 
 pub const TEMP_VARIABLE: &str = "TMP";
-/// A console of its own, which is never shown.
+/// Gives a child a console of its own, which is never shown.
 const OWN_CONSOLE: u32 = threading::CREATE_NO_WINDOW;
 
 pub(super) fn check(result: i32) -> io::Result<()> {
@@ -62,7 +62,7 @@ impl Family {
         }
     }
 
-    /// One that has exited already cannot be taken in, and its parent will hear of that.
+    /// Adds a process to the job. A process that has exited cannot be added, and its parent will notice the exit.
     fn take_in(&self, process: RawHandle) {
         // SAFETY: the call takes no pointer, and checks both handles.
         unsafe { jobs::AssignProcessToJobObject(self.0.as_raw_handle(), process) };
@@ -127,7 +127,7 @@ pub fn set_apart(command: &mut Command) -> &mut Command {
     command.creation_flags(OWN_CONSOLE)
 }
 
-/// [`set_apart`] has seen to it.
+/// Does nothing, since [`set_apart`] gave this process its own console.
 pub fn leave_terminal() {}
 
 pub fn kill(id: u32) {
