@@ -100,7 +100,7 @@ impl Questions {
 
     /// `None` if nobody is asked. A model that tries again does not get to ask again.
     pub async fn ask(&mut self, refusal: &Refusal, shown: Refusal) -> Option<Answer> {
-        let asker = self.asker.as_ref().filter(|_| refusal.is_negotiable() && !self.declined.contains(refusal))?;
+        let asker = self.asker.as_ref().filter(|_| refusal.can_override() && !self.declined.contains(refusal))?;
         let question = Question { scope: shown.scope().to_string(), refusal: shown, has_window: self.has_window };
         let offered = question.choices();
         let answer = tokio::time::timeout(TIMEOUT, asker(question)).await.ok();

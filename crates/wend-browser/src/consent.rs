@@ -63,6 +63,6 @@ impl Context {
         let frames = state.tab().into_iter().flat_map(|tab| tab.frames.values());
         let addresses: Vec<_> = frames.filter_map(|frame| frame.url.parse().ok()).collect();
         let names = self.shared.vault.names();
-        names.filter(|name| addresses.iter().any(|url| state.policy.entrusts(name, url))).map(Into::into).collect()
+        names.filter(|name| addresses.iter().any(|url| state.policy.allows_secret(name, url))).map(Into::into).collect()
     }
 }

@@ -212,7 +212,7 @@ async fn may_visit(url: &Url, shared: &Shared) -> bool {
     let Some(site) = Site::of(url) else { return true };
     let (can_ask, heeds_robots) = {
         let state = shared.lock();
-        (state.rulings.can_ask, !state.policy.lifts(Category::Robots, Some(&site)))
+        (state.rulings.can_ask, !state.policy.allows(Category::Robots, Some(&site)))
     };
     // The proxy decides this again, but cannot keep the browser waiting while a person is asked.
     if can_ask

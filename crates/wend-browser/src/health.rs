@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 use wend_core::notice::Notice;
-use wend_os::process::Family;
+use wend_os::process::ProcessGroup;
 
 use crate::cdp::{BROWSER, Connection};
 use crate::journal::Event;
@@ -42,12 +42,12 @@ pub async fn frozen(cdp: &Connection) {
 /// The process that holds every session's cookies. Chromium replaces it without a word, and a step would then go on
 /// signed out.
 pub struct NetworkProcess {
-    family: Family,
+    family: ProcessGroup,
     id: Arc<OnceLock<Option<u32>>>,
 }
 
 impl NetworkProcess {
-    pub fn of(family: Family) -> Self {
+    pub fn of(family: ProcessGroup) -> Self {
         Self { family, id: Arc::default() }
     }
 

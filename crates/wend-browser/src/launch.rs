@@ -13,7 +13,7 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use url::Url;
-use wend_os::process::{Family, TEMP_VARIABLE, spawn_piped};
+use wend_os::process::{ProcessGroup, TEMP_VARIABLE, spawn_piped};
 use wend_os::{Piped, Reader, Writer};
 
 use crate::{Error, Options};
@@ -46,7 +46,7 @@ pub struct Started {
 /// The browser and all that it starts. Dropping it kills them.
 pub struct Process {
     child: Child,
-    pub family: Family,
+    pub family: ProcessGroup,
 }
 
 impl Process {

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use wend_core::lineup::Lineup;
+use wend_core::candidates::CandidateSet;
 use wend_core::matching::{Candidate, Choice, Purpose, choose};
 use wend_core::target::{Description, Target};
 use wend_core::text::{Quoted, nearest};
@@ -68,11 +68,11 @@ impl Context {
         &self,
         name: &str,
         near: Option<&str>,
-        choose: impl FnOnce(&Lineup) -> Option<(usize, T)>,
+        choose: impl FnOnce(&CandidateSet) -> Option<(usize, T)>,
     ) -> Result<Option<(Element, T)>> {
         let (Found { candidates, landmarks, sections, .. }, places) =
             self.gather(json!({ "name": name, "near": near, "lineup": true })).await?;
-        let Some((at, why)) = choose(&Lineup { candidates, landmarks, sections }) else { return Ok(None) };
+        let Some((at, why)) = choose(&CandidateSet { candidates, landmarks, sections }) else { return Ok(None) };
         Ok(Some((self.pick((&places[at].0, places[at].1)).await?, why)))
     }
 

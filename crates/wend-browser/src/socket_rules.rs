@@ -40,10 +40,10 @@ fn rules(policy: &Policy, judged: &BTreeMap<String, bool>) -> Vec<Value> {
     };
     let mut rules: Vec<_> = judged.iter().map(|(site, is_allowed)| to(site, !is_allowed)).collect();
     if !policy.bounds.fence {
-        if policy.lifts(Category::PrivateNetwork, None) {
+        if policy.allows(Category::PrivateNetwork, None) {
             return Vec::new();
         }
-        for site in policy.sites_lifting(Category::PrivateNetwork).iter().map(ToString::to_string) {
+        for site in policy.sites_allowing(Category::PrivateNetwork).iter().map(ToString::to_string) {
             rules.extend([site.as_str()].into_iter().chain(site.strip_prefix("*.")).map(|site| to(site, false)));
         }
         rules.extend(["localhost", "*.localhost"].map(|host| to(host, true)));

@@ -183,7 +183,10 @@ struct Ffmpeg {
 impl Ffmpeg {
     fn command(arguments: &str) -> Command {
         let mut command = Command::new("ffmpeg");
-        wend_os::process::shield(&mut command).args(arguments.split(' ')).stdout(Stdio::null()).stderr(Stdio::null());
+        wend_os::process::block_ctrl_c(&mut command)
+            .args(arguments.split(' '))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         command
     }
 

@@ -62,9 +62,11 @@ fn compare(before: &Page, after: &Page, expected: &[Ref]) -> Vec<String> {
         }
         nodes
     };
-    let (old, new) = (uncovered(before), uncovered(after));
+    let old = uncovered(before);
+    let new = uncovered(after);
     let refs = |nodes: &[Node]| nodes.iter().filter_map(|node| node.reference).collect::<HashSet<_>>();
-    let (old_refs, new_refs) = (refs(&old), refs(&new));
+    let old_refs = refs(&old);
+    let new_refs = refs(&new);
     let old_lines: HashSet<_> = old.iter().collect();
     let covered =
         |page: &Page| page.nodes.iter().filter(|node| node.detail.states.iter().any(|s| s == "covered")).count();
@@ -83,7 +85,8 @@ fn compare(before: &Page, after: &Page, expected: &[Ref]) -> Vec<String> {
         }
         gone.extend(old[went].iter().filter(|node| !node.reference.is_some_and(|r| new_refs.contains(&r))));
         for at in came {
-            let (node, shown) = (&new[at], &after.nodes[at]);
+            let node = &new[at];
+            let shown = &after.nodes[at];
             match node.reference.filter(|reference| old_refs.contains(reference)) {
                 Some(reference) if expected.contains(&reference) && !is_invalid(node) && !old_lines.contains(node) => {}
                 Some(_) if old_lines.contains(node) => lines.push(format!("~ {shown} moved{}", position(&new, at))),

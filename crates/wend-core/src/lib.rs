@@ -2,12 +2,12 @@
 //!
 //! Nothing here does I/O. This crate is an internal part of `wend-agent`, which holds the promised API.
 
+pub mod candidates;
 pub mod diff;
 pub mod evidence;
 pub mod fingerprint;
 pub mod flow;
 pub mod keys;
-pub mod lineup;
 pub mod matching;
 pub mod notice;
 pub mod page;

@@ -42,7 +42,7 @@ pub struct Candidate {
     pub behind: bool,
     /// For a table's cell, which is named by its header: the texts in its row that hold the `near` text.
     pub beside: Vec<String>,
-    /// Set only for the candidates of a `Lineup`.
+    /// Set only for the candidates of a `CandidateSet`.
     pub fingerprint: Option<Box<Fingerprint>>,
 }
 
@@ -244,7 +244,8 @@ mod tests {
 
     #[test]
     fn a_variable_never_settles_for_a_longer_name() {
-        let (found, marks) = ([candidate("link", "Edit", &[1, 100, 2])], [candidate("link", "Hal Moss", &[1, 100, 4])]);
+        let found = [candidate("link", "Edit", &[1, 100, 2])];
+        let marks = [candidate("link", "Hal Moss", &[1, 100, 4])];
         let whole = crate::target::Whole { name: true, near: true };
         assert_eq!(choose(&near("Edit", "Hal"), Purpose::Click, &found, &marks), Choice::One(0));
         assert_eq!(

@@ -90,7 +90,8 @@ pub struct Wording<'a> {
 
 /// The default snapshot: the viewport within `budget` bytes, then what was left out.
 pub fn viewport(page: &Page, budget: usize) -> String {
-    let (for_more, for_the_rest) = ("Scroll, or snapshot with find or full", "Snapshot with find or full for the rest");
+    let for_more = "Scroll, or snapshot with find or full";
+    let for_the_rest = "Snapshot with find or full for the rest";
     viewport_worded(page, budget, &Wording { address: &short_url(&page.url), for_more, for_the_rest })
 }
 
@@ -150,7 +151,8 @@ fn beyond(beyond: &Beyond, side: &str) -> Option<String> {
 /// One part of the whole page, counted from 1.
 pub fn whole(page: &Page, part: usize) -> String {
     let mut text = header(page);
-    let (mut parts, mut size) = (1, 0);
+    let mut parts = 1;
+    let mut size = 0;
     for line in page.nodes.iter().map(line) {
         if size > 0 && size + line.len() > PART {
             (parts, size) = (parts + 1, 0);

@@ -33,14 +33,16 @@ pub fn tier(name: &str, wanted: &str) -> Option<Tier> {
     if name == wanted {
         return Some(Tier::Exact);
     }
-    let (name, wanted) = (fold_label(name), fold_label(wanted));
+    let name = fold_label(name);
+    let wanted = fold_label(wanted);
     if name == wanted { Some(Tier::Loose) } else { has_words(&name, &wanted).then_some(Tier::Words) }
 }
 
 /// Whether `text` names the record `value`, and no other whose name only holds it. "Hal" is not "Hal Moss", nor "A-1"
 /// "A-1-B", but an id is whole in "Order #1043", and anything is between the dots of "Hal · 3 orders".
 pub fn is_whole(text: &str, value: &str) -> bool {
-    let (text, value) = (fold_label(text), fold_label(value));
+    let text = fold_label(text);
+    let value = fold_label(value);
     let is_id = value.contains(|c: char| c.is_ascii_digit()) && !value.contains(' ');
     let is_id_in =
         |part: &str| part.split(' ').any(|word| word.trim_matches(|c: char| "#()[],.;:\"'".contains(c)) == value);
@@ -59,7 +61,8 @@ pub fn has_words(text: &str, wanted: &str) -> bool {
 /// Whether a page's `text` shows `wanted`, in any case and spacing. It must begin a word, and a number must be whole:
 /// "result" is in "3 results", but "saved" is not in "unsaved", nor "Order 1" in "Order 12".
 pub fn shows(text: &str, wanted: &str) -> bool {
-    let (text, wanted) = (fold(text), fold(wanted));
+    let text = fold(text);
+    let wanted = fold(wanted);
     let last_digit = wanted.chars().next_back().filter(char::is_ascii_digit);
     text.match_indices(&wanted).any(|(at, _)| {
         !continues(wanted.chars().next(), text[..at].chars().rev())
@@ -138,7 +141,8 @@ pub fn inert(text: &str) -> Cow<'_, str> {
         '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => true,
         c => c.is_control(),
     };
-    let (mut escaped, mut done) = (String::new(), 0);
+    let mut escaped = String::new();
+    let mut done = 0;
     for (at, c) in text.char_indices().filter(steers) {
         escaped.extend([&text[done..at], &format!("\\u{:04x}", u32::from(c))]);
         done = at + c.len_utf8();

@@ -11,7 +11,8 @@ pub fn holds(held: &str, wanted: &str) -> bool {
         return true;
     }
     let core = |text: &str| fold(text).chars().filter(|c| c.is_alphanumeric()).collect::<String>();
-    let (held_core, wanted_core) = (core(held), core(wanted));
+    let held_core = core(held);
+    let wanted_core = core(wanted);
     if wanted.is_empty() {
         // An input mask leaves its pattern behind.
         return held_core.is_empty() || (held.contains('_') && held_core.len() <= 3);
@@ -26,7 +27,8 @@ pub fn holds(held: &str, wanted: &str) -> bool {
         }
     }
     // "12,50" and "$12.50" are amounts too, and a field that drops their mark holds a hundred times as much.
-    let (meant, shown) = (amounts(wanted), amounts(held));
+    let meant = amounts(wanted);
+    let shown = amounts(held);
     if wanted.contains(['.', ',']) && !meant.is_empty() && !shown.is_empty() {
         let agrees = meant.iter().any(|amount| shown.contains(amount));
         let is_clear = meant.len() == 1 && wanted.chars().all(|c| c.is_ascii_digit() || " -.,$€£¥".contains(c));
@@ -46,7 +48,8 @@ pub fn holds(held: &str, wanted: &str) -> bool {
 /// Whether a field that held `earlier` and shows `now` has the same value in another spelling. A page may respell
 /// more when the field loses the focus than [`holds`] allows while it is typed into.
 pub fn is_reformatted(now: &str, earlier: &str) -> bool {
-    let (now, earlier) = (now.trim(), earlier.trim());
+    let now = now.trim();
+    let earlier = earlier.trim();
     let digits = |text: &str| text.chars().filter(char::is_ascii_digit).collect::<String>();
     let site = |text: &str| {
         text.trim_start_matches("https://").trim_start_matches("http://").trim_end_matches('/').to_lowercase()
@@ -55,7 +58,8 @@ pub fn is_reformatted(now: &str, earlier: &str) -> bool {
         Some((day, clock)) => (dates(day), Some(clock).filter(|clock| clock != "00:00")),
         None => (dates(text), None),
     };
-    let ((days, clock), (earlier_days, earlier_clock)) = (moment(now), moment(earlier));
+    let (days, clock) = moment(now);
+    let (earlier_days, earlier_clock) = moment(earlier);
     if !days.is_empty() && !earlier_days.is_empty() && now != earlier {
         // 01/02/2031 and 02/01/2031 have the same two readings, and one field means different days by them.
         let is_swapped = days.len() > 1 && earlier_days.len() > 1 && days != earlier_days;

@@ -16,10 +16,10 @@ pub type Environment<'a> = &'a (dyn Fn(&str) -> Option<String> + Sync);
 
 /// The first of these variables that holds something, trimmed.
 pub(crate) fn variable(environment: Environment<'_>, names: &[impl AsRef<str>]) -> Option<String> {
-    names.iter().find_map(|name| filled(&environment(name.as_ref())?))
+    names.iter().find_map(|name| non_empty(&environment(name.as_ref())?))
 }
 
-pub(crate) fn filled(text: &str) -> Option<String> {
+pub(crate) fn non_empty(text: &str) -> Option<String> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
@@ -56,7 +56,7 @@ pub struct Choice {
 
 impl Choice {
     pub(crate) fn key(&self) -> Option<String> {
-        filled(self.api_key.as_ref()?.expose_secret())
+        non_empty(self.api_key.as_ref()?.expose_secret())
     }
 }
 

@@ -113,7 +113,8 @@ impl FromStr for Price {
 impl Price {
     pub(crate) fn cost(&self, usage: &Usage) -> Cost {
         let millions = |count: Option<u64>| count.unwrap_or_default() as f64 / MILLION;
-        let (read, written) = (millions(usage.cached_tokens), millions(usage.cache_write_tokens));
+        let read = millions(usage.cached_tokens);
+        let written = millions(usage.cache_write_tokens);
         let fresh = (millions(usage.input_tokens) - read - written).max(0.0);
         let cached = read * self.cached;
         let input = fresh * self.input + written * self.cache_write + cached;

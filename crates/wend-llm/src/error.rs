@@ -37,7 +37,7 @@ pub(crate) fn misconfigured<T>(message: impl Into<String>) -> Result<T, Error> {
 }
 
 /// One short line, with nothing in it that a terminal would obey.
-pub fn tidy(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     let words = text.split_whitespace().flat_map(|word| word.chars().chain([' ']));
     let line: String = words.filter(|c| !c.is_control()).take(MAX_MESSAGE_CHARS).collect();
     line.trim_end_matches([' ', '.']).to_owned()

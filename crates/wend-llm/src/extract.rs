@@ -13,7 +13,9 @@ pub fn split_thoughts(text: &str) -> (&str, &str) {
         serde_json::from_str::<IgnoredAny>(unfenced).is_ok()
     };
     match (text.split_once("</think>"), text.trim_start().strip_prefix("<think>")) {
-        (Some((thoughts, answer)), _) if !is_json() => (thoughts.trim_start().trim_start_matches("<think>"), answer),
+        (Some((thoughts, response)), _) if !is_json() => {
+            (thoughts.trim_start().trim_start_matches("<think>"), response)
+        }
         (None, Some(unfinished)) => (unfinished, ""),
         _ => ("", text),
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::error::tidy;
+use crate::error::one_line;
 use crate::wire::Reply;
 use crate::{Error, Unusable};
 
@@ -25,7 +25,7 @@ const FILTERED: &[&str] = &["content_filter", "data_inspection_failed", "sensiti
 const NO_IMAGES: &[&str] = &["support", "unknown variant", "not a multimodal", "not enabled", "missing data required"];
 
 /// A response that holds no reply from the model.
-pub struct Complaint {
+pub struct ErrorResponse {
     status: u16,
     message: String,
     /// The error's message, type and code, in lower case.
@@ -33,7 +33,7 @@ pub struct Complaint {
     failed_generation: Option<String>,
 }
 
-impl Complaint {
+impl ErrorResponse {
     pub fn new(status: u16, body: &str) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let places = [&json["error"], &json[0]["error"], &json["choices"][0]["error"]];
@@ -46,7 +46,7 @@ impl Complaint {
         let mut message = stated.map_or_else(|| page_title(body).unwrap_or(body).to_owned(), str::to_owned);
         message.extend(error["metadata"]["raw"].as_str().map(|upstream| format!(": {upstream}")));
         let words = format!("{message} {} {} {}", error["type"], error["code"], error["details"]).to_lowercase();
-        let message = match (status, tidy(&message)) {
+        let message = match (status, one_line(&message)) {
             (200..300, message) if stated.is_none() => {
                 format!("this is no model's reply. Check --base-url. It says: {message}")
             }
@@ -71,14 +71,15 @@ impl Complaint {
     }
 
     /// Whether the same request may succeed later.
-    pub fn may_pass(&self) -> bool {
+    pub fn is_retryable(&self) -> bool {
         let is_lasting =
             self.mentions(&["insufficient_quota"]) || self.mentions(OVERFLOW) || rejects_images(&self.words);
         matches!(self.status, 408 | 429 | 500..) && !is_lasting
     }
 
     pub fn into_error(self, source_of_key: &str) -> Error {
-        let (overflows, is_bad_key) = (self.mentions(OVERFLOW), self.mentions(BAD_KEY));
+        let overflows = self.mentions(OVERFLOW);
+        let is_bad_key = self.mentions(BAD_KEY);
         let Self { status, message, .. } = self;
         match status {
             _ if is_bad_key || matches!(status, 401 | 403) => {

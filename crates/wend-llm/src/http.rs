@@ -12,7 +12,7 @@ use crate::Error;
 const MAX_REPLY_BYTES: usize = 32 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub struct Answer {
+pub struct Response {
     pub status: u16,
     pub retry_after: Option<Duration>,
     pub body: String,
@@ -54,7 +54,7 @@ pub fn client_through(proxy: Option<&str>, url: &Url, redirects: Redirects) -> R
 }
 
 /// The error says why no complete response came.
-pub async fn send(request: RequestBuilder) -> Result<Answer, String> {
+pub async fn send(request: RequestBuilder) -> Result<Response, String> {
     let reason = |error: reqwest::Error| root_cause(&error.without_url());
     let mut response = request.send().await.map_err(reason)?;
     let mut bytes = Vec::new();
@@ -64,15 +64,16 @@ pub async fn send(request: RequestBuilder) -> Result<Answer, String> {
             return Err(format!("its answer is larger than {} MB", MAX_REPLY_BYTES >> 20));
         }
     }
-    let (status, retry_after) = (response.status().as_u16(), retry_after(response.headers()));
-    Ok(Answer { status, retry_after, body: String::from_utf8_lossy(&bytes).into_owned() })
+    let status = response.status().as_u16();
+    let retry_after = retry_after(response.headers());
+    Ok(Response { status, retry_after, body: String::from_utf8_lossy(&bytes).into_owned() })
 }
 
 /// The JSON of a response that has status 200 and came within `timeout`.
 pub async fn json(request: RequestBuilder, timeout: Duration) -> Result<serde_json::Value, String> {
     match send(request.timeout(timeout)).await? {
-        Answer { status: 200, body, .. } => serde_json::from_str(&body).map_err(|_| "its answer is not JSON".into()),
-        Answer { status, .. } => Err(format!("HTTP {status}")),
+        Response { status: 200, body, .. } => serde_json::from_str(&body).map_err(|_| "its answer is not JSON".into()),
+        Response { status, .. } => Err(format!("HTTP {status}")),
     }
 }
 

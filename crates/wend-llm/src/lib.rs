@@ -5,7 +5,6 @@
 //!
 //! This crate is an internal part of `wend-agent`, which holds the promised API.
 
-mod asked;
 mod choice;
 mod completion;
 mod endpoint;
@@ -18,6 +17,7 @@ mod llama_server;
 mod local;
 mod model;
 mod models;
+mod overrides;
 mod picture;
 mod prices;
 mod provider;
@@ -26,13 +26,13 @@ mod sampling;
 mod schema;
 mod wire;
 
-pub use asked::Asked;
 pub use choice::{Choice, Effort, Environment, Mode, Role, Sampling, ThinkingLevel};
 pub use completion::{Completion, Cost, Price, Unusable, Usage};
 pub use error::Error;
-pub use grounding::Located;
+pub use grounding::GroundingResult;
 pub use model::Model;
 pub use models::Models;
+pub use overrides::ModelOverride;
 pub use picture::{Coordinates, Picture};
 pub use question::{Detail, Image, Part, Question};
 pub use schema::Schema;

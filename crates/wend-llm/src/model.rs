@@ -13,12 +13,12 @@ use tokio::time::Instant;
 use url::Url;
 
 use crate::endpoint::Endpoint;
-use crate::error::tidy;
+use crate::error::one_line;
 use crate::extract::split_thoughts;
-use crate::failure::{Complaint, rejects_images};
+use crate::failure::{ErrorResponse, rejects_images};
 use crate::llama_server::Server;
 use crate::provider::{Id, Wire};
-use crate::sampling::{Tuning, tune};
+use crate::sampling::{RequestParams, request_params};
 use crate::wire::{self, Call, Format, Reply};
 use crate::{
     Choice, Completion, Coordinates, Environment, Error, Mode, Part, Picture, Price, Question, Unusable, http,
@@ -49,7 +49,7 @@ pub struct Model {
 
 /// What one attempt at a question relies on.
 #[derive(Clone, Copy)]
-struct Abilities {
+struct Capabilities {
     schema: bool,
     forced_tool: bool,
     images: bool,
@@ -57,8 +57,9 @@ struct Abilities {
 
 impl Model {
     pub(crate) fn new(endpoint: Endpoint, choice: &Choice, environment: Environment<'_>) -> Result<Self, Error> {
-        let (provider, name) = (endpoint.provider, endpoint.model.to_lowercase());
-        let Tuning { fields, thinks, mut unused } = tune(&endpoint, &choice.sampling, environment)?;
+        let provider = endpoint.provider;
+        let name = endpoint.model.to_lowercase();
+        let RequestParams { fields, thinks, mut unused } = request_params(&endpoint, &choice.sampling, environment)?;
         let usual = provider.mode(&name, thinks);
         let offered = |mode: &Mode| provider.wire() == Wire::OpenAi || [usual, Mode::PromptOnly].contains(mode);
         unused.extend(choice.mode.filter(|mode| !offered(mode)).map(|_| "--structured-output-mode"));
@@ -99,7 +100,7 @@ impl Model {
         &self.fields
     }
 
-    pub(crate) fn described(&self) -> Value {
+    pub(crate) fn to_json(&self) -> Value {
         serde_json::json!({
             "provider": self.provider(), "model": self.name(), "request_params": self.fields,
             "output_mode": format!("{:?}", self.mode), "coordinates": format!("{:?}", self.coordinates),
@@ -134,7 +135,8 @@ impl Model {
 
     /// With `needs_images`, the question is not asked again without them.
     pub(crate) async fn ask(&self, question: &Question<'_>, needs_images: bool) -> Result<Completion, Error> {
-        let (started, deadline) = (Instant::now(), Instant::now() + self.timeout);
+        let started = Instant::now();
+        let deadline = Instant::now() + self.timeout;
         let reply = tokio::time::timeout_at(deadline, self.negotiate(question, needs_images, deadline)).await;
         let Reply { text, reasoning, stop, mut usage, raw_usage } =
             reply.map_err(|_| Error::Timeout(self.timeout.as_secs_f64()))??;
@@ -146,12 +148,13 @@ impl Model {
             (usage.reasoning_tokens, usage.reasoning_estimated) = (Some(estimate), true);
         }
         let output = match (stop, question.schema) {
-            (Some(Unusable::Refusal(words)), _) => Err(Unusable::Refusal(tidy(&words))),
+            (Some(Unusable::Refusal(words)), _) => Err(Unusable::Refusal(one_line(&words))),
             (Some(stop), _) => Err(stop),
             (None, Some(schema)) => schema.read(text),
             (None, None) => Ok(text.trim().into()),
         };
-        let (model, cost) = (self.name().into(), self.price.map(|price| price.cost(&usage)));
+        let model = self.name().into();
+        let cost = self.price.map(|price| price.cost(&usage));
         Ok(Completion {
             model,
             output,
@@ -168,12 +171,12 @@ impl Model {
     async fn negotiate(&self, question: &Question<'_>, needs_images: bool, deadline: Instant) -> Result<Reply, Error> {
         let has_images = question.parts.iter().any(|part| matches!(part, Part::Image(..)));
         let is_enforced = question.schema.is_some() && self.mode != Mode::PromptOnly;
-        let mut with = Abilities {
+        let mut with = Capabilities {
             schema: self.takes_schema.load(Relaxed),
             forced_tool: self.takes_forced_tool.load(Relaxed),
             images: self.takes_images() || needs_images,
         };
-        let mut schema_complaint = None;
+        let mut schema_error = None;
         loop {
             let body = self.endpoint.provider.wire().body(&self.call(question, with), self.fields.clone())?;
             match self.post_with_retries(&body, deadline).await {
@@ -192,7 +195,7 @@ impl Model {
                     {
                         with.forced_tool = false;
                     } else if is_bad_request {
-                        (with.schema, schema_complaint) = (false, Some(message));
+                        (with.schema, schema_error) = (false, Some(message));
                     } else {
                         return Err(Error::Provider { status, message });
                     }
@@ -201,7 +204,7 @@ impl Model {
                 // Only a success shows that the schema was the trouble.
                 Ok(reply) => {
                     self.takes_forced_tool.fetch_and(with.forced_tool, Relaxed);
-                    if let Some(message) = schema_complaint.filter(|_| self.takes_schema.swap(false, Relaxed)) {
+                    if let Some(message) = schema_error.filter(|_| self.takes_schema.swap(false, Relaxed)) {
                         tracing::warn!(
                             "the server rejected the output schema ({message}), so the prompt asks for it instead"
                         );
@@ -215,7 +218,7 @@ impl Model {
         }
     }
 
-    fn call<'a>(&'a self, question: &Question<'a>, with: Abilities) -> Call<'a> {
+    fn call<'a>(&'a self, question: &Question<'a>, with: Capabilities) -> Call<'a> {
         let mut system = question.system.to_owned();
         let format = question.schema.map_or(Format::Free, |schema| {
             let mode = if with.schema { self.mode } else { Mode::PromptOnly };
@@ -246,19 +249,19 @@ impl Model {
             let (error, retry_after) = match self.send(request).await {
                 Err(error @ Error::Unreachable { .. }) => (error, None),
                 Err(error) => return Err(error),
-                Ok(answer) => {
-                    let reply = serde_json::from_str(&answer.body).ok().filter(|_| answer.status == 200);
+                Ok(response) => {
+                    let reply = serde_json::from_str(&response.body).ok().filter(|_| response.status == 200);
                     if let Some(reply) = reply.and_then(|reply| self.endpoint.provider.wire().parse_reply(&reply)) {
                         return Ok(reply);
                     }
-                    let complaint = Complaint::new(answer.status, &self.without_key(&answer.body));
-                    if let Some(reply) = complaint.as_reply() {
+                    let failure = ErrorResponse::new(response.status, &self.without_key(&response.body));
+                    if let Some(reply) = failure.as_reply() {
                         return Ok(reply);
                     }
-                    if !complaint.may_pass() {
-                        return Err(complaint.into_error(&self.endpoint.source_of_key));
+                    if !failure.is_retryable() {
+                        return Err(failure.into_error(&self.endpoint.source_of_key));
                     }
-                    (complaint.into_error(&self.endpoint.source_of_key), answer.retry_after)
+                    (failure.into_error(&self.endpoint.source_of_key), response.retry_after)
                 }
             };
             let pause =
@@ -271,19 +274,19 @@ impl Model {
         }
     }
 
-    pub(crate) async fn send(&self, request: RequestBuilder) -> Result<http::Answer, Error> {
-        let answer = match &self.server {
-            Some(server) if !server.holds_its_port().await => Err("llama-server no longer listens there".into()),
+    pub(crate) async fn send(&self, request: RequestBuilder) -> Result<http::Response, Error> {
+        let response = match &self.server {
+            Some(server) if !server.owns_port().await => Err("llama-server no longer listens there".into()),
             _ => http::send(request.headers(self.headers.clone())).await,
         };
-        match answer {
-            Ok(answer) => {
-                self.print(&format!("HTTP {}", answer.status), || answer.body.clone());
-                Ok(answer)
+        match response {
+            Ok(response) => {
+                self.print(&format!("HTTP {}", response.status), || response.body.clone());
+                Ok(response)
             }
             Err(reason) => {
                 let unreachable = || Error::Unreachable { url: self.url.origin().ascii_serialization(), reason };
-                Err(self.server.as_deref().and_then(Server::death).unwrap_or_else(unreachable))
+                Err(self.server.as_deref().and_then(Server::exit_error).unwrap_or_else(unreachable))
             }
         }
     }

@@ -7,11 +7,12 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::endpoint::Endpoint;
-use crate::error::{misconfigured, tidy};
-use crate::failure::Complaint;
+use crate::error::{misconfigured, one_line};
+use crate::failure::ErrorResponse;
 use crate::provider::Id;
 use crate::{
-    Choice, Completion, Environment, Error, Located, Model, Question, Role, grounding, http, local, prices, sampling,
+    Choice, Completion, Environment, Error, GroundingResult, Model, Question, Role, grounding, http, local, prices,
+    sampling,
 };
 
 /// The time limit for asking a server which models and features it has.
@@ -48,11 +49,12 @@ impl Models {
         let grounds = !choice.roles.get(&Role::Grounding).is_some_and(is_none);
         let written = OTHER_ROLES.into_iter().filter(|role| grounds || *role != Role::Grounding);
         let written = written.filter_map(|role| Some((role, choice.roles.get(&role)?)));
-        let others = written.map(|(role, written)| Ok((role, main.beside(written, choice, environment)?)));
+        let others = written.map(|(role, written)| Ok((role, main.for_model(written, choice, environment)?)));
         let others = others.collect::<Result<Vec<_>, Error>>()?;
-        let fallback = choice.fallback.as_ref().map(|written| main.beside(written, choice, environment)).transpose()?;
+        let fallback =
+            choice.fallback.as_ref().map(|written| main.for_model(written, choice, environment)).transpose()?;
         for endpoint in others.iter().map(|(_, endpoint)| endpoint).chain(&fallback).chain([&main]) {
-            sampling::tune(endpoint, &choice.sampling, environment)?;
+            sampling::request_params(endpoint, &choice.sampling, environment)?;
         }
         let uses_local = others
             .iter()
@@ -87,11 +89,11 @@ impl Models {
 
     /// The model in each role, and how it is called.
     pub fn roster(&self) -> Value {
-        let described = |role| self.model(role).described();
+        let to_json = |role| self.model(role).to_json();
         json!({
-            "main": described(Role::Main), "planner": described(Role::Planner), "judge": described(Role::Judge),
-            "extraction": described(Role::Extraction), "grounding": self.grounds.then(|| described(Role::Grounding)),
-            "fallback": self.fallback.as_ref().map(Model::described),
+            "main": to_json(Role::Main), "planner": to_json(Role::Planner), "judge": to_json(Role::Judge),
+            "extraction": to_json(Role::Extraction), "grounding": self.grounds.then(|| to_json(Role::Grounding)),
+            "fallback": self.fallback.as_ref().map(Model::to_json),
         })
     }
 
@@ -108,7 +110,7 @@ impl Models {
     }
 
     /// Where in a screenshot of the viewport, whose size is given in CSS pixels, the described thing is.
-    pub async fn locate(&self, png: &[u8], viewport: (f64, f64), description: &str) -> Result<Located, Error> {
+    pub async fn locate(&self, png: &[u8], viewport: (f64, f64), description: &str) -> Result<GroundingResult, Error> {
         if !self.can_ground() {
             return misconfigured("no model that reads images is set for grounding. Name one with --grounding-model");
         }
@@ -149,12 +151,12 @@ async fn connect(mut endpoint: Endpoint, choice: &Choice, environment: Environme
         endpoint.model = first_served(&Model::new(endpoint.clone(), &quiet, environment)?).await?;
     }
     let mut model = Model::new(endpoint, choice, environment)?;
-    let sees = match (&server, model.endpoint.provider.id) {
-        (Some(server), _) => server.sees,
-        (_, Id::Ollama) => ollama_sees(&model).await?,
+    let has_vision = match (&server, model.endpoint.provider.id) {
+        (Some(server), _) => server.has_vision,
+        (_, Id::Ollama) => ollama_has_vision(&model).await?,
         _ => model.takes_images(),
     };
-    if !sees {
+    if !has_vision {
         model.turn_images_off();
     }
     model.server = server;
@@ -162,25 +164,24 @@ async fn connect(mut endpoint: Endpoint, choice: &Choice, environment: Environme
 }
 
 async fn first_served(model: &Model) -> Result<String, Error> {
-    let answer = model.send(model.http.get(model.endpoint.url(&["models"])?).timeout(TIMEOUT)).await?;
-    if answer.status != 200 {
-        return Err(
-            Complaint::new(answer.status, &model.without_key(&answer.body)).into_error(&model.endpoint.source_of_key)
-        );
+    let response = model.send(model.http.get(model.endpoint.url(&["models"])?).timeout(TIMEOUT)).await?;
+    if response.status != 200 {
+        return Err(ErrorResponse::new(response.status, &model.without_key(&response.body))
+            .into_error(&model.endpoint.source_of_key));
     }
-    let listed: Value = serde_json::from_str(&answer.body).unwrap_or_default();
+    let listed: Value = serde_json::from_str(&response.body).unwrap_or_default();
     match listed["data"][0]["id"].as_str() {
         Some(name) if !name.is_empty() && !name.contains(char::is_control) => Ok(name.into()),
         _ => misconfigured(format!(
             "the server lists no model ({}). Pass --model, or set VLLM_MODEL",
-            tidy(&answer.body)
+            one_line(&response.body)
         )),
     }
 }
 
 /// Ollama may drop an image without a word, so it is asked beforehand. If it does not say, the first call will tell
 /// what is wrong.
-async fn ollama_sees(model: &Model) -> Result<bool, Error> {
+async fn ollama_has_vision(model: &Model) -> Result<bool, Error> {
     let request = model.http.post(model.endpoint.url(&["api", "show"])?).headers(model.headers.clone());
     let shown = http::json(request.json(&json!({ "model": model.name() })), TIMEOUT).await.unwrap_or_default();
     Ok(shown["capabilities"].as_array().is_none_or(|all| all.iter().any(|one| one == "vision")))

@@ -30,7 +30,8 @@ impl Price {
 pub async fn assign(models: Vec<&mut Model>, choice: &Choice) -> Result<(), Error> {
     let mut lists = Lists { cache: &choice.cache, loaded: HashMap::new() };
     for model in models {
-        let (name, provider) = (model.name(), model.endpoint.provider);
+        let name = model.name();
+        let provider = model.endpoint.provider;
         let free = (provider.id == Id::Local).then(Price::default);
         let mut price = choice.prices.get(name).copied().or_else(|| browser_use(name)).or(free);
         if price.is_none() && provider.id == Id::OpenRouter {

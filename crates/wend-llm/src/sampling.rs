@@ -14,7 +14,7 @@ pub const CONTEXT_SIZE: u32 = 32_768;
 const OUTPUT_TOKENS: u32 = 4096;
 const QWEN_THINKING_BUDGET: i32 = 38_000;
 
-pub struct Tuning {
+pub struct RequestParams {
     /// What every request's body starts from.
     pub fields: Value,
     pub thinks: bool,
@@ -23,7 +23,11 @@ pub struct Tuning {
 }
 
 /// Each provider's function removes the settings that it supports from `left`. The rest are reported as unused.
-pub fn tune(endpoint: &Endpoint, sampling: &Sampling, environment: Environment<'_>) -> Result<Tuning, Error> {
+pub fn request_params(
+    endpoint: &Endpoint,
+    sampling: &Sampling,
+    environment: Environment<'_>,
+) -> Result<RequestParams, Error> {
     if sampling.thinking_budget.is_some() && sampling.thinking_level.is_some() {
         return misconfigured("give either --thinking-budget or --thinking-level, not both");
     }
@@ -32,7 +36,8 @@ pub fn tune(endpoint: &Endpoint, sampling: &Sampling, environment: Environment<'
     {
         return misconfigured("--disable-thinking does not go with a --thinking-budget or --thinking-level");
     }
-    let (mut left, mut fields) = (sampling.clone(), json!({}));
+    let mut left = sampling.clone();
+    let mut fields = json!({});
     let model = endpoint.model.to_lowercase();
     let thinks = match endpoint.provider.id {
         Id::Anthropic => anthropic(&mut left, &mut fields, environment)?,
@@ -48,7 +53,7 @@ pub fn tune(endpoint: &Endpoint, sampling: &Sampling, environment: Environment<'
         ("--disable-thinking", left.disable_thinking),
         ("--context-size", left.context_size.is_some()),
     ];
-    Ok(Tuning {
+    Ok(RequestParams {
         fields,
         thinks,
         unused: unused.into_iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag).collect(),

@@ -14,7 +14,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (reads, writes) = handles.and_then(|handles| handles.split_once(',')).ok_or("no pipes were named")?;
     // SAFETY: these handles were inherited for this program to use.
     let pipe = |number: &str| number.parse::<usize>().map(|number| unsafe { File::from_raw_handle(number as _) });
-    let (mut commands, mut answers) = (pipe(reads)?, pipe(writes)?);
+    let mut commands = pipe(reads)?;
+    let mut answers = pipe(writes)?;
     let mut browser = TcpStream::connect(std::env::var("RELAY")?)?;
     browser.set_nodelay(true)?;
     writeln!(browser, "{}", arguments.join("\0"))?;

@@ -1,7 +1,7 @@
 //! What wend does differently on Unix and on Windows. Both halves have the same items, so that no other crate needs a
 //! `cfg` for a system call.
 
-mod ends;
+mod endpoints;
 pub mod isolate;
 mod peer;
 pub mod private;
@@ -25,7 +25,7 @@ pub type Writer = Box<dyn tokio::io::AsyncWrite + Send + Unpin>;
 /// A browser that has just been started, and the two pipes of `--remote-debugging-pipe`.
 pub struct Piped {
     pub child: tokio::process::Child,
-    pub family: process::Family,
+    pub family: process::ProcessGroup,
     pub from_child: Reader,
     pub to_child: Writer,
 }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use tokio::net::TcpStream;
 
-use crate::ends::Ends;
+use crate::endpoints::Endpoints;
 use crate::system::tcp::Table;
 
 /// Finds the user who owns a socket. A socket that cannot be found counts as another user's.
@@ -37,27 +37,27 @@ impl Peers {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).ok()?;
         let server = listener.local_addr().ok()?;
         let client = std::net::TcpStream::connect(server).ok()?;
-        let ends = Ends::new(client.local_addr().ok()?, Some(server));
-        tables.iter().copied().find(|table| table.is_own(ends)).map(Self)
+        let endpoints = Endpoints::new(client.local_addr().ok()?, Some(server));
+        tables.iter().copied().find(|table| table.is_own(endpoints)).map(Self)
     }
 
     /// Whether a program of this user holds the other end of a connection that was accepted here.
     pub async fn is_own_client(self, stream: &TcpStream) -> bool {
         let (Ok(server), Ok(client)) = (stream.local_addr(), stream.peer_addr()) else { return false };
         // Once a connection has been reset, another may take its addresses.
-        self.is_own(Ends::new(client, Some(server))).await && stream.peer_addr().is_ok()
+        self.is_own(Endpoints::new(client, Some(server))).await && stream.peer_addr().is_ok()
     }
 
     /// Whether a program of this user listens on `address`.
     pub async fn is_own_listener(self, address: SocketAddr) -> bool {
-        self.is_own(Ends::new(address, None)).await
+        self.is_own(Endpoints::new(address, None)).await
     }
 
-    async fn is_own(self, ends: Ends) -> bool {
+    async fn is_own(self, endpoints: Endpoints) -> bool {
         if Table::QUICK.contains(&self.0) {
-            return self.0.is_own(ends);
+            return self.0.is_own(endpoints);
         }
-        tokio::task::spawn_blocking(move || self.0.is_own(ends)).await.unwrap_or(false)
+        tokio::task::spawn_blocking(move || self.0.is_own(endpoints)).await.unwrap_or(false)
     }
 }
 
@@ -70,7 +70,9 @@ mod tests {
         let all = [Table::QUICK, Table::SLOW].concat();
         let means: Vec<_> = all.iter().filter_map(|table| Peers::first_of(&[*table])).collect();
         assert!(!means.is_empty());
-        let (v4, v6, mapped) = ("127.0.0.1", "[::1]", "[::ffff:127.0.0.1]");
+        let v4 = "127.0.0.1";
+        let v6 = "[::1]";
+        let mapped = "[::ffff:127.0.0.1]";
         for (peers, (bound, dialled)) in
             means.iter().flat_map(|peers| [(v4, v4), (v6, v6), (v4, mapped), (mapped, v4)].map(|pair| (peers, pair)))
         {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value, json};
 use url::Url;
 use wend_core::policy::{
-    Category, Cause, Circumstances, Control, Facts, Form, Input, InputHistory, Outgoing, Request, Robots, Site,
+    Category, Cause, Control, Facts, Form, Input, InputHistory, Outgoing, Request, RequestContext, Robots, Site,
     address_commits,
 };
 
@@ -159,7 +159,7 @@ fn request(method: &str, url: Url, details: &Details<'_>) -> Option<Request> {
     }
     let headers = details.get("override").map(|_| ("X-HTTP-Method-Override", "DELETE"));
     let outgoing = Outgoing::new(method, &url, headers, text("body"));
-    let circumstances = Circumstances {
+    let circumstances = RequestContext {
         is_document: details.contains_key("document"),
         is_late: details.contains_key("late"),
         has_arrived: details.contains_key("arrived"),

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use wend_browser::navigation_facts;
 use wend_core::policy::{Category, Facts, Site, UrlPattern};
 use wend_core::text::{Quoted, clip, text_of};
-use wend_llm::Asked;
+use wend_llm::ModelOverride;
 
 use crate::error::{Error, Result};
 use crate::folder::written_path;
@@ -19,7 +19,7 @@ const WRITTEN: [&str; 3] = ["file_system_path", "save_conversation_path", "gener
 
 pub struct Task {
     text: String,
-    asked: Asked,
+    asked: ModelOverride,
     /// The keys of [`Options`].
     options: Value,
     others: Map<String, Value>,
@@ -64,7 +64,7 @@ impl Task {
         Options::from_layers([&options]).map_err(|problem| Error::input(format!("settings: {problem}")))?;
         let text = |key: &str| arguments[key].as_str().filter(|text| !text.trim().is_empty()).map(str::to_owned);
         others.extend(text("structured_output_mode").map(|mode| ("structured_output_mode".into(), mode.into())));
-        let asked = Asked { provider: text("provider"), model: text("model"), base_url: text("base_url") };
+        let asked = ModelOverride { provider: text("provider"), model: text("model"), base_url: text("base_url") };
         let text = text("task").ok_or_else(|| Error::input("task is empty. Say what to do"))?;
         Ok(Self { text, asked, options, others })
     }
@@ -79,7 +79,7 @@ impl Task {
         let malformed = || Error::input("write sensitive_data as {NAME: VALUE} or {PATTERN: {NAME: VALUE}}");
         let (mut settings, start) = (wend.settings().clone(), address::parse(start, None)?);
         let origin = start.origin().ascii_serialization().parse::<UrlPattern>().ok();
-        let lifts = |site: Option<&Site>| wend.settings().policy.lifts(Category::Credential, site);
+        let lifts = |site: Option<&Site>| wend.settings().policy.allows(Category::Credential, site);
         for (key, value) in given.as_object().ok_or_else(malformed)? {
             let (pattern, secrets) = match value {
                 Value::Object(secrets) => (Some(key.parse::<UrlPattern>().map_err(|_| malformed())?), secrets.clone()),
@@ -87,7 +87,7 @@ impl Task {
             };
             let place = match pattern {
                 Some(pattern) if lifts(None) => Some(pattern),
-                Some(pattern) if !pattern.entrusts(&start) => None,
+                Some(pattern) if !pattern.allows_secret(&start) => None,
                 _ => origin.clone().filter(|_| lifts(Site::of(&start).as_ref())),
             };
             for (name, value) in &secrets {

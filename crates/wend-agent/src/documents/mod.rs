@@ -7,7 +7,7 @@ pub mod picture;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use wend_os::isolate::{Unparsed, serve};
+use wend_os::isolate::{ParseError, serve};
 
 use crate::error::Error;
 
@@ -32,7 +32,7 @@ pub fn isolate_parsers() {
     wend_browser::serve_unpacking();
 }
 
-pub fn unreadable(name: impl std::fmt::Display, why: &Unparsed) -> Error {
+pub fn unreadable(name: impl std::fmt::Display, why: &ParseError) -> Error {
     Error::failed(format!("{name} cannot be read: {why}"))
 }
 

@@ -1,9 +1,9 @@
 //! A cookie or newsletter banner that has come up since a flow was learned. wend declines it, and never agrees.
 
 use wend_browser::{Context, Obstacle};
+use wend_core::candidates::CandidateSet;
 use wend_core::fingerprint::Fingerprint;
 use wend_core::flow::{Line, Variables};
-use wend_core::lineup::Lineup;
 use wend_core::matching::Purpose;
 use wend_core::step::Action;
 use wend_core::target::Description;
@@ -43,7 +43,7 @@ pub async fn closing_step(generator: LocatorGenerator<'_>, print: &mut Fingerpri
 }
 
 pub async fn declining_step(page: &Context) -> Option<Line> {
-    let only_one = |all: &Lineup| {
+    let only_one = |all: &CandidateSet| {
         DECLINING.iter().find_map(|name| {
             match all.in_record(&Description::default(), |print| fold_label(&print.name) == *name)[..] {
                 [only] => Some((only, ())),

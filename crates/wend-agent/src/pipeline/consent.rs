@@ -97,8 +97,8 @@ impl Pipeline<'_> {
 impl Answer {
     pub(crate) fn apply(self, refusal: &Refusal, policy: &mut wend_core::policy::Policy) {
         match self {
-            Self::Once => policy.waive(refusal),
-            Self::Site => policy.lift(refusal),
+            Self::Once => policy.allow_once(refusal),
+            Self::Site => policy.allow_always(refusal),
             Self::Solved | Self::No => {}
         }
     }

@@ -1,7 +1,7 @@
 //! The pipeline's part in the verdict: waiting for pending work, and noting what a step proves.
 
 use wend_browser::Before;
-use wend_core::evidence::input::Intention;
+use wend_core::evidence::input::InputIntent;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::policy::Facts;
 use wend_core::report::{InputKind, Proof, StepReport};
@@ -65,7 +65,7 @@ impl Pipeline<'_> {
     /// Enters the step's input in the ledger of writes, just before its first op is committed.
     pub(super) async fn begin_input(&mut self, facts: &Facts) {
         let Some(step) = self.step else { return };
-        let Some(intention) = Intention::of(&step.action, facts) else {
+        let Some(intention) = InputIntent::of(&step.action, facts) else {
             // The answer to a dialog goes on with the input that opened it.
             if matches!(step.action, Action::Dialog { .. }) {
                 self.trace.input = Some((self.page.ledger(Ledger::input), InputKind::Browse));

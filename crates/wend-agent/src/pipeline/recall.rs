@@ -26,7 +26,7 @@ impl Pipeline<'_> {
         };
         let print = found.as_ref().ok().and_then(|element| element.fingerprint.as_deref());
         let known = &known.as_described(description, print);
-        if print.is_some_and(|print| print.is_plainly(known, description)) {
+        if print.is_some_and(|print| print.is_unchanged_from(known, description)) {
             return Ok((found?, None));
         }
         // Namesakes are few, and are enough where one of them has the keys too.

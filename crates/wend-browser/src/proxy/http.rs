@@ -63,7 +63,7 @@ impl Context {
 
     /// What robots.txt says of `url`, unless the operator has lifted that.
     pub async fn robots_facts(&self, url: &Url) -> Option<Facts> {
-        let is_lifted = self.shared.lock().policy.lifts(Category::Robots, Site::of(url).as_ref());
+        let is_lifted = self.shared.lock().policy.allows(Category::Robots, Site::of(url).as_ref());
         if is_lifted { None } else { Some(Facts::Robots { url: url.clone(), says: self.shared.robots(url).await }) }
     }
 }

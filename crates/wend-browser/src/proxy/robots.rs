@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::sync::OnceCell;
 use tokio::time::Instant;
 use url::{Origin, Url};
-use wend_core::policy::{Robots, RobotsSay, Site};
+use wend_core::policy::{Robots, RobotsDecision, Site};
 
 use super::HttpRequest;
 use crate::state::Shared;
@@ -29,18 +29,20 @@ impl RobotsFiles {
     }
 
     /// What the site's file says, if it has been read already.
-    pub fn known(&self, url: &Url) -> Option<RobotsSay> {
+    pub fn known(&self, url: &Url) -> Option<RobotsDecision> {
         Some(self.0.get(&url.origin())?.1.get()?.say(url))
     }
 }
 
 impl Shared {
-    pub async fn robots(&self, url: &Url) -> RobotsSay {
+    pub async fn robots(&self, url: &Url) -> RobotsDecision {
         let entry = self.lock().robots.entry(url);
         match entry.get_or_try_init(|| self.fetch_robots(url)).await {
             Ok(robots) => robots.say(url),
             // A site that cannot be dialled gives no page either, and the browser will say why.
-            Err(_) if Site::of(url).is_some_and(|site| self.lock().dial_error(&site).is_some()) => RobotsSay::Allowed,
+            Err(_) if Site::of(url).is_some_and(|site| self.lock().dial_error(&site).is_some()) => {
+                RobotsDecision::Allowed
+            }
             Err(why) => Robots::Unreachable(why).say(url),
         }
     }

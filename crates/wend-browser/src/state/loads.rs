@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use tokio::time::Instant;
 use url::Url;
-use wend_core::evidence::request::{is_harmless_failure, is_same_site, is_sign_in_page, may_bring_data, round_of};
+use wend_core::evidence::request::{is_harmless_failure, is_same_site, is_sign_in_page, may_bring_data, poll_key};
 use wend_core::render::short_url;
 use wend_core::report::InputNumber;
 
@@ -69,7 +69,7 @@ impl State {
         let (loads, signature) = (&mut tab.loads, request.signature());
         let began_by_clock = loads.asked.get(&signature).copied();
         // A long poll is asked for again as soon as it has been answered.
-        let is_asked_again = loads.answered.get(&round_of(&url)).is_some_and(|&when| when >= self.activity.began);
+        let is_asked_again = loads.answered.get(&poll_key(&url)).is_some_and(|&when| when >= self.activity.began);
         if request.method == "GET" && is_asked_again && !self.writes.ledger.has_latest_input_written() {
             return false;
         }
@@ -90,7 +90,7 @@ impl State {
             // The sign-in page is no answer to a request for data that was sent there.
             let Some(url) = Url::parse(&request.url).ok().filter(|url| !is_sign_in_page(url)) else { return };
             if answered.len() < MAX_ASKED {
-                answered.insert(round_of(&url), Instant::now());
+                answered.insert(poll_key(&url), Instant::now());
             }
             let is_later = |failed: &FailedLoad| request.is_for_data && failed.input < Some(request.input);
             return failed.retain(|failed| failed.input.is_none() || (failed.url != request.url && !is_later(failed)));

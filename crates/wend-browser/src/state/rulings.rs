@@ -6,7 +6,7 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 use url::Url;
 use wend_core::notice::Notice;
-use wend_core::policy::{Circumstances, Facts, Refusal};
+use wend_core::policy::{Facts, Refusal, RequestContext};
 
 use super::{Phase, State, Tab};
 use crate::Error;
@@ -54,7 +54,7 @@ impl State {
         let verdict = self.policy.decide(facts).err();
         let may_hold = self.rulings.can_ask && self.activity.running && self.rulings.held.len() < MAX_HELD;
         if let Some(refusal) =
-            verdict.as_ref().filter(|refusal| refusal.is_negotiable() && may_hold && stake == Stake::Action)
+            verdict.as_ref().filter(|refusal| refusal.can_override() && may_hold && stake == Stake::Action)
         {
             let (resume, answered) = oneshot::channel();
             self.rulings.held.push((facts.clone(), refusal.clone(), resume));
@@ -145,11 +145,11 @@ impl State {
         self.tabs.iter_mut().find(|tab| tab.id == id)
     }
 
-    pub fn circumstances(&self, frame: &str, request: &str, is_document: bool) -> Circumstances {
+    pub fn circumstances(&self, frame: &str, request: &str, is_document: bool) -> RequestContext {
         let tab = self.tab_of_frame(frame);
         let is_by_timer = tab.and_then(|tab| tab.requests.get(request)).is_some_and(|request| request.is_late);
         let is_elsewhere = tab.is_none_or(|tab| tab.id != self.current && !tab.is_empty_popup());
-        Circumstances { is_document, is_late: is_by_timer || is_elsewhere, has_arrived: self.activity.arrived }
+        RequestContext { is_document, is_late: is_by_timer || is_elsewhere, has_arrived: self.activity.arrived }
     }
 
     /// The action in progress is input to a control that commits a change, and that change has not been sent yet.

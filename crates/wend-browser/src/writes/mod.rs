@@ -11,7 +11,7 @@ use futures_util::future::{self, BoxFuture};
 pub use messages::Prose;
 pub use requests::{Answered, Departure, follow_answer};
 use tokio::time::Instant;
-use wend_core::evidence::input::Intention;
+use wend_core::evidence::input::InputIntent;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::evidence::request::looks_like_telemetry;
 use wend_core::notice::Notice;
@@ -113,7 +113,7 @@ impl Context {
 
     /// What the page sends and shows from now on follows from this input. `is_declared` says that it writes, although
     /// its request may be a GET.
-    pub fn begin_input(&self, intention: Intention, is_declared: bool, timeout: Duration) -> InputNumber {
+    pub fn begin_input(&self, intention: InputIntent, is_declared: bool, timeout: Duration) -> InputNumber {
         let writes = &mut self.shared.lock().writes;
         (writes.is_declared, writes.timeout) = (is_declared, timeout);
         writes.ledger.begin_input(intention)

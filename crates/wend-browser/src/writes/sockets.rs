@@ -10,7 +10,7 @@ use url::Url;
 use wend_core::evidence::answer::fate_of_data;
 use wend_core::evidence::ledger::Outbound;
 use wend_core::evidence::request::{identity, is_foreign_collector};
-use wend_core::evidence::socket::{Chatter, is_heartbeat, is_housekeeping, reloads_code};
+use wend_core::evidence::socket::{BackgroundMessages, is_heartbeat, is_housekeeping, reloads_code};
 use wend_core::policy::Site;
 use wend_core::report::{Channel, Doubt, Fate, InputKind, InputNumber, Role};
 
@@ -60,8 +60,8 @@ struct Socket {
     waiting: Vec<(u64, InputNumber)>,
     /// The latest write that has been answered, with its input, and when.
     answered: Option<(u64, InputNumber, Instant)>,
-    sent_alone: Chatter,
-    received_alone: Chatter,
+    sent_alone: BackgroundMessages,
+    received_alone: BackgroundMessages,
 }
 
 #[derive(Default, Deserialize)]
@@ -204,8 +204,8 @@ impl State {
             has_spoken: false,
             waiting: Vec::new(),
             answered: None,
-            sent_alone: Chatter::default(),
-            received_alone: Chatter::default(),
+            sent_alone: BackgroundMessages::default(),
+            received_alone: BackgroundMessages::default(),
         };
         sockets.open.insert(id, socket);
     }

@@ -11,7 +11,7 @@ use ring::digest::{Digest, SHA256, digest};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use wend_core::flow::{FieldKinds, KnownFields};
-use wend_os::file::{create_private, read_at, sync_folder, try_claim};
+use wend_os::file::{create_private, read_at, sync_folder, try_lock};
 
 use super::ledger::{Ledger, Standing};
 use super::watermark::Watermark;
@@ -253,7 +253,7 @@ impl Journal {
             .truncate(false)
             .open(&path)
             .map_err(unusable)?;
-        try_claim(&file).map_err(|error| match error {
+        try_lock(&file).map_err(|error| match error {
             std::fs::TryLockError::WouldBlock => {
                 Problem::input(format!("another wend batch is running in {}. Wait for it to end", folder.display()))
             }

@@ -131,7 +131,7 @@ impl Sessions {
         let start = async {
             place.create()?;
             let mut command = tokio::process::Command::new(std::env::current_exe()?);
-            process::set_apart(command.as_std_mut());
+            process::detach(command.as_std_mut());
             command.args(["session", "serve", "--", &place.id]).stdin(Stdio::piped()).stdout(Stdio::piped());
             let mut child = command.stderr(wend_os::private::create(&place.file("log"))?).spawn()?;
             let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;

@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode, Stdio};
 use std::sync::{Mutex, PoisonError};
 
 use wend_agent::{Session, Settings, Wend};
-use wend_os::process::{leave_terminal, set_apart};
+use wend_os::process::{detach, leave_terminal};
 
 use super::host;
 use super::registry::Registry;
@@ -33,7 +33,7 @@ pub fn is_wanted(settings: &Settings) -> bool {
 pub fn delegate() -> ExitCode {
     let relay = || {
         let mut command = Command::new(std::env::current_exe()?);
-        set_apart(&mut command).args(std::env::args_os().skip(1)).env(CHILD, "1").stdin(Stdio::null());
+        detach(&mut command).args(std::env::args_os().skip(1)).env(CHILD, "1").stdin(Stdio::null());
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         let remarks = std::thread::spawn(|| {

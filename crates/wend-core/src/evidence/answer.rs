@@ -157,7 +157,8 @@ mod tests {
     #[test]
     fn statuses_and_redirects_have_their_fates() {
         let to = |path| Url::parse("https://a.test").unwrap().join(path).unwrap();
-        let (sign_in, page) = (Fate::rejected(Ground::SignIn, []), "<h1>Log in</h1><input name=p type=password>");
+        let sign_in = Fate::rejected(Ground::SignIn, []);
+        let page = "<h1>Log in</h1><input name=p type=password>";
         assert_eq!(fate_after_redirect(&to("/accounts/login/?next=/"), None, false), Some(sign_in.clone()));
         assert_eq!(fate_after_redirect(&to("/accounts/login/"), None, true), None);
         assert_eq!(fate_after_redirect(&to("/orders/7"), Some(200), false), None);

@@ -16,7 +16,7 @@ static ENDS_SESSION: Phrases = Phrases::new(
 
 /// What is known of the input that a write follows from.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Intention {
+pub struct InputIntent {
     pub kind: InputKind,
     /// The name of the control.
     pub control: String,
@@ -28,7 +28,7 @@ pub struct Intention {
     pub signs_in: bool,
 }
 
-impl Intention {
+impl InputIntent {
     /// `facts` are those of the first op of `action`. `None` for an action that only looks, or that goes on with the
     /// input before it.
     pub fn of(action: &Action, facts: &Facts) -> Option<Self> {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::input::Intention;
+use super::input::InputIntent;
 use super::message::{Message, Place};
 use super::request::Typed;
 use crate::report::{Channel, Doubt, Fate, Ground, InputKind, InputNumber, Role, Write};
@@ -29,23 +29,23 @@ struct Entry {
     /// The write's input only searches or moves about the site.
     is_browsing: bool,
     /// The page's error messages about this write.
-    complaints: Vec<Message>,
+    errors: Vec<Message>,
     /// The page has said that the input worked.
-    is_cheered: bool,
+    has_succeeded: bool,
     reported: Option<Fate>,
 }
 
 impl Entry {
     fn fate(&self) -> Fate {
-        let complaints = &self.complaints;
-        let says = complaints.iter().filter(|message| !message.asks_to_sign_in()).map(|message| message.text.clone());
+        let errors = &self.errors;
+        let says = errors.iter().filter(|message| !message.asks_to_sign_in()).map(|message| message.text.clone());
         let says: Vec<_> = says.take(MAX_QUOTED).collect();
         match &self.write.fate {
             Fate::Rejected(rejection) if !says.is_empty() => Fate::rejected(rejection.ground, says),
-            Fate::Accepted if complaints.iter().any(|message| message.asks_to_sign_in()) => {
+            Fate::Accepted if errors.iter().any(|message| message.asks_to_sign_in()) => {
                 Fate::rejected(Ground::SignIn, says)
             }
-            Fate::Accepted if !complaints.is_empty() => Fate::rejected(Ground::Message, says),
+            Fate::Accepted if !errors.is_empty() => Fate::rejected(Ground::Message, says),
             fate => fate.clone(),
         }
     }
@@ -61,7 +61,7 @@ pub struct Shown {
 #[derive(Debug, Default)]
 pub struct Ledger {
     input: InputNumber,
-    intention: Intention,
+    intention: InputIntent,
     pub typed: Typed,
     entries: VecDeque<Entry>,
     last_id: u64,
@@ -82,11 +82,11 @@ impl Ledger {
         self.input
     }
 
-    pub fn intention(&self) -> &Intention {
+    pub fn intention(&self) -> &InputIntent {
         &self.intention
     }
 
-    pub fn begin_input(&mut self, intention: Intention) -> InputNumber {
+    pub fn begin_input(&mut self, intention: InputIntent) -> InputNumber {
         self.has_sent &= intention.kind != InputKind::Submit;
         (self.input, self.intention) = (self.input + 1, intention);
         self.before = self.on_page.values().flatten().cloned().collect();
@@ -104,15 +104,17 @@ impl Ledger {
         }
         self.last_id += 1;
         self.has_sent |= channel != Channel::Form;
-        let (id, input, fate) = (self.last_id, self.input, Fate::Unknown(Doubt::NoAnswer));
+        let id = self.last_id;
+        let input = self.input;
+        let fate = Fate::Unknown(Doubt::NoAnswer);
         let write = Write { id, input, channel, role, has_typed_text, identity, fate };
         let is_browsing = matches!(self.intention.kind, InputKind::Browse | InputKind::Search);
         self.entries.push_back(Entry {
             write,
             is_open: true,
             is_browsing,
-            complaints: Vec::new(),
-            is_cheered: false,
+            errors: Vec::new(),
+            has_succeeded: false,
             reported: None,
         });
         id
@@ -212,19 +214,19 @@ impl Ledger {
         }
         if message.is_success() && !was_standing {
             for entry in self.own() {
-                entry.is_cheered = true;
-                entry.complaints.retain(|complaint| !complaint.yields_to_success());
+                entry.has_succeeded = true;
+                entry.errors.retain(|error| !error.yields_to_success());
             }
         }
         // While a form is being filled, a server that checks each edit complains of the fields that are still empty.
         let is_of_write = !self.intention.kind.sets_field() || message.place == Place::Notice;
         if (is_error || message.asks_to_sign_in()) && is_of_write {
-            self.complain(message);
+            self.attach_error(message);
         }
     }
 
     /// Attaches an error message to the latest input's write that it is most likely about.
-    fn complain(&mut self, message: &Message) {
+    fn attach_error(&mut self, message: &Message) {
         let intention = self.intention.clone();
         let rank = |entry: &&mut Entry| {
             let Write { role, has_typed_text, fate, .. } = &entry.write;
@@ -234,9 +236,9 @@ impl Ledger {
         let may_end_session = entry.write.role == Role::Session
             || matches!(&entry.write.channel, Channel::Request { url, .. } if intention.may_end_session(url));
         let is_expected =
-            (message.asks_to_sign_in() && may_end_session) || (entry.is_cheered && message.is_of_empty_field);
-        if !is_expected && !entry.complaints.contains(message) {
-            entry.complaints.push(message.clone());
+            (message.asks_to_sign_in() && may_end_session) || (entry.has_succeeded && message.is_of_empty_field);
+        if !is_expected && !entry.errors.contains(message) {
+            entry.errors.push(message.clone());
         }
     }
 

@@ -88,7 +88,8 @@ fn speaks_of_success(words: &Words) -> bool {
 /// Whether `text` shows `wanted` with no denial just before it. "Could not be saved" shows "saved", and confirms nothing.
 pub fn affirms(text: &str, wanted: &str) -> bool {
     static DENIES: Phrases = Phrases::new("not | cannot | cant | couldnt | wasnt | never | nothing | nicht | pas");
-    let (words, start) = (Words::of(text).into_text(), Words::of(wanted).into_text());
+    let words = Words::of(text).into_text();
+    let start = Words::of(wanted).into_text();
     let is_denied = |(at, _): (usize, &str)| words[..at].rsplit(' ').take(3).any(|word| Words::of(word).is(&DENIES));
     let mut places = words.match_indices(start.trim_end()).peekable();
     shows(text, wanted) && (start.trim().is_empty() || places.peek().is_none() || !places.all(is_denied))

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::input::Intention;
+use super::input::InputIntent;
 use crate::policy::Site;
 pub use crate::policy::identity;
 use crate::policy::words::{Phrases, Words};
@@ -132,12 +132,13 @@ pub fn may_be_collector(url: &Url) -> bool {
 
 impl Candidate<'_> {
     /// The request's role, or `None` for telemetry. `intention` describes the latest input.
-    pub fn role(&self, intention: &Intention) -> Option<Role> {
+    pub fn role(&self, intention: &InputIntent) -> Option<Role> {
         let Self { url, page, is_beacon, has_typed_text } = *self;
         if is_foreign_collector(url, page) {
             return None;
         }
-        let (name, is_bare) = (Words::of(last_segment(url)), is_bare_collector(url, true));
+        let name = Words::of(last_segment(url));
+        let is_bare = is_bare_collector(url, true);
         let is_record = has_typed_text && !is_bare;
         if is_beacon || name.is(&COLLECTOR) {
             let is_named = name.iter().any(|word| Words::of(&intention.control).iter().any(|own| own == word));
@@ -178,7 +179,7 @@ pub fn is_long_poll_beside(url: &Url, control: &str) -> bool {
 }
 
 /// A key that is equal for each round of a poll, and differs between two pages of a list.
-pub fn round_of(url: &Url) -> String {
+pub fn poll_key(url: &Url) -> String {
     let stays = url.query_pairs().filter(|(name, _)| name != "_" && !Words::of(name).is(&POSITION));
     format!("{}?{:?}", &url[..url::Position::AfterPath], stays.collect::<Vec<_>>())
 }
@@ -206,7 +207,7 @@ mod tests {
         let page = Url::parse("https://shop.example.com/orders").unwrap();
         let speaks_of_change = control == "Save";
         let intention =
-            Intention { kind: InputKind::Press, control: control.into(), speaks_of_change, ..Intention::default() };
+            InputIntent { kind: InputKind::Press, control: control.into(), speaks_of_change, ..InputIntent::default() };
         Candidate { url: &page.join(address).unwrap(), page: Some(&page), is_beacon: false, has_typed_text }
             .role(&intention)
     }

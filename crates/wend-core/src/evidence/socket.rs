@@ -42,9 +42,9 @@ pub fn is_housekeeping(payload: &str) -> bool {
 
 /// The messages that have gone one way over a socket with no input behind them, such as the ticks of a clock.
 #[derive(Debug, Default)]
-pub struct Chatter(HashMap<String, u32>);
+pub struct BackgroundMessages(HashMap<String, u32>);
 
-impl Chatter {
+impl BackgroundMessages {
     fn shape(payload: &str) -> String {
         payload.chars().take(MAX_UPKEEP).filter(|c| !c.is_ascii_digit()).collect()
     }

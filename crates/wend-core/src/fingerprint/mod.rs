@@ -147,7 +147,7 @@ impl Fingerprint {
     }
 
     /// Whether nothing that matters differs from `known`, so that the rest of the page need not be searched.
-    pub fn is_plainly(&self, known: &Self, description: &Description) -> bool {
+    pub fn is_unchanged_from(&self, known: &Self, description: &Description) -> bool {
         let near = description.near.as_deref().filter(|_| description.whole.near && !self.record.is_empty());
         known.among.is_none()
             && near.is_none_or(|near| self.record.iter().any(|text| is_whole(text, near)))
@@ -173,14 +173,14 @@ impl Fingerprint {
         means_the_same(&known.name, &self.name, &known.section)
     }
 
-    pub(crate) fn stands_at(&self, level: Level, known: &Self) -> bool {
+    pub(crate) fn matches_at(&self, level: Level, known: &Self) -> bool {
         match level {
             Level::Exact => {
                 let lasting = |print: &Self| {
                     let id = Some(print.key("id")).filter(|id| !id.contains(|c: char| c.is_ascii_digit()));
                     (id, print.key("class"), print.tag.clone())
                 };
-                self.stands_at(Level::Stable, known) && lasting(self) == lasting(known)
+                self.matches_at(Level::Stable, known) && lasting(self) == lasting(known)
             }
             Level::Stable => self.has_name_of(known) && self.has_keys_of(known),
             Level::Name => self.has_name_of(known),

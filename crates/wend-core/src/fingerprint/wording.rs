@@ -37,7 +37,8 @@ fn meanings(label: &str) -> BTreeSet<String> {
 
 /// Under the heading "Order 7", "Save" may become "Update order", but not "Save draft", "Save all" or "Don't save".
 pub fn means_the_same(old: &str, new: &str, heading: &str) -> bool {
-    let (old, new) = (meanings(old), meanings(new));
+    let old = meanings(old);
+    let new = meanings(new);
     let is_verb = |word: &String| SYNONYMS.iter().any(|line| line[0] == word);
     let subjects: Vec<_> = meanings(heading).into_iter().filter(|word| !is_verb(word)).collect();
     // The heading "Orders" speaks of an order, where the button "Delete orders" does not.

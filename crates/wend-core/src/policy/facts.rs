@@ -27,7 +27,7 @@ pub enum Facts {
     /// What the site's robots.txt says of a page.
     Robots {
         url: Url,
-        says: RobotsSay,
+        says: RobotsDecision,
     },
     /// Opening a connection: first with no address, before the name is looked up, and then with each that it has.
     Connect {
@@ -66,7 +66,7 @@ pub enum Facts {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum RobotsSay {
+pub enum RobotsDecision {
     Allowed,
     Disallowed,
     /// The file could not be read, for this reason.

@@ -21,7 +21,8 @@ pub(super) fn has_mutation(document: &str) -> bool {
 
 /// Whether every definition in the document is a query or a fragment.
 pub(super) fn is_query(document: &str) -> bool {
-    let (mut depth, mut begins_definition) = (0_usize, true);
+    let mut depth = 0_usize;
+    let mut begins_definition = true;
     for token in tokens(document) {
         if std::mem::take(&mut begins_definition) && !matches!(token, "{" | "query" | "fragment") {
             return false;

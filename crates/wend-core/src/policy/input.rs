@@ -1,15 +1,17 @@
 //! The rules about what input may reach: `challenge`, `payment`, `credential` and `social-post`.
 
 use super::controls::name_buys;
-use super::{Category, Control, Gesture, Input, Policy, Site, SiteKind, Verdict};
+use super::{Category, Control, Decision, Gesture, Input, Policy, Site, SiteKind};
 
 impl Policy {
-    pub(super) fn check_input(&self, input: &Input) -> Verdict {
+    pub(super) fn check_input(&self, input: &Input) -> Decision {
         if input.gesture == Gesture::Pass {
             return Ok(());
         }
         self.check_secrets_in(input)?;
-        let (site, control, element) = (input.site(), &input.control, &input.element);
+        let site = input.site();
+        let control = &input.control;
+        let element = &input.element;
         let require = |category, what: &str| self.require(category, site.as_ref(), || format!("{element} {what}"));
         let is_in = |kind| [&input.url].into_iter().chain(&input.within).any(|url| self.is_listed(kind, url));
 
@@ -19,7 +21,7 @@ impl Policy {
         if is_in(SiteKind::Payment) {
             // The operator knows the shop, and not which processor it uses.
             let shop = input.within.last().and_then(Site::of).or(site.clone());
-            if !self.lifts(Category::Payment, site.as_ref()) && !input.only_secrets {
+            if !self.allows(Category::Payment, site.as_ref()) && !input.only_secrets {
                 self.require(Category::Payment, shop.as_ref(), || format!("{element} is in a payment frame"))?;
             }
         } else if control.takes_payment() && enters_value(input) {

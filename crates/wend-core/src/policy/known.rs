@@ -19,9 +19,9 @@ pub enum Kind {
 }
 
 /// Why a site is sensitive: its heading in `sites.txt`.
-pub(super) struct Sort(&'static str);
+pub(super) struct Sensitivity(&'static str);
 
-impl Display for Sort {
+impl Display for Sensitivity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "listed as sensitive ({})", self.0)
     }
@@ -58,7 +58,7 @@ impl Policy {
         Site::of(url).is_some_and(|site| self.listing(kind, &site, url.path()).is_some())
     }
 
-    pub(super) fn sensitivity(&self, site: &Site) -> Option<Sort> {
-        self.listing(Kind::Sensitive, site, "/").map(Sort)
+    pub(super) fn sensitivity(&self, site: &Site) -> Option<Sensitivity> {
+        self.listing(Kind::Sensitive, site, "/").map(Sensitivity)
     }
 }

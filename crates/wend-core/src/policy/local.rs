@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Category, Policy, Refusal, Verdict};
+use super::{Category, Decision, Policy, Refusal};
 use crate::text::Quoted;
 
 const WEB_PAGE_ENDINGS: [&str; 3] = ["html", "htm", "xhtml"];
@@ -114,10 +114,10 @@ impl Policy {
         Some(format!("{} {why}", Quoted(&path.to_string_lossy())))
     }
 
-    pub(super) fn check_local_resource(&self, path: &Path) -> Verdict {
+    pub(super) fn check_local_resource(&self, path: &Path) -> Decision {
         let is_allowed = self.local_starts.iter().any(|start| start.loads(path))
             || self.paths.iter().any(|allowed| path.starts_with(allowed))
-            || [Category::Scheme, Category::File].into_iter().any(|category| self.lifts(category, None));
+            || [Category::Scheme, Category::File].into_iter().any(|category| self.allows(category, None));
         if is_allowed { Ok(()) } else { self.unless_waived(Refusal::of_path(path)) }
     }
 }

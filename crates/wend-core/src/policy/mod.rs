@@ -28,23 +28,23 @@ use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 pub(crate) use controls::speaks_of_change;
-pub use facts::{Control, Facts, Form, Gesture, Input, Read, Region, Request, RobotsSay, is_safe_method};
+pub use facts::{Control, Facts, Form, Gesture, Input, Read, Region, Request, RobotsDecision, is_safe_method};
 pub use grant::{Category, Grant};
 pub use known::Kind as SiteKind;
 pub use local::{LocalStart, NamedBy};
 pub use outgoing::{Outgoing, identity};
 pub use pattern::UrlPattern;
 pub use purpose::Purpose;
-pub use reads::{Cause, Circumstances, InputHistory};
+pub use reads::{Cause, InputHistory, RequestContext};
 pub use refusal::Refusal;
 pub use robots::{MAX_ROBOTS_BYTES, Robots};
 pub use site::{Site, SitePattern};
 use url::Url;
 pub use verbs::address_commits;
 
-use self::refusal::Lift;
+use self::refusal::Permission;
 
-type Verdict = Result<(), Refusal>;
+type Decision = Result<(), Refusal>;
 
 /// An action that is ready to be checked.
 pub trait Checkable {
@@ -70,7 +70,7 @@ impl<A> Permit<A> {
 
 /// The limits that hold only where the operator sets them.
 #[derive(Debug, Clone, Default)]
-pub struct Bounds {
+pub struct DomainRules {
     pub allowed: Vec<UrlPattern>,
     pub prohibited: Vec<UrlPattern>,
     pub block_ip_addresses: bool,
@@ -88,7 +88,7 @@ struct Start {
 /// The operator's grants. With none, everything in [`Category`] is refused.
 #[derive(Debug, Clone, Default)]
 pub struct Policy {
-    pub bounds: Bounds,
+    pub bounds: DomainRules,
     grants: Vec<Grant>,
     own_hosts: Vec<SitePattern>,
     starts: Vec<Start>,
@@ -150,16 +150,16 @@ impl Policy {
     }
 
     /// Applies a person's answer "for this site".
-    pub fn lift(&mut self, refusal: &Refusal) {
-        match refusal.lift.as_deref() {
-            Some(Lift::Grant(grant)) => self.allow(grant.clone()),
-            Some(Lift::Path(path)) => self.allow_path(path.clone()),
+    pub fn allow_always(&mut self, refusal: &Refusal) {
+        match refusal.permission.as_deref() {
+            Some(Permission::Grant(grant)) => self.allow(grant.clone()),
+            Some(Permission::Path(path)) => self.allow_path(path.clone()),
             None => {}
         }
     }
 
     /// Applies a person's answer "once", which holds until [`Self::end_step`]. For `write` it covers that one request.
-    pub fn waive(&mut self, refusal: &Refusal) {
+    pub fn allow_once(&mut self, refusal: &Refusal) {
         self.waived.push(refusal.clone());
     }
 
@@ -174,16 +174,16 @@ impl Policy {
     }
 
     /// The sites on which the category is allowed by name.
-    pub fn sites_lifting(&self, category: Category) -> Vec<&SitePattern> {
+    pub fn sites_allowing(&self, category: Category) -> Vec<&SitePattern> {
         let granted =
             self.grants.iter().filter(|grant| grant.category.includes(category)).flat_map(|grant| &grant.site);
         granted.chain(self.own_hosts.iter().filter(|_| category.yields_to_own_host())).collect()
     }
 
-    pub fn lifts(&self, category: Category, site: Option<&Site>) -> bool {
+    pub fn allows(&self, category: Category, site: Option<&Site>) -> bool {
         let covers = |pattern: &SitePattern| site.is_some_and(|site| pattern.matches(site));
-        let waived = self.waived.iter().filter_map(|refusal| match refusal.lift.as_deref() {
-            Some(Lift::Grant(grant)) if grant.category != Category::Write => Some(grant),
+        let waived = self.waived.iter().filter_map(|refusal| match refusal.permission.as_deref() {
+            Some(Permission::Grant(grant)) if grant.category != Category::Write => Some(grant),
             _ => None,
         });
         let mut grants = self.grants.iter().chain(waived).filter(|grant| grant.path.is_none());
@@ -192,11 +192,11 @@ impl Policy {
     }
 
     /// Refuses, unless the category is allowed on the site.
-    fn require(&self, category: Category, site: Option<&Site>, reason: impl FnOnce() -> String) -> Verdict {
-        if self.lifts(category, site) { Ok(()) } else { self.unless_waived(Refusal::on(site, category, reason())) }
+    fn require(&self, category: Category, site: Option<&Site>, reason: impl FnOnce() -> String) -> Decision {
+        if self.allows(category, site) { Ok(()) } else { self.unless_waived(Refusal::on(site, category, reason())) }
     }
 
-    fn unless_waived(&self, refusal: Refusal) -> Verdict {
+    fn unless_waived(&self, refusal: Refusal) -> Decision {
         if self.waived.contains(&refusal) { Ok(()) } else { Err(refusal) }
     }
 
@@ -205,7 +205,7 @@ impl Policy {
         self.decide(action.facts()).map(|()| Permit(action))
     }
 
-    pub fn decide(&self, facts: &Facts) -> Verdict {
+    pub fn decide(&self, facts: &Facts) -> Decision {
         match facts {
             Facts::Navigate { url, path, in_frame } => self.check_document(url, path.as_deref(), *in_frame),
             Facts::LocalResource { path } => self.check_local_resource(path),
@@ -227,16 +227,20 @@ impl Policy {
         }
     }
 
-    fn check_script(&self, site: Option<&Site>, near_secret: bool) -> Verdict {
+    fn check_script(&self, site: Option<&Site>, near_secret: bool) -> Decision {
         if near_secret {
             let reason = "no grant lets a script hold a secret, or run beside a page that was given one".into();
-            return Err(Refusal::firm(Category::Script, reason, "Use the other tools, or leave that page first"));
+            return Err(Refusal::unconditional(
+                Category::Script,
+                reason,
+                "Use the other tools, or leave that page first",
+            ));
         }
         self.require(Category::Script, site, || "running JavaScript in the page needs the operator's grant".into())
     }
 
-    fn check_paths(&self, url: &Url, paths: &[PathBuf]) -> Verdict {
-        let is_lifted = self.lifts(Category::File, Site::of(url).as_ref());
+    fn check_paths(&self, url: &Url, paths: &[PathBuf]) -> Decision {
+        let is_lifted = self.allows(Category::File, Site::of(url).as_ref());
         let mut outside =
             paths.iter().filter(|path| !is_lifted && !self.paths.iter().any(|allowed| path.starts_with(allowed)));
         outside.try_for_each(|path| self.unless_waived(Refusal::of_path(path)))

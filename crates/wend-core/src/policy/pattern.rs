@@ -72,7 +72,7 @@ impl UrlPattern {
     }
 
     /// Whether `url` matches this pattern as a secret's, where no scheme means https or this machine.
-    pub fn entrusts(&self, url: &Url) -> bool {
+    pub fn allows_secret(&self, url: &Url) -> bool {
         let Some(site) = Site::of(url) else { return false };
         let is_scheme = match &self.scheme {
             Some(scheme) => glob(scheme, url.scheme()),

@@ -6,15 +6,15 @@ use std::path::Path;
 
 use url::{Host, Url};
 
-use super::{Bounds, Category, Policy, Refusal, RobotsSay, Site, SiteKind, UrlPattern, Verdict, address};
+use super::{Category, Decision, DomainRules, Policy, Refusal, RobotsDecision, Site, SiteKind, UrlPattern, address};
 use crate::render::short_url;
 use crate::secret::mentions_secret;
 
 impl Policy {
-    pub(super) fn check_document(&self, url: &Url, path: Option<&Path>, in_frame: bool) -> Verdict {
+    pub(super) fn check_document(&self, url: &Url, path: Option<&Path>, in_frame: bool) -> Decision {
         if mentions_secret(&percent_encoding::percent_decode_str(url.as_str()).decode_utf8_lossy()) {
             let reason = "a secret never goes into an address".into();
-            return Err(Refusal::firm(Category::Credential, reason, "Fill it into a field of its own site"));
+            return Err(Refusal::unconditional(Category::Credential, reason, "Fill it into a field of its own site"));
         }
         let is_ordinary = match url.scheme() {
             "data" | "blob" => return Ok(()),
@@ -43,17 +43,18 @@ impl Policy {
         // A name is decided by the proxy, once it has been resolved.
         site.address().map_or(Ok(()), |address| self.check_address(&site, address))?;
         // A shop's payment frame may load. What is done in it falls under `payment`.
-        let is_till = in_frame && self.is_listed(SiteKind::Payment, url);
-        match self.sensitivity(&site).filter(|_| !is_till) {
+        let is_payment_frame = in_frame && self.is_listed(SiteKind::Payment, url);
+        match self.sensitivity(&site).filter(|_| !is_payment_frame) {
             Some(kind) => self.require(Category::SensitiveSite, Some(&site), || format!("{} is {kind}", site.host)),
             None => Ok(()),
         }
     }
 
-    pub(super) fn check_connection(&self, site: &Site, address: Option<IpAddr>) -> Verdict {
+    pub(super) fn check_connection(&self, site: &Site, address: Option<IpAddr>) -> Decision {
         if self.bounds.fence {
             // A connection has no path. It may be made for any allowed path, and unless all paths are prohibited.
-            let (allows, prohibits) = (|p: &UrlPattern| p.reaches(site), |p: &UrlPattern| p.covers(site));
+            let allows = |p: &UrlPattern| p.reaches(site);
+            let prohibits = |p: &UrlPattern| p.covers(site);
             self.check_bounds(Some(site), &site.to_string(), allows, prohibits)?;
         }
         address.map_or(Ok(()), |address| self.check_address(site, address))
@@ -65,8 +66,8 @@ impl Policy {
         what: &str,
         allows: impl Fn(&UrlPattern) -> bool,
         prohibits: impl Fn(&UrlPattern) -> bool,
-    ) -> Verdict {
-        let Bounds { allowed, prohibited, block_ip_addresses, .. } = &self.bounds;
+    ) -> Decision {
+        let DomainRules { allowed, prohibited, block_ip_addresses, .. } = &self.bounds;
         if *block_ip_addresses && site.is_some_and(|site| site.address().is_some()) {
             self.require(Category::IpAddress, site, || format!("{what} names an IP address (ip_address_blocked)"))?;
         }
@@ -75,14 +76,14 @@ impl Policy {
             true if prohibited.iter().any(prohibits) => "is prohibited (in_prohibited_domains)",
             _ => return Ok(()),
         };
-        if self.lifts(Category::Domain, site) {
+        if self.allows(Category::Domain, site) {
             return Ok(());
         }
         let refusal = Refusal::on(site, Category::Domain, format!("{what} {why}"));
         self.unless_waived(Refusal { is_prohibited: allowed.is_empty(), ..refusal })
     }
 
-    fn check_address(&self, site: &Site, address: IpAddr) -> Verdict {
+    fn check_address(&self, site: &Site, address: IpAddr) -> Decision {
         let is_start = self.starts.iter().any(|start| {
             Site::of(&start.url).as_ref() == Some(site)
                 && start.addresses.as_ref().is_none_or(|first| first.contains(&address))
@@ -94,12 +95,12 @@ impl Policy {
         })
     }
 
-    pub(super) fn check_robots(&self, url: &Url, says: &RobotsSay) -> Verdict {
+    pub(super) fn check_robots(&self, url: &Url, says: &RobotsDecision) -> Decision {
         let page = short_url(url.as_str());
         let reason = match says {
-            RobotsSay::Allowed => return Ok(()),
-            RobotsSay::Disallowed => format!("the site's robots.txt disallows {page}"),
-            RobotsSay::Unreachable(why) => {
+            RobotsDecision::Allowed => return Ok(()),
+            RobotsDecision::Disallowed => format!("the site's robots.txt disallows {page}"),
+            RobotsDecision::Unreachable(why) => {
                 format!("the site's robots.txt cannot be read ({why}), which disallows {page}")
             }
         };

@@ -53,7 +53,7 @@ struct Edit {
 
 /// What is known of a request beside its content.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Circumstances {
+pub struct RequestContext {
     /// The request loads a document, as a form does.
     pub is_document: bool,
     /// A timer or an earlier input began the request, or the latest input settled long ago.
@@ -162,8 +162,8 @@ impl InputHistory {
     }
 
     /// Why a request only reads, if it does.
-    pub fn read(&self, request: &Outgoing<'_>, circumstances: Circumstances) -> Option<Read> {
-        let Circumstances { is_document, is_late, has_arrived } = circumstances;
+    pub fn read(&self, request: &Outgoing<'_>, context: RequestContext) -> Option<Read> {
+        let RequestContext { is_document, is_late, has_arrived } = context;
         if request.is_graphql_query() {
             return Some(Read::GraphQl);
         }

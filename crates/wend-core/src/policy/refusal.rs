@@ -21,11 +21,11 @@ pub struct Refusal {
     pub is_prohibited: bool,
     /// What that flag grants.
     #[serde(skip)]
-    pub(super) lift: Option<Box<Lift>>,
+    pub(super) permission: Option<Box<Permission>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Lift {
+pub(super) enum Permission {
     Grant(Grant),
     Path(PathBuf),
 }
@@ -48,14 +48,14 @@ impl Refusal {
         });
         let grant = Grant { category, site: pattern, path: None };
         let remedy = format!("--allow {}", shell_word(&grant.to_string()));
-        Self { category, reason, remedy, is_prohibited: false, lift: Some(Box::new(Lift::Grant(grant))) }
+        Self { category, reason, remedy, is_prohibited: false, permission: Some(Box::new(Permission::Grant(grant))) }
     }
 
     /// Refuses a write. The suggested flag permits writes to this path alone. A person's answer "for this site" still
     /// covers the whole site.
     pub(super) fn of_write(url: &Url, reason: String) -> Self {
         let mut refusal = Self::on(Site::of(url).as_ref(), Category::Write, reason);
-        if let Some(Lift::Grant(grant @ Grant { site: Some(_), .. })) = refusal.lift.as_deref() {
+        if let Some(Permission::Grant(grant @ Grant { site: Some(_), .. })) = refusal.permission.as_deref() {
             let narrowest = Grant { path: PathPattern::of_similar(url), ..grant.clone() };
             refusal.remedy = format!("--allow {}", shell_word(&narrowest.to_string()));
         }
@@ -69,25 +69,25 @@ impl Refusal {
             reason: format!("{} is outside the folders that wend may use", Quoted(&text)),
             remedy: format!("--available-file-path {}", shell_word(&text)),
             is_prohibited: false,
-            lift: Some(Box::new(Lift::Path(path.into()))),
+            permission: Some(Box::new(Permission::Path(path.into()))),
         }
     }
 
     /// A refusal that neither `--allow` nor an answer lifts.
-    pub(super) fn firm(category: Category, reason: String, remedy: impl Into<String>) -> Self {
-        Self { category, reason, remedy: remedy.into(), is_prohibited: false, lift: None }
+    pub(super) fn unconditional(category: Category, reason: String, remedy: impl Into<String>) -> Self {
+        Self { category, reason, remedy: remedy.into(), is_prohibited: false, permission: None }
     }
 
     /// Whether a person may be asked to lift the refusal.
-    pub fn is_negotiable(&self) -> bool {
-        self.lift.is_some()
+    pub fn can_override(&self) -> bool {
+        self.permission.is_some()
     }
 
     /// Where the answer "for this site" would lift the refusal.
     pub fn scope(&self) -> String {
-        match self.lift.as_deref() {
-            Some(Lift::Grant(Grant { site: Some(site), .. })) => format!("on {site}"),
-            Some(Lift::Path(_)) => "for this path".into(),
+        match self.permission.as_deref() {
+            Some(Permission::Grant(Grant { site: Some(site), .. })) => format!("on {site}"),
+            Some(Permission::Path(_)) => "for this path".into(),
             _ => "everywhere".into(),
         }
     }

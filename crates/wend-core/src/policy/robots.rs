@@ -4,7 +4,7 @@ use percent_encoding::{percent_decode, percent_encode_byte};
 use texting_robots::Robot;
 use url::{Position, Url};
 
-use super::RobotsSay;
+use super::RobotsDecision;
 
 /// The least that the RFC requires a crawler to read. The rest of a file is ignored.
 pub const MAX_ROBOTS_BYTES: usize = 500 << 10;
@@ -36,13 +36,13 @@ impl Robots {
         }
     }
 
-    pub fn say(&self, url: &Url) -> RobotsSay {
+    pub fn say(&self, url: &Url) -> RobotsDecision {
         let address = || canonical(url[Position::BeforePath..Position::AfterQuery].as_bytes(), &mut false) + END;
         match self {
-            _ if url.path() == "/robots.txt" => RobotsSay::Allowed,
-            Self::Rules(rules) if !rules.allowed(&address()) => RobotsSay::Disallowed,
-            Self::Unreachable(why) => RobotsSay::Unreachable(why.clone()),
-            _ => RobotsSay::Allowed,
+            _ if url.path() == "/robots.txt" => RobotsDecision::Allowed,
+            Self::Rules(rules) if !rules.allowed(&address()) => RobotsDecision::Disallowed,
+            Self::Unreachable(why) => RobotsDecision::Unreachable(why.clone()),
+            _ => RobotsDecision::Allowed,
         }
     }
 }
@@ -97,7 +97,8 @@ fn readings(pattern: &[u8]) -> Vec<String> {
 /// One spelling for all equivalent paths, so that `/%7ejoe` is `/~joe` and `/é` is `/%C3%A9`. Only the `/` of a path
 /// and the `?` that ends it differ from their escapes.
 fn canonical(text: &[u8], is_in_query: &mut bool) -> String {
-    let (mut form, mut rest) = (String::new(), text);
+    let mut form = String::new();
+    let mut rest = text;
     while let [first, after @ ..] = rest {
         let escaped = rest.get(..3).and_then(|escape| percent_decode(escape).next().filter(|_| is_escape(escape)));
         rest = if escaped.is_some() { &rest[3..] } else { after };
@@ -128,7 +129,7 @@ mod tests {
 
     fn allows(rules: &[u8], path: &str) -> bool {
         let url = format!("https://a.test{path}").parse().expect("an address");
-        Robots::read(200, &[b"User-agent: *\n", rules].concat()).say(&url) == RobotsSay::Allowed
+        Robots::read(200, &[b"User-agent: *\n", rules].concat()).say(&url) == RobotsDecision::Allowed
     }
 
     #[test]
@@ -175,20 +176,22 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(9309), failure_persistence: None, ..Default::default() })]
+            #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(9309), failure_persistence: None, ..Default::default() })]
 
-        #[test]
-        fn spelling_never_decides(
-            path in "a[a4A~:=&+*$%#?/ |^{'\\\\éツ]{1,6}",
-            query in "[a4A~:=&+*$%#?/ |^{'\\\\éツ]{0,6}",
-            of_rule in prop::collection::vec(0..3_u8, 1..9),
-            of_address in prop::collection::vec(0..3_u8, 1..9),
-        ) {
-            let [rule, address] = [of_rule, of_address].map(|how| format!("/{}?{}", spelt(&path, &how), spelt(&query, &how)));
-            let (stops, lets) = (format!("Disallow: {rule}$"), format!("Disallow: /\nAllow: {rule}"));
-            prop_assert!(!allows(stops.as_bytes(), &address) && allows(lets.as_bytes(), &address), "{} {}", rule, address);
-            let (longer, other) = (format!("{address}a"), address.replacen('?', "b?", 1));
-            prop_assert!(allows(stops.as_bytes(), &longer) && !allows(lets.as_bytes(), &other), "{} {}", rule, address);
+            #[test]
+            fn spelling_never_decides(
+                path in "a[a4A~:=&+*$%#?/ |^{'\\\\éツ]{1,6}",
+                query in "[a4A~:=&+*$%#?/ |^{'\\\\éツ]{0,6}",
+                of_rule in prop::collection::vec(0..3_u8, 1..9),
+                of_address in prop::collection::vec(0..3_u8, 1..9),
+            ) {
+                let [rule, address] = [of_rule, of_address].map(|how| format!("/{}?{}", spelt(&path, &how), spelt(&query, &how)));
+                let stops = format!("Disallow: {rule}$");
+    let lets = format!("Disallow: /\nAllow: {rule}");
+                prop_assert!(!allows(stops.as_bytes(), &address) && allows(lets.as_bytes(), &address), "{} {}", rule, address);
+                let longer = format!("{address}a");
+    let other = address.replacen('?', "b?", 1);
+                prop_assert!(allows(stops.as_bytes(), &longer) && !allows(lets.as_bytes(), &other), "{} {}", rule, address);
+            }
         }
-    }
 }

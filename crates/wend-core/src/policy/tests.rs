@@ -185,7 +185,7 @@ proptest! {
         let head = ["User-agent: *", "Disallow: /", "", "user-agent: Wend", "Disallow:"].map(String::from);
         let file = head.into_iter().chain(lines).collect::<Vec<_>>().join(&ending);
         let longest = rules.iter().filter(|(_, start)| path.starts_with(start)).max_by_key(|(allows, start)| (start.len(), *allows));
-        let wanted = if longest.is_none_or(|(allows, _)| *allows) { RobotsSay::Allowed } else { RobotsSay::Disallowed };
+        let wanted = if longest.is_none_or(|(allows, _)| *allows) { RobotsDecision::Allowed } else { RobotsDecision::Disallowed };
         for path in [path.clone(), path.replace('a', "%61")] {
             let says = Robots::read(200, file.as_bytes()).say(&format!("https://a.test{path}").parse().unwrap());
             prop_assert_eq!(&says, &wanted, "{} in {:?}", path, file);
@@ -194,7 +194,7 @@ proptest! {
 
     #[test]
     fn no_bytes_make_robots_txt_refuse_itself(bytes: Vec<u8>, status in 100..600_u16) {
-        prop_assert_eq!(Robots::read(status, &bytes).say(&"https://a.test/robots.txt".parse().unwrap()), RobotsSay::Allowed);
+        prop_assert_eq!(Robots::read(status, &bytes).say(&"https://a.test/robots.txt".parse().unwrap()), RobotsDecision::Allowed);
     }
 
     #[test]
@@ -206,9 +206,10 @@ proptest! {
         at: prop::sample::Index,
     ) {
         let read = |parts: &[&str]| {
-            let (url, body) = ("https://a.test/graphql".parse().unwrap(), serde_json::json!({ "query": parts.join(" ") }));
+            let url = "https://a.test/graphql".parse().unwrap();
+let body = serde_json::json!({ "query": parts.join(" ") });
             let body = body.to_string();
-            InputHistory::default().read(&Outgoing::new("POST", &url, [], &body), Circumstances::default())
+            InputHistory::default().read(&Outgoing::new("POST", &url, [], &body), RequestContext::default())
         };
         prop_assert_eq!(read(&parts), Some(Read::GraphQl));
         let mut parts = parts;
@@ -246,7 +247,7 @@ proptest! {
             let input = serde_json::json!({ "url": "https://a.test", "element": "", "control": { "name": name } });
             let mut history = InputHistory::default();
             history.note_input(&Cause { input: serde_json::from_value(input).unwrap(), text: String::new() });
-            history.read(&Outgoing::new("POST", &"https://a.test/a".parse().unwrap(), [], &body), Circumstances::default())
+            history.read(&Outgoing::new("POST", &"https://a.test/a".parse().unwrap(), [], &body), RequestContext::default())
         };
         prop_assert_eq!((read(&operation), read("rows")), (None, Some(Read::Control)));
     }
@@ -254,7 +255,7 @@ proptest! {
     #[test]
     fn no_body_is_a_read_with_no_input_and_no_name(body in "[-{}\\[\\]<>/\"=&:,%0-9x-zé\r\n]{0,40}") {
         let url = "https://a.test/a".parse().unwrap();
-        let read = InputHistory::default().read(&Outgoing::new("POST", &url, [], &body), Circumstances::default());
+        let read = InputHistory::default().read(&Outgoing::new("POST", &url, [], &body), RequestContext::default());
         prop_assert!(matches!(read, None | Some(Read::GraphQl)));
     }
 }

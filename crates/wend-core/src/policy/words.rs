@@ -11,7 +11,8 @@ pub struct Words(String);
 
 impl Words {
     pub fn of(text: &str) -> Self {
-        let (mut words, mut previous) = (String::from(" "), ' ');
+        let mut words = String::from(" ");
+        let mut previous = ' ';
         let is_unseen =
             |c: &char| is_combining_mark(*c) || matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\'' | '’');
         for c in text.nfkd().filter(|c| !is_unseen(c)) {

@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::words::{Phrases, Words};
-use super::{Category, Input, Policy, Purpose, Refusal, Request, Site, SiteKind, Verdict, is_safe_method};
+use super::{Category, Decision, Input, Policy, Purpose, Refusal, Request, Site, SiteKind, is_safe_method};
 use crate::render::short_url;
 
 static PUBLISHING: Phrases = Phrases::new(
@@ -13,7 +13,7 @@ static PUBLISHING: Phrases = Phrases::new(
 );
 
 impl Policy {
-    pub(super) fn check_request(&self, request: &Request) -> Verdict {
+    pub(super) fn check_request(&self, request: &Request) -> Decision {
         self.check_secrets_sent(request)?;
         let Request { url, method, page, .. } = request;
         // A page may load its data by POST.
@@ -21,7 +21,8 @@ impl Policy {
         if request.read.is_some() || (may_load && !request.changes) {
             return Ok(());
         }
-        let (site, what) = (Site::of(url), format!("{method} {}", short_url(url.as_str())));
+        let site = Site::of(url);
+        let what = format!("{method} {}", short_url(url.as_str()));
         let is_publishing = || Words::of(&format!("{} {}", url.path(), request.operation)).has(&PUBLISHING);
         if self.is_listed(SiteKind::Social, url) && is_publishing() {
             // Such a site sends to hosts of its own, which the operator need not know.
@@ -32,7 +33,7 @@ impl Policy {
         }
         let is_secret_form = method != "DELETE" && request.sends.iter().any(|name| self.may_receive(name, request));
         let is_granted_payment = self.is_listed(SiteKind::Payment, url)
-            && page.as_ref().is_some_and(|shop| self.lifts(Category::Payment, Site::of(shop).as_ref()));
+            && page.as_ref().is_some_and(|shop| self.allows(Category::Payment, Site::of(shop).as_ref()));
         if is_secret_form || is_granted_payment || (is_safe_method(method) && self.may_write_from(page.as_ref())) {
             return Ok(());
         }
@@ -45,7 +46,7 @@ impl Policy {
     }
 
     /// Refuses a control that commits a change by a way that no later check could tell from a read.
-    pub(super) fn check_commit(&self, input: &Input) -> Verdict {
+    pub(super) fn check_commit(&self, input: &Input) -> Decision {
         let Input { control, element, .. } = input;
         let link = control.href.as_ref().filter(|url| url.has_host() && input.presses());
         let link = link.filter(|_| !self.may_write_from(Some(&input.url)));
@@ -67,11 +68,12 @@ impl Policy {
 
     /// A site that may be written to may also send its visitor on, as a shop does to its payment provider.
     pub fn may_write_from(&self, page: Option<&Url>) -> bool {
-        self.lifts(Category::Write, page.and_then(Site::of).as_ref())
+        self.allows(Category::Write, page.and_then(Site::of).as_ref())
     }
 
-    pub(super) fn check_write(&self, url: &Url, reason: &str) -> Verdict {
-        if self.lifts(Category::Write, Site::of(url).as_ref()) || self.grants.iter().any(|grant| grant.covers_path(url))
+    pub(super) fn check_write(&self, url: &Url, reason: &str) -> Decision {
+        if self.allows(Category::Write, Site::of(url).as_ref())
+            || self.grants.iter().any(|grant| grant.covers_path(url))
         {
             return Ok(());
         }

@@ -13,7 +13,8 @@ pub const MASK: &str = "***";
 /// The password runs to the last `@` before the host. A password with a `/`, `?` or `#` makes the address invalid, and
 /// an error would quote it; its start tells it from a port. A clipped text may end inside the password.
 static PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
-    let (sound, unsound) = (r#"([^\s/?#"]+)@"#, r#"(\d*[^\s\d/?#"][^\s"@]*)@|(\d*\p{L}[^\s/?#"@]*)…"#);
+    let sound = r#"([^\s/?#"]+)@"#;
+    let unsound = r#"(\d*[^\s\d/?#"][^\s"@]*)@|(\d*\p{L}[^\s/?#"@]*)…"#;
     Regex::new(&format!(r#"[a-zA-Z0-9]://[^\s/?#:"\[]*:(?:{sound}|{unsound})"#)).expect("a fixed pattern")
 });
 

@@ -17,7 +17,7 @@ use serde_json::Value;
 
 pub use self::address::{MASK, password_places, without_passwords};
 pub use self::passwords::{Passwords, Use};
-use self::redact::Spellings;
+use self::redact::SecretPattern;
 pub use self::values::Message;
 use crate::text::{Quoted, quoted_list};
 
@@ -47,7 +47,8 @@ fn placeholders(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
 /// The text with the placeholder of that name at each of the places, which may overlap.
 fn with_placeholders(text: &str, mut places: Vec<(Range<usize>, &str)>) -> String {
     places.sort_by_key(|(place, _)| (place.start, std::cmp::Reverse(place.end)));
-    let (mut redacted, mut done) = (String::with_capacity(text.len()), 0);
+    let mut redacted = String::with_capacity(text.len());
+    let mut done = 0;
     for (place, name) in places {
         if place.end > done {
             redacted.extend([&text[done..place.start.max(done)], &placeholder(name)]);
@@ -81,7 +82,7 @@ fn is_name(name: &str) -> bool {
 struct Secret {
     name: String,
     value: SecretString,
-    spellings: Spellings,
+    spellings: SecretPattern,
 }
 
 /// A text with its placeholders filled in.
@@ -114,7 +115,8 @@ impl fmt::Debug for Vault {
 
 impl Secret {
     fn new(name: &str, value: &str) -> Result<Self, String> {
-        let spellings = Spellings::of(value).ok_or_else(|| format!("the secret {name} is too long to be redacted"))?;
+        let spellings =
+            SecretPattern::of(value).ok_or_else(|| format!("the secret {name} is too long to be redacted"))?;
         Ok(Self { name: name.into(), value: value.into(), spellings })
     }
 
@@ -162,7 +164,10 @@ impl Vault {
 
     /// Fills in the placeholders, if the text has any. `now` is in Unix seconds.
     pub fn reveal(&self, text: &str, now: u64) -> Result<Option<Revealed>, String> {
-        let (mut revealed, mut names, mut done, mut only_secrets) = (String::new(), Vec::new(), 0, true);
+        let mut revealed = String::new();
+        let mut names = Vec::new();
+        let mut done = 0;
+        let mut only_secrets = true;
         for (place, name) in placeholders(text) {
             let secret = self.secrets.iter().find(|secret| secret.name == name).ok_or_else(|| self.unknown(name))?;
             let value = secret.value.expose_secret();

@@ -20,13 +20,13 @@ const PAGE_ENCODINGS: &str = "windows-1250 windows-1251 windows-1252 windows-125
     windows-1257 windows-1258 windows-874 iso-8859-2 iso-8859-5 iso-8859-7 iso-8859-15 koi8-r shift_jis euc-jp euc-kr gbk big5";
 
 #[derive(Clone)]
-pub struct Spellings {
+pub struct SecretPattern {
     whole: Regex,
     cut_short: Option<Regex>,
     is_short: bool,
 }
 
-impl Spellings {
+impl SecretPattern {
     pub fn of(value: &str) -> Option<Self> {
         let value = value.trim();
         let mut characters: Vec<_> = value.chars().map(spellings).collect();
@@ -42,8 +42,9 @@ impl Spellings {
         let whole = [characters.concat()].into_iter().chain(encoded).collect::<Vec<_>>().join("|");
         let cut_short =
             characters.get(LEAST_START..characters.len().min(MAX_START)).filter(|_| !is_short).map(|rest| {
-                let (start, rest, ends) =
-                    (characters[..LEAST_START].concat(), rest.join("(?:"), ")?".repeat(rest.len()));
+                let start = characters[..LEAST_START].concat();
+                let ends = ")?".repeat(rest.len());
+                let rest = rest.join("(?:");
                 format!("{start}(?:{rest}{ends}(?:%[0-9a-f]?)?…")
             });
         let build = |pattern: &str| {
@@ -73,7 +74,8 @@ impl Spellings {
 
     fn whole_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let is_alone = move |place: &Range<usize>| {
-            let (before, after) = (text.as_bytes()[..place.start].rchunks(3).next(), text[place.end..].bytes().next());
+            let before = text.as_bytes()[..place.start].rchunks(3).next();
+            let after = text[place.end..].bytes().next();
             // An escape, such as %20 or \n, ends a word as well.
             let is_joined = match before.unwrap_or_default() {
                 [b'%', _, _] | [.., b'\\', _] | [] => false,
@@ -94,7 +96,8 @@ fn spellings(c: char) -> String {
     }
     let in_url = in_url(c);
     let in_json: String = c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\+u{unit:04x}")).collect();
-    let (plain, number) = (escape(&c.to_string()), u32::from(c));
+    let plain = escape(&c.to_string());
+    let number = u32::from(c);
     let name = match c {
         '&' => "|amp",
         '<' => "|lt",

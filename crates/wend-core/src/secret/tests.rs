@@ -44,7 +44,8 @@ fn a_secret_is_found_in_the_encoding_of_any_page() {
         ("灯12", "%26%2328783%3B12"),
     ];
     for (value, sent) in cases {
-        let (vault, url) = (holding("pw", value), format!("https://other.test/in?p={sent}").parse().unwrap());
+        let vault = holding("pw", value);
+        let url = format!("https://other.test/in?p={sent}").parse().unwrap();
         assert_eq!(vault.carried_by(&Message { url: &url, headers: Vec::new(), body: "" }), ["pw"], "{value}");
         assert_eq!(vault.redact(url.as_str()), "https://other.test/in?p=<secret>pw</secret>");
     }
@@ -130,7 +131,8 @@ proptest! {
 
     #[test]
     fn a_short_secret_is_carried_as_any_whole_value(value in "[a-z][ -~]{1,4}[!-~é]") {
-        let (encoded, json) = (in_url(&value), serde_json::json!({ "a": [1, { "b": value }] }).to_string());
+        let encoded = in_url(&value);
+let json = serde_json::json!({ "a": [1, { "b": value }] }).to_string();
         let part = format!("--x\r\nContent-Disposition: form-data; name=\"p\"\r\n\r\n{value}\r\n--x--\r\n");
         let in_query = [encoded.clone(), in_url(&encoded), encoded.replace("%20", "+"), in_url(&json), in_url(&BASE64_STANDARD.encode(&json))];
         for spelling in in_query {

@@ -71,7 +71,8 @@ fn unpack(text: &str, depth: usize, visit: &mut dyn FnMut(&str)) {
     // An address keeps the braces and equals signs of JSON, and encodes its quotes.
     if parts.is_empty() || text.starts_with(['{', '[']) {
         let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-        let (as_in_path, as_in_form) = (decoded(text), decoded(&text.replace('+', " ")));
+        let as_in_path = decoded(text);
+        let as_in_form = decoded(&text.replace('+', " "));
         if as_in_path != text {
             unpack(&as_in_path, depth, visit);
         }

@@ -146,7 +146,8 @@ impl Evidence {
     fn counted(&self) -> Vec<&Write> {
         // For each input that has made a real write, whether one of them holds typed text.
         let mut real = HashMap::<InputNumber, bool>::new();
-        let (mut latest_copy, mut latest_change) = (HashMap::new(), 0);
+        let mut latest_copy = HashMap::new();
+        let mut latest_change = 0;
         for write in self.writes.values() {
             if matches!(write.role, Role::Change | Role::Session) {
                 *real.entry(write.input).or_default() |= write.has_typed_text;

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::evidence::input::Intention;
+use crate::evidence::input::InputIntent;
 use crate::evidence::ledger::{Ledger, Outbound};
 use crate::evidence::message::{Message, Place, Style};
 use crate::report::{Channel, Ground};
@@ -36,7 +36,9 @@ fn rejected() -> Option<Fate> {
 }
 
 fn play(events: &[Event]) -> Verdict {
-    let (mut ledger, mut reports, mut report) = (Ledger::default(), Vec::new(), StepReport::default());
+    let mut ledger = Ledger::default();
+    let mut reports = Vec::new();
+    let mut report = StepReport::default();
     let send = |ledger: &mut Ledger, channel, role, identity, answer: &Option<Fate>| {
         let id = ledger.send(Outbound { channel, role, has_typed_text: false, identity });
         if let Some(fate) = answer {
@@ -50,7 +52,7 @@ fn play(events: &[Event]) -> Verdict {
         match event {
             Input(kind) => {
                 reports.push(StepReport { writes: ledger.report(false), ..std::mem::take(&mut report) });
-                report.input = Some((ledger.begin_input(Intention { kind: *kind, ..Intention::default() }), *kind));
+                report.input = Some((ledger.begin_input(InputIntent { kind: *kind, ..InputIntent::default() }), *kind));
             }
             Request(identity, answer) => send(&mut ledger, request(), Role::Change, *identity, answer),
             Telemetry(answer) => send(&mut ledger, request(), Role::Aside, unique, answer),

@@ -1,12 +1,12 @@
 //! Which provider, model, address and key the operator means.
 
+mod heuristics;
 mod inference;
-mod signs;
 
 use secrecy::SecretString;
 use url::Url;
 
-use crate::choice::{filled, variable};
+use crate::choice::{non_empty, variable};
 use crate::error::misconfigured;
 use crate::provider::{Id, PROVIDERS, Provider};
 use crate::{Choice, Environment, Error};
@@ -29,10 +29,10 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn main(choice: &Choice, environment: Environment<'_>) -> Result<Self, Error> {
-        let model = choice.model.as_deref().and_then(filled);
-        let (named, model) = match (choice.provider.as_deref().and_then(filled), model) {
-            (Some(name), model) => (Some(known(&name)?), model),
-            (None, Some(model)) => qualified(&model).map_or((None, Some(model)), |(own, rest)| (Some(own), rest)),
+        let model = choice.model.as_deref().and_then(non_empty);
+        let (named, model) = match (choice.provider.as_deref().and_then(non_empty), model) {
+            (Some(name), model) => (Some(find_provider(&name)?), model),
+            (None, Some(model)) => split_provider(&model).map_or((None, Some(model)), |(own, rest)| (Some(own), rest)),
             (None, None) => (None, None),
         };
         let mut provider = match named {
@@ -50,13 +50,14 @@ impl Endpoint {
 
     /// The main model's provider, whether or not the rest of the choice is complete.
     pub fn provider_of(choice: &Choice, environment: Environment<'_>) -> Result<&'static Provider, Error> {
-        let (model, named) = (choice.model.as_deref(), choice.provider.as_deref().map(known).transpose()?);
-        let named = named.or_else(|| Some(qualified(model?)?.0));
+        let model = choice.model.as_deref();
+        let named = choice.provider.as_deref().map(find_provider).transpose()?;
+        let named = named.or_else(|| Some(split_provider(model?)?.0));
         named.map_or_else(|| Ok(inference::provider(choice, model, environment)?.row()), Ok)
     }
 
     /// The provider of a further model that names none: the main model's provider, if that serves the model.
-    pub fn provider_beside(
+    pub fn provider_for(
         main: &'static Provider,
         model: &str,
         choice: &Choice,
@@ -69,12 +70,12 @@ impl Endpoint {
     }
 
     /// The endpoint for `MODEL` or `PROVIDER:MODEL`, where `self` is the main model's endpoint.
-    pub fn beside(&self, written: &str, choice: &Choice, environment: Environment<'_>) -> Result<Self, Error> {
-        let named = qualified(written);
+    pub fn for_model(&self, written: &str, choice: &Choice, environment: Environment<'_>) -> Result<Self, Error> {
+        let named = split_provider(written);
         let was_named = named.is_some();
         let (provider, model) = match named {
             Some(named) => named,
-            None => (Self::provider_beside(self.provider, written, choice, environment)?, Some(written.trim().into())),
+            None => (Self::provider_for(self.provider, written, choice, environment)?, Some(written.trim().into())),
         };
         if provider.id == self.provider.id {
             return Ok(Self { model: model.unwrap_or_else(|| self.model.clone()), ..self.clone() });
@@ -98,7 +99,7 @@ impl Endpoint {
             format!("Set {}{flag}", provider.variables(suffix).join(" or "))
         };
         let given_key = given.and_then(Choice::key);
-        let given_url = given.and_then(|given| filled(given.base_url.as_deref()?));
+        let given_url = given.and_then(|given| non_empty(given.base_url.as_deref()?));
         if provider.id == Id::Local && (given_key.is_some() || given_url.is_some()) {
             return misconfigured(
                 "wend starts the local provider's server itself, so it takes no --base-url or --api-key. For a server that already runs, use --provider openai-compatible",
@@ -133,7 +134,8 @@ impl Endpoint {
         if model.is_none() && provider.id != Id::Vllm {
             return misconfigured(format!("no model is named for {name}. {}", ways("--model", "MODEL")));
         }
-        let (model, key) = (model.unwrap_or_default(), key.map(Into::into));
+        let model = model.unwrap_or_default();
+        let key = key.map(Into::into);
         let endpoint = Self { provider, was_named, model, base_url, key, source_of_key };
         inference::check_key(&endpoint).map(|()| endpoint)
     }
@@ -148,7 +150,7 @@ impl Endpoint {
     }
 }
 
-pub fn known(name: &str) -> Result<&'static Provider, Error> {
+pub fn find_provider(name: &str) -> Result<&'static Provider, Error> {
     Provider::named(name).ok_or_else(|| {
         let names: Vec<_> = PROVIDERS.iter().map(Provider::name).collect();
         Error::Configuration(format!("unknown provider {name:?}. Use one of {}", names.join(", ")))
@@ -156,11 +158,11 @@ pub fn known(name: &str) -> Result<&'static Provider, Error> {
 }
 
 /// Splits `PROVIDER:MODEL`. `mistral:7b` and `qwen:latest` are Ollama's names for models, and stay whole.
-pub fn qualified(written: &str) -> Option<(&'static Provider, Option<String>)> {
+pub fn split_provider(written: &str) -> Option<(&'static Provider, Option<String>)> {
     let (name, model) = written.split_once(':')?;
     let provider = Provider::named(name)?;
     let is_tag = model.starts_with(|c: char| c.is_ascii_digit()) || model == "latest";
-    (!(is_tag && matches!(provider.id, Id::Mistral | Id::Qwen))).then(|| (provider, filled(model)))
+    (!(is_tag && matches!(provider.id, Id::Mistral | Id::Qwen))).then(|| (provider, non_empty(model)))
 }
 
 fn vlm_url(provider: &Provider, environment: Environment<'_>) -> Option<String> {

@@ -15,8 +15,8 @@ fn chosen(words: &str) -> String {
         ..Choice::default()
     };
     let main = Endpoint::main(&choice, &get);
-    let endpoint =
-        main.and_then(|main| get("--judge-model").map_or(Ok(main.clone()), |role| main.beside(&role, &choice, &get)));
+    let endpoint = main
+        .and_then(|main| get("--judge-model").map_or(Ok(main.clone()), |role| main.for_model(&role, &choice, &get)));
     endpoint.map_or_else(
         |error| error.to_string(),
         |endpoint| {

@@ -14,7 +14,7 @@ use crate::http::root_cause;
 
 const STALL: Duration = Duration::from_secs(60);
 
-pub struct Remote {
+pub struct RemoteFile {
     pub path: String,
     pub bytes: u64,
     pub sha256: Option<String>,
@@ -27,7 +27,7 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
-pub async fn download(request: RequestBuilder, remote: &Remote, target: &Path) -> Result<(), String> {
+pub async fn download(request: RequestBuilder, remote: &RemoteFile, target: &Path) -> Result<(), String> {
     let file = wend_os::private::options().create(true).append(true).open(target).map_err(|error| error.to_string())?;
     let have = file.metadata().map_err(|error| error.to_string())?.len();
     if have < remote.bytes {
@@ -46,7 +46,7 @@ pub async fn download(request: RequestBuilder, remote: &Remote, target: &Path) -
     Ok(())
 }
 
-async fn receive(request: RequestBuilder, remote: &Remote, mut file: File, mut have: u64) -> Result<(), String> {
+async fn receive(request: RequestBuilder, remote: &RemoteFile, mut file: File, mut have: u64) -> Result<(), String> {
     let stalled = |_| format!("nothing came for {} s", STALL.as_secs());
     let failed = |error: reqwest::Error| root_cause(&error.without_url());
     let mut response = timeout(STALL, request.header(RANGE, format!("bytes={have}-")).send())
@@ -78,7 +78,9 @@ async fn receive(request: RequestBuilder, remote: &Remote, mut file: File, mut h
 
 /// The length and the SHA-256 of a file.
 fn measure(path: &Path) -> io::Result<(u64, String)> {
-    let (mut file, mut digest, mut buffer) = (File::open(path)?, Context::new(&SHA256), vec![0; 1 << 20]);
+    let mut file = File::open(path)?;
+    let mut digest = Context::new(&SHA256);
+    let mut buffer = vec![0; 1 << 20];
     while let length @ 1.. = file.read(&mut buffer)? {
         digest.update(&buffer[..length]);
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::download::{Remote, download, size};
+use super::download::{RemoteFile, download, size};
 use crate::choice::variable;
 use crate::error::misconfigured;
 use crate::provider::is_file_name;
@@ -39,7 +39,8 @@ impl<'a> Repository<'a> {
     ) -> Result<(PathBuf, Option<PathBuf>), Error> {
         let parent = cache.join("models").join(self.owner).join(self.name);
         let quant = self.quant.as_deref().unwrap_or("default");
-        let (folder, unfinished) = (parent.join(quant), parent.join(format!(".{quant}")));
+        let folder = parent.join(quant);
+        let unfinished = parent.join(format!(".{quant}"));
         let io = |error: io::Error| Error::Server(format!("could not keep the model in {}: {error}", parent.display()));
         if !folder.exists() {
             // If nobody can confirm the download, the hub is not contacted at all.
@@ -78,10 +79,10 @@ impl<'a> Repository<'a> {
     }
 
     /// Every part of the wanted quantisation, and the smallest projector.
-    fn choose(&self, files: Vec<Remote>) -> Result<Vec<Remote>, Error> {
+    fn choose(&self, files: Vec<RemoteFile>) -> Result<Vec<RemoteFile>, Error> {
         let (projectors, mut weights): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| is_projector(&file.path));
         let has =
-            |file: &Remote, quant: &str| file.path.to_lowercase().split(['-', '.', '/']).any(|word| word == quant);
+            |file: &RemoteFile, quant: &str| file.path.to_lowercase().split(['-', '.', '/']).any(|word| word == quant);
         let wanted = weights.iter().find(|file| has(file, self.quant.as_deref().unwrap_or(USUAL_QUANT)));
         let Some(first) = wanted.or(weights.first().filter(|_| self.quant.is_none())) else {
             let names: Vec<_> = weights.iter().take(30).map(|file| file.path.as_str()).collect();
@@ -118,8 +119,8 @@ fn without_part(path: &str) -> &str {
 
 async fn confirm(question: String) -> bool {
     let _ = write!(io::stderr(), "{question}");
-    let answer = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await;
-    matches!(answer, Ok(Some(Ok(line))) if matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
+    let response = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await;
+    matches!(response, Ok(Some(Ok(line))) if matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 struct Hub {
@@ -150,7 +151,7 @@ impl Hub {
         if let Some(token) = &self.token { request.bearer_auth(token) } else { request }
     }
 
-    async fn list(&self, repository: &Repository<'_>) -> Result<Vec<Remote>, Error> {
+    async fn list(&self, repository: &Repository<'_>) -> Result<Vec<RemoteFile>, Error> {
         let Ok(mut request) = self.get(&["api", "models", repository.owner, repository.name, "tree"], "main").build()
         else {
             return misconfigured("HF_TOKEN holds a character that no token has. Copy it again");
@@ -164,7 +165,7 @@ impl Hub {
         })?;
         let files = listed.as_array().into_iter().flatten().filter_map(|file| {
             let path = file["path"].as_str().filter(|path| is_file_name(path) && path.split('/').all(is_plain_name))?;
-            Some(Remote {
+            Some(RemoteFile {
                 path: path.into(),
                 bytes: file["size"].as_u64()?,
                 sha256: file["lfs"]["oid"].as_str().map(Into::into),

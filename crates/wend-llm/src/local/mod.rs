@@ -10,7 +10,7 @@ use std::sync::Arc;
 use self::hub::Repository;
 use crate::endpoint::Endpoint;
 use crate::error::misconfigured;
-use crate::llama_server::{Plan, Server};
+use crate::llama_server::{Server, ServerConfig};
 use crate::provider::is_file_name;
 use crate::sampling::CONTEXT_SIZE;
 use crate::{Choice, Environment, Error};
@@ -19,7 +19,7 @@ const HOSTED: &str = "For a hosted model, set its provider's key, such as OPENAI
 const INSTALL: &str = "Install llama.cpp (`brew install llama.cpp`, or `conda install -c conda-forge llama.cpp`), or name the program with WEND_LLAMA_SERVER";
 
 /// An operator who named no provider may not know that `local` was the fallback, so the error says so.
-fn advised(endpoint: &Endpoint, message: String) -> Error {
+fn with_hint(endpoint: &Endpoint, message: String) -> Error {
     Error::Configuration(if endpoint.was_named { message } else { format!("{message}. {HOSTED}") })
 }
 
@@ -29,18 +29,18 @@ pub(crate) fn program(choice: &Choice, endpoint: &Endpoint) -> Result<PathBuf, E
             which::which(named).or_else(|_| misconfigured(format!("{} is not a program. {INSTALL}", named.display())))
         }
         None => which::which("llama-server")
-            .map_err(|_| advised(endpoint, format!("a local model needs llama-server. {INSTALL}"))),
+            .map_err(|_| with_hint(endpoint, format!("a local model needs llama-server. {INSTALL}"))),
     }
 }
 
 /// The server for this model, which is fetched and started if need be.
 pub async fn serve(endpoint: &Endpoint, choice: &Choice, environment: Environment<'_>) -> Result<Arc<Server>, Error> {
-    let advised = |message| advised(endpoint, message);
+    let with_hint = |message| with_hint(endpoint, message);
     let written = endpoint.model.as_str();
     let is_file = is_file_name(written) || Path::new(written).is_file();
     let repository = Repository::parse(written).filter(|_| !is_file);
     if repository.is_none() && !is_file {
-        return Err(advised(format!(
+        return Err(with_hint(format!(
             "a local model is a GGUF file or a Hugging Face OWNER/REPO[:QUANT], and {written:?} is neither"
         )));
     }
@@ -50,7 +50,7 @@ pub async fn serve(endpoint: &Endpoint, choice: &Choice, environment: Environmen
         Some(repository) => {
             let files = repository.fetch(&choice.cache, endpoint.was_named, environment).await;
             let (model, projector) =
-                files.map_err(|error| if let Error::Configuration(why) = error { advised(why) } else { error })?;
+                files.map_err(|error| if let Error::Configuration(why) = error { with_hint(why) } else { error })?;
             (written.to_owned(), model, projector)
         }
         None => {
@@ -63,12 +63,13 @@ pub async fn serve(endpoint: &Endpoint, choice: &Choice, environment: Environmen
     if let Some(projector) = &projector {
         check_gguf(projector)?;
     }
-    let plan = Plan { program, model, projector, context_size: choice.sampling.context_size.unwrap_or(CONTEXT_SIZE) };
-    running.retain(|server| server.death().is_none());
-    if let Some(server) = running.iter().find(|server| server.plan == plan) {
+    let config =
+        ServerConfig { program, model, projector, context_size: choice.sampling.context_size.unwrap_or(CONTEXT_SIZE) };
+    running.retain(|server| server.exit_error().is_none());
+    if let Some(server) = running.iter().find(|server| server.config == config) {
         return Ok(server.clone());
     }
-    let server = Arc::new(Server::start(name, plan).await?);
+    let server = Arc::new(Server::start(name, config).await?);
     running.push(server.clone());
     Ok(server)
 }

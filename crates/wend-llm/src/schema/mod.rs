@@ -10,7 +10,7 @@ use jsonschema::Validator;
 use serde_json::{Value, json};
 
 use crate::Unusable;
-use crate::error::tidy;
+use crate::error::one_line;
 use crate::extract::{json_object, split_thoughts};
 
 const MAX_BYTES: usize = 256 << 10;
@@ -37,7 +37,7 @@ impl Schema {
         }
         let validator = jsonschema::validator_for(&source);
         let validator =
-            validator.map_err(|error| format!("this is not a valid JSON Schema: {}", tidy(&error.to_string())))?;
+            validator.map_err(|error| format!("this is not a valid JSON Schema: {}", one_line(&error.to_string())))?;
         Ok(Self { validator: Some(validator), ..Self::explained(name, source) })
     }
 
@@ -66,7 +66,7 @@ impl Schema {
         restore::restore(&self.source, &self.source, &mut value);
         let problems = self.validator.iter().flat_map(|validator| validator.iter_errors(&value)).take(3);
         let problems: Vec<_> =
-            problems.map(|error| tidy(&format!("{} {}", error.instance_path(), error.masked()))).collect();
+            problems.map(|error| one_line(&format!("{} {}", error.instance_path(), error.masked()))).collect();
         if problems.is_empty() { Ok(value) } else { Err(Unusable::Invalid(problems.join("; "))) }
     }
 

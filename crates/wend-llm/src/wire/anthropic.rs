@@ -58,7 +58,8 @@ pub fn parse_reply(reply: &Value) -> Option<Reply> {
         _ => None,
     };
     let usage = &reply["usage"];
-    let (read, written) = (usage["cache_read_input_tokens"].as_u64(), usage["cache_creation_input_tokens"].as_u64());
+    let read = usage["cache_read_input_tokens"].as_u64();
+    let written = usage["cache_creation_input_tokens"].as_u64();
     Some(Reply {
         text: call.map_or_else(|| joined("text"), |call| call["input"].to_string()),
         reasoning: joined("thinking"),

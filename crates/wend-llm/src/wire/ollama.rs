@@ -7,7 +7,8 @@ use crate::schema::Dialect;
 use crate::{Error, Part, Unusable, Usage};
 
 pub fn body(call: &Call<'_>, mut body: Value) -> Result<Value, Error> {
-    let (mut content, mut images) = (call.stable.concat(), Vec::new());
+    let mut content = call.stable.concat();
+    let mut images = Vec::new();
     for part in &call.parts {
         match part {
             Part::Text(text) => content.push_str(text),

@@ -57,7 +57,8 @@ fn part(part: &Part) -> Value {
 
 pub fn parse_reply(reply: &Value) -> Option<Reply> {
     let choice = &reply["choices"][0];
-    let (message, ending) = (&choice["message"], choice["finish_reason"].as_str());
+    let message = &choice["message"];
+    let ending = choice["finish_reason"].as_str();
     if !(message.is_object() || ending == Some("content_filter")) || ending == Some("error") {
         return None;
     }
@@ -87,7 +88,8 @@ pub fn parse_reply(reply: &Value) -> Option<Reply> {
 }
 
 fn usage(usage: &Value) -> Usage {
-    let (input, output) = (usage["prompt_tokens"].as_u64(), usage["completion_tokens"].as_u64());
+    let input = usage["prompt_tokens"].as_u64();
+    let output = usage["completion_tokens"].as_u64();
     let reasoning = usage["completion_tokens_details"]["reasoning_tokens"].as_u64();
     // Some servers count reasoning beside the output and not in it, as their total shows.
     let is_apart = reasoning.is_some() && usage["total_tokens"].as_u64() == sum([input, output, reasoning]);

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufWriter, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::{FLAG, GREETING, Parser, Request, Unparsed, thread};
+use super::{FLAG, GREETING, ParseError, Parser, Request, thread};
 use crate::system::limits::limit_self;
 
 static IS_SERVING: AtomicBool = AtomicBool::new(false);
@@ -30,16 +30,17 @@ pub fn is_serving() -> bool {
 /// Returns when the parent has gone. The parser's thread ends the process once it has answered.
 fn parse_while_wanted<P: Parser>() -> io::Result<()> {
     io::stdout().write_all(GREETING.as_bytes())?;
-    let (mut input, mut line) = (io::stdin().lock(), String::new());
+    let mut input = io::stdin().lock();
+    let mut line = String::new();
     input.read_line(&mut line)?;
     let Request::<P> { parser, limits, length } = serde_json::from_str(&line)?;
     limit_self(limits.memory_bytes, limits.cpu)?;
     let mut bytes = vec![0; length];
     input.read_exact(&mut bytes)?;
     thread::builder().spawn(move || {
-        let parsed = catch_unwind(AssertUnwindSafe(|| parser.parse(&bytes).map_err(Unparsed::Rejected)));
+        let parsed = catch_unwind(AssertUnwindSafe(|| parser.parse(&bytes).map_err(ParseError::Rejected)));
         let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        let written = serde_json::to_writer(&mut output, &parsed.unwrap_or(Err(Unparsed::Damaged)));
+        let written = serde_json::to_writer(&mut output, &parsed.unwrap_or(Err(ParseError::Damaged)));
         std::process::exit(i32::from(written.is_err() || output.flush().is_err()))
     })?;
     io::copy(&mut input, &mut io::sink()).map(drop)

@@ -41,7 +41,7 @@ pub trait Parser: Serialize + DeserializeOwned + Send + Sync + 'static {
 
 /// Why a file was not parsed, as a clause that follows its name.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-pub enum Unparsed {
+pub enum ParseError {
     #[error("{0}")]
     Rejected(String),
     #[error("it is damaged, or uses a feature that wend cannot read")]
@@ -87,34 +87,34 @@ struct Request<P> {
 }
 
 /// Dropping the future ends the child.
-pub async fn parse<P: Parser>(parser: P, bytes: Vec<u8>) -> Result<P::Answer, Unparsed> {
+pub async fn parse<P: Parser>(parser: P, bytes: Vec<u8>) -> Result<P::Answer, ParseError> {
     let _turn = CHILDREN.acquire().await;
     parse_at_once(parser, bytes).await
 }
 
 /// Parses for a caller that cannot await. It skips the limit on children, since the tasks that hold a permit may be on
 /// the thread that it blocks.
-pub fn parse_blocking<P: Parser>(parser: P, bytes: Vec<u8>) -> Result<P::Answer, Unparsed> {
+pub fn parse_blocking<P: Parser>(parser: P, bytes: Vec<u8>) -> Result<P::Answer, ParseError> {
     let wait = || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         runtime.block_on(parse_at_once(parser, bytes))
     };
     let waiter = std::thread::Builder::new().spawn(wait)?;
-    waiter.join().unwrap_or(Err(Unparsed::Damaged))
+    waiter.join().unwrap_or(Err(ParseError::Damaged))
 }
 
-async fn parse_at_once<P: Parser>(parser: P, bytes: Vec<u8>) -> Result<P::Answer, Unparsed> {
+async fn parse_at_once<P: Parser>(parser: P, bytes: Vec<u8>) -> Result<P::Answer, ParseError> {
     let limits = Limits::for_size(parser.size(&bytes));
     let parsed = async {
         match parent::Child::start(P::NAME).await? {
             Some(child) => child.ask(&Request { parser, limits, length: bytes.len() }, bytes).await,
-            None => on_thread(move || parser.parse(&bytes)).await?.map_err(Unparsed::Rejected),
+            None => on_thread(move || parser.parse(&bytes)).await?.map_err(ParseError::Rejected),
         }
     };
-    tokio::time::timeout(limits.deadline(), parsed).await.unwrap_or(Err(Unparsed::Time(limits.deadline())))
+    tokio::time::timeout(limits.deadline(), parsed).await.unwrap_or(Err(ParseError::Time(limits.deadline())))
 }
 
-impl From<std::io::Error> for Unparsed {
+impl From<std::io::Error> for ParseError {
     fn from(error: std::io::Error) -> Self {
         Self::Process(error.to_string())
     }

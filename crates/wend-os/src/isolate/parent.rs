@@ -8,19 +8,19 @@ use std::process::{Command, ExitStatus, Stdio};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 
-use super::{FLAG, GREETING, Limits, MAX_ANSWER_BYTES, Parser, Request, Unparsed, child};
+use super::{FLAG, GREETING, Limits, MAX_ANSWER_BYTES, ParseError, Parser, Request, child};
 use crate::OUT_OF_MEMORY_STATUS;
-use crate::process::shield;
+use crate::process::block_ctrl_c;
 use crate::system::limits::{own_program, ran_out_of_time};
 
-const MAX_COMPLAINT_BYTES: u64 = 4096;
+const MAX_STDERR_BYTES: u64 = 4096;
 
 /// A parser process, which is killed when this value is dropped.
 pub struct Child {
     process: tokio::process::Child,
     input: ChildStdin,
     output: ChildStdout,
-    complaint: ChildStderr,
+    stderr: ChildStderr,
 }
 
 impl Child {
@@ -35,17 +35,17 @@ impl Child {
 
     async fn greet(mut command: Command, name: &str) -> io::Result<Self> {
         command.args([FLAG, name]).env_clear().envs(std::env::vars_os().filter(|(name, _)| is_for_loader(name)));
-        shield(&mut command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        block_ctrl_c(&mut command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
         let pipes = process.stdin.take().zip(process.stdout.take()).zip(process.stderr.take());
-        let ((input, mut output), complaint) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        let ((input, mut output), stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
         if read_at_most(&mut output, GREETING.len() as u64).await != GREETING.as_bytes() {
             return Err(io::Error::other("it did not start as this version of wend. Start wend again"));
         }
-        Ok(Self { process, input, output, complaint })
+        Ok(Self { process, input, output, stderr })
     }
 
-    pub async fn ask<P: Parser>(mut self, request: &Request<P>, bytes: Vec<u8>) -> Result<P::Answer, Unparsed> {
+    pub async fn ask<P: Parser>(mut self, request: &Request<P>, bytes: Vec<u8>) -> Result<P::Answer, ParseError> {
         let mut line = serde_json::to_vec(request).map_err(io::Error::from)?;
         line.push(b'\n');
         // If the child ends before it has read its input, its status says why.
@@ -55,11 +55,11 @@ impl Child {
         let _ = self.input.flush().await;
         let answer = read_at_most(&mut self.output, MAX_ANSWER_BYTES).await;
         if answer.len() as u64 == MAX_ANSWER_BYTES {
-            return Err(Unparsed::Output);
+            return Err(ParseError::Output);
         }
-        let complaint = read_at_most(&mut self.complaint, MAX_COMPLAINT_BYTES).await;
+        let stderr = read_at_most(&mut self.stderr, MAX_STDERR_BYTES).await;
         match self.process.wait().await {
-            Ok(status) if !status.success() => Err(cause(status, &String::from_utf8_lossy(&complaint), request.limits)),
+            Ok(status) if !status.success() => Err(cause(status, &String::from_utf8_lossy(&stderr), request.limits)),
             // A program that ignores SIGCHLD gets no status, and a whole answer is proof enough.
             _ => serde_json::from_slice(&answer).map_err(io::Error::from)?,
         }
@@ -73,15 +73,15 @@ async fn read_at_most(pipe: &mut (impl AsyncRead + Unpin), limit: u64) -> Vec<u8
 }
 
 /// Rust aborts alike for want of memory and of stack, and only its standard error tells which it was.
-fn cause(status: ExitStatus, complaint: &str, limits: Limits) -> Unparsed {
+fn cause(status: ExitStatus, stderr: &str, limits: Limits) -> ParseError {
     if ran_out_of_time(status) {
-        Unparsed::Time(limits.cpu)
-    } else if status.code() == Some(OUT_OF_MEMORY_STATUS) || complaint.contains("memory allocation of") {
-        Unparsed::Memory(limits.memory_bytes)
-    } else if complaint.contains("overflowed its stack") {
-        Unparsed::Nesting
+        ParseError::Time(limits.cpu)
+    } else if status.code() == Some(OUT_OF_MEMORY_STATUS) || stderr.contains("memory allocation of") {
+        ParseError::Memory(limits.memory_bytes)
+    } else if stderr.contains("overflowed its stack") {
+        ParseError::Nesting
     } else {
-        Unparsed::Process(format!("{} ({status})", complaint.lines().next().unwrap_or("it ended")))
+        ParseError::Process(format!("{} ({status})", stderr.lines().next().unwrap_or("it ended")))
     }
 }
 

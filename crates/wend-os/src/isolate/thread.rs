@@ -2,7 +2,7 @@
 
 use std::sync::Once;
 
-use super::Unparsed;
+use super::ParseError;
 
 const NAME: &str = "wend-parser";
 const STACK_BYTES: usize = 64 << 20;
@@ -12,7 +12,7 @@ pub fn builder() -> std::thread::Builder {
 }
 
 /// Nothing can end the thread, so it runs on if the future is dropped.
-pub async fn on_thread<T: Send + 'static>(parse: impl FnOnce() -> T + Send + 'static) -> Result<T, Unparsed> {
+pub async fn on_thread<T: Send + 'static>(parse: impl FnOnce() -> T + Send + 'static) -> Result<T, ParseError> {
     static QUIETEN: Once = Once::new();
     QUIETEN.call_once(|| {
         let usual = std::panic::take_hook();
@@ -24,5 +24,5 @@ pub async fn on_thread<T: Send + 'static>(parse: impl FnOnce() -> T + Send + 'st
     });
     let (sender, receiver) = tokio::sync::oneshot::channel();
     builder().spawn(move || drop(sender.send(parse())))?;
-    receiver.await.map_err(|_| Unparsed::Damaged)
+    receiver.await.map_err(|_| ParseError::Damaged)
 }

@@ -48,7 +48,7 @@ pub fn is_device_name(_: &str) -> bool {
 }
 
 /// Takes an advisory lock, which does not keep out readers.
-pub fn try_claim(file: &File) -> Result<(), TryLockError> {
+pub fn try_lock(file: &File) -> Result<(), TryLockError> {
     file.try_lock()
 }
 

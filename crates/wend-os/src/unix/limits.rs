@@ -13,7 +13,8 @@ const MEASURING_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The program that is running, even if its file has been replaced since.
 pub fn own_program() -> io::Result<Command> {
-    let (path, running) = (std::env::current_exe()?, Path::new("/proc/self/exe"));
+    let path = std::env::current_exe()?;
+    let running = Path::new("/proc/self/exe");
     let mut command = Command::new(if running.exists() { running } else { &path });
     command.arg0(path);
     Ok(command)

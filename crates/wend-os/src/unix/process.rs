@@ -20,7 +20,7 @@ pub const TEMP_VARIABLE: &str = "TMPDIR";
 const OPEN_FILES: u64 = 10_240;
 /// A script that becomes the program, beside a watcher that holds wend's end of standard input. The system closes that
 /// pipe however wend ends, and the watcher then kills their process group.
-const TETHER: &str = r#"exec 3<&0 </dev/null; (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-"#;
+const SUPERVISOR: &str = r#"exec 3<&0 </dev/null; (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-"#;
 
 fn pid(id: u32) -> Option<Pid> {
     Pid::from_raw(id.try_into().ok()?)
@@ -28,9 +28,9 @@ fn pid(id: u32) -> Option<Pid> {
 
 /// A child and all the processes that it starts.
 #[derive(Debug, Clone)]
-pub struct Family(Pid);
+pub struct ProcessGroup(Pid);
 
-impl Family {
+impl ProcessGroup {
     /// Whether that process is alive, and in the group.
     pub fn holds(&self, id: u32) -> bool {
         pid(id).is_some_and(|id| getpgid(Some(id)) == Ok(self.0))
@@ -42,19 +42,20 @@ impl Family {
 }
 
 /// Keeps Ctrl-C from the child. It then reaches only wend, which can then end the child in order.
-pub fn shield(command: &mut Command) -> &mut Command {
+pub fn block_ctrl_c(command: &mut Command) -> &mut Command {
     command.process_group(0)
 }
 
 /// Starts Chromium, out of Ctrl-C's reach, with the pipes of its protocol.
 pub fn spawn_piped(mut command: tokio::process::Command) -> io::Result<Piped> {
-    let ((child_reads, to_child), (from_child, child_writes)) = (io::pipe()?, io::pipe()?);
+    let (child_reads, to_child) = io::pipe()?;
+    let (from_child, child_writes) = io::pipe()?;
     let mappings = [(OwnedFd::from(child_reads), 3), (child_writes.into(), 4)];
     let mappings = mappings.map(|(parent_fd, child_fd)| FdMapping { parent_fd, child_fd });
-    shield(command.as_std_mut());
+    block_ctrl_c(command.as_std_mut());
     let child = command.fd_mappings(mappings.into()).map_err(io::Error::other)?.spawn()?;
     Ok(Piped {
-        family: Family(child.id().and_then(pid).ok_or(io::ErrorKind::NotFound)?),
+        family: ProcessGroup(child.id().and_then(pid).ok_or(io::ErrorKind::NotFound)?),
         from_child: Box::new(pipe::Receiver::from_owned_fd(from_child.into())?),
         to_child: Box::new(pipe::Sender::from_owned_fd(to_child.into())?),
         child,
@@ -63,25 +64,25 @@ pub fn spawn_piped(mut command: tokio::process::Command) -> io::Result<Piped> {
 
 /// A child that Ctrl-C does not reach, and that cannot outlive wend.
 #[derive(Debug)]
-pub struct Tethered {
+pub struct SupervisedChild {
     pub child: Child,
 }
 
-impl Tethered {
+impl SupervisedChild {
     pub fn spawn(program: &OsStr, prepare: impl FnOnce(&mut Command)) -> io::Result<Self> {
         let mut command = Command::new("/bin/sh");
-        prepare(command.args(["-c", TETHER, "wend"]).arg(program));
-        Ok(Self { child: shield(&mut command).stdin(Stdio::piped()).spawn()? })
+        prepare(command.args(["-c", SUPERVISOR, "wend"]).arg(program));
+        Ok(Self { child: block_ctrl_c(&mut command).stdin(Stdio::piped()).spawn()? })
     }
 
     /// Ends the child, and all that it has started.
-    pub fn cut(&mut self) {
+    pub fn kill(&mut self) {
         self.child.stdin = None;
     }
 }
 
 /// Prepares a child that is to outlive this process and its terminal, and that will call [`leave_terminal`].
-pub fn set_apart(command: &mut Command) -> &mut Command {
+pub fn detach(command: &mut Command) -> &mut Command {
     command
 }
 

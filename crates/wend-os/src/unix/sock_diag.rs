@@ -6,7 +6,7 @@ use std::net::{IpAddr, SocketAddr};
 
 use socket2::{Socket, Type};
 
-use crate::ends::Ends;
+use crate::endpoints::Endpoints;
 
 const AF_INET: u8 = 2;
 const AF_INET6: u8 = 10;
@@ -30,18 +30,19 @@ const INODE_AT: usize = 84;
 /// In a user namespace, every user that it does not map shows as this one.
 const OVERFLOW_USER: u32 = 65534;
 
-pub fn user_of(ends: Ends) -> Option<u32> {
+pub fn user_of(endpoints: Endpoints) -> Option<u32> {
     let mut socket = Socket::new(AF_NETLINK.into(), Type::DGRAM.nonblocking(), Some(NETLINK_SOCK_DIAG.into())).ok()?;
     // The kernel has answered by the time that `send` returns.
-    socket.send(&request(ends)).ok()?;
+    socket.send(&request(endpoints)).ok()?;
     let mut answer = [0; 1024];
     let length = socket.read(&mut answer).ok()?;
     let answer = &answer[..length];
     let number = |at: usize| Some(u32::from_ne_bytes(*answer.get(at..)?.first_chunk()?));
-    let (user, inode) = (number(USER_AT)?, number(INODE_AT)?);
+    let user = number(USER_AT)?;
+    let inode = number(INODE_AT)?;
     // With no such connection the kernel gives the port's listener. A socket that has been closed has no inode, and
     // may show as root's.
-    let states = if ends.remote.is_some() { CONNECTED } else { LISTENING };
+    let states = if endpoints.remote.is_some() { CONNECTED } else { LISTENING };
     let is_found = answer[TYPE_AT..].starts_with(&SOCK_DIAG_BY_FAMILY.to_ne_bytes())
         && states.contains(&answer[STATE_AT])
         && inode != 0;
@@ -49,12 +50,15 @@ pub fn user_of(ends: Ends) -> Option<u32> {
 }
 
 /// An `nlmsghdr` and an `inet_diag_req_v2`.
-fn request(Ends { local, remote }: Ends) -> Vec<u8> {
+fn request(Endpoints { local, remote }: Endpoints) -> Vec<u8> {
     let octets = |address: SocketAddr| match address.ip() {
         IpAddr::V4(address) => (u128::from(address.to_bits()) << 96).to_be_bytes(),
         IpAddr::V6(address) => address.octets(),
     };
-    let (sequence_and_sender, every_state, any_interface, no_cookie) = ([0; 8], [0xff; 4], [0; 4], [0xff; 8]);
+    let sequence_and_sender = [0; 8];
+    let every_state = [0xff; 4];
+    let any_interface = [0; 4];
+    let no_cookie = [0xff; 8];
     [
         &REQUEST_BYTES.to_ne_bytes()[..],
         &SOCK_DIAG_BY_FAMILY.to_ne_bytes(),

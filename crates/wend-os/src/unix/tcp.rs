@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::process::{Command, Stdio};
 
-use crate::ends::{Ends, canonical};
+use crate::endpoints::{Endpoints, canonical};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Table {
@@ -20,12 +20,12 @@ impl Table {
     pub const QUICK: &[Self] = &[];
     pub const SLOW: &[Self] = &[Self::Lsof];
 
-    pub fn is_own(self, ends: Ends) -> bool {
+    pub fn is_own(self, endpoints: Endpoints) -> bool {
         let user = rustix::process::geteuid().as_raw();
         match self {
             #[cfg(target_os = "linux")]
-            Self::SockDiag => super::sock_diag::user_of(ends) == Some(user),
-            Self::Lsof => lsof(user, ends.local.port()).is_some_and(|listing| lists(&listing, ends)),
+            Self::SockDiag => super::sock_diag::user_of(endpoints) == Some(user),
+            Self::Lsof => lsof(user, endpoints.local.port()).is_some_and(|listing| lists(&listing, endpoints)),
         }
     }
 }
@@ -38,12 +38,16 @@ fn lsof(user: u32, port: u16) -> Option<String> {
 }
 
 /// A socket's line is `nLOCAL->REMOTE`, or `nLOCAL` for a listener.
-fn lists(listing: &str, ends: Ends) -> bool {
+fn lists(listing: &str, endpoints: Endpoints) -> bool {
     let address = |text: &str| text.parse::<SocketAddr>().ok().map(canonical);
-    listing.lines().filter_map(|line| line.strip_prefix('n')).any(|name| match (name.split_once("->"), ends.remote) {
-        (Some((local, remote)), Some(_)) => address(local) == Some(ends.local) && address(remote) == ends.remote,
-        (None, None) => address(name) == Some(ends.local),
-        _ => false,
+    listing.lines().filter_map(|line| line.strip_prefix('n')).any(|name| {
+        match (name.split_once("->"), endpoints.remote) {
+            (Some((local, remote)), Some(_)) => {
+                address(local) == Some(endpoints.local) && address(remote) == endpoints.remote
+            }
+            (None, None) => address(name) == Some(endpoints.local),
+            _ => false,
+        }
     })
 }
 
@@ -55,7 +59,7 @@ mod tests {
     fn the_server_s_own_end_is_not_taken_for_its_client_s() {
         let listing = "p7\nf3\nn127.0.0.1:80\nf4\nn127.0.0.1:80->127.0.0.1:5001\np9\nf3\nn[::1]:5002->[::1]:80\n";
         let has = |local: &str, remote: &str| {
-            lists(listing, Ends { local: local.parse().expect("an address"), remote: remote.parse().ok() })
+            lists(listing, Endpoints { local: local.parse().expect("an address"), remote: remote.parse().ok() })
         };
         assert!(has("127.0.0.1:80", "") && has("[::1]:5002", "[::1]:80"));
         assert!(!has("127.0.0.1:5001", "127.0.0.1:80") && !has("127.0.0.1:5002", "127.0.0.1:80"));

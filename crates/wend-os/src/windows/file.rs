@@ -60,7 +60,7 @@ pub fn is_device_name(name: &str) -> bool {
 
 /// A lock keeps readers out of the bytes that it covers, so this one covers a byte that no file reaches.
 #[allow(unsafe_code)]
-pub fn try_claim(file: &File) -> Result<(), TryLockError> {
+pub fn try_lock(file: &File) -> Result<(), TryLockError> {
     // SAFETY: the handle is open for as long as `file` is borrowed.
     if unsafe { LockFile(file.as_raw_handle(), 0, 1 << 30, 1, 0) } != 0 {
         return Ok(());

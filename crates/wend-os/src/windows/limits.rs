@@ -22,7 +22,8 @@ pub fn limit_self(memory_bytes: u64, cpu: Duration) -> io::Result<()> {
         | jobs::JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
     limits.BasicLimitInformation.PerProcessUserTimeLimit = i64::try_from(cpu.as_nanos() / 100).unwrap_or(i64::MAX);
     limits.ProcessMemoryLimit = usize::try_from(memory_bytes).unwrap_or(usize::MAX);
-    let (kind, size) = (jobs::JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+    let kind = jobs::JobObjectExtendedLimitInformation;
+    let size = size_of_val(&limits) as u32;
     // SAFETY: the first call gives a new handle or null, which stays open until this process ends. The second reads
     // `size` bytes of the type that `kind` names, and the third takes no pointer.
     let is_limited = unsafe {

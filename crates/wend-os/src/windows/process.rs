@@ -47,13 +47,14 @@ fn set_inherited(handle: &dyn AsRawHandle, is_inherited: bool) -> io::Result<()>
 
 /// A job, which the system ends when its last handle closes, and so however wend ends.
 #[derive(Debug, Clone)]
-pub struct Family(Arc<OwnedHandle>);
+pub struct ProcessGroup(Arc<OwnedHandle>);
 
-impl Family {
+impl ProcessGroup {
     fn new() -> io::Result<Self> {
         let mut limits = jobs::JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         limits.BasicLimitInformation.LimitFlags = jobs::JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
-        let (kind, size) = (jobs::JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+        let kind = jobs::JobObjectExtendedLimitInformation;
+        let size = size_of_val(&limits) as u32;
         // SAFETY: the first call gives a new handle or null. The second reads `size` bytes of the type that `kind` names.
         unsafe {
             let job = own(jobs::CreateJobObjectW(std::ptr::null(), std::ptr::null()))?;
@@ -63,7 +64,7 @@ impl Family {
     }
 
     /// Adds a process to the job. A process that has exited cannot be added, and its parent will notice the exit.
-    fn take_in(&self, process: RawHandle) {
+    fn assign(&self, process: RawHandle) {
         // SAFETY: the call takes no pointer, and checks both handles.
         unsafe { jobs::AssignProcessToJobObject(self.0.as_raw_handle(), process) };
     }
@@ -84,19 +85,22 @@ impl Family {
     }
 }
 
-pub fn shield(command: &mut Command) -> &mut Command {
+pub fn block_ctrl_c(command: &mut Command) -> &mut Command {
     command.creation_flags(OWN_CONSOLE)
 }
 
 /// An inherited handle keeps its number, and a switch tells Chromium the numbers.
 pub fn spawn_piped(mut command: tokio::process::Command) -> io::Result<Piped> {
-    let ((child_reads, to_child), (from_child, child_writes)) = (io::pipe()?, io::pipe()?);
+    let (child_reads, to_child) = io::pipe()?;
+    let (from_child, child_writes) = io::pipe()?;
     set_inherited(&child_reads, true).and(set_inherited(&child_writes, true))?;
-    let (reads, writes) = (child_reads.as_raw_handle().addr(), child_writes.as_raw_handle().addr());
-    shield(command.as_std_mut()).arg(format!("--remote-debugging-io-pipes={reads},{writes}"));
-    let (family, child) = (Family::new()?, command.spawn()?);
+    let reads = child_reads.as_raw_handle().addr();
+    let writes = child_writes.as_raw_handle().addr();
+    block_ctrl_c(command.as_std_mut()).arg(format!("--remote-debugging-io-pipes={reads},{writes}"));
+    let family = ProcessGroup::new()?;
+    let child = command.spawn()?;
     if let Some(process) = child.raw_handle() {
-        family.take_in(process);
+        family.assign(process);
     }
     // Such a pipe cannot be polled. As a file, it is read and written on another thread.
     let stream = |pipe: OwnedHandle| Box::new(tokio::fs::File::from_std(File::from(pipe)));
@@ -104,30 +108,31 @@ pub fn spawn_piped(mut command: tokio::process::Command) -> io::Result<Piped> {
 }
 
 #[derive(Debug)]
-pub struct Tethered {
+pub struct SupervisedChild {
     pub child: Child,
-    family: Family,
+    family: ProcessGroup,
 }
 
-impl Tethered {
+impl SupervisedChild {
     pub fn spawn(program: &OsStr, prepare: impl FnOnce(&mut Command)) -> io::Result<Self> {
         let mut command = Command::new(program);
         prepare(&mut command);
-        let (family, child) = (Family::new()?, shield(&mut command).stdin(Stdio::null()).spawn()?);
-        family.take_in(child.as_raw_handle());
+        let family = ProcessGroup::new()?;
+        let child = block_ctrl_c(&mut command).stdin(Stdio::null()).spawn()?;
+        family.assign(child.as_raw_handle());
         Ok(Self { child, family })
     }
 
-    pub fn cut(&mut self) {
+    pub fn kill(&mut self) {
         self.family.kill();
     }
 }
 
-pub fn set_apart(command: &mut Command) -> &mut Command {
+pub fn detach(command: &mut Command) -> &mut Command {
     command.creation_flags(OWN_CONSOLE)
 }
 
-/// Does nothing, since [`set_apart`] gave this process its own console.
+/// Does nothing, since [`detach`] gave this process its own console.
 pub fn leave_terminal() {}
 
 pub fn kill(id: u32) {
@@ -147,7 +152,8 @@ pub fn prepare() {
     for stream in [&io::stdin() as &dyn AsRawHandle, &io::stdout(), &io::stderr()] {
         let _ = set_inherited(stream, false);
     }
-    let (console, mut mode) = (io::stderr().as_raw_handle(), 0);
+    let console = io::stderr().as_raw_handle();
+    let mut mode = 0;
     // SAFETY: `mode` outlives the call, and both calls refuse a handle that is no console.
     unsafe {
         if GetConsoleMode(console, &raw mut mode) != 0 {

@@ -15,7 +15,7 @@ use windows_sys::Win32::Security::{EqualSid, GetTokenInformation, TOKEN_QUERY, T
 use windows_sys::Win32::System::Threading::{OpenProcessToken, PROCESS_QUERY_LIMITED_INFORMATION};
 
 use super::process::{check, open, own};
-use crate::ends::{Ends, canonical};
+use crate::endpoints::{Endpoints, canonical};
 
 const AF_INET: u32 = 2;
 const AF_INET6: u32 = 23;
@@ -37,11 +37,13 @@ impl Table {
     /// Each question copies the whole table.
     pub const SLOW: &[Self] = &[Self];
 
-    pub fn is_own(self, ends: Ends) -> bool {
+    pub fn is_own(self, endpoints: Endpoints) -> bool {
         let is_wanted = |row: &Row| match row.state.cast_signed() {
-            _ if row.local != ends.local => false,
-            MIB_TCP_STATE_LISTEN => ends.remote.is_none(),
-            MIB_TCP_STATE_ESTAB | MIB_TCP_STATE_FIN_WAIT1 | MIB_TCP_STATE_FIN_WAIT2 => ends.remote == Some(row.remote),
+            _ if row.local != endpoints.local => false,
+            MIB_TCP_STATE_LISTEN => endpoints.remote.is_none(),
+            MIB_TCP_STATE_ESTAB | MIB_TCP_STATE_FIN_WAIT1 | MIB_TCP_STATE_FIN_WAIT2 => {
+                endpoints.remote == Some(row.remote)
+            }
             _ => false,
         };
         let holder = rows().into_iter().find(is_wanted).and_then(|row| User::of(row.process));
@@ -101,8 +103,11 @@ struct User(Vec<usize>);
 impl User {
     fn of(process: u32) -> Option<Self> {
         let process = open(process, PROCESS_QUERY_LIMITED_INFORMATION).ok()?;
-        let (mut token, mut user, mut written) = (std::ptr::null_mut(), vec![0_usize; 32], 0);
-        let (size, into) = (size_of_val(user.as_slice()) as u32, user.as_mut_ptr().cast());
+        let mut token = std::ptr::null_mut();
+        let mut user = vec![0_usize; 32];
+        let mut written = 0;
+        let size = size_of_val(user.as_slice()) as u32;
+        let into = user.as_mut_ptr().cast();
         // SAFETY: the first call gives a new handle. The second writes at most `size` bytes.
         unsafe {
             check(OpenProcessToken(process.as_raw_handle(), TOKEN_QUERY, &raw mut token)).ok()?;

@@ -10,14 +10,14 @@ use crate::text::is_whole;
 
 /// The controls of a page, and the places that hold a description's `near` text.
 #[derive(Debug, Default)]
-pub struct Lineup {
+pub struct CandidateSet {
     pub candidates: Vec<Candidate>,
     pub landmarks: Vec<Candidate>,
     /// Every heading and legend.
     pub sections: Vec<String>,
 }
 
-impl Lineup {
+impl CandidateSet {
     fn print(&self, at: usize) -> Option<&Fingerprint> {
         self.candidates[at].fingerprint.as_deref()
     }
@@ -38,7 +38,7 @@ impl Lineup {
     pub fn recognise(&self, known: &Fingerprint, description: &Description) -> Option<(usize, Level)> {
         let at_level = |level| {
             self.in_record(description, |print| {
-                print.is_of_kind(known) && print.is_in_place_of(known, &self.sections) && print.stands_at(level, known)
+                print.is_of_kind(known) && print.is_in_place_of(known, &self.sections) && print.matches_at(level, known)
             })
         };
         let namesakes = at_level(Level::Name);
@@ -53,9 +53,9 @@ impl Lineup {
         // A name that comes from a variable identifies the record, so no rewording of it counts.
         let reworded = if description.whole.name { Vec::new() } else { at_level(Level::Reworded) };
         let is_contested = |level| level == Level::Name && !reworded.is_empty();
-        let rungs = [Level::Exact, Level::Stable].map(|level| (at_level(level), level));
-        let mut rungs = rungs.into_iter().chain([(namesakes, Level::Name), (reworded.clone(), Level::Reworded)]);
-        match rungs.find(|(found, _)| !found.is_empty())? {
+        let levels = [Level::Exact, Level::Stable].map(|level| (at_level(level), level));
+        let mut levels = levels.into_iter().chain([(namesakes, Level::Name), (reworded.clone(), Level::Reworded)]);
+        match levels.find(|(found, _)| !found.is_empty())? {
             (found, level) if found.len() == 1 && !is_contested(level) => Some((found[0], level)),
             _ => None,
         }

@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use crate::endpoint::{Endpoint, base_url, known, qualified};
+use crate::endpoint::{Endpoint, base_url, find_provider, split_provider};
 use crate::error::misconfigured;
 use crate::provider::Id;
 use crate::{Choice, Environment, Error};
@@ -12,7 +12,7 @@ const NO_KEY: &str = "none";
 
 /// What a tool call asks for.
 #[derive(Debug, Clone, Default)]
-pub struct Asked {
+pub struct ModelOverride {
     pub provider: Option<String>,
     pub model: Option<String>,
     pub base_url: Option<String>,
@@ -21,26 +21,26 @@ pub struct Asked {
 impl Choice {
     /// Applies a tool call's choice. A server that the operator has not named gets no key, and its address is returned
     /// for the policy to judge.
-    pub fn adopt(&mut self, asked: &Asked, environment: Environment<'_>) -> Result<Option<Url>, Error> {
-        let in_model = asked.model.as_deref().and_then(qualified).filter(|_| asked.provider.is_none());
+    pub fn adopt(&mut self, wanted: &ModelOverride, environment: Environment<'_>) -> Result<Option<Url>, Error> {
+        let in_model = wanted.model.as_deref().and_then(split_provider).filter(|_| wanted.provider.is_none());
         let (named, model) = match in_model {
             Some((provider, model)) => (Some(provider), model),
-            None => (asked.provider.as_deref().map(known).transpose()?, asked.model.clone()),
+            None => (wanted.provider.as_deref().map(find_provider).transpose()?, wanted.model.clone()),
         };
         let own = Endpoint::provider_of(self, environment)?;
-        let provider = match (named, &model, &asked.base_url) {
-            (None, Some(model), None) => Endpoint::provider_beside(own, model, self, environment)?,
+        let provider = match (named, &model, &wanted.base_url) {
+            (None, Some(model), None) => Endpoint::provider_for(own, model, self, environment)?,
             _ => named.unwrap_or(own),
         };
         if provider.id != own.id {
             // The operator's key, address and model are for their own provider alone.
             (self.api_key, self.base_url, self.model) = (None, None, None);
         }
-        let own_model = self.model.as_deref().and_then(qualified).map_or(self.model.clone(), |(_, model)| model);
+        let own_model = self.model.as_deref().and_then(split_provider).map_or(self.model.clone(), |(_, model)| model);
         let is_own_model = provider.id == own.id && (model.is_none() || model == own_model);
         (self.provider, self.model) = (Some(provider.name().into()), model.or(own_model));
 
-        let Some(written) = &asked.base_url else {
+        let Some(written) = &wanted.base_url else {
             if provider.id == Id::Local && !is_own_model {
                 return misconfigured("a call cannot choose a model to run on this machine. Name a provider");
             }

@@ -2,12 +2,12 @@ use std::net::SocketAddr;
 
 /// A socket, by its own address and the one that it is connected to. A listener has no `remote`.
 #[derive(Debug, Clone, Copy)]
-pub struct Ends {
+pub struct Endpoints {
     pub local: SocketAddr,
     pub remote: Option<SocketAddr>,
 }
 
-impl Ends {
+impl Endpoints {
     pub fn new(local: SocketAddr, remote: Option<SocketAddr>) -> Self {
         Self { local: canonical(local), remote: remote.map(canonical) }
     }

@@ -13,7 +13,7 @@ fn control(role: &str, name: &str, key: &str) -> Fingerprint {
 fn recognised(known: &Fingerprint, number: Option<usize>, page: &[Fingerprint]) -> Option<usize> {
     let candidate = |print: &Fingerprint| Candidate { fingerprint: Some(print.clone().into()), ..Candidate::default() };
     let candidates = page.iter().map(candidate).collect();
-    let lineup = Lineup { candidates, landmarks: Vec::new(), sections: vec!["Order 7".into(), "News".into()] };
+    let lineup = CandidateSet { candidates, landmarks: Vec::new(), sections: vec!["Order 7".into(), "News".into()] };
     lineup.recognise(known, &Description { number, ..Description::named(&known.name) }).map(|(at, _)| at)
 }
 

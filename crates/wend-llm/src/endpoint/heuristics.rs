@@ -4,25 +4,25 @@ use crate::provider::{Id, is_file_name};
 
 /// The models whose names begin alike.
 #[derive(Debug, Clone, Copy)]
-pub struct Family {
+pub struct ModelFamily {
     /// The provider that makes these models, if wend has it.
     pub maker: Option<Id>,
     /// Other hosts serve such models too.
     is_open: bool,
 }
 
-const fn closed(maker: Id) -> Family {
-    Family { maker: Some(maker), is_open: false }
+const fn closed(maker: Id) -> ModelFamily {
+    ModelFamily { maker: Some(maker), is_open: false }
 }
 
-const fn open(maker: Option<Id>) -> Family {
-    Family { maker, is_open: true }
+const fn open(maker: Option<Id>) -> ModelFamily {
+    ModelFamily { maker, is_open: true }
 }
 
 /// The first row that fits decides.
-const FAMILIES: &[(&[&str], Family)] = &[
+const FAMILIES: &[(&[&str], ModelFamily)] = &[
     (&["gpt-oss", "llama", "kimi-", "glm-"], open(None)),
-    (&["grok-"], Family { maker: None, is_open: false }),
+    (&["grok-"], ModelFamily { maker: None, is_open: false }),
     (&["gpt-", "chatgpt-", "o1-", "o3-", "o4-", "codex-"], closed(Id::OpenAi)),
     (&["claude-"], closed(Id::Anthropic)),
     (&["gemini-"], closed(Id::Gemini)),
@@ -36,7 +36,7 @@ const FAMILIES: &[(&[&str], Family)] = &[
     ),
 ];
 
-impl Family {
+impl ModelFamily {
     /// `None` if the name belongs to no known family.
     pub fn of(model: &str) -> Option<Self> {
         if is_file_name(model.trim()) {
@@ -71,30 +71,30 @@ impl Family {
 
 /// The service that issues keys of one form.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Issuer {
+pub enum KeyIssuer {
     Provider(Id),
     /// A service that only `--base-url` reaches.
     Other(&'static str),
 }
 
-const ISSUERS: &[(&[&str], Issuer)] = &[
-    (&["sk-ant-"], Issuer::Provider(Id::Anthropic)),
-    (&["sk-or-"], Issuer::Provider(Id::OpenRouter)),
-    (&["sk-proj-", "sk-svcacct-", "sk-admin-"], Issuer::Provider(Id::OpenAi)),
-    (&["AIza"], Issuer::Provider(Id::Gemini)),
-    (&["gsk_"], Issuer::Provider(Id::Groq)),
-    (&["csk-"], Issuer::Provider(Id::Cerebras)),
-    (&["vck_"], Issuer::Provider(Id::Vercel)),
-    (&["xai-"], Issuer::Other("xAI")),
-    (&["hf_"], Issuer::Other("Hugging Face")),
-    (&["pplx-"], Issuer::Other("Perplexity")),
-    (&["nvapi-"], Issuer::Other("NVIDIA")),
+const ISSUERS: &[(&[&str], KeyIssuer)] = &[
+    (&["sk-ant-"], KeyIssuer::Provider(Id::Anthropic)),
+    (&["sk-or-"], KeyIssuer::Provider(Id::OpenRouter)),
+    (&["sk-proj-", "sk-svcacct-", "sk-admin-"], KeyIssuer::Provider(Id::OpenAi)),
+    (&["AIza"], KeyIssuer::Provider(Id::Gemini)),
+    (&["gsk_"], KeyIssuer::Provider(Id::Groq)),
+    (&["csk-"], KeyIssuer::Provider(Id::Cerebras)),
+    (&["vck_"], KeyIssuer::Provider(Id::Vercel)),
+    (&["xai-"], KeyIssuer::Other("xAI")),
+    (&["hf_"], KeyIssuer::Other("Hugging Face")),
+    (&["pplx-"], KeyIssuer::Other("Perplexity")),
+    (&["nvapi-"], KeyIssuer::Other("NVIDIA")),
 ];
 
 /// `OpenAI` in Base64, which is inside its keys that have no prefix of their own.
 const OPENAI_MARK: &str = "T3BlbkFJ";
 
-impl Issuer {
+impl KeyIssuer {
     /// `None` if the key's form is unknown, or shared by several issuers.
     pub fn of(key: &str) -> Option<Self> {
         let by_start = ISSUERS.iter().find(|(starts, _)| starts.iter().any(|start| key.starts_with(start)));
