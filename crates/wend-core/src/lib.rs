@@ -2,6 +2,14 @@
 //!
 //! Nothing here does I/O. This crate is an internal part of `wend-agent`, which holds the promised API.
 
+/// A fixed regular expression, which is compiled on first use.
+macro_rules! regex {
+    ($source:expr) => {{
+        static REGEX: std::sync::OnceLock<regex::Regex> = std::sync::OnceLock::new();
+        REGEX.get_or_init(|| regex::Regex::new($source).expect("the pattern is valid"))
+    }};
+}
+
 pub mod candidates;
 pub mod diff;
 pub mod evidence;

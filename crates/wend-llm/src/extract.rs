@@ -6,6 +6,10 @@ use serde_json::Value;
 /// Each attempt may read to the end of the text, so their number is limited.
 const MAX_ATTEMPTS: usize = 64;
 
+pub fn list(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
 /// The thoughts in a reply, and the answer after them. A chat template may have opened `<think>` for the model.
 pub fn split_thoughts(text: &str) -> (&str, &str) {
     let is_json = || {

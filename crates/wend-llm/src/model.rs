@@ -129,10 +129,6 @@ impl Model {
         Picture::new(png, viewport, size, self.coordinates)
     }
 
-    pub(crate) async fn complete(&self, question: &Question<'_>) -> Result<Completion, Error> {
-        self.ask(question, false).await
-    }
-
     /// With `needs_images`, the question is not asked again without them.
     pub(crate) async fn ask(&self, question: &Question<'_>, needs_images: bool) -> Result<Completion, Error> {
         let started = Instant::now();

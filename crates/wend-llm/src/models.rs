@@ -53,15 +53,11 @@ impl Models {
         let others = others.collect::<Result<Vec<_>, Error>>()?;
         let fallback =
             choice.fallback.as_ref().map(|written| main.for_model(written, choice, environment)).transpose()?;
+        let mut uses_local = false;
         for endpoint in others.iter().map(|(_, endpoint)| endpoint).chain(&fallback).chain([&main]) {
             sampling::request_params(endpoint, &choice.sampling, environment)?;
+            uses_local |= endpoint.provider.id == Id::Local;
         }
-        let uses_local = others
-            .iter()
-            .map(|(_, other)| other)
-            .chain(&fallback)
-            .chain([&main])
-            .any(|endpoint| endpoint.provider.id == Id::Local);
         if choice.mmproj.is_some() && !uses_local {
             tracing::warn!("--mmproj is for the local provider, which is not in use");
         }
@@ -103,8 +99,8 @@ impl Models {
 
     pub async fn complete(&self, role: Role, question: &Question<'_>) -> Result<Completion, Error> {
         let model = self.model(role);
-        match model.complete(question).await {
-            Err(error) => self.fall_back(model, error)?.complete(question).await,
+        match model.ask(question, false).await {
+            Err(error) => self.fall_back(model, error)?.ask(question, false).await,
             completion => completion,
         }
     }

@@ -148,7 +148,9 @@ mod tests {
             (Coordinates::Pixels, &["gpt-5", "claude-sonnet-4-6"]),
         ];
         for (expected, names) in families {
-            names.iter().for_each(|name| assert_eq!(Coordinates::of(name, None), expected, "{name}"));
+            for name in names {
+                assert_eq!(Coordinates::of(name, None), expected, "{name}");
+            }
         }
         assert_eq!(Coordinates::of("qwen3-vl", Some(Coordinates::Pixels)), Coordinates::Pixels);
     }

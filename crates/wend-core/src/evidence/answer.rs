@@ -1,8 +1,5 @@
 //! Decides from a server's response whether a write was accepted.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::Value;
 use url::Url;
 
@@ -40,11 +37,9 @@ pub fn fate_after_redirect(url: &Url, status: Option<u16>, may_end_session: bool
 
 /// Whether a response that should be data is a whole sign-in page.
 fn is_sign_in_markup(body: &str) -> bool {
-    static SIGNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [r#"(?i)<input[^>]+type=["']?password"#, r"(?i)<(title|h1)[^>]*>[^<]*\b(sign|log) ?in\b"]
-            .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
-    });
-    body.trim_start().starts_with('<') && SIGNS.iter().all(|sign| sign.is_match(body))
+    body.trim_start().starts_with('<')
+        && regex!(r#"(?i)<input[^>]+type=["']?password"#).is_match(body)
+        && regex!(r"(?i)<(title|h1)[^>]*>[^<]*\b(sign|log) ?in\b").is_match(body)
 }
 
 /// The fate of a write, by the body of a successful response or of a socket message.

@@ -2,7 +2,7 @@
 
 use crate::keys::{CONTROL, Chord, META};
 use crate::policy::words::{Phrases, Words};
-use crate::policy::{Facts, Gesture, Input, Purpose};
+use crate::policy::{Facts, Form, Gesture, Input, Purpose};
 use crate::report::InputKind;
 use crate::step::Action;
 
@@ -57,7 +57,7 @@ impl InputIntent {
         let Some(input) = input else { return Some(Self { kind, ..Self::default() }) };
         let button = input.sent_form().filter(|_| !input.control.submits).map(|form| &form.button);
         let control = button.unwrap_or(&input.control.name).clone();
-        let signs_in = input.sent_form().is_some_and(|form| form.fields.iter().any(|field| field.holds_secret));
+        let signs_in = input.sent_form().is_some_and(Form::holds_secret);
         let speaks_of_change = kind == InputKind::Submit && names_change(&control);
         let commits = kind == InputKind::Submit && input.purpose() == Purpose::Commits;
         Some(Self { kind, control, speaks_of_change, commits, signs_in })

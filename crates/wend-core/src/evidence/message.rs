@@ -1,8 +1,5 @@
 //! Whether a message on a page tells of an error.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde::Deserialize;
 
 use super::request::Typed;
@@ -97,13 +94,10 @@ pub fn affirms(text: &str, wanted: &str) -> bool {
 
 /// Text with no role and no style is an error only where it says so from its first word.
 fn announces_error(text: &str) -> bool {
-    static LEAD: LazyLock<Regex> = LazyLock::new(|| {
-        let noun = r"(an? )?([a-z]+ ){0,2}(error|fehler|erreur)( [0-9]+)? ?([:!.,–—-]|$|(has )?occurred|while|saving)";
-        let clause = "could not|couldn['’]t|failed to|unable to|not saved|something went wrong";
-        let subject = "([a-z]+ ){1,3}(could not be|was not (saved|stored|created)|failed[:.!]|failed$)";
-        Regex::new(&format!("^((sorry|oops)[,.!] )?({noun}|{clause}|{subject})")).expect("the pattern is valid")
-    });
-    LEAD.is_match(&text.to_lowercase())
+    let noun = r"(an? )?([a-z]+ ){0,2}(error|fehler|erreur)( [0-9]+)? ?([:!.,–—-]|$|(has )?occurred|while|saving)";
+    let clause = "could not|couldn['’]t|failed to|unable to|not saved|something went wrong";
+    let subject = "([a-z]+ ){1,3}(could not be|was not (saved|stored|created)|failed[:.!]|failed$)";
+    regex!(&format!("^((sorry|oops)[,.!] )?({noun}|{clause}|{subject})")).is_match(&text.to_lowercase())
 }
 
 impl Message {

@@ -248,6 +248,12 @@ pub struct Form {
     pub fields: Vec<Control>,
 }
 
+impl Form {
+    pub(crate) fn holds_secret(&self) -> bool {
+        self.fields.iter().any(|field| field.holds_secret)
+    }
+}
+
 impl Input {
     /// The site on which the input counts as happening.
     pub fn site(&self) -> Option<Site> {

@@ -1,9 +1,8 @@
 //! What a request says of itself: that it changes something, that it reads, or neither.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
-use regex::Regex;
 use url::Url;
 
 use super::payload::{Field, Payload};
@@ -144,13 +143,11 @@ impl<'a> Outgoing<'a> {
 
     /// Whether the request says that it changes something, by its method, its address, its operation or its keys.
     pub fn speaks_of_change(&self) -> bool {
-        static SQL: LazyLock<Regex> = LazyLock::new(|| {
-            let starts = r"delete\s+from|insert\s+into|update\s+\S+\s+set|(?:drop|alter|create|truncate)\s+table";
-            Regex::new(&format!(r"(?i)(?:^|;)\s*(?:{starts})\s")).expect("the pattern is valid")
-        });
         if self.only_asks() {
             return false;
         }
+        let starts = r"delete\s+from|insert\s+into|update\s+\S+\s+set|(?:drop|alter|create|truncate)\s+table";
+        let sql = regex!(&format!(r"(?i)(?:^|;)\s*(?:{starts})\s"));
         let is_set = |value: &str| !matches!(value, "" | "0" | "false" | "False" | "null");
         let is_pressed = |field: &Field| {
             field.depth == 0 && !field.is_criterion && is_set(&field.value) && verbs::is_changing_key(&field.name)
@@ -166,7 +163,7 @@ impl<'a> Outgoing<'a> {
             || self.payload.fields.iter().any(|field| is_pressed(field) || is_typed_change(field))
             || self
                 .documents()
-                .any(|text| SQL.is_match(text) || (graphql::is_document(text) && graphql::has_mutation(text)))
+                .any(|text| sql.is_match(text) || (graphql::is_document(text) && graphql::has_mutation(text)))
     }
 
     /// Whether the request is GraphQL that holds nothing but queries.
@@ -279,11 +276,9 @@ impl<'a> Outgoing<'a> {
 
 /// A hash that is equal for two copies of a request, even if a retry has renewed its tokens.
 pub fn identity(method: &str, url: &str, body: &str) -> u64 {
-    static RENEWED: LazyLock<Regex> = LazyLock::new(|| {
-        let token = r#"(?i-u:csrf|xsrf|token|nonce)[0-9A-Za-z_-]*"?(?:[ ]*[=:][ ]*"?|\r\n\r\n)[^&",}\r\n]*"#;
-        Regex::new(&format!("{token}|WebKitFormBoundary[0-9A-Za-z]+")).expect("the pattern is valid")
-    });
+    let token = r#"(?i-u:csrf|xsrf|token|nonce)[0-9A-Za-z_-]*"?(?:[ ]*[=:][ ]*"?|\r\n\r\n)[^&",}\r\n]*"#;
+    let renewed = regex!(&format!("{token}|WebKitFormBoundary[0-9A-Za-z]+"));
     let mut hasher = DefaultHasher::new();
-    (method, RENEWED.replace_all(url, ""), RENEWED.replace_all(body, "")).hash(&mut hasher);
+    (method, renewed.replace_all(url, ""), renewed.replace_all(body, "")).hash(&mut hasher);
     hasher.finish()
 }

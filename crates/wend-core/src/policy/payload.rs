@@ -1,8 +1,5 @@
 //! A request's query and body as a flat list of named values, whether they are a form, JSON, multipart or XML.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::Value;
 use url::form_urlencoded;
 
@@ -37,10 +34,6 @@ struct Place {
     is_criterion: bool,
 }
 
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
-
 impl Payload {
     pub fn of(query: &str, body: &str) -> Self {
         let mut payload = Self::default();
@@ -50,7 +43,6 @@ impl Payload {
     }
 
     fn add_body(&mut self, body: &str) {
-        static EVENT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:^|\x1e)[0-9:]+(?:/[^,]*,)?[0-9]*\["([^"]+)""#));
         let place = Place::default();
         if let Ok(json) = serde_json::from_str::<Value>(body) {
             self.add_json("", &json, place);
@@ -65,7 +57,8 @@ impl Payload {
         } else if is_form(body) {
             self.add_form(body, place);
         } else if !body.is_empty() {
-            self.calls.extend(EVENT.captures_iter(body).map(|found| found[1].to_owned()));
+            let event = regex!(r#"(?:^|\x1e)[0-9:]+(?:/[^,]*,)?[0-9]*\["([^"]+)""#);
+            self.calls.extend(event.captures_iter(body).map(|found| found[1].to_owned()));
             self.add_text("", body, place);
         }
     }
@@ -79,17 +72,17 @@ impl Payload {
     }
 
     fn add_multipart(&mut self, body: &str) {
-        static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"; name="([^"]*)"(?:; filename="([^"]*)")?"#));
+        let disposition = regex!(r#"; name="([^"]*)"(?:; filename="([^"]*)")?"#);
         // A batch, as OData and Google's APIs have it, holds whole requests.
-        static REQUEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^([A-Z]+) [^ \r\n]+ HTTP/1"));
+        let request_line = regex!(r"(?m)^([A-Z]+) [^ \r\n]+ HTTP/1");
         let boundary = body.lines().next().unwrap_or_default();
         for part in body.split(boundary) {
             let Some((head, value)) = part.split_once("\r\n\r\n") else { continue };
-            match NAME.captures(head) {
+            match disposition.captures(head) {
                 Some(found) if found.get(2).is_some_and(|file| !file.is_empty()) => self.has_file = true,
                 Some(found) => self.add_text(&found[1], value.trim_end(), Place::default()),
                 None => {
-                    for request in REQUEST.captures_iter(value) {
+                    for request in request_line.captures_iter(value) {
                         self.add_text("_method", &request[1], Place::default());
                     }
                 }
@@ -98,10 +91,10 @@ impl Payload {
     }
 
     fn add_xml(&mut self, body: &str) {
-        static CALL: LazyLock<Regex> = LazyLock::new(|| pattern(r"[<:]Body[^>]*>\s*<(?:[\w-]+:)?(\w+)"));
-        static LEAF: LazyLock<Regex> = LazyLock::new(|| pattern(r"<(?:[\w-]+:)?(\w+)[^<>]*>([^<]+)</"));
-        self.calls.extend(CALL.captures(body).map(|found| found[1].to_owned()));
-        for leaf in LEAF.captures_iter(body) {
+        let call = regex!(r"[<:]Body[^>]*>\s*<(?:[\w-]+:)?(\w+)");
+        let leaves = regex!(r"<(?:[\w-]+:)?(\w+)[^<>]*>([^<]+)</");
+        self.calls.extend(call.captures(body).map(|found| found[1].to_owned()));
+        for leaf in leaves.captures_iter(body) {
             self.add_text(&leaf[1], &leaf[2], Place { depth: 1, ..Place::default() });
         }
     }

@@ -297,8 +297,7 @@ impl Input {
     pub(super) fn commits_unseen(&self) -> bool {
         let control = &self.control;
         let is_entered = self.gesture == Gesture::Enter && !control.field.is_empty() && control.role != "combobox";
-        let signs_in =
-            control.holds_secret || control.form.iter().any(|form| form.fields.iter().any(|field| field.holds_secret));
+        let signs_in = control.holds_secret || control.form.as_ref().is_some_and(Form::holds_secret);
         let proceeds = control.changes() || control.is_named(|name| name.is(&PROCEEDS));
         match self.purpose() {
             Purpose::Commits => !signs_in,

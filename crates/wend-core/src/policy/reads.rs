@@ -6,7 +6,7 @@ use super::controls::{speaks_of_change, speaks_of_search};
 use super::outgoing::Outgoing;
 use super::purpose::asks_to_change;
 use super::words::Words;
-use super::{Control, Gesture, Input, Purpose, Read};
+use super::{Control, Form, Gesture, Input, Purpose, Read};
 
 const MAX_EDITS: usize = 200;
 const MAX_OWN_REQUESTS: usize = 1_000;
@@ -22,8 +22,7 @@ impl Cause {
     /// Whether the input sends the form, or presses Enter in the field, that holds a secret.
     pub fn sends_secret(&self) -> bool {
         let Input { control, gesture, .. } = &self.input;
-        (control.holds_secret && *gesture == Gesture::Enter)
-            || self.input.sent_form().is_some_and(|form| form.fields.iter().any(|field| field.holds_secret))
+        (control.holds_secret && *gesture == Gesture::Enter) || self.input.sent_form().is_some_and(Form::holds_secret)
     }
 }
 

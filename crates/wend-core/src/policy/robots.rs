@@ -176,22 +176,20 @@ mod tests {
     }
 
     proptest! {
-            #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(9309), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(9309), failure_persistence: None, ..Default::default() })]
 
-            #[test]
-            fn spelling_never_decides(
-                path in "a[a4A~:=&+*$%#?/ |^{'\\\\éツ]{1,6}",
-                query in "[a4A~:=&+*$%#?/ |^{'\\\\éツ]{0,6}",
-                of_rule in prop::collection::vec(0..3_u8, 1..9),
-                of_address in prop::collection::vec(0..3_u8, 1..9),
-            ) {
-                let [rule, address] = [of_rule, of_address].map(|how| format!("/{}?{}", spelt(&path, &how), spelt(&query, &how)));
-                let stops = format!("Disallow: {rule}$");
-    let lets = format!("Disallow: /\nAllow: {rule}");
-                prop_assert!(!allows(stops.as_bytes(), &address) && allows(lets.as_bytes(), &address), "{} {}", rule, address);
-                let longer = format!("{address}a");
-    let other = address.replacen('?', "b?", 1);
-                prop_assert!(allows(stops.as_bytes(), &longer) && !allows(lets.as_bytes(), &other), "{} {}", rule, address);
-            }
+        #[test]
+        fn spelling_never_decides(
+            path in "a[a4A~:=&+*$%#?/ |^{'\\\\éツ]{1,6}",
+            query in "[a4A~:=&+*$%#?/ |^{'\\\\éツ]{0,6}",
+            of_rule in prop::collection::vec(0..3_u8, 1..9),
+            of_address in prop::collection::vec(0..3_u8, 1..9),
+        ) {
+            let [rule, address] = [of_rule, of_address].map(|how| format!("/{}?{}", spelt(&path, &how), spelt(&query, &how)));
+            let (stops, lets) = (format!("Disallow: {rule}$"), format!("Disallow: /\nAllow: {rule}"));
+            prop_assert!(!allows(stops.as_bytes(), &address) && allows(lets.as_bytes(), &address), "{} {}", rule, address);
+            let (longer, other) = (format!("{address}a"), address.replacen('?', "b?", 1));
+            prop_assert!(allows(stops.as_bytes(), &longer) && !allows(lets.as_bytes(), &other), "{} {}", rule, address);
         }
+    }
 }

@@ -2,25 +2,21 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
-use regex::Regex;
 
 /// Replaces a password, and leaves the address parsable.
 pub const MASK: &str = "***";
 
+/// Where each password stands in `text`.
+///
 /// The password runs to the last `@` before the host. A password with a `/`, `?` or `#` makes the address invalid, and
 /// an error would quote it; its start tells it from a port. A clipped text may end inside the password.
-static PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
+pub fn password_places(text: &str) -> Vec<Range<usize>> {
     let sound = r#"([^\s/?#"]+)@"#;
     let unsound = r#"(\d*[^\s\d/?#"][^\s"@]*)@|(\d*\p{L}[^\s/?#"@]*)…"#;
-    Regex::new(&format!(r#"[a-zA-Z0-9]://[^\s/?#:"\[]*:(?:{sound}|{unsound})"#)).expect("a fixed pattern")
-});
-
-/// Where each password stands in `text`.
-pub fn password_places(text: &str) -> Vec<Range<usize>> {
-    let found = PASSWORD.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
+    let pattern = regex!(&format!(r#"[a-zA-Z0-9]://[^\s/?#:"\[]*:(?:{sound}|{unsound})"#));
+    let found = pattern.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
     found.map(|password| password.range()).collect()
 }
 

@@ -244,12 +244,16 @@ impl Vault {
 
     /// Redacts every string in a value, but not the keys.
     pub fn redact_json(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => self.redact_in_place(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.redact_json(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.redact_json(field)),
-            _ => {}
-        }
+        each_string(value, &|text| self.redact_in_place(text));
+    }
+}
+
+fn each_string(value: &mut Value, edit: &dyn Fn(&mut String)) {
+    match value {
+        Value::String(text) => edit(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, edit)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| each_string(field, edit)),
+        _ => {}
     }
 }
 

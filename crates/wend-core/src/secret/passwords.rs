@@ -4,27 +4,17 @@
 use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use regex::Regex;
 use secrecy::ExposeSecret;
 use serde_json::Value;
 
 use super::address::{MASK, decoded, mask_passwords, password_places};
-use super::{MAX_BYTES, MAX_SECRETS, Secret, is_name, mentions_secret, placeholders, with_placeholders};
+use super::{MAX_BYTES, MAX_SECRETS, Secret, each_string, is_name, mentions_secret, placeholders, with_placeholders};
 
 /// A password shorter than this is hidden only where it is typed. Hiding it in other texts would spoil them.
 const LEAST_CHARS: usize = 4;
 const UNNAMED: &str = "typed_password";
-
-static ORIGIN: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\b(?:https?|wss?)://(?:[^\s/@]*@)?[\w.:\[\]-]+").expect("a fixed pattern"));
-/// A password in a goal, as in `with the password "open sesame"` and `password: hunter2`.
-static TOLD: LazyLock<Regex> = LazyLock::new(|| {
-    let value = r#"["“'`]([^"”'`\n]+)["”'`]|(\S*[\p{L}\d]\S*?)[.,;)]?(?:\s|$)"#;
-    Regex::new(&format!(r"(?i)\b(?:password|passphrase|passcode)(?:\s+is\s+|\s*[:=]\s*|\s+)(?:{value})"))
-        .expect("a fixed pattern")
-});
 
 /// What a text is for, which decides how much of it may be hidden.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -98,13 +88,16 @@ impl Passwords {
         self.add_from_addresses(&if has_scheme { address.into() } else { format!("http://{}", address.trim()) });
     }
 
-    /// Adds what a goal calls a password. Without quotes, a plain word is taken for the rest of the sentence.
+    /// Adds what a goal calls a password, as in `with the password "open sesame"` and `password: hunter2`. Without
+    /// quotes, a plain word is taken for the rest of the sentence.
     pub fn add_from_goal(&self, goal: &str) {
         self.add_from_addresses(goal);
         let is_odd = |word: &regex::Match<'_>| {
             word.as_str().contains(|c: char| c.is_ascii_digit() || "!#$%&*+=@^_~".contains(c))
         };
-        for told in TOLD.captures_iter(goal).filter_map(|found| found.get(1).or(found.get(2).filter(is_odd))) {
+        let value = r#"["“'`]([^"”'`\n]+)["”'`]|(\S*[\p{L}\d]\S*?)[.,;)]?(?:\s|$)"#;
+        let pattern = regex!(&format!(r"(?i)\b(?:password|passphrase|passcode)(?:\s+is\s+|\s*[:=]\s*|\s+)(?:{value})"));
+        for told in pattern.captures_iter(goal).filter_map(|found| found.get(1).or(found.get(2).filter(is_odd))) {
             self.add(None, told.as_str());
         }
     }
@@ -132,7 +125,8 @@ impl Passwords {
         if places.is_empty() {
             return text;
         }
-        let origins = ORIGIN.find_iter(&text).map(|origin| origin.range());
+        let origins =
+            regex!(r"\b(?:https?|wss?)://(?:[^\s/@]*@)?[\w.:\[\]-]+").find_iter(&text).map(|origin| origin.range());
         let kept: Vec<_> = origins.chain(placeholders(&text).map(|(place, _)| place)).collect();
         places.retain(|(place, _)| !kept.iter().any(|own| own.start <= place.start && place.end <= own.end));
         with_placeholders(&text, places).into()
@@ -146,11 +140,6 @@ impl Passwords {
 
     /// Hides passwords in every string of a value, but not in its keys.
     pub fn hide_in_json(&self, value: &mut Value, used: Use) {
-        match value {
-            Value::String(text) => self.hide_in_place(text, used),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in_json(item, used)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.hide_in_json(field, used)),
-            _ => {}
-        }
+        each_string(value, &|text| self.hide_in_place(text, used));
     }
 }

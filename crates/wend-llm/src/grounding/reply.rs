@@ -64,25 +64,22 @@ mod tests {
     }
 
     proptest! {
-            #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
-            #[test]
-            fn every_form_is_read(x in -50..2000_i32, y in -50..2000_i32, prose in "[a-m .\n]{0,20}") {
-                let left = x - 4;
-    let top = y - 2;
-    let right = x + 4;
-    let bottom = y + 2;
-                for form in [
-                    format!("```json\n[{{\"label\": \"tab (1, 2)\", \"point_2d\": [{x}, {y}]}}]\n```"),
-                    format!("{{\"bbox_2d\": [{left}, {top}, {right}, {bottom}]}}"),
-                    format!("({x},{y})"),
-                    format!("<point>{x} {y}</point>"),
-                    format!("Action: click(start_box='({x},{y})')"),
-                    format!("click(start_box='<|box_start|>({left},{top}),({right},{bottom})<|box_end|>')"),
-                    format!("click(x={x}, y={y})"),
-                ] {
-                    prop_assert_eq!(point(&format!("{prose}{form}{prose}"), false), Some((x.into(), y.into())), "{}", form);
-                }
+        #[test]
+        fn every_form_is_read(x in -50..2000_i32, y in -50..2000_i32, prose in "[a-m .\n]{0,20}") {
+            let (left, top, right, bottom) = (x - 4, y - 2, x + 4, y + 2);
+            for form in [
+                format!("```json\n[{{\"label\": \"tab (1, 2)\", \"point_2d\": [{x}, {y}]}}]\n```"),
+                format!("{{\"bbox_2d\": [{left}, {top}, {right}, {bottom}]}}"),
+                format!("({x},{y})"),
+                format!("<point>{x} {y}</point>"),
+                format!("Action: click(start_box='({x},{y})')"),
+                format!("click(start_box='<|box_start|>({left},{top}),({right},{bottom})<|box_end|>')"),
+                format!("click(x={x}, y={y})"),
+            ] {
+                prop_assert_eq!(point(&format!("{prose}{form}{prose}"), false), Some((x.into(), y.into())), "{}", form);
             }
         }
+    }
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::Unusable;
 use crate::error::one_line;
-use crate::extract::{json_object, split_thoughts};
+use crate::extract::{json_object, list, split_thoughts};
 
 const MAX_BYTES: usize = 256 << 10;
 const MAX_DEPTH: usize = 64;
@@ -114,10 +114,6 @@ fn depth(value: &Value) -> usize {
 /// What a local `$ref` in `schema` points to.
 fn referent<'a>(root: &'a Value, schema: &Value) -> Option<&'a Value> {
     root.pointer(schema["$ref"].as_str()?.strip_prefix('#')?)
-}
-
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
 }
 
 /// `type` is one name or a list of them.

@@ -39,12 +39,12 @@ fn the_strict_form_closes_and_requires_everything() {
 
 #[test]
 fn a_strict_answer_comes_back_in_the_source_s_shape() {
-    let parse_reply = json!({ "id": "7", "note": null, "size": null, "headers": "{\"a\": \"b\"}",
+    let reply = json!({ "id": "7", "note": null, "size": null, "headers": "{\"a\": \"b\"}",
         "lines": [{ "kind": "item", "count": null }, { "kind": "gift", "card": "{\"to\": \"Jo\"}" }] });
-    assert!(jsonschema::is_valid(order().written(Dialect::Strict), &parse_reply));
+    assert!(jsonschema::is_valid(order().written(Dialect::Strict), &reply));
     let meant = json!({ "id": "7", "note": null, "headers": { "a": "b" },
         "lines": [{ "kind": "item" }, { "kind": "gift", "card": { "to": "Jo" } }] });
-    assert_eq!(order().read(&parse_reply.to_string()), Ok(meant));
+    assert_eq!(order().read(&reply.to_string()), Ok(meant));
 }
 
 #[test]

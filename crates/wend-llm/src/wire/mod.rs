@@ -13,6 +13,7 @@ use url::Url;
 use crate::choice::variable;
 use crate::endpoint::Endpoint;
 use crate::error::misconfigured;
+use crate::extract::list;
 use crate::provider::{Id, Wire};
 use crate::{Environment, Error, Image, Part, Schema, Unusable, Usage};
 
@@ -143,10 +144,6 @@ impl Call<'_> {
             Error::Configuration(format!("{name} fetches no image from a URL. Give the image as a file"))
         })
     }
-}
-
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
 }
 
 fn text(value: &Value) -> String {
