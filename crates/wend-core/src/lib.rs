@@ -11,6 +11,7 @@ macro_rules! regex {
 }
 
 pub mod candidates;
+pub mod declaration;
 pub mod diff;
 pub mod evidence;
 pub mod fingerprint;
@@ -19,6 +20,7 @@ pub mod keys;
 pub mod matching;
 pub mod notice;
 pub mod page;
+pub mod parameter;
 pub mod policy;
 pub mod render;
 pub mod report;
@@ -27,7 +29,9 @@ pub mod step;
 pub mod table;
 pub mod target;
 pub mod text;
+pub mod usage;
 pub mod value;
+pub mod verb;
 pub mod verdict;
 
 /// Tells serde which fields to leave out of a record.

@@ -1,0 +1,235 @@
+//! The actions that become a step of the pipeline.
+
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
+use url::form_urlencoded::byte_serialize;
+use wend_browser::Kind;
+use wend_core::flow::parse_target;
+use wend_core::matching::Purpose;
+use wend_core::notice::Notice;
+use wend_core::page::Label;
+use wend_core::report::Effect;
+use wend_core::step::Step;
+use wend_core::target::{Description, Target};
+use wend_core::text::{Quoted, clip};
+use wend_core::verb::Verb;
+use wend_session::StepResult;
+use wend_session::error::{Cause, Error, Result};
+use wend_session::output::{MAX_OPTIONS, Output};
+use wend_session::pipeline::{Routing, StepOptions};
+
+use super::ActionList;
+use crate::action::names_element;
+use crate::{Action, ActionResult, ResultImage};
+
+const MAX_SCRIPT_RESULT: usize = 20_000;
+/// A longer result is shown once.
+pub const MAX_KEPT: usize = 10_000;
+
+/// A label without its ref, which means nothing once its page has gone.
+fn named(label: &Label) -> String {
+    let near = label.near.clone().filter(|near| *near != label.name);
+    Label { reference: label.reference.filter(|_| label.name.is_empty()), near, ..label.clone() }.in_context()
+}
+
+fn quoted(text: &str) -> String {
+    Quoted(&clip(text, 200)).to_string()
+}
+
+impl ActionList<'_, '_, '_> {
+    pub(super) async fn take_step(&mut self, action: &mut Action, mut step: Step) -> Result<ActionResult> {
+        if step.verb.class().is_passive() || matches!(step.verb, Verb::Http { .. }) {
+            let output = self.actions.runner.call(step).await?.output;
+            return self.check_conditions(action).await.map(|()| of_output(output));
+        }
+        if let Verb::Click { target, .. } = &step.verb
+            && self.is_native_dropdown(target).await?
+        {
+            step.verb = Verb::Options { target: target.clone() };
+        }
+        step.expect = action.conditions();
+        let routing = Routing { free_text: true, sight: self.helpers.sight };
+        let options = StepOptions { routing, ..self.actions.runner.session.step_options() };
+        let done = self.actions.runner.step(&step, options).await.judged()?;
+        Ok(self.conclude(action, &step, &done))
+    }
+
+    /// Looks once, and does not fail if the text is not there.
+    pub(super) async fn find_text(&mut self, action: &mut Action, text: String) -> Result<ActionResult> {
+        let target = Target::Described(Description { number: Some(1), ..Description::named(&text) });
+        let step =
+            Step { expect: action.conditions(), timeout: Some(Duration::ZERO), ..Verb::ScrollTo { target }.into() };
+        match self.actions.runner.call(step.clone()).await {
+            Err(error) if matches!(error.cause(), Some(Cause::NotFound(_))) => {
+                Ok(ActionResult::saying(format!("Text '{text}' not found on the page")))
+            }
+            done => Ok(self.conclude(action, &step, &done?)),
+        }
+    }
+
+    /// Words the result, and rewrites `action` with the positions of the elements that it named.
+    fn conclude(&mut self, action: &mut Action, step: &Step, done: &StepResult) -> ActionResult {
+        for (place, label) in action.places_mut().into_iter().zip(&done.found) {
+            let position = label.reference.and_then(|reference| self.numbering.position(reference));
+            // An index would send a replay to the middle of the element, not to the point.
+            if let (Some(position), false) = (position, done.was_pointed) {
+                place["index"] = position.into();
+            }
+        }
+        self.set.extend(&done.set);
+        let mut result = wording(action, &step.verb, done);
+        self.is_not_scrolled = done.report.notices.iter().any(|notice| matches!(notice, Notice::NotScrolled { .. }));
+        match done.report.effect {
+            Effect::Nothing => {
+                result.note("No effect: nothing changed, and nothing was sent");
+                result = result.with("outcome", "no_effect");
+            }
+            Effect::Unseen => result.note("Its text and controls are as they were, but the page may look different"),
+            Effect::Done => {}
+        }
+        result
+    }
+
+    /// Reads what names an element. A model's index is rewritten as the position that a record holds.
+    pub(super) fn target(&self, place: &mut Value) -> Result<Option<Target>> {
+        if !names_element(place) {
+            return Ok(None);
+        }
+        let text = |name: &str| place[name].as_str().filter(|text| !text.is_empty());
+        let target = if let Some(index) = place["index"].as_u64().filter(|index| *index > 0) {
+            Target::Ref(self.numbering.reference(index)?)
+        } else if let Some(reference) = text("ref") {
+            let parsed = reference.parse().or_else(|()| format!("e{reference}").parse());
+            Target::Ref(parsed.map_err(|()| Error::failed(format!("{} is not a ref such as @e12", quoted(reference))))?)
+        } else if let Some(selector) = text("selector") {
+            Target::Css(selector.into())
+        } else if let Some((x, y)) = place["coordinate_x"].as_f64().zip(place["coordinate_y"].as_f64()) {
+            let (x, y) =
+                self.helpers.to_css.map_or(Some((x, y)), |to_css| to_css(x, y)).ok_or_else(|| {
+                    Error::failed(format!("({x}, {y}) is outside the screenshot, so nothing was done"))
+                })?;
+            (place["coordinate_x"], place["coordinate_y"]) = ((x.round() as i64).into(), (y.round() as i64).into());
+            Target::Point { x, y }
+        } else {
+            let description = text("description").unwrap_or_default();
+            let as_in_flows = parse_target(description).ok().filter(|target| !matches!(target, Target::Css(_)));
+            as_in_flows.unwrap_or_else(|| Target::Described(Description::named(description.trim())))
+        };
+        self.numbering.record(place);
+        Ok(Some(target))
+    }
+
+    /// What a native dropdown or a file field opens is drawn outside the page, where nothing could be done with it.
+    async fn is_native_dropdown(&mut self, target: &Target) -> Result<bool> {
+        let page = self.actions.runner.session.page().await?;
+        let Ok(element) = page.locate(target, Purpose::Click).await else { return Ok(false) };
+        match page.traits(&element).await.map(|traits| traits.kind) {
+            Ok(Kind::Select) => Ok(element.label.role == "combobox"),
+            Ok(Kind::File) => Err(Error::failed(format!("{} takes a file. Use upload_file on it", element.label))),
+            _ => Ok(false),
+        }
+    }
+
+    pub(super) fn search_url(&self, query: &str, engine: Option<String>) -> Result<String> {
+        let engine = match engine.as_deref().unwrap_or("duckduckgo").to_lowercase().as_str() {
+            "duckduckgo" => "https://duckduckgo.com/?q={query}",
+            "google" => "https://www.google.com/search?q={query}&udm=14",
+            "bing" => "https://www.bing.com/search?q={query}",
+            other => {
+                return Err(Error::input(format!("{} is no engine. Use duckduckgo, google or bing", quoted(other))));
+            }
+        };
+        let template = self.actions.settings.search_url.as_deref().unwrap_or(engine);
+        Ok(template.replace("{query}", &byte_serialize(query.as_bytes()).collect::<String>()))
+    }
+}
+
+/// The first line of the content is browser-use's, which scripts match on. The memory names what a number cannot.
+fn wording(action: &Action, verb: &Verb, done: &StepResult) -> ActionResult {
+    let label = |at: usize| done.found.get(at).map(named).unwrap_or_default();
+    let element = action.given["index"].as_u64().map_or_else(|| label(0), |index| format!("element {index}"));
+    let (text, output) = (action.text("text"), done.output.to_text());
+    let (content, memory) = match (action.name(), verb) {
+        (_, Verb::Options { .. }) => (unquoted(&done.output), format!("{output} (in {})", label(0))),
+        (_, Verb::Click { target: Target::Point { x, y }, .. }) => {
+            (format!("Clicked coordinates ({x:.0}, {y:.0})"), format!("Clicked a point on {}", label(0)))
+        }
+        (_, Verb::Click { target, .. }) if done.was_pointed => {
+            return ActionResult::saying(format!("Clicked {target}, found by sight"));
+        }
+        ("click", _) => (format!("Clicked {element}"), format!("Clicked {}", label(0))),
+        ("input", _) => (format!("Typed text into {element}"), format!("Typed {} into {}", quoted(text), label(0))),
+        ("select_dropdown_option", _) => (
+            format!("Selected dropdown option '{text}' on {element}"),
+            format!("Selected {} in {}", quoted(text), label(0)),
+        ),
+        ("upload_file", _) => {
+            let path = action.text("path");
+            (format!("Uploaded {path} to {element}"), format!("Uploaded {path} to {}", label(0)))
+        }
+        ("hover", _) => (format!("Hovered over {element}"), format!("Hovered over {}", label(0))),
+        ("scroll_to", _) => (format!("Scrolled to {element}"), format!("Scrolled to {}", label(0))),
+        (_, Verb::Scroll { pages, target }) => {
+            let (way, pages) = (if *pages < 0.0 { "up" } else { "down" }, pages.abs());
+            let pane = target.as_ref().map(|_| format!(" in {}", label(0))).unwrap_or_default();
+            let content = if target.is_some() { format!("Scrolled {element}") } else { "Scrolled page".into() };
+            (content, format!("Scrolled {way} {pages} screens{pane}"))
+        }
+        ("evaluate", _) => return script_result(&output),
+        (name, verb) => {
+            return ActionResult::saying(match (name, verb) {
+                ("search", _) => format!("Searched for {}", quoted(action.text("query"))),
+                (_, Verb::Open { url, .. }) => format!("Navigated to {url}"),
+                (_, Verb::Dialog { accept: true, .. }) => "Accepted the dialog".into(),
+                (_, Verb::Dialog { .. }) => "Dismissed the dialog".into(),
+                (_, Verb::Back) => "Navigated back".into(),
+                (_, Verb::Forward) => "Navigated forward".into(),
+                (_, Verb::SwitchTab { tab }) => format!("Switched to tab {tab}"),
+                (_, Verb::CloseTab { .. }) => format!("Closed tab {}", action.text("tab_id")),
+                (_, Verb::Expect { condition }) => format!("Found {condition}"),
+                (_, Verb::Drag { from, to }) if done.was_pointed => format!("Dragged {from} to {to}"),
+                (_, Verb::Drag { .. }) => format!("Dragged {} to {}", label(0), label(1)),
+                ("find_text", _) => format!("Scrolled to text: {text}"),
+                (_, Verb::Press { .. } | Verb::Type { .. }) => format!("Sent keys '{}'", action.text("keys")),
+                _ => format!("Done: {}", Step::from(verb.clone())),
+            });
+        }
+    };
+    ActionResult::remembered(content, memory)
+}
+
+/// The result of a step that gave the page no input.
+fn of_output(output: Output) -> ActionResult {
+    match output {
+        Output::Reading(reading) => {
+            let image = reading.image.map(|(name, bytes)| ResultImage { name, data: BASE64_STANDARD.encode(bytes) });
+            ActionResult {
+                images: image.into_iter().collect(),
+                ..ActionResult::shown_once(reading.content, reading.summary)
+            }
+        }
+        Output::Saved { path, correction } => {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            ActionResult::saying(format!("Saved page as PDF: {name}{correction}")).attaching(&path)
+        }
+        other => ActionResult::saying(other.to_text()),
+    }
+}
+
+/// A dropdown's options, as browser-use lists them.
+fn unquoted(output: &Output) -> String {
+    let Output::Options(labels) = output else { return output.to_text() };
+    let shown: Vec<_> = labels.iter().take(MAX_OPTIONS).map(|label| clip(label, 80)).collect();
+    let rest = (labels.len() > MAX_OPTIONS).then(|| format!(" and {} more", labels.len() - MAX_OPTIONS));
+    format!("Dropdown options: {}{}", shown.join(", "), rest.unwrap_or_default())
+}
+
+fn script_result(json: &str) -> ActionResult {
+    let text = clip(&serde_json::from_str::<String>(json).unwrap_or_else(|_| json.into()), MAX_SCRIPT_RESULT);
+    match text.chars().count() {
+        length @ MAX_KEPT.. => ActionResult::shown_once(text, format!("The script gave {length} characters")),
+        _ => ActionResult::remembered(text.clone(), format!("The script gave: {text}")),
+    }
+}

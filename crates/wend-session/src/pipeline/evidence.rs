@@ -1,0 +1,121 @@
+//! The pipeline's part in the verdict: waiting for pending work, and noting what a step proves.
+
+use wend_browser::Before;
+use wend_core::declaration::Class;
+use wend_core::evidence::input::InputIntent;
+use wend_core::evidence::ledger::Ledger;
+use wend_core::policy::Facts;
+use wend_core::report::{InputKind, Proof, StepReport};
+use wend_core::target::{Description, Target};
+use wend_core::verb::{Condition, Verb};
+
+use super::Pipeline;
+use crate::error::{Error, Result};
+
+/// What must be over before `verb` begins.
+fn waits_before(verb: &Verb) -> Option<Before> {
+    match (verb.class(), verb) {
+        (_, Verb::Open { new_tab: true, .. }) => None,
+        (Class::Leave, _) | (_, Verb::Expect { condition: Condition::Sent | Condition::Rejection(_) }) => {
+            Some(Before::Leave)
+        }
+        (Class::Read, _) => Some(Before::Read),
+        (Class::Press, _) => Some(Before::Press),
+        (Class::Expect, _) => Some(Before::Expect),
+        (Class::SetField | Class::Passive | Class::File | Class::Other, _) => None,
+    }
+}
+
+impl Pipeline<'_> {
+    /// Waits for the work of earlier input that `verb` depends on, or would cut off.
+    pub(super) async fn await_earlier_work(&mut self, verb: &Verb) -> Result<()> {
+        match waits_before(verb) {
+            Some(Before::Read) => self.await_data().await,
+            // Leaving is also the way out of a page that no longer answers.
+            Some(Before::Leave) => {
+                let _ = self.page.await_pending(Before::Leave, self.options.site_timeout).await;
+                Ok(())
+            }
+            Some(before) => Ok(self.page.await_pending(before, self.options.site_timeout).await?),
+            None => Ok(()),
+        }
+    }
+
+    /// A flow gives no more input, and expects nothing more, once a write has turned out to be rejected or lost.
+    pub(super) async fn halt_on_bad_news(&mut self) -> Result<()> {
+        if self.trace.evidence.is_none() || !self.page.ledger(Ledger::has_unreported_problem) {
+            return Ok(());
+        }
+        self.page.await_pending(Before::Verdict, self.options.site_timeout).await?;
+        let late = StepReport { writes: self.page.report_writes(false), ..StepReport::default() };
+        self.trace.late_writes.extend(late.writes.iter().cloned());
+        let problem = self.trace.evidence.as_mut().and_then(|evidence| {
+            evidence.add(&late);
+            evidence.verdict().problem
+        });
+        problem.map_or(Ok(()), |problem| Err(Error::of_problem(&problem, None)))
+    }
+
+    /// Waits for all that the page's content depends on. It is an error if some of that has failed or has not come.
+    pub(super) async fn await_data(&mut self) -> Result<()> {
+        Ok(self.page.await_data(self.options.site_timeout).await?)
+    }
+
+    /// Enters the step's input in the ledger of writes, just before its first op is committed.
+    pub(super) async fn begin_input(&mut self, facts: &Facts) {
+        let Some(step) = self.step else { return };
+        let Some(intention) = InputIntent::of(&step.verb, facts) else {
+            // The answer to a dialog goes on with the input that opened it.
+            if matches!(step.verb, Verb::Dialog { .. }) {
+                self.trace.input = Some((self.page.ledger(Ledger::input), InputKind::Browse));
+            }
+            return;
+        };
+        let kind = intention.kind;
+        if let Some(baselines) = &mut self.trace.baselines {
+            baselines
+                .advance(self.page, self.options.baseline.filter(|_| kind != InputKind::Navigate || step.write))
+                .await;
+        }
+        self.trace.input = Some((self.page.begin_input(intention, step.write, self.options.site_timeout), kind));
+    }
+
+    /// A target that was not on the page before the latest write shows that the write has worked.
+    pub(super) fn note_target(&mut self, target: &Target) {
+        let Some(baselines) = self.trace.baselines.as_mut().filter(|_| self.trace.input.is_none()) else { return };
+        let inputs = match self.step.map(|step| &step.verb) {
+            Some(Verb::Read { .. } | Verb::Download { .. }) => baselines.proof_by_read(self.page, target),
+            _ => baselines.proof_by_target(self.page, target),
+        };
+        self.trace.proofs.extend(inputs.map(Proof::Fresh));
+    }
+
+    /// Notes what a condition that has just come true proves, and says whether it proves anything.
+    pub(super) async fn note_condition(&mut self, condition: &Condition) -> bool {
+        let proof = match (condition, &mut self.trace.baselines) {
+            (Condition::Sent, _) => Some(Proof::Sent),
+            (Condition::Rejection(_), _) => {
+                self.page.note_unsent_form();
+                Some(Proof::Rejection)
+            }
+            (_, Some(baselines)) => baselines.proof_by(self.page, condition).await.map(Proof::Fresh),
+            (_, None) => None,
+        };
+        proof.map(|proof| self.trace.proofs.push(proof)).is_some()
+    }
+
+    /// Notes what an action that has succeeded proves.
+    pub(super) fn note_success(&mut self, verb: &Verb) {
+        self.trace.has_read = waits_before(verb) == Some(Before::Read);
+        // The rows or the file are what the step's own requests were for.
+        if let (true, Some((input, _))) = (self.trace.has_read, self.trace.input) {
+            self.trace.proofs.push(Proof::Fresh(input..=input));
+        }
+        if let Verb::Collect { table: Some(name), .. } = verb
+            && let Some(baselines) = self.trace.baselines.as_mut().filter(|_| self.trace.input.is_none())
+        {
+            let table = Target::Described(Description::named(name));
+            self.trace.proofs.extend(baselines.proof_by_read(self.page, &table).map(Proof::Fresh));
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Steps that read or write files. Each path is checked before anything is clicked.
+
+mod substitute;
+
+use std::path::PathBuf;
+
+use tokio::io::AsyncReadExt;
+use wend_browser::{Element, Files, Kind, Op, Print, Scope};
+use wend_core::matching::Purpose;
+use wend_core::policy::Facts;
+use wend_core::report::Failure;
+use wend_core::target::Target;
+
+use self::substitute::{MAX_PAGE_BYTES, Wanted, substitute};
+use super::Pipeline;
+use crate::error::{Error, Result};
+use crate::files::{self, Place};
+use crate::folder::{write_atomically, written_path};
+use crate::output::Output;
+
+impl<'a> Pipeline<'a> {
+    fn path(&self, written: &str) -> PathBuf {
+        written_path(self.options.base.unwrap_or(self.folders.output), written)
+    }
+
+    /// The files are uploaded to `element`, if there is one.
+    async fn permit_paths(&mut self, paths: Vec<PathBuf>, element: Option<&Element>) -> Result<Vec<PathBuf>> {
+        let url = self.page.frame_url(element);
+        let facts = if element.is_some() { Facts::Upload { url, paths } } else { Facts::Files { url, paths } };
+        Ok(match self.permit(facts).await?.into_action() {
+            Facts::Files { paths, .. } | Facts::Upload { paths, .. } => paths,
+            _ => Vec::new(),
+        })
+    }
+
+    pub(super) async fn upload(&mut self, target: &Target, written: &[String]) -> Result<()> {
+        let element = self.resolve(target, Purpose::Upload).await?;
+        let paths = self.permit_paths(written.iter().map(|path| self.path(path)).collect(), Some(&element)).await?;
+        if paths.is_empty() {
+            return Err(Error::input("name at least one file to upload"));
+        }
+        if let Some(missing) = paths.iter().find(|path| !path.is_file()) {
+            return Err(Error::failed(format!("there is no file {}", missing.display())));
+        }
+        let label = element.label.clone();
+        let (field, traits) = self.field(element.clone()).await?;
+        let (to, takes_several) = if traits.kind == Kind::File {
+            (Files::Input(field), traits.multiple)
+        } else if label.role == "dropzone" {
+            (Files::DropZone(element.clone()), true)
+        } else {
+            self.click_on(&element)
+                .await?
+                .chooser
+                .map_or((Files::DropZone(element.clone()), true), |several| (Files::Chooser, several))
+        };
+        if paths.len() > 1 && !takes_several {
+            return Err(Error::failed(format!("{label} takes one file at a time")));
+        }
+        let is_drop = matches!(to, Files::DropZone(_));
+        self.page.watch_upload(&element, &to).await?;
+        let given = self.execute(Op::SetFiles { paths: paths.clone(), to }).await;
+        match given {
+            Err(error) if !(is_drop && error.browser().is_some_and(wend_browser::Error::may_pass)) => Err(error),
+            Ok((_, settled)) if !is_drop || settled.dropped => self.confirm_upload(&element, &paths, &settled).await,
+            _ => Err(Error::failed(format!(
+                "{label} opened no file chooser and takes no dropped file, so nothing was uploaded"
+            ))),
+        }
+    }
+
+    pub(super) async fn download(&mut self, target: &Target) -> Result<PathBuf> {
+        let element = self.resolve(target, Purpose::Click).await?;
+        let link = self.page.describe_link(&element).await?;
+        self.click_on(&element).await?;
+        let path = self.page.expect_download(self.timeout()).await?;
+        let path =
+            path.ok_or_else(|| Error::failed(format!("{} was clicked, and no file came of it", element.label)))?;
+        let mut start = Vec::new();
+        let read = async { tokio::fs::File::open(&path).await?.take(MAX_PAGE_BYTES).read_to_end(&mut start).await };
+        read.await.map_err(|error| Error::io("read", &path, &error))?;
+        match substitute(Wanted::of(&link, &element.label.name, &path), &start) {
+            Some(what) => Err(Error::new(
+                Failure::IncompleteRead,
+                format!(
+                    "{} gave {what} in the place of the file. What came is saved as {}",
+                    element.label,
+                    path.display()
+                ),
+            )),
+            None => Ok(path),
+        }
+    }
+
+    pub(super) async fn screenshot(&mut self, written: &str) -> Result<PathBuf> {
+        let path = self.permit_paths(vec![self.path(&with_png_ending(written))], None).await?.remove(0);
+        write_atomically(&path, &self.page.screenshot(Scope::Viewport, &[]).await?).map(|()| path)
+    }
+
+    fn managed(&self) -> Result<&'a files::Files> {
+        self.folders.managed.ok_or_else(|| Error::failed("the session has no managed folder"))
+    }
+
+    /// Returns the managed folder and the place of `name`, once the policy has allowed that.
+    pub(super) async fn permit_file(&mut self, name: &str) -> Result<(&'a files::Files, Place)> {
+        let files = self.managed()?;
+        let place = files.place(name)?;
+        self.permit_paths(vec![place.path().into()], None).await.map(|_| (files, place))
+    }
+
+    /// Without a name, the PDF is named after the page's title. It never replaces a file.
+    pub(super) async fn save_pdf(&mut self, name: Option<&str>, options: &Print) -> Result<Output> {
+        if !(0.1..=2.0).contains(&options.scale) {
+            return Err(Error::input("the scale must be from 0.1 to 2"));
+        }
+        let name = match name.map(str::trim) {
+            Some(name) if name.to_lowercase().ends_with(".pdf") => name.into(),
+            Some(name) => format!("{name}.pdf"),
+            None => {
+                let title = self.page.tabs().await?.into_iter().find(|tab| tab.current).map(|tab| tab.title);
+                files::pdf_name(&self.page.vault().redact(&title.unwrap_or_default()))
+            }
+        };
+        let place = self.managed()?.place(&name)?;
+        let path = self.permit_paths(vec![files::unused(place.path())], None).await?.remove(0);
+        write_atomically(&path, &self.page.print(options).await?)?;
+        Ok(Output::Saved { path, correction: place.correction() })
+    }
+}
+
+/// So that a screenshot can replace nothing but another picture.
+pub fn with_png_ending(path: &str) -> String {
+    if path.to_lowercase().ends_with(".png") { path.into() } else { format!("{path}.png") }
+}

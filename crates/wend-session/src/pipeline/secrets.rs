@@ -1,0 +1,80 @@
+//! Typing a secret, whose value exists only between here and the one field that the policy has cleared for it, and
+//! noticing any other password that is typed.
+
+use wend_browser::{Element, Kind, Op, Traits};
+use wend_core::flow::FieldKind;
+use wend_core::policy::Facts;
+use wend_core::secret::{Revealed, mentions_secret, pieces};
+use wend_core::value::holds;
+use wend_core::verb::Verb;
+
+use super::{Pipeline, if_reachable};
+use crate::error::{Error, Result};
+
+/// Placeholders are filled in only where text is typed. The policy refuses one in an address or script.
+pub fn check_placeholders(verb: &Verb) -> Result<()> {
+    let is_misplaced = match verb {
+        Verb::Select { values, .. } => values.iter().any(|value| mentions_secret(value)),
+        Verb::Dialog { text: Some(text), .. } => mentions_secret(text),
+        _ => false,
+    };
+    if is_misplaced { Err(Error::input("a secret can go only into a text field")) } else { Ok(()) }
+}
+
+impl Pipeline<'_> {
+    /// From here on, no record holds a text that is meant for a password field, whether or not it gets there.
+    pub(super) fn note_field(&mut self, kind: FieldKind) {
+        let before = self.trace.field;
+        self.trace.field = before.max(Some(kind));
+        let typed = self.step.and_then(|step| step.verb.typed_text());
+        if let Some(text) = typed.filter(|_| kind == FieldKind::Password && before != Some(kind)) {
+            // Keys may go on to another field, or press Enter.
+            let parts = pieces(text).into_iter().flat_map(|piece| piece.split(['\t', '\n']));
+            parts.for_each(|part| self.page.passwords().add(None, part));
+        }
+    }
+
+    /// The policy knows a password field by its label too.
+    pub(super) fn note_field_of_checks(&mut self, has_succeeded: bool) {
+        let inputs = self.trace.checks.iter().filter_map(|check| match &check.facts {
+            Facts::Input(input) => Some(input.is_confidential() && input.control.takes_credential()),
+            _ => None,
+        });
+        match inputs.max().or(has_succeeded.then_some(false)) {
+            Some(true) => self.note_field(FieldKind::Password),
+            Some(false) => self.note_field(FieldKind::Plain),
+            None => {}
+        }
+    }
+
+    /// The text with its secrets filled in, if it names any.
+    pub(super) fn reveal(&self, text: &str) -> Result<Option<Revealed>> {
+        let now = jiff::Timestamp::now().as_second().unsigned_abs();
+        self.page.vault().reveal(text, now).map_err(Error::input)
+    }
+
+    pub(super) async fn confide(
+        &mut self,
+        field: &Element,
+        traits: &Traits,
+        text: Revealed,
+        append: bool,
+    ) -> Result<()> {
+        let label = &field.label;
+        if !matches!(traits.kind, Kind::Text | Kind::Rich) {
+            return Err(Error::failed(format!("{label} is no text field, and a secret can go only into one")));
+        }
+        let wanted = format!("{}{}", if append && traits.boxes.is_empty() { &traits.value } else { "" }, text.expose());
+        // The step is recorded with its placeholder.
+        self.trace.is_public = text.only_secrets;
+        self.execute(Op::TypeSecret { element: field.clone(), text, append, keys: traits.hears_keys }).await?;
+        // A field that submits itself, as the last box of a code does, may be gone by now.
+        let Some(after) = if_reachable(self.page.inspect(field).await)? else { return Ok(()) };
+        let held = if after.boxes.is_empty() { after.value } else { after.boxes.concat() };
+        if held == wanted || (after.input_type != "password" && holds(&held, &wanted)) {
+            self.trace.set.extend(label.reference);
+            return Ok(());
+        }
+        Err(Error::failed(format!("{label} did not keep the secret")))
+    }
+}
