@@ -131,6 +131,10 @@ pub fn quoted_list<T: AsRef<str>>(texts: &[T], limit: usize) -> String {
     }
 }
 
+pub fn is_control_or_bidi(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// The text with an escape such as `\u001b` for each character that controls a terminal or reverses the text after it.
 /// Tabs, line breaks, joiners and the marks of right-to-left writing stay. JSON keeps its meaning, since such a
 /// character can stand only in one of its strings.
@@ -138,8 +142,7 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     let steers = |&(at, c): &(usize, char)| match c {
         '\n' | '\t' => false,
         '\r' => !text[at + 1..].starts_with('\n'),
-        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => true,
-        c => c.is_control(),
+        c => is_control_or_bidi(c),
     };
     let mut escaped = String::new();
     let mut done = 0;

@@ -295,8 +295,7 @@ impl Model {
 
     fn print(&self, what: &str, text: impl FnOnce() -> String) {
         if self.debug {
-            let steers = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-            let text = self.without_key(&text()).replace(steers, " ");
+            let text = self.without_key(&text()).replace(wend_core::text::is_control_or_bidi, " ");
             let _ = writeln!(std::io::stderr(), "[{}] {what}: {text}", self.name());
         }
     }
