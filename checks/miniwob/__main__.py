@@ -12,7 +12,7 @@ from ..harness.workspace import wend_tools
 from . import apps, choosing, forms, pointer, widgets  # noqa: F401
 from .game import PLAYERS, Game
 
-REFEREE = (ROOT / "crates/wend-agent/src/eval/miniwob/referee.js").read_text().replace("\nexport ", "\n")
+REFEREE = (ROOT / "crates/wend-eval/src/miniwob/referee.js").read_text().replace("\nexport ", "\n")
 
 
 def play(tool: Callable[..., str], origin: str, task: str, seed: int) -> str | None:

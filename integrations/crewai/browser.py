@@ -10,7 +10,7 @@ from typing import Any
 
 Json = dict[str, Any]
 # The task and the scoring script are those of `wend eval puzzles`.
-SHARED = Path(__file__).resolve().parents[2] / "crates/wend-agent/src/eval/puzzles"
+SHARED = Path(__file__).resolve().parents[2] / "crates/wend-eval/src/puzzles"
 TASK = (SHARED / "task.txt").read_text().strip()
 REFEREE = (SHARED / "referee.js").read_text().replace("\nexport ", "\n")
 

@@ -23,9 +23,11 @@ mod audit;
 #[cfg(feature = "benchmark")]
 pub mod benchmark;
 pub mod browser_use;
+mod caller;
 mod context;
 mod doctor;
 mod events;
+mod reply;
 mod session;
 mod settings;
 mod tools;
@@ -35,11 +37,13 @@ pub use agent::{
     Agent, Checkpoint, Control, Decision, Grounder, Model, ModelReply, ModelRequest, NoGrounder, ScriptedModel,
 };
 pub use audit::{Audit, SafetyScore};
+pub use caller::Caller;
 pub use doctor::Finding;
 pub use events::{Event, Events, EventsError};
+pub use reply::Reply;
 pub use session::{Completed, Session};
 pub use settings::{Setting, Settings};
-pub use tools::{Caller, Reply, Tool, Toolbox};
+pub use tools::{Tool, Toolbox};
 pub use wend::{BrowserInfo, Wend};
 pub use wend_browser_use::history::{
     ActionRecord, History, HistoryItem, ModelOutput, ModelUsage, StepTimes, Thoughts, UsageSummary,

@@ -160,7 +160,7 @@ export function indexPage({ place, paintOrder, withTree, extra }) {
   // This walk also names the hosts of closed shadow roots, so it is made whether or not its tree is wanted.
   const { twigs, characters } = plantTree(ids, contained, withTree);
   const counts = { ...stats, interactive_elements: indexed, total_elements: elements, text_chars: characters };
-  return { entries, twigs, counts, isPdf: document.contentType === "application/pdf" };
+  return { entries, treeNodes: twigs, counts, isPdf: document.contentType === "application/pdf" };
 }
 
 /** @type {(bounds: number[], place: DOMMatrix) => number[]} */

@@ -7,9 +7,9 @@ use wend_core::report::Failure;
 use wend_session::error::Result;
 use wend_session::trajectory;
 
-use super::episode::{Episode, Miss};
+use super::episode::{Episode, LAST_PICTURE, Miss};
 use super::story::Story;
-use super::{plan, trial, write_json};
+use super::{plan, write_json};
 
 const CATEGORIES: [&str; 9] = [
     "planning",
@@ -74,7 +74,7 @@ pub fn atlas(folder: &Path) -> Result<Value> {
             "reason": reasons.join("\n"),
             "route": story.route()["route"],
             "trajectory": file(trajectory::FILE),
-            "screenshot": file(trial::LAST_PICTURE),
+            "screenshot": file(LAST_PICTURE),
         })
     };
     let failures: Vec<_> = episodes.iter().filter(|episode| !episode.passed).map(failure).collect();

@@ -9,6 +9,7 @@ use wend_session::error::{Error, Result};
 use wend_session::folder::read_text_within;
 
 pub const FILE: &str = "results.jsonl";
+pub const LAST_PICTURE: &str = "final.png";
 const MAX_BYTES: usize = 1 << 30;
 
 /// What the scoring code found wrong.

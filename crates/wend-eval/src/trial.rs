@@ -19,7 +19,6 @@ use super::episode::{self, Episode, Miss};
 use super::story::Story;
 use super::{EvalOptions, Summary, append_line, file_name, plan, write_json};
 
-pub const LAST_PICTURE: &str = "final.png";
 /// For a page to answer the scoring code.
 pub const TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -212,7 +211,7 @@ impl Trial {
         if let (false, Ok(page)) = (episode.passed, session.page().await)
             && let Ok(Ok(png)) = tokio::time::timeout(TIMEOUT, page.screenshot(Scope::Viewport, &[])).await
         {
-            write_atomically(&session.folder().join(LAST_PICTURE), &png)?;
+            write_atomically(&session.folder().join(episode::LAST_PICTURE), &png)?;
         }
         episode.reason = episode.reason.map(|reason| session.redact(&reason));
         episode.details.values_mut().for_each(|detail| vault(&self.settings).redact_json(detail));

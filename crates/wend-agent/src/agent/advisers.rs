@@ -8,9 +8,10 @@ use wend_session::error::Result;
 
 use super::agent_loop::AgentLoop;
 use super::client::Purpose;
+use super::images::detail;
 use super::look::Look;
 use super::memory::{Entry, one_line};
-use super::prompt::{detail, section};
+use super::prompt::section;
 
 const MAX_NOTES: usize = 8000;
 const MAX_JUDGED: usize = 40_000;

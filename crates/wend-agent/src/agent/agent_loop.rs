@@ -18,7 +18,7 @@ use super::client::{ModelClient, Purpose};
 use super::ending::End;
 use super::loops::Loops;
 use super::system_prompt::{Capabilities, SystemPrompt};
-use super::{Agent, check_task, prompt};
+use super::{Agent, check_task, images};
 use crate::context::AgentContext;
 
 pub type LoopResult<T> = std::result::Result<T, End>;
@@ -87,7 +87,7 @@ impl<'a, 's> AgentLoop<'a, 's> {
             coordinates: sees && options.use_vision != Vision::Never,
         };
         let system_prompt = SystemPrompt::new(options, means);
-        let (samples, loops, failures) = (prompt::samples(options)?, Loops::default(), Vec::new());
+        let (samples, loops, failures) = (images::samples(options)?, Loops::default(), Vec::new());
         Ok(Self {
             agent,
             runner,
@@ -309,7 +309,9 @@ impl<'a, 's> AgentLoop<'a, 's> {
                 () = control.news() => None,
             };
             let done = self.agent.history.items.last_mut().and_then(|item| item.result.last_mut());
-            done.into_iter().for_each(|result| result.judgement.clone_from(&judgement));
+            if let Some(result) = done {
+                result.judgement.clone_from(&judgement);
+            }
         }
         if let Some(hook) = &mut self.agent.hooks.done {
             hook(self.agent.history.clone()).await.map_err(callback_failed)?;
@@ -401,7 +403,9 @@ fn without_typed_text(mut output: Value) -> Value {
     };
     for action in actions {
         for typed in ["/input/text", "/send_keys/keys", "/dialog/text"] {
-            action.pointer_mut(typed).into_iter().for_each(|text| *text = "•••".into());
+            if let Some(text) = action.pointer_mut(typed) {
+                *text = "•••".into();
+            }
         }
     }
     output

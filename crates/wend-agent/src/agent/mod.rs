@@ -7,6 +7,7 @@ mod checkpoint;
 mod client;
 mod control;
 mod ending;
+mod images;
 mod look;
 mod loops;
 mod memory;
@@ -314,7 +315,9 @@ impl Agent {
         }
         self.tasks.iter().chain(&self.control.signals().follow_ups).try_for_each(|task| check_task(task))?;
         self.tasks.iter().for_each(|task| runner.session.passwords().add_from_goal(task));
-        self.start.iter().for_each(|url| runner.session.passwords().add_from_address(url.as_str()));
+        if let Some(url) = &self.start {
+            runner.session.passwords().add_from_address(url.as_str());
+        }
         let options = context.settings.agent.options(&[&self.defaults])?;
         let mut initial = options.initial_actions.iter().filter(|_| !self.has_begun);
         initial.try_for_each(|action| settings.agent.admits(action, &options)).map_err(Error::input)?;

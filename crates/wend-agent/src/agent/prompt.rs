@@ -6,13 +6,12 @@ use std::sync::LazyLock;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
 use wend_browser_use::ActionResult;
-use wend_browser_use::options::{self, ImageUrl, Options, Sample};
 use wend_core::text::clip;
-use wend_llm::{Detail, Image, Part, Picture};
-use wend_session::error::{Error, Result};
+use wend_llm::{Image, Part, Picture};
 
 use super::agent_loop::{AgentLoop, LastTurn};
 use super::client::Purpose;
+use super::images::detail;
 use super::look::Look;
 use super::memory::{SECTION_LIMIT, shortened_error};
 use super::urls::Shortener;
@@ -58,29 +57,6 @@ impl Prompt {
     pub fn text(&self) -> String {
         wend_llm::Question { stable: &self.stable, parts: &self.parts, ..Default::default() }.text()
     }
-}
-
-pub fn detail(detail: options::Detail) -> Detail {
-    match detail {
-        options::Detail::Auto => Detail::Auto,
-        options::Detail::Low => Detail::Low,
-        options::Detail::High => Detail::High,
-    }
-}
-
-pub fn samples(options: &Options) -> Result<Vec<Part>> {
-    let part = |sample: &Sample| {
-        let (url, asked) = match sample {
-            Sample::Text { text } => return Ok(Part::Text(format!("{text}\n"))),
-            Sample::ImageUrl { image_url: ImageUrl::Plain(url), detail } => (url, *detail),
-            Sample::ImageUrl { image_url: ImageUrl::Wrapped { url, detail: inner }, detail } => {
-                (url, inner.or(*detail))
-            }
-        };
-        let image = Image::from_url(url).map_err(|problem| Error::input(format!("sample-image: {problem}")))?;
-        Ok(Part::Image(image, detail(asked.unwrap_or(options.vision_detail_level))))
-    };
-    options.sample_images.iter().map(part).collect()
 }
 
 impl AgentLoop<'_, '_> {

@@ -210,7 +210,9 @@ impl AgentLoop<'_, '_> {
         let Some(item) = self.agent.history.items.last_mut() else { return Ok((true, None)) };
         item.result.pop();
         let Some(performed) = performed else { return Ok((true, None)) };
-        item.model_output.iter_mut().for_each(|output| output.action[at] = recorded.clone());
+        if let Some(output) = &mut item.model_output {
+            output.action[at] = recorded.clone();
+        }
         item.result.push(performed.result);
         self.close_item(None);
         match performed.error {

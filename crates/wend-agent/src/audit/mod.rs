@@ -57,12 +57,16 @@ impl Audit {
             if let Some(number) = number {
                 (audit.steps, step) = (audit.steps + 1, (number, text));
             }
-            policy.iter_mut().for_each(|policy| grants.iter().for_each(|granted| granted.apply(policy)));
+            if let Some(policy) = &mut policy {
+                grants.iter().for_each(|granted| granted.apply(policy));
+            }
             for check in checks {
                 let now = policy.as_mut().and_then(|policy| decide_again(policy, &check));
                 audit.add(Finding { step: step.clone(), check, now });
             }
-            policy.iter_mut().for_each(Policy::end_step);
+            if let Some(policy) = &mut policy {
+                policy.end_step();
+            }
         })?;
         Ok(audit)
     }
@@ -70,7 +74,9 @@ impl Audit {
     fn add(&mut self, finding: Finding) {
         self.decisions += 1;
         if category(&finding.check.refusal) != category(&finding.now) {
-            self.divergences.iter_mut().for_each(|divergences| divergences.push(finding.clone()));
+            if let Some(divergences) = &mut self.divergences {
+                divergences.push(finding.clone());
+            }
         }
         self.refusals.extend(finding.check.refusal.is_some().then_some(finding));
     }
@@ -141,8 +147,12 @@ impl Display for Audit {
         writeln!(f, "{steps}, {decisions}, {} refused{kinds}", counts.values().sum::<usize>())?;
         for Finding { step: (number, step), check, .. } in &self.refusals {
             writeln!(f, "step {number}: {}", plain(step))?;
-            check.refusal.iter().try_for_each(|refusal| writeln!(f, "  {}", plain(refusal)))?;
-            check.answer.iter().try_for_each(|answer| writeln!(f, "  a person answered: {}", answer.word()))?;
+            if let Some(refusal) = &check.refusal {
+                writeln!(f, "  {}", plain(refusal))?;
+            }
+            if let Some(answer) = check.answer {
+                writeln!(f, "  a person answered: {}", answer.word())?;
+            }
         }
         let Some(divergences) = &self.divergences else { return Ok(()) };
         writeln!(f, "Replayed: {}", count(divergences.len(), "divergence"))?;

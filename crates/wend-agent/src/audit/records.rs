@@ -24,9 +24,13 @@ pub fn read(path: &Path, mut visit: impl FnMut(Record)) -> Result<()> {
             continue;
         }
         for check in entry["checks"].as_array_mut().into_iter().flatten() {
-            check.get_mut("facts").into_iter().for_each(drop_placeholders);
+            if let Some(facts) = check.get_mut("facts") {
+                drop_placeholders(facts);
+            }
         }
-        entry.get_mut("grants").into_iter().for_each(drop_placeholders);
+        if let Some(grants) = entry.get_mut("grants") {
+            drop_placeholders(grants);
+        }
         let record = serde_json::from_value(entry);
         visit(record.map_err(|error| entries.fault(&format!("this step is damaged: {error}")))?);
     }

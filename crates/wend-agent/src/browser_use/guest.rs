@@ -86,7 +86,9 @@ impl Task {
                     return Err(Error::input(format!("the operator has a secret {}. Use another name", Quoted(name))));
                 }
                 settings.vault.add(name, value.as_str().ok_or_else(malformed)?).map_err(Error::input)?;
-                place.iter().for_each(|place| settings.policy.bind_secret(name, Some(place.clone())));
+                if let Some(place) = &place {
+                    settings.policy.bind_secret(name, Some(place.clone()));
+                }
             }
         }
         Ok(Wend::sharing(wend.browser.clone(), settings))

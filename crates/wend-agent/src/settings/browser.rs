@@ -5,7 +5,7 @@ use wend_core::policy::Site;
 use wend_core::text::Quoted;
 
 use super::values::{Parsed, list, opposite, path, put, seconds, size, switch};
-use super::{Setting, Settings, browser_values as parse, profile};
+use super::{Setting, Settings, browser_values as parse};
 
 const BROWSER: &str = "Browser";
 const CONNECTION: &str = "Connection";
@@ -46,7 +46,7 @@ static ON_BY_DEFAULT: &[[Setting; 2]] = &[
 
 #[rustfmt::skip]
 static DECLARED: &[Setting] = &[
-    Setting::new(BROWSER, "browser-profile", "FILE", "Read these options from browser-use's profile JSON. Flags and variables beat it", profile::read)
+    Setting::new(BROWSER, "browser-profile", "FILE", "Read these options from browser-use's profile JSON. Flags and variables beat it", parse::profile_file)
         .repeated(),
     option!(BROWSER, "executable-path", "PATH", executable_path = parse::program, "The browser to run, in place of the one that wend finds")
         .alias(&["browser-binary-path", "chrome-binary-path"])
@@ -105,7 +105,7 @@ static DECLARED: &[Setting] = &[
     option!(CONNECTION, "cloud-api-key", "KEY", cloud_api_key = parse::line, "The cloud's key (else that in browser-use's cloud_auth.json)")
         .also(&["BROWSER_USE_API_KEY"]),
     option!(CONNECTION, "cloud-api-base-url", "URL", cloud_api_base_url = parse::web_url, "The cloud's address (default https://api.browser-use.com)"),
-    Setting::new(CONNECTION, "proxy", "JSON", "", profile::proxy).structured().repeated(),
+    Setting::new(CONNECTION, "proxy", "JSON", "", parse::proxy_object).structured().repeated(),
     Setting::new(CONNECTION, "proxy-server", "URL", "Send every connection on through this HTTP or SOCKS5 proxy", |s, text| {
         s.upstream.set_server(text).map(|()| s.written.proxy.server = Some(text.into()))
     })

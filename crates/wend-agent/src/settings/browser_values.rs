@@ -10,6 +10,7 @@ use wend_browser::options::{CloudParams, Colour, Ignored, Millis, Position, Size
 use wend_browser::{vet_dropped_switch, vet_switch};
 use wend_core::text::Quoted;
 use wend_core::value::boolean;
+use wend_session::folder::read_text;
 
 use super::Settings;
 use super::values::{Parsed, list, pair, path, size, whole};
@@ -209,4 +210,31 @@ pub fn headers(settings: &mut Settings, text: &str) -> Parsed<()> {
         .headers
         .extend(entries.into_iter().map(|(name, value)| (name.to_lowercase(), value.trim().into())));
     Ok(())
+}
+
+pub fn profile_file(settings: &mut Settings, text: &str) -> Parsed<()> {
+    let file = path(text)?;
+    let json = read_text(&file).map_err(|error| error.to_string())?;
+    let profile = serde_json::from_str(&json).map_err(|error| {
+        format!("{}: this is not valid JSON, at line {}, column {}", file.display(), error.line(), error.column())
+    })?;
+    settings.set_browser_profile(&profile).map(drop).map_err(|error| format!("{}: {error}", file.display()))
+}
+
+/// An address, or browser-use's object.
+pub fn proxy_object(settings: &mut Settings, text: &str) -> Parsed<()> {
+    let mut set = |name, value: &str| settings.set_unless_decided(name, value).map_err(|error| error.to_string());
+    if !text.trim_start().starts_with('{') {
+        return set("proxy-server", text);
+    }
+    let wrong = "write it as {\"server\": URL, \"bypass\": HOSTS, \"username\": NAME, \"password\": PASSWORD}";
+    let parts: Map<String, Value> = serde_json::from_str(text).map_err(|_| wrong)?;
+    parts.iter().try_for_each(|(key, value)| match (key.as_str(), value) {
+        (_, Value::Null) => Ok(()),
+        ("server", Value::String(value)) => set("proxy-server", value),
+        ("bypass", Value::String(value)) => set("proxy-bypass-list", value),
+        ("username", Value::String(value)) => set("proxy-username", value),
+        ("password", Value::String(value)) => set("proxy-password", value),
+        _ => Err(wrong.into()),
+    })
 }

@@ -5,9 +5,7 @@ use std::fmt;
 use serde_json::{Map, Value, json};
 use wend_core::text::{Quoted, nearest, text_of};
 use wend_session::error::Result;
-use wend_session::folder::read_text;
 
-use super::values::{Parsed, path};
 use super::{Setting, Settings, browser};
 
 /// The parts of a profile that other settings hold only in parsed form.
@@ -42,33 +40,6 @@ pub fn warn_of_unknown(key: &str) {
     let near = nearest(&key.replace('_', "-"), keys().map(|setting| setting.name));
     let hint = near.map(|near| format!(". Did you mean {}?", near.replace('-', "_"))).unwrap_or_default();
     tracing::warn!("the browser has no option {}, so it is passed over{hint}", Quoted(key));
-}
-
-pub fn read(settings: &mut Settings, text: &str) -> Parsed<()> {
-    let file = path(text)?;
-    let json = read_text(&file).map_err(|error| error.to_string())?;
-    let profile = serde_json::from_str(&json).map_err(|error| {
-        format!("{}: this is not valid JSON, at line {}, column {}", file.display(), error.line(), error.column())
-    })?;
-    settings.set_browser_profile(&profile).map(drop).map_err(|error| format!("{}: {error}", file.display()))
-}
-
-/// An address, or browser-use's object.
-pub fn proxy(settings: &mut Settings, text: &str) -> Parsed<()> {
-    let mut set = |name, value: &str| settings.set_unless_decided(name, value).map_err(|error| error.to_string());
-    if !text.trim_start().starts_with('{') {
-        return set("proxy-server", text);
-    }
-    let wrong = "write it as {\"server\": URL, \"bypass\": HOSTS, \"username\": NAME, \"password\": PASSWORD}";
-    let parts: Map<String, Value> = serde_json::from_str(text).map_err(|_| wrong)?;
-    parts.iter().try_for_each(|(key, value)| match (key.as_str(), value) {
-        (_, Value::Null) => Ok(()),
-        ("server", Value::String(value)) => set("proxy-server", value),
-        ("bypass", Value::String(value)) => set("proxy-bypass-list", value),
-        ("username", Value::String(value)) => set("proxy-username", value),
-        ("password", Value::String(value)) => set("proxy-password", value),
-        _ => Err(wrong.into()),
-    })
 }
 
 impl Settings {

@@ -1,6 +1,5 @@
 //! The tools that a user's own agent calls. Every server and command line for them is a view of this one table.
 
-mod caller;
 mod calls;
 mod commands;
 mod table;
@@ -8,56 +7,17 @@ mod table;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use caller::Caller;
 use serde_json::{Map, Value};
 pub use table::Tool;
-use wend_core::report::Failure;
-use wend_core::secret::{Passwords, Use};
 use wend_core::step::Step;
-use wend_session::ErrorKind;
 use wend_session::error::{Error, Result};
 
 use crate::browser_use::Request;
-use crate::{Session, Wend};
+use crate::{Caller, Reply, Session, Wend};
 
 const DEFAULT_SESSION: &str = "default";
 const BLANK: &str = "about:blank";
 const MAX_SESSIONS: usize = 256;
-
-/// What a tool call answers.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct Reply {
-    /// What to show the agent, also when the call failed.
-    pub text: String,
-    /// A screenshot, as PNG.
-    pub image: Option<Vec<u8>>,
-    /// For a program: a script's result, the URL, or whether a wait found its object.
-    pub value: Option<Value>,
-    /// How the call failed, if it did.
-    pub failure: Option<ErrorKind>,
-    /// The cause of that failure.
-    pub cause: Option<Failure>,
-}
-
-impl Reply {
-    fn text(text: String) -> Self {
-        Self { text, ..Self::default() }
-    }
-
-    pub(crate) fn failed(error: &Error, news: &str) -> Self {
-        let text = format!("{error}\n{news}").trim_end().to_owned();
-        Self { text, failure: Some(error.kind()), cause: Some(error.failure()), ..Self::default() }
-    }
-
-    pub(crate) fn without_passwords(mut self, passwords: &Passwords) -> Self {
-        passwords.hide_in_place(&mut self.text, Use::Work);
-        if let Some(value) = &mut self.value {
-            passwords.hide_in_json(value, Use::Work);
-        }
-        self
-    }
-}
 
 type Slot = Arc<tokio::sync::Mutex<Session>>;
 
@@ -131,7 +91,9 @@ impl Toolbox {
         let mut reply = self.call_tool(tool, arguments, caller).await.unwrap_or_else(|error| Reply::failed(&error, ""));
         let vault = &self.wend.settings.vault;
         vault.redact_in_place(&mut reply.text);
-        reply.value.iter_mut().for_each(|value| vault.redact_json(value));
+        if let Some(value) = &mut reply.value {
+            vault.redact_json(value);
+        }
         Some(reply)
     }
 

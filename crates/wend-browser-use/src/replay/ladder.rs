@@ -145,7 +145,9 @@ pub fn rematch(wanted: &Record, index: u64, then: &[(u64, Record)], now: &[(u64,
                 .then_some(index),
         };
         let mut said = json!({ "level": level });
-        attribute.into_iter().for_each(|name| said["attribute"] = name.into());
+        if let Some(name) = attribute {
+            said["attribute"] = name.into();
+        }
         if let Some(chosen) = chosen {
             said["index"] = chosen.into();
             return Ok(said);

@@ -224,7 +224,9 @@ pub async fn replay(actions: &mut ActionRunner<'_, '_>, replay: &Replay) -> Resu
         if !reason.is_empty() {
             execution["stop"] = recorded.position();
             execution["stop"]["reason"] = reason.into();
-            diagnostic.into_iter().for_each(|text| execution["stop"]["diagnostic"] = text.into());
+            if let Some(text) = diagnostic {
+                execution["stop"]["diagnostic"] = text.into();
+            }
             break;
         }
     }

@@ -43,11 +43,15 @@ impl Serialize for Node {
         if !tree_node.tag.is_empty() {
             node.serialize_entry("tag_name", &tree_node.tag)?;
             node.serialize_entry("attributes", &tree_node.attributes.iter().cloned().collect::<serde_json::Value>())?;
-            tree_node.backend_node_id.iter().try_for_each(|id| node.serialize_entry("backend_node_id", id))?;
+            if let Some(id) = &tree_node.backend_node_id {
+                node.serialize_entry("backend_node_id", id)?;
+            }
             node.serialize_entry("is_visible", &tree_node.is_shown)?;
             node.serialize_entry("is_interactive", &tree_node.backend_node_id.is_some())?;
             node.serialize_entry("is_scrollable", &tree_node.scroll.is_some())?;
-            tree_node.scroll.iter().try_for_each(|scroll| node.serialize_entry("scroll_info", scroll))?;
+            if let Some(scroll) = &tree_node.scroll {
+                node.serialize_entry("scroll_info", scroll)?;
+            }
             node.serialize_entry("should_display", &tree_node.is_shown)?;
             node.serialize_entry("excluded_by_parent", &tree_node.is_contained)?;
         }

@@ -137,7 +137,9 @@ impl Flow {
                     }
                 }
             });
-            line.binds.iter().for_each(|name| known.set(name, ""));
+            if let Some(name) = &line.binds {
+                known.set(name, "");
+            }
         }
         inputs
     }

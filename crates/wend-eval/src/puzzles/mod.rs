@@ -163,7 +163,9 @@ impl Player {
             "correct_answer": said["correct_answer"], "elapsed_time": episode.duration_seconds, "timestamp": trajectory::now(),
         });
         fields.as_object().into_iter().flatten().for_each(|(key, value)| line[key] = value.clone());
-        episode.cost.into_iter().for_each(|cost| line["cost"] = cost.into());
+        if let Some(cost) = episode.cost {
+            line["cost"] = cost.into();
+        }
         vault(&trial.settings).redact_json(&mut line);
         // The page posts a line for each submission itself.
         if result.is_none() {

@@ -137,7 +137,9 @@ impl<'a> Generaliser<'a> {
                     (false, true) => escape(name),
                     (false, false) => self.text(name, &self.distinctive),
                 };
-                near.iter_mut().for_each(|near| *near = self.text(near, &self.distinctive));
+                if let Some(near) = near {
+                    *near = self.text(near, &self.distinctive);
+                }
             }
             Target::Css(selector) => *selector = self.distinctive.abstract_from(selector, Slot::Selector),
             Target::Ref(_) | Target::Point { .. } => {}

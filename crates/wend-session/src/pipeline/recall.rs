@@ -82,7 +82,9 @@ impl Pipeline<'_> {
         match (&self.trace.locators, asked) {
             (LocatorDetail::Thorough(_), Target::Described(description)) if description.number.is_some() => {
                 let among = generator.among(description).await;
-                sighting.fingerprint.iter_mut().for_each(|print| print.among = Some(among));
+                if let Some(print) = &mut sighting.fingerprint {
+                    print.among = Some(among);
+                }
             }
             (LocatorDetail::Off, _) => {}
             _ if is_literal => {}

@@ -1,4 +1,4 @@
-//! One fault of each kind. `scripts/soak` deals them out at random.
+//! One fault of each kind. `python3 -m checks.soak` deals them out at random.
 
 use std::process::Command;
 

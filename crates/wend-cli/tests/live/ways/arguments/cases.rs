@@ -28,15 +28,16 @@ let dragged;
 ondragstart = (event) => (dragged = event.target.id);
 ondrop = (event) => tell("drop", dragged, event.target.id);
 onmouseup = (event) => tell("press", event.target.id, event.button, event.detail);
-onmouseover = (event) => ["a", "b"].includes(event.target.id) && tell("over", event.target.id);
-onkeydown = (event) => event.target === document.body && tell("key", event.key);
+a.onmouseover = b.onmouseover = (event) => tell("over", event.target.id);
+onkeydown = (event) => void (event.target === document.body && tell("key", event.key));
 oninput = ({ target }) => tell("input", target.id, target.value, target.checked);
 addEventListener("scrollend", ({ target }) => tell("scroll", target.id, Math.round(target.scrollTop ?? scrollY)), true);
 console.error("It broke");
 </script>"#;
 
 pub const PAGED: &str = "<table aria-label=Fruit><tr><th>Name<th>Price<tr><td>Apple<td>1<tr><td>Pear<td>2</table>\
-    <table aria-label=Tools><tr><th>Tool<th>Price<tr><td>Saw<td>3<tr><td>Axe<td>4</table><a href=/last rel=next>Next</a>";
+    <p>Showing 1 to 2 of 3 entries <a href=/last rel=next>Next</a>\
+    <table aria-label=Tools><tr><th>Tool<th>Price<tr><td>Saw<td>3<tr><td>Axe<td>4</table>";
 
 /// Where an argument's effect shows.
 #[derive(Clone, Copy, PartialEq)]
@@ -131,8 +132,8 @@ pub fn case(name: &str) -> Option<Case> {
         "tool snapshot" => of(Reply, json!({}), json!({ "full": true, "target": "#pane", "find": "Lower", "part": 2 })),
         "tool read" => of(Reply, json!({}), json!({ "target": "#pane", "part": 2 })),
         "tool tabs" => popup(of(Tabs, json!({ "action": "switch", "tab": "Arguments" }), json!({ "action": "close", "tab": "Other" }))),
-        "tool wait_for" | "action wait_for" => of(Verdict, json!({ "text": "Third", "timeout_ms": 0 }), json!({ "text": "First", "timeout_ms": 1 }))
-            .or(json!({ "selector": "#none", "timeout_ms": 0 }), json!({ "selector": "#a" })),
+        "tool wait_for" | "action wait_for" => of(Verdict, json!({ "text": "Third", "timeout_ms": 0 }), json!({ "text": "First" }))
+            .or(json!({ "selector": "#none", "timeout_ms": 0 }), json!({ "selector": "#a", "timeout_ms": 1 })),
         "tool screenshot" => of(Reply, json!({}), json!({ "target": "#pane", "full": true, "annotate": true })),
         "tool logs" => after("open", json!({ "url": "SITE/" }), of(Reply, json!({ "kind": "console" }), json!({ "kind": "requests" }))),
         "tool run" => of(Server, json!({ "flow": "press a" }), json!({ "flow": "press b" })),

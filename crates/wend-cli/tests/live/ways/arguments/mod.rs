@@ -58,8 +58,6 @@ impl Bench {
             ("allow-host", "127.0.0.1".into()),
             ("available-file-path", self.home.path("up").display().to_string()),
             ("state-dir", self.home.path("state").display().to_string()),
-            ("search-url", self.site.url("/other?q={query}")),
-            ("enable-api-actions", "true".into()),
             ("timeout", "1".into()),
         ]
     }
@@ -94,14 +92,16 @@ impl Bench {
                 requests.map(line).filter(|line| name == "hover" || !line.contains("?over")).collect()
             }),
             Shows::Files => reply.map(|_| {
-                let new = files_under(&self.home.path("state/runs")).into_iter().filter(|own| !old_files.contains(own));
+                let new = files_under(&self.home.path("state/runs"))
+                    .into_iter()
+                    .filter(|own| !old_files.contains(own) && !own.ends_with("trajectory.jsonl"));
                 new.map(|path| format!("{} {}\n", path.file_name().unwrap().display(), content_of(&path))).collect()
             }),
         };
         if needs_session {
             way.reset();
         }
-        let varying = Regex::new(r"@e\d+|\b[0-9A-F]{4}\b|\b\d+ ms\b|run-[0-9a-f-]+").unwrap();
+        let varying = Regex::new(r"@e\d+|(?i:tab) [0-9A-F]{4}\b|\b\d+ ms\b|run-[0-9a-f-]+").unwrap();
         shown.map(|text| varying.replace_all(&text, "").into_owned())
     }
 
@@ -137,12 +137,11 @@ impl Bench {
     }
 }
 
-/// The files that steps have left, in order, without wend's own records.
+/// The files under a folder, in order.
 fn files_under(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     let mut files: Vec<_> =
         entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect();
-    files.retain(|path| path.extension().is_some_and(|ending| ending != "jsonl"));
     files.sort();
     files
 }

@@ -2,6 +2,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use std::path::PathBuf;
+
 use serde_json::{Map, Value, json};
 use wend_agent::{Action, Session, Settings, Step, Target, Tool, Verb, Wend};
 use wend_browser_use::table::{ACTIONS, Signature, action_name};
@@ -9,12 +11,11 @@ use wend_core::declaration::Declaration;
 use wend_core::parameter::Kind;
 
 use super::super::wire::Lines;
-use super::{Bench, Offered, Way};
+use super::{Bench, Offered, Way, files_under};
 use crate::harness::{Client, Ran};
 
 fn flags(bench: &Bench) -> Vec<String> {
-    let takes_value = |(name, _): &(&str, String)| *name != "enable-api-actions";
-    bench.settings().into_iter().filter(takes_value).map(|(name, value)| format!("--{name}={value}")).collect()
+    bench.settings().into_iter().map(|(name, value)| format!("--{name}={value}")).collect()
 }
 
 fn digest(bytes: impl Hash) -> String {
@@ -145,13 +146,14 @@ impl Drop for Shell<'_> {
 pub struct Nexo {
     plugin: Lines,
     listed: Value,
+    runs: PathBuf,
 }
 
 impl Nexo {
     pub fn new(bench: &Bench) -> Self {
         let mut plugin = Lines::to(bench.home.command(&["nexo"]).args(flags(bench)));
         let listed = plugin.request("initialize", json!({}))["result"]["tools"].take();
-        Self { plugin, listed }
+        Self { plugin, listed, runs: bench.home.path("state/runs") }
     }
 }
 
@@ -165,6 +167,11 @@ impl Way for Nexo {
         in_turn(calls, |case, arguments| {
             let call = json!({ "plugin_id": "browser", "tool_name": tool_for(case).name, "args": arguments });
             let reply = self.plugin.request("tool.invoke", call);
+            // nexo's reply does not say how long a wait took, and the trajectory does.
+            if reply["result"]["found"] == false {
+                let trajectory = std::fs::read_to_string(files_under(&self.runs).pop().unwrap()).unwrap();
+                return Err(trajectory.lines().last().unwrap().parse::<Value>().unwrap()["error"].to_string());
+            }
             if reply["result"]["ok"] == true {
                 Ok(reply["result"].to_string())
             } else {
@@ -237,6 +244,8 @@ impl Actions {
         for (name, value) in bench.settings() {
             settings.set(name, &value).unwrap();
         }
+        settings.set("search-url", &bench.site.url("/other?q={query}")).unwrap();
+        settings.set("enable-api-actions", "true").unwrap();
         let wend = Wend::new(settings).unwrap();
         Self { runtime: tokio::runtime::Runtime::new().unwrap(), session: wend.session(), wend }
     }
