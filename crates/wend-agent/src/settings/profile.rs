@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use wend_core::text::{Quoted, nearest, text_of};
 use wend_session::error::Result;
 
