@@ -73,10 +73,10 @@ impl Audit {
 
     fn add(&mut self, finding: Finding) {
         self.decisions += 1;
-        if category(&finding.check.refusal) != category(&finding.now) {
-            if let Some(divergences) = &mut self.divergences {
-                divergences.push(finding.clone());
-            }
+        if category(&finding.check.refusal) != category(&finding.now)
+            && let Some(divergences) = &mut self.divergences
+        {
+            divergences.push(finding.clone());
         }
         self.refusals.extend(finding.check.refusal.is_some().then_some(finding));
     }
