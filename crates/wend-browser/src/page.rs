@@ -6,9 +6,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
 use url::Url;
+use wend_core::candidates::CandidateSet;
 use wend_core::evidence::ledger::Shown;
 use wend_core::evidence::message::Message;
-use wend_core::fingerprint::Lineup;
 use wend_core::matching::Purpose;
 use wend_core::notice::Dialog;
 use wend_core::page::Snapshot;
@@ -103,7 +103,7 @@ impl Page {
         let frames = state.tab().into_iter().flat_map(|tab| tab.frames.values());
         let addresses: Vec<_> = frames.filter_map(|frame| frame.url.parse().ok()).collect();
         let names = self.shared().vault.names();
-        names.filter(|name| addresses.iter().any(|url| state.policy.entrusts(name, url))).map(Into::into).collect()
+        names.filter(|name| addresses.iter().any(|url| state.policy.allows_secret(name, url))).map(Into::into).collect()
     }
 
     pub async fn observe(&self, scope: Scope<'_>) -> Result<Snapshot> {
@@ -124,10 +124,11 @@ impl Page {
         &self,
         name: &str,
         near: Option<&str>,
-        choose: impl FnOnce(&Lineup) -> Option<(usize, T)>,
+        choose: impl FnOnce(&CandidateSet) -> Option<(usize, T)>,
     ) -> Result<Option<(Element, T)>> {
         let (found, matches) = locate::find(self.tabs(), call::Find { name, near, lineup: true, cells: false }).await?;
-        let lineup = Lineup { candidates: found.candidates, landmarks: found.landmarks, sections: found.sections };
+        let lineup =
+            CandidateSet { candidates: found.candidates, landmarks: found.landmarks, sections: found.sections };
         let Some((at, why)) = choose(&lineup) else { return Ok(None) };
         Ok(Some((matches[at].element().await?, why)))
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use url::Url;
-use wend_core::policy::{Category, Checkable, Facts, MAX_ROBOTS_BYTES, Permit, Request, Robots, RobotsSay, Site};
+use wend_core::policy::{Category, Checkable, Facts, MAX_ROBOTS_BYTES, Permit, Request, Robots, RobotsDecision, Site};
 
 use crate::egress::DialError;
 use crate::state::{Shared, navigation_facts};
@@ -68,7 +68,7 @@ impl Requests<'_> {
 
     /// What robots.txt says of `url`, unless the operator has lifted that.
     pub async fn robots_facts(&self, url: &Url) -> Option<Facts> {
-        let is_lifted = self.0.lock().policy.lifts(Category::Robots, Site::of(url).as_ref());
+        let is_lifted = self.0.lock().policy.allows(Category::Robots, Site::of(url).as_ref());
         if is_lifted { None } else { Some(Facts::Robots { url: url.clone(), says: self.robots(url).await }) }
     }
 
@@ -119,12 +119,14 @@ impl Requests<'_> {
         })
     }
 
-    pub(crate) async fn robots(&self, url: &Url) -> RobotsSay {
+    pub(crate) async fn robots(&self, url: &Url) -> RobotsDecision {
         let entry = self.0.lock().robots.entry(url);
         match entry.get_or_try_init(|| self.fetch_robots(url)).await {
             Ok(robots) => robots.say(url),
             // A site that cannot be dialled gives no page either, and the browser will say why.
-            Err(_) if Site::of(url).is_some_and(|site| self.0.lock().dial_error(&site).is_some()) => RobotsSay::Allowed,
+            Err(_) if Site::of(url).is_some_and(|site| self.0.lock().dial_error(&site).is_some()) => {
+                RobotsDecision::Allowed
+            }
             Err(why) => Robots::Unreachable(why).say(url),
         }
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tokio::time::Instant;
-use wend_core::evidence::input::Intention;
+use wend_core::evidence::input::InputIntent;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::policy::Facts;
 use wend_core::report::{Fate, InputNumber, Write};
@@ -33,7 +33,7 @@ impl Writes<'_> {
 
     /// What the page sends and shows from now on follows from this input. `is_declared` says that the input writes,
     /// although its request may be a GET.
-    pub fn begin_input(self, intention: Intention, is_declared: bool, timeout: Duration) -> InputNumber {
+    pub fn begin_input(self, intention: InputIntent, is_declared: bool, timeout: Duration) -> InputNumber {
         self.0.lock().writes.begin_input(intention, is_declared, timeout)
     }
 

@@ -1,4 +1,4 @@
-//! What changed between two looks at a page, in the fewest lines.
+//! What changed between two snapshots of a page, in the fewest lines.
 
 use std::collections::HashSet;
 
@@ -57,12 +57,16 @@ fn compare(before: &Snapshot, after: &Snapshot, expected: &[Ref]) -> Vec<String>
     // A dialog covers everything behind it at once, which is not worth a line each.
     let uncovered = |page: &Snapshot| -> Vec<Node> {
         let mut nodes = page.nodes.clone();
-        nodes.iter_mut().for_each(|node| node.detail.states.retain(|state| state != "covered"));
+        for node in &mut nodes {
+            node.detail.states.retain(|state| state != "covered");
+        }
         nodes
     };
-    let (old, new) = (uncovered(before), uncovered(after));
+    let old = uncovered(before);
+    let new = uncovered(after);
     let refs = |nodes: &[Node]| nodes.iter().filter_map(|node| node.reference).collect::<HashSet<_>>();
-    let (old_refs, new_refs) = (refs(&old), refs(&new));
+    let old_refs = refs(&old);
+    let new_refs = refs(&new);
     let old_lines: HashSet<_> = old.iter().collect();
     let covered =
         |page: &Snapshot| page.nodes.iter().filter(|node| node.detail.states.iter().any(|s| s == "covered")).count();
@@ -81,10 +85,11 @@ fn compare(before: &Snapshot, after: &Snapshot, expected: &[Ref]) -> Vec<String>
         }
         gone.extend(old[went].iter().filter(|node| !node.reference.is_some_and(|r| new_refs.contains(&r))));
         for at in came {
-            let (node, shown) = (&new[at], &after.nodes[at]);
+            let node = &new[at];
+            let shown = &after.nodes[at];
             match node.reference.filter(|reference| old_refs.contains(reference)) {
                 Some(reference) if expected.contains(&reference) && !is_invalid(node) && !old_lines.contains(node) => {}
-                Some(_) if old_lines.contains(node) => lines.push(format!("~ {shown} moved{}", endpoint(&new, at))),
+                Some(_) if old_lines.contains(node) => lines.push(format!("~ {shown} moved{}", position(&new, at))),
                 Some(_) => lines.push(format!("~ {shown}")),
                 None => lines.push(format!("+{:depth$} {}", "", brief(shown, 2000), depth = usize::from(node.depth))),
             }
@@ -105,8 +110,8 @@ fn compare(before: &Snapshot, after: &Snapshot, expected: &[Ref]) -> Vec<String>
     lines
 }
 
-/// Where a line now stands: in which group, or else after what.
-fn endpoint(nodes: &[Node], at: usize) -> String {
+/// Names a moved line's new position: its group, or else the line before it.
+fn position(nodes: &[Node], at: usize) -> String {
     let name = |node: &Node| Node { role: node.role.clone(), name: clip(&node.name, 40), ..Node::default() };
     let group = nodes[..at].iter().rfind(|node| node.depth < nodes[at].depth).filter(|group| !group.name.is_empty());
     match (group, nodes[..at].last()) {

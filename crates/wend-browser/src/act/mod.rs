@@ -32,7 +32,7 @@ use crate::highlight::highlight;
 use crate::recorder::Confidential;
 use crate::script::Call;
 use crate::script::call::{self, Arm};
-use crate::script::types::{FieldInfo, InputIntent, Point, TimerOwner};
+use crate::script::types::{FieldInfo, GuardMode, Point, TimerOwner};
 use crate::state::{Activity, Shared, Tab, World};
 use crate::tabs::Tabs;
 use crate::{Error, Result};
@@ -267,7 +267,7 @@ async fn begin(tabs: &Tabs, op: &Op, receiver: Option<&Element>, cause: Option<C
             // The action that opened the dialog goes on from here.
             shared.update(|state| state.activity.running = true);
             let (armed, input) = (shared.lock().activity.armed.clone(), Some(TimerOwner::Press));
-            let rearm = Arm { intent: InputIntent::Anything, id: 0, timers: OTHER_TIMERS.as_millis(), input };
+            let rearm = Arm { intent: GuardMode::Anything, id: 0, timers: OTHER_TIMERS.as_millis(), input };
             for world in armed {
                 Frame::new(shared, world).send(rearm.clone());
             }
@@ -277,12 +277,12 @@ async fn begin(tabs: &Tabs, op: &Op, receiver: Option<&Element>, cause: Option<C
             shared.update(|state| state.activity = Activity { running: true, ..Activity::default() });
             return Ok(None);
         }
-        Op::Click { .. } => (InputIntent::Press, OTHER_TIMERS),
-        Op::Drag { .. } => (InputIntent::Drag, OTHER_TIMERS),
-        Op::Hover { .. } => (InputIntent::Hover, OTHER_TIMERS),
-        Op::Type { .. } => (InputIntent::Keys, TYPING_TIMERS),
-        Op::Press { .. } | Op::TypeSecret { .. } => (InputIntent::Anything, TYPING_TIMERS),
-        _ => (InputIntent::Anything, OTHER_TIMERS),
+        Op::Click { .. } => (GuardMode::Press, OTHER_TIMERS),
+        Op::Drag { .. } => (GuardMode::Drag, OTHER_TIMERS),
+        Op::Hover { .. } => (GuardMode::Hover, OTHER_TIMERS),
+        Op::Type { .. } => (GuardMode::Keys, TYPING_TIMERS),
+        Op::Press { .. } | Op::TypeSecret { .. } => (GuardMode::Anything, TYPING_TIMERS),
+        _ => (GuardMode::Anything, OTHER_TIMERS),
     };
     let mut frames = match receiver {
         Some(element) => element.frame.ancestors()?,
@@ -313,8 +313,8 @@ async fn begin(tabs: &Tabs, op: &Op, receiver: Option<&Element>, cause: Option<C
     let arm = |at: usize| {
         let (intent, id) = match intent {
             _ if at == 0 => (intent, receiver.map_or(0, |element| element.id)),
-            InputIntent::Press | InputIntent::Drag => (InputIntent::Nothing, 0),
-            _ => (InputIntent::Anything, 0),
+            GuardMode::Press | GuardMode::Drag => (GuardMode::Nothing, 0),
+            _ => (GuardMode::Anything, 0),
         };
         Arm { intent, id, timers: if at < involved { timers } else { BYSTANDER_TIMERS }.as_millis(), input }
     };

@@ -13,7 +13,7 @@ use std::time::Duration;
 use tokio::sync::OnceCell;
 use tokio::time::Instant;
 use url::{Origin, Url};
-use wend_core::policy::{Refusal, Robots, RobotsSay, Site};
+use wend_core::policy::{Refusal, Robots, RobotsDecision, Site};
 
 pub use self::resend::{ResendRisk, WriteGuard, WritesInFlight};
 pub use self::upstream::Upstream;
@@ -93,7 +93,7 @@ impl RobotsFiles {
     }
 
     /// What the site's file says, if it has been read already.
-    pub fn known(&self, url: &Url) -> Option<RobotsSay> {
+    pub fn known(&self, url: &Url) -> Option<RobotsDecision> {
         Some(self.0.get(&url.origin())?.1.get()?.say(url))
     }
 }

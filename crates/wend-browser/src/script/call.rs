@@ -12,7 +12,7 @@ use wend_core::evidence::message::Message;
 use wend_core::table::Since;
 
 use super::bundles::{BROWSER_USE, Bundle, CORE, EXTRAS};
-use super::types::{self, ChangeScope, InputIntent, InputOutcome, Point, RawLabel, TimerOwner, Timers, Unchecked};
+use super::types::{self, ChangeScope, GuardMode, InputOutcome, Point, RawLabel, TimerOwner, Timers, Unchecked};
 use super::{Call, function_name};
 
 macro_rules! calls {
@@ -63,7 +63,7 @@ calls! {
         AcceptsDrop {} -> bool;
         AfterInput { scope: ChangeScope, outcome: InputOutcome } -> ();
         Annotate { marks: Vec<(u32, String)> } -> ();
-        Arm { intent: InputIntent, id: u32, timers: u128, input: Option<TimerOwner> } -> ();
+        Arm { intent: GuardMode, id: u32, timers: u128, input: Option<TimerOwner> } -> ();
         AwaitDeferred { wanted: Timers, limit: u128 } -> Timers;
         BeforeInput { id: u32, sends: bool } -> types::ChangedFields;
         Changed {} -> ();

@@ -18,7 +18,7 @@ pub struct Unchecked<T>(#[schemars(with = "Value")] pub T);
 /// The input that `guard.js` lets through to a document.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum InputIntent {
+pub enum GuardMode {
     Press,
     Drag,
     Hover,

@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::download::{Remote, download, size};
-use super::is_file_name;
+use super::download::{RemoteFile, download, size};
 use crate::choice::variable;
 use crate::error::misconfigured;
+use crate::provider::is_file_name;
 use crate::{Environment, Error, http};
 
 const USUAL_QUANT: &str = "q4_k_m";
@@ -39,10 +39,11 @@ impl<'a> Repository<'a> {
     ) -> Result<(PathBuf, Option<PathBuf>), Error> {
         let parent = cache.join("models").join(self.owner).join(self.name);
         let quant = self.quant.as_deref().unwrap_or("default");
-        let (folder, unfinished) = (parent.join(quant), parent.join(format!(".{quant}")));
+        let folder = parent.join(quant);
+        let unfinished = parent.join(format!(".{quant}"));
         let io = |error: io::Error| Error::Server(format!("could not keep the model in {}: {error}", parent.display()));
         if !folder.exists() {
-            // Nothing is asked of the hub, either, where nobody could say yes.
+            // If nobody can confirm the download, the hub is not contacted at all.
             let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
             if !is_wanted && !can_ask {
                 return misconfigured(format!("{self} has not been downloaded. Pass --provider local to download it"));
@@ -78,10 +79,10 @@ impl<'a> Repository<'a> {
     }
 
     /// Every part of the wanted quantisation, and the smallest projector.
-    fn choose(&self, files: Vec<Remote>) -> Result<Vec<Remote>, Error> {
+    fn choose(&self, files: Vec<RemoteFile>) -> Result<Vec<RemoteFile>, Error> {
         let (projectors, mut weights): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| is_projector(&file.path));
         let has =
-            |file: &Remote, quant: &str| file.path.to_lowercase().split(['-', '.', '/']).any(|word| word == quant);
+            |file: &RemoteFile, quant: &str| file.path.to_lowercase().split(['-', '.', '/']).any(|word| word == quant);
         let wanted = weights.iter().find(|file| has(file, self.quant.as_deref().unwrap_or(USUAL_QUANT)));
         let Some(first) = wanted.or(weights.first().filter(|_| self.quant.is_none())) else {
             let names: Vec<_> = weights.iter().take(30).map(|file| file.path.as_str()).collect();
@@ -98,11 +99,11 @@ impl<'a> Repository<'a> {
 impl std::fmt::Display for Repository<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}/{}", self.owner, self.name)?;
-        self.quant.iter().try_for_each(|quant| write!(f, ":{quant}"))
+        self.quant.as_ref().map_or(Ok(()), |quant| write!(f, ":{quant}"))
     }
 }
 
-/// Safe as a part of a path and of a URL.
+/// Whether the name is safe as a part of a path and of a URL.
 fn is_plain_name(name: &str) -> bool {
     !name.is_empty() && !name.starts_with('.') && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }
@@ -118,8 +119,8 @@ fn without_part(path: &str) -> &str {
 
 async fn confirm(question: String) -> bool {
     let _ = write!(io::stderr(), "{question}");
-    let answer = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await;
-    matches!(answer, Ok(Some(Ok(line))) if matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
+    let response = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await;
+    matches!(response, Ok(Some(Ok(line))) if matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 struct Hub {
@@ -146,27 +147,25 @@ impl Hub {
         if let Ok(mut all) = url.path_segments_mut() {
             all.pop_if_empty().extend(segments).extend(path.split('/'));
         }
-        self.token.iter().fold(self.client.get(url), |request, token| request.bearer_auth(token))
+        let request = self.client.get(url);
+        if let Some(token) = &self.token { request.bearer_auth(token) } else { request }
     }
 
-    async fn list(&self, repository: &Repository<'_>) -> Result<Vec<Remote>, Error> {
-        let mut request = self.get(&["api", "models", repository.owner, repository.name, "tree"], "main").build();
-        request.iter_mut().for_each(|request| request.url_mut().set_query(Some("recursive=true")));
-        let listed = match request {
-            Ok(request) => {
-                http::json(reqwest::RequestBuilder::from_parts(self.client.clone(), request), Duration::from_secs(30))
-                    .await
-            }
-            Err(_) => return misconfigured("HF_TOKEN holds a character that no token has. Copy it again"),
+    async fn list(&self, repository: &Repository<'_>) -> Result<Vec<RemoteFile>, Error> {
+        let Ok(mut request) = self.get(&["api", "models", repository.owner, repository.name, "tree"], "main").build()
+        else {
+            return misconfigured("HF_TOKEN holds a character that no token has. Copy it again");
         };
-        let listed = listed.map_err(|why| {
+        request.url_mut().set_query(Some("recursive=true"));
+        let request = reqwest::RequestBuilder::from_parts(self.client.clone(), request);
+        let listed = http::json(request, Duration::from_secs(30)).await.map_err(|why| {
             Error::Server(format!(
                 "could not list the files of {repository}: {why}. Check its name, and HF_TOKEN if it is gated"
             ))
         })?;
         let files = listed.as_array().into_iter().flatten().filter_map(|file| {
             let path = file["path"].as_str().filter(|path| is_file_name(path) && path.split('/').all(is_plain_name))?;
-            Some(Remote {
+            Some(RemoteFile {
                 path: path.into(),
                 bytes: file["size"].as_u64()?,
                 sha256: file["lfs"]["oid"].as_str().map(Into::into),

@@ -10,8 +10,8 @@ use jsonschema::Validator;
 use serde_json::{Value, json};
 
 use crate::Unusable;
-use crate::extract::{json_object, split_thoughts};
-use crate::failure::tidy;
+use crate::error::one_line;
+use crate::extract::{json_object, list, split_thoughts};
 
 const MAX_BYTES: usize = 256 << 10;
 const MAX_DEPTH: usize = 64;
@@ -37,11 +37,11 @@ impl Schema {
         }
         let validator = jsonschema::validator_for(&source);
         let validator =
-            validator.map_err(|error| format!("this is not a valid JSON Schema: {}", tidy(&error.to_string())))?;
+            validator.map_err(|error| format!("this is not a valid JSON Schema: {}", one_line(&error.to_string())))?;
         Ok(Self { validator: Some(validator), ..Self::explained(name, source) })
     }
 
-    /// For a caller whose prompt explains the shape, and who judges the output itself.
+    /// A schema for a caller whose prompt explains the shape, and who validates the output itself.
     pub fn explained(name: &str, source: Value) -> Self {
         Self { name: name.into(), source, validator: None, dialects: Default::default() }
     }
@@ -66,7 +66,7 @@ impl Schema {
         restore::restore(&self.source, &self.source, &mut value);
         let problems = self.validator.iter().flat_map(|validator| validator.iter_errors(&value)).take(3);
         let problems: Vec<_> =
-            problems.map(|error| tidy(&format!("{} {}", error.instance_path(), error.masked()))).collect();
+            problems.map(|error| one_line(&format!("{} {}", error.instance_path(), error.masked()))).collect();
         if problems.is_empty() { Ok(value) } else { Err(Unusable::Invalid(problems.join("; "))) }
     }
 
@@ -97,7 +97,7 @@ impl Schema {
         })
     }
 
-    /// For the end of the system message.
+    /// The request for this shape, which ends the system message.
     pub(crate) fn instruction(&self) -> String {
         format!("Answer with one JSON object that fits this schema:\n{}", self.written(Dialect::Plain))
     }
@@ -114,10 +114,6 @@ fn depth(value: &Value) -> usize {
 /// What a local `$ref` in `schema` points to.
 fn referent<'a>(root: &'a Value, schema: &Value) -> Option<&'a Value> {
     root.pointer(schema["$ref"].as_str()?.strip_prefix('#')?)
-}
-
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
 }
 
 /// `type` is one name or a list of them.

@@ -29,7 +29,7 @@ pub fn body(call: &Call<'_>, mut body: Value) -> Value {
     body
 }
 
-/// A blank block is an error.
+/// Anthropic rejects a blank text block.
 fn text_block(text: &str) -> Option<Value> {
     (!text.trim().is_empty()).then(|| json!({ "type": "text", "text": text }))
 }
@@ -58,7 +58,8 @@ pub fn parse_reply(reply: &Value) -> Option<Reply> {
         _ => None,
     };
     let usage = &reply["usage"];
-    let (read, written) = (usage["cache_read_input_tokens"].as_u64(), usage["cache_creation_input_tokens"].as_u64());
+    let read = usage["cache_read_input_tokens"].as_u64();
+    let written = usage["cache_creation_input_tokens"].as_u64();
     Some(Reply {
         text: call.map_or_else(|| joined("text"), |call| call["input"].to_string()),
         reasoning: joined("thinking"),

@@ -1,4 +1,4 @@
-//! The four wire formats. Each turns a [`Call`] into a body, and a body into what was [`Reply`].
+//! The four wire formats. Each turns a [`Call`] into a body, and a response into a [`Reply`].
 
 mod anthropic;
 mod gemini;
@@ -13,16 +13,9 @@ use url::Url;
 use crate::choice::variable;
 use crate::endpoint::Endpoint;
 use crate::error::misconfigured;
-use crate::provider::Id;
+use crate::extract::list;
+use crate::provider::{Id, Wire};
 use crate::{Environment, Error, Image, Part, Schema, Unusable, Usage};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Wire {
-    OpenAi,
-    Anthropic,
-    Gemini,
-    Ollama,
-}
 
 /// A question, as one model can take it.
 pub struct Call<'a> {
@@ -53,7 +46,7 @@ pub struct Reply {
 }
 
 impl Wire {
-    /// Adds the call to `fields`, which hold the knobs.
+    /// Adds the call to `fields`, which hold the sampling settings.
     pub fn body(self, call: &Call<'_>, fields: Value) -> Result<Value, Error> {
         match self {
             Self::OpenAi => Ok(openai::body(call, fields)),
@@ -151,10 +144,6 @@ impl Call<'_> {
             Error::Configuration(format!("{name} fetches no image from a URL. Give the image as a file"))
         })
     }
-}
-
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
 }
 
 fn text(value: &Value) -> String {

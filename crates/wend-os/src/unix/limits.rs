@@ -13,13 +13,14 @@ const MEASURING_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The program that is running, even if its file has been replaced since.
 pub fn own_program() -> io::Result<Command> {
-    let (path, running) = (std::env::current_exe()?, Path::new("/proc/self/exe"));
+    let path = std::env::current_exe()?;
+    let running = Path::new("/proc/self/exe");
     let mut command = Command::new(if running.exists() { running } else { &path });
     command.arg0(path);
     Ok(command)
 }
 
-/// From now on this process ends if it takes more, and leaves no core file.
+/// From now on this process ends if it exceeds the limits, and leaves no core file.
 pub fn limit_self(memory_bytes: u64, cpu: Duration) -> io::Result<()> {
     lower(Resource::Core, 0, 0)?;
     lower(Resource::Cpu, cpu.as_secs(), cpu.as_secs() + 1)?;
@@ -31,7 +32,7 @@ pub fn limit_self(memory_bytes: u64, cpu: Duration) -> io::Result<()> {
         while resident_bytes().is_none_or(|bytes| bytes <= memory_bytes) {
             std::thread::sleep(MEASURING_INTERVAL);
         }
-        std::process::exit(crate::isolate::OUT_OF_MEMORY_STATUS)
+        std::process::exit(crate::OUT_OF_MEMORY_STATUS)
     };
     std::thread::Builder::new().spawn(watch).map(drop)
 }

@@ -26,7 +26,7 @@ impl Pipeline<'_> {
         };
         let print = found.as_ref().ok().and_then(|element| element.fingerprint.as_deref());
         let known = &known.as_described(description, print);
-        if print.is_some_and(|print| print.is_plainly(known, description)) {
+        if print.is_some_and(|print| print.is_unchanged_from(known, description)) {
             return Ok((found?, None));
         }
         // Namesakes are few, and are enough where one of them has the keys too.
@@ -82,7 +82,9 @@ impl Pipeline<'_> {
         match (&self.trace.locators, asked) {
             (LocatorDetail::Thorough(_), Target::Described(description)) if description.number.is_some() => {
                 let among = generator.among(description).await;
-                sighting.fingerprint.iter_mut().for_each(|print| print.among = Some(among));
+                if let Some(print) = &mut sighting.fingerprint {
+                    print.among = Some(among);
+                }
             }
             (LocatorDetail::Off, _) => {}
             _ if is_literal => {}

@@ -9,7 +9,7 @@ use std::time::Duration;
 use futures_util::future::{self, BoxFuture};
 pub use requests::{AllowedRequest, PausedResponse, follow_answer};
 use tokio::time::Instant;
-use wend_core::evidence::input::Intention;
+use wend_core::evidence::input::InputIntent;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::evidence::message::{Message, Place};
 use wend_core::evidence::request::looks_like_telemetry;
@@ -65,7 +65,7 @@ impl WriteTracker {
         self.left.values_mut().for_each(|left| *left = Instant::now());
     }
 
-    pub fn begin_input(&mut self, intention: Intention, is_declared: bool, timeout: Duration) -> InputNumber {
+    pub fn begin_input(&mut self, intention: InputIntent, is_declared: bool, timeout: Duration) -> InputNumber {
         (self.is_declared, self.timeout) = (is_declared, timeout);
         self.ledger.begin_input(intention)
     }
