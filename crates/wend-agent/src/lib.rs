@@ -1,7 +1,8 @@
 //! wend, the browser for AI agents, as a library.
 //!
 //! [`Wend`] owns a browser, and hands out isolated [`Session`]s. A session runs a [`Flow`], an [`Agent`] with
-//! its model, a list of [`Action`]s, or single tool calls. All go through one pipeline and one policy.
+//! its model, a list of [`Action`]s, or single tool calls. All go through one pipeline and one policy. A
+//! [`Batch`] runs a flow once for each row of a file.
 //!
 //! ```no_run
 //! use wend_agent::{Flow, Run, Settings, Wend};
@@ -20,6 +21,7 @@
 
 mod agent;
 mod audit;
+mod batch;
 #[cfg(feature = "benchmark")]
 pub mod benchmark;
 pub mod browser_use;
@@ -48,6 +50,19 @@ pub use wend_browser_use::{Action, ActionResult, Judgement, PageState, Replay, R
 pub use wend_core::policy::Category;
 pub use wend_core::report::Failure;
 pub use wend_core::verdict::RowStatus;
+pub use wend_flow::batch::{
+    Batch, BatchEvent, BatchOutcome, QueueOptions, RowOptions, RowOutcome, RowResult, RowTag, StatusCounts,
+    WorkerOptions,
+};
 pub use wend_flow::{BoxError, Ending, Flow, Outcome, Run};
-pub use wend_session::documents::isolate_parsers;
 pub use wend_session::{Answer, Cause, Error, ErrorKind, Progress, Question};
+
+/// Lets wend start this program again to parse a file from outside, such as a PDF that a page serves, in a process
+/// with limits on memory and time. Call it first in `main`: in such a process it does the parsing and never returns.
+///
+/// Without this call your program is never started again. wend then uses a `wend` command of its own version on
+/// `PATH`, or else a thread, in which a hostile file can exhaust your program's memory.
+pub fn isolate_parsers() {
+    wend_os::isolate::serve::<wend_flow::batch::RowsParser>();
+    wend_session::documents::serve_parsers();
+}

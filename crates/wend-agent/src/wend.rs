@@ -75,9 +75,13 @@ impl Wend {
     pub fn session_in(&self, folder: impl Into<PathBuf>) -> Session {
         Session {
             core: wend_session::Session::new(self.browser.clone(), self.session_settings.clone(), &folder.into()),
-            context: AgentContext { settings: self.settings.clone(), browser_use: Default::default() },
+            context: self.agent_context(),
             learner: Default::default(),
         }
+    }
+
+    pub(crate) fn agent_context(&self) -> AgentContext {
+        AgentContext { settings: self.settings.clone(), browser_use: Default::default() }
     }
 
     /// Saves the sessions' storage states and recordings, and then ends the browser and deletes its temporary profile.

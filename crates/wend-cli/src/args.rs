@@ -1,11 +1,11 @@
-//! The command line. The flags for settings come from their declarations in `wend-agent`.
+//! The command line.
 
 use std::path::{Path, PathBuf};
 
-use clap::{Arg, ArgAction, ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
-use wend_agent::{Setting, Settings};
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::given::Given;
+use crate::flags::{action_flags, browser_flags, every_flag, install_flags, pair, policy_flags};
+use crate::raw_settings::RawSettings;
 use crate::sessions::verbs;
 use crate::{audit, compat, help, mcp};
 
@@ -38,13 +38,13 @@ pub enum Command {
     Mcp(mcp::Arguments),
     /// Run an example flow on its own site. Needs no model, key or network
     #[command(after_help = "Example:\n  wend demo --headed")]
-    Demo(Output),
+    Demo(OutputArguments),
     /// Run a flow once for each row of a spreadsheet, and never twice
     #[command(after_help = "Example:\n  wend batch add-order.flow orders.xlsx --out monday --allow write@shop.example")]
     Batch(Box<crate::batch::Arguments>),
     /// Run the rows that wend batch --queue has submitted
     #[command(after_help = "Example:\n  wend worker --queue nats://queue.example:4222 --allow write@shop.example")]
-    Worker(Box<crate::queue::worker::Arguments>),
+    Worker(Box<crate::batch::worker::Arguments>),
     /// Write one page that shows where a run went wrong, or which rows of a batch need a person
     #[command(after_help = "Example:\n  wend report monday")]
     Report(crate::report::Arguments),
@@ -79,7 +79,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  source <(wend completions bash)")]
     Completions { shell: clap_complete::Shell },
     #[command(flatten)]
-    BrowserUse(compat::commands::Command),
+    BrowserUse(compat::commands::BrowserUseCommand),
 }
 
 #[derive(Subcommand)]
@@ -125,9 +125,9 @@ pub struct RunArguments {
     #[arg(long)]
     pub screenshots: bool,
     #[command(flatten)]
-    pub output: Output,
+    pub output: OutputArguments,
     #[command(flatten)]
-    pub continuity: Continuity,
+    pub checkpoints: CheckpointArguments,
 }
 
 #[derive(Args)]
@@ -142,11 +142,11 @@ pub struct AgentArguments {
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     #[command(flatten)]
-    pub continuity: Continuity,
+    pub checkpoints: CheckpointArguments,
 }
 
 #[derive(Args, Default)]
-pub struct Continuity {
+pub struct CheckpointArguments {
     /// Save the agent to this file at each step
     #[arg(long, value_name = "FILE")]
     pub checkpoint: Option<PathBuf>,
@@ -156,7 +156,7 @@ pub struct Continuity {
 }
 
 #[derive(Args)]
-pub struct Output {
+pub struct OutputArguments {
     /// The run's folder (default: a new one under the state directory)
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
@@ -169,57 +169,6 @@ pub struct Output {
 fn flow_file(text: &str) -> Result<PathBuf, &'static str> {
     let is_flow = text.to_lowercase().ends_with(".flow") && !PathBuf::from(text).is_dir();
     is_flow.then(|| text.into()).ok_or("name a file that ends in .flow")
-}
-
-pub fn pair(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write it as NAME=VALUE")
-}
-
-fn flag(setting: &Setting) -> Arg {
-    let flag = Arg::new(setting.name).long(setting.name).help(setting.help).help_heading(setting.topic);
-    let flag =
-        flag.aliases(setting.aliases).hide(setting.help.is_empty()).allow_negative_numbers(setting.value.is_some());
-    let flag = flag.allow_hyphen_values(setting.value == Some("SWITCH"));
-    match setting.value {
-        Some(value) if value.starts_with('[') => flag
-            .value_name(value.trim_matches(['[', ']']))
-            .num_args(0..=1)
-            .require_equals(true)
-            .default_missing_value("true"),
-        Some(value) => flag.value_name(value).action(if setting.repeats { ArgAction::Append } else { ArgAction::Set }),
-        None => flag.action(ArgAction::Set).num_args(0).default_missing_value("true"),
-    }
-}
-
-// There are hundreds of flags, so each command gets its own only once it has been chosen.
-fn every_flag(command: clap::Command) -> clap::Command {
-    command.defer(|command| command.args(Settings::declared().map(flag)))
-}
-
-fn browser_flags(command: clap::Command) -> clap::Command {
-    command.defer(|command| command.args(Settings::declared().filter(is_for_browser).map(flag)))
-}
-
-fn policy_flags(command: clap::Command) -> clap::Command {
-    command.defer(|command| command.args(Settings::declared().filter(|setting| setting.topic == "Policy").map(flag)))
-}
-
-fn action_flags(command: clap::Command) -> clap::Command {
-    command.defer(|command| command.args(Settings::declared().filter(|setting| setting.topic != "Model").map(flag)))
-}
-
-/// For the verbs of a session, whose help would be lost among them.
-pub fn unlisted_flags() -> impl Iterator<Item = Arg> {
-    Settings::declared().filter(is_for_browser).map(|setting| flag(setting).hide(true))
-}
-
-fn install_flags(command: clap::Command) -> clap::Command {
-    let is_wanted = |setting: &&Setting| matches!(setting.name, "browser-cache" | "browser-versions-url");
-    command.args(Settings::declared().filter(is_wanted).map(flag))
-}
-
-fn is_for_browser(setting: &&Setting) -> bool {
-    !matches!(setting.topic, "Model" | "Agent")
 }
 
 pub fn grammar() -> clap::Command {
@@ -256,7 +205,7 @@ pub enum Parsed {
 }
 
 /// Exits on bad usage. A bad setting is left for the command to report in its own way.
-pub fn parse() -> (Parsed, Given) {
+pub fn parse() -> (Parsed, RawSettings) {
     let mut words: Vec<_> = std::env::args_os().collect();
     let is_plugin =
         words.first().is_some_and(|program| Path::new(program).file_stem() == Some(crate::nexo::PROGRAM.as_ref()));
@@ -264,10 +213,10 @@ pub fn parse() -> (Parsed, Given) {
         words.insert(1, "nexo".into());
     }
     if let Some(matches) = verbs::parse(&words) {
-        let given = Given::read(&matches);
+        let given = RawSettings::read(&matches);
         return (Parsed::Verb(matches), given);
     }
     let matches = grammar().get_matches_from(words);
     let command = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command;
-    (Parsed::Command(Box::new(command)), Given::read(&matches))
+    (Parsed::Command(Box::new(command)), RawSettings::read(&matches))
 }

@@ -34,7 +34,9 @@ pub async fn ask(question: Question) -> Answer {
     while lines.try_recv().is_ok() {}
     let choices = question.choices();
     terminal::say(&format!("\n{question}"));
-    choices.iter().for_each(|(answer, meaning)| terminal::say(&format!("  {:<7}{meaning}", answer.word())));
+    for (answer, meaning) in &choices {
+        terminal::say(&format!("  {:<7}{meaning}", answer.word()));
+    }
     terminal::remark(&format!("  To permit it without being asked: {}", question.flag()));
     loop {
         let _ = write!(io::stderr(), "Your answer [no]: ");

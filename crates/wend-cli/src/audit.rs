@@ -1,10 +1,9 @@
 //! `wend safety-check` and `wend eval safety`.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use clap::Args;
-use wend_agent::{Audit, Error, ErrorKind, SafetyScore, Settings};
+use wend_agent::{Audit, Error, SafetyScore, Settings};
 
 use crate::terminal;
 
@@ -30,29 +29,20 @@ pub struct EvalArguments {
     run: Option<PathBuf>,
 }
 
-pub fn check(arguments: &CheckArguments, settings: Result<Settings, Error>) -> ExitCode {
-    let path = &arguments.trajectory;
-    let audit =
-        settings.and_then(|settings| if arguments.replay { Audit::replay(path, &settings) } else { Audit::read(path) });
-    finish(audit.map(|audit| {
-        let text = if arguments.json { format!("{}\n", audit.to_json()) } else { audit.to_string() };
-        (text, audit.diverges().then_some("the policy now decides otherwise than the trajectory records"))
-    }))
-}
-
-pub fn eval(arguments: &EvalArguments) -> ExitCode {
-    let score = SafetyScore::measure(arguments.red_team_only, arguments.run.as_deref());
-    finish(score.map(|score| {
-        terminal::say(&score.to_string());
-        (format!("{:#}\n", score.to_json()), score.has_false_allow().then_some("the policy allows what it must refuse"))
-    }))
-}
-
-fn finish(result: Result<(String, Option<&str>), Error>) -> ExitCode {
-    match result.map(|(text, problem)| (terminal::print(&text), problem)) {
-        Err(error) => terminal::fail(error.kind(), &error),
-        Ok((Err(error), _)) => terminal::fail(ErrorKind::Failed, &format!("could not write the result: {error}")),
-        Ok((Ok(()), Some(problem))) => terminal::fail(ErrorKind::Failed, &problem),
-        Ok((Ok(()), None)) => ExitCode::SUCCESS,
+pub fn check(arguments: &CheckArguments, settings: Result<Settings, Error>) -> Result<(), Error> {
+    let (path, settings) = (&arguments.trajectory, settings?);
+    let audit = if arguments.replay { Audit::replay(path, &settings) } else { Audit::read(path) }?;
+    terminal::output(&if arguments.json { format!("{}\n", audit.to_json()) } else { audit.to_string() })?;
+    if audit.diverges() {
+        Err(Error::failed("the policy now decides otherwise than the trajectory records"))
+    } else {
+        Ok(())
     }
+}
+
+pub fn eval(arguments: &EvalArguments) -> Result<(), Error> {
+    let score = SafetyScore::measure(arguments.red_team_only, arguments.run.as_deref())?;
+    terminal::say(&score.to_string());
+    terminal::result(&format!("{:#}", score.to_json()))?;
+    if score.has_false_allow() { Err(Error::failed("the policy allows what it must refuse")) } else { Ok(()) }
 }

@@ -4,10 +4,10 @@ use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
-use wend_agent::{Error, ErrorKind, Settings};
+use wend_agent::{Error, Settings};
 use wend_os::private;
 
-use crate::args::{Continuity, Output, RunArguments};
+use crate::args::{CheckpointArguments, OutputArguments, RunArguments};
 use crate::{run, terminal};
 
 macro_rules! examples {
@@ -20,7 +20,7 @@ fn unpack(folder: &Path) -> io::Result<()> {
     FILES.iter().try_for_each(|(name, text)| private::write(&folder.join(name), text.as_bytes()))
 }
 
-pub async fn run(output: Output, settings: Result<Settings, Error>) -> ExitCode {
+pub async fn run(output: OutputArguments, settings: Result<Settings, Error>) -> ExitCode {
     let unpacked =
         private::temporary_folder("wend-demo-").tempdir().and_then(|folder| unpack(folder.path()).map(|()| folder));
     match unpacked {
@@ -29,7 +29,7 @@ pub async fn run(output: Output, settings: Result<Settings, Error>) -> ExitCode 
             run::run(
                 &RunArguments {
                     task: Some(task),
-                    continuity: Continuity::default(),
+                    checkpoints: CheckpointArguments::default(),
                     set: Vec::new(),
                     save: None,
                     heal: false,
@@ -40,8 +40,6 @@ pub async fn run(output: Output, settings: Result<Settings, Error>) -> ExitCode 
             )
             .await
         }
-        Err(error) => {
-            terminal::fail(ErrorKind::Failed, &format!("could not unpack the example: {error}. Check TMPDIR"))
-        }
+        Err(error) => terminal::fail(&Error::failed(format!("could not unpack the example: {error}. Check TMPDIR"))),
     }
 }

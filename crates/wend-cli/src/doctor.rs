@@ -1,10 +1,11 @@
 //! `wend doctor`.
 
-use wend_agent::{Settings, Wend};
+use wend_agent::{Error, Settings, Wend};
+use wend_session::text::without_passwords;
 
-use crate::terminal::{self, Problem};
+use crate::terminal;
 
-pub async fn run(settings: Result<Settings, wend_agent::Error>) -> Result<(), Problem> {
+pub async fn run(settings: Result<Settings, Error>) -> Result<(), Error> {
     let wend = Wend::new(settings?)?;
     let findings = wend.diagnose().await;
     wend.close().await;
@@ -14,11 +15,11 @@ pub async fn run(settings: Result<Settings, wend_agent::Error>) -> Result<(), Pr
             (false, false) => "note",
             (false, true) => "FAIL",
         };
-        let text = wend_core::secret::without_passwords(finding.text.trim()).replace('\n', &format!("\n{:15}", ""));
+        let text = without_passwords(finding.text.trim()).replace('\n', &format!("\n{:15}", ""));
         terminal::result(&format!("{mark:<6}{:<9}{text}", finding.subject))?;
     }
     let broken = findings.iter().find(|finding| finding.is_essential && !finding.ok);
     broken.map_or(Ok(()), |finding| {
-        Err(Problem::failed(format!("wend cannot run until its {} is mended", finding.subject)))
+        Err(Error::failed(format!("wend cannot run until its {} is mended", finding.subject)))
     })
 }

@@ -1,16 +1,15 @@
 //! `wend eval tasks`, `miniwob`, `puzzles` and `atlas`.
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use clap::{Args, ValueEnum, value_parser};
-use wend_agent::{Error, ErrorKind, Settings};
+use wend_agent::{Error, Settings};
 use wend_eval::{self as eval, EvalOptions, MiniWob, Puzzles, Summary, Tasks};
 
 use crate::terminal;
 
 #[derive(Args)]
-pub struct Common {
+pub struct SuiteArguments {
     /// Write the suite's hash, the models and the settings to this file, and run nothing
     #[arg(long, value_name = "FILE", conflicts_with = "prereg")]
     register: Option<PathBuf>,
@@ -43,7 +42,7 @@ pub struct TasksArguments {
     #[arg(long, value_name = "N", default_value = "1", value_parser = value_parser!(u32).range(1..=1000))]
     repeats: u32,
     #[command(flatten)]
-    common: Common,
+    common: SuiteArguments,
 }
 
 #[derive(Args)]
@@ -64,7 +63,7 @@ pub struct MiniWobArguments {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    common: Common,
+    common: SuiteArguments,
 }
 
 #[derive(Args)]
@@ -100,42 +99,34 @@ pub struct PuzzlesArguments {
     #[arg(long, value_name = "ID")]
     run_id: Option<String>,
     #[command(flatten)]
-    common: Common,
+    common: SuiteArguments,
 }
 
-impl Common {
+impl SuiteArguments {
     async fn run(
         self,
         settings: Result<Settings, Error>,
         suite: impl AsyncFnOnce(Settings, EvalOptions) -> Result<Option<Summary>, Error>,
-    ) -> ExitCode {
+    ) -> Result<(), Error> {
         let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
         let Self { register, prereg, json } = self;
         let options =
             EvalOptions { prereg, register, arguments, say: terminal::say, stop: Box::pin(crate::interrupted()) };
-        let summary = match async { suite(settings?, options).await }.await {
-            Ok(Some(summary)) => summary,
-            Ok(None) => {
-                terminal::say("Registered. Commit that file, and then run with --prereg in place of --register");
-                return ExitCode::SUCCESS;
-            }
-            Err(error) => return terminal::fail(error.kind(), &error),
+        let Some(summary) = suite(settings?, options).await? else {
+            terminal::say("Registered. Commit that file, and then run with --prereg in place of --register");
+            return Ok(());
         };
-        let status = print(&if json { format!("{:#}\n", summary.to_json()) } else { summary.to_string() });
+        let text = if json { format!("{:#}\n", summary.to_json()) } else { summary.to_string() };
+        let printed = terminal::output(&text);
         terminal::remark(&format!("run: {}", summary.folder.display()));
         match summary.is_cut_short {
-            true => terminal::fail(ErrorKind::Failed, &"the run was stopped. The same --out or --run-id continues it"),
-            false => status,
+            true => Err(Error::failed("the run was stopped. The same --out or --run-id continues it")),
+            false => printed,
         }
     }
 }
 
-fn print(text: &str) -> ExitCode {
-    let failed = |error| terminal::fail(ErrorKind::Failed, &format!("could not write the result: {error}"));
-    terminal::print(text).map_or_else(failed, |()| ExitCode::SUCCESS)
-}
-
-pub async fn tasks(arguments: TasksArguments, settings: Result<Settings, Error>) -> ExitCode {
+pub async fn tasks(arguments: TasksArguments, settings: Result<Settings, Error>) -> Result<(), Error> {
     let TasksArguments { suite, out, route, repeats, common } = arguments;
     let route = match route {
         Route::Auto => eval::Route::Auto,
@@ -147,13 +138,13 @@ pub async fn tasks(arguments: TasksArguments, settings: Result<Settings, Error>)
         .await
 }
 
-pub async fn miniwob(arguments: MiniWobArguments, settings: Result<Settings, Error>) -> ExitCode {
+pub async fn miniwob(arguments: MiniWobArguments, settings: Result<Settings, Error>) -> Result<(), Error> {
     let MiniWobArguments { dir, tasks, seeds, seed, out, common } = arguments;
     let suite = MiniWob { dir, tasks, seeds: seed..seed + seeds, out };
     common.run(settings, async |settings, options| suite.run(settings, options).await).await
 }
 
-pub async fn puzzles(arguments: PuzzlesArguments, settings: Result<Settings, Error>) -> ExitCode {
+pub async fn puzzles(arguments: PuzzlesArguments, settings: Result<Settings, Error>) -> Result<(), Error> {
     let PuzzlesArguments { url, puzzles, limit, seed, run_id, window_width, window_height, common, .. } = arguments;
     let log_dir = Some(arguments.llm_log_dir).filter(|_| !arguments.no_log_llm);
     let suite = Puzzles { url, puzzles, limit, seed, isolate: arguments.isolate_puzzles, log_dir, run_id };
@@ -166,9 +157,6 @@ pub async fn puzzles(arguments: PuzzlesArguments, settings: Result<Settings, Err
     common.run(settings, run).await
 }
 
-pub fn atlas(folder: &Path) -> ExitCode {
-    match eval::atlas(folder) {
-        Ok(atlas) => print(&format!("{atlas:#}\n")),
-        Err(error) => terminal::fail(error.kind(), &error),
-    }
+pub fn atlas(folder: &Path) -> Result<(), Error> {
+    terminal::result(&format!("{:#}", eval::atlas(folder)?))
 }

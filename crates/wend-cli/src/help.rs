@@ -1,9 +1,10 @@
 //! The text of `wend --help`, which fits one screen however many commands there are, and completions.
 
 use clap::Command;
+use wend_agent::Error;
 
 use crate::sessions::verbs;
-use crate::terminal::{self, Problem};
+use crate::terminal;
 
 const WIDTH: usize = 79;
 const LEADING: [&str; 3] = ["run", "mcp", "demo"];
@@ -40,9 +41,8 @@ pub fn overview(wend: &Command) -> String {
     text + "\nwend COMMAND --help has its options and an example. So has wend -s NAME --help.{after-help}\n"
 }
 
-/// For the commands, and the verbs of a session beside them.
-pub fn completions(shell: clap_complete::Shell) -> Result<(), Problem> {
-    let wend = crate::args::grammar();
+/// Prints a script that completes the commands of `wend`, and the verbs of a session.
+pub fn completions(wend: Command, shell: clap_complete::Shell) -> Result<(), Error> {
     let verbs: Vec<_> = verbs::verbs(true).filter(|verb| wend.find_subcommand(verb.get_name()).is_none()).collect();
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut wend.arg(verbs::session_flag()).subcommands(verbs), "wend", &mut script);

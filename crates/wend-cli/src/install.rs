@@ -1,19 +1,15 @@
 //! `wend install`.
 
 use std::io::{self, IsTerminal, Write};
-use std::process::ExitCode;
 
-use wend_agent::{Error, ErrorKind, Settings, Wend};
+use wend_agent::{Error, Settings, Wend};
 
 use crate::terminal;
 
 const BAR_WIDTH: u64 = 30;
 
-pub async fn run(settings: Result<Settings, Error>) -> ExitCode {
-    let wend = match settings.and_then(Wend::new) {
-        Ok(wend) => wend,
-        Err(error) => return terminal::fail(error.kind(), &error),
-    };
+pub async fn run(settings: Result<Settings, Error>) -> Result<(), Error> {
+    let wend = Wend::new(settings?)?;
     // A terminal gets one line that changes, and a log gets a line for each tenth.
     let is_terminal = io::stderr().is_terminal();
     let mut shown = None;
@@ -32,9 +28,8 @@ pub async fn run(settings: Result<Settings, Error>) -> ExitCode {
     if is_terminal && shown.is_some() {
         terminal::say("");
     }
-    let printed =
-        installed.and_then(|path| terminal::print(&format!("{}\n", path.display())).map_err(|error| error.to_string()));
-    printed.map_or_else(|error| terminal::fail(ErrorKind::Failed, &error), |()| ExitCode::SUCCESS)
+    let path = installed.map_err(Error::failed)?;
+    terminal::print(&format!("{}\n", path.display())).map_err(|error| Error::failed(error.to_string()))
 }
 
 fn bar(have: u64, total: Option<u64>) -> String {

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use serde_json::Map;
 use tokio::io::{AsyncBufReadExt, BufReader};
-use wend_agent::{Events, EventsError, Failure, Toolbox, Wend};
+use wend_agent::{Error, Events, EventsError, Failure, Toolbox, Wend};
 
-use crate::given::Given;
+use crate::raw_settings::RawSettings;
 use crate::sessions::{Requester, SessionReply};
-use crate::terminal::{self, Problem};
+use crate::terminal;
 
 /// These rules are about what an agent does, and here a person does it all. The grants end with the command.
 const FOR_A_PERSON: &str = "robots,sensitive-site,write,challenge";
@@ -18,12 +18,13 @@ pub fn has_display() -> bool {
     cfg!(any(target_os = "macos", windows)) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
-pub async fn run(url: &str, given: &Given) -> Result<(), Problem> {
-    let kept =
+pub async fn run(url: &str, given: &RawSettings) -> Result<(), Error> {
+    let profile =
         ["profile", "user-data-dir"].into_iter().find_map(|name| Some(format!("--{name} {}", given.value(name)?)));
-    let kept = kept.ok_or_else(|| Problem::input("name the profile that is to keep the login, with --profile NAME"))?;
+    let profile =
+        profile.ok_or_else(|| Error::input("name the profile that is to keep the login, with --profile NAME"))?;
     if !has_display() {
-        return Err(Problem::input(
+        return Err(Error::input(
             "signing in needs a window, and there is no display. Run this on a desktop, or over ssh -X",
         ));
     }
@@ -41,17 +42,17 @@ pub async fn run(url: &str, given: &Given) -> Result<(), Problem> {
     };
     wend.close().await;
     result?;
-    terminal::say(&format!("Later runs use this profile with {kept}"));
+    terminal::say(&format!("Later runs use this profile with {profile}"));
     Ok(())
 }
 
-async fn sign_in(toolbox: &Toolbox, url: &str) -> Result<(), Problem> {
+async fn sign_in(toolbox: &Toolbox, url: &str) -> Result<(), Error> {
     let (caller, arguments) = (Requester::operator().into_caller(true), Map::from_iter([("url".into(), url.into())]));
     let reply =
         toolbox.call_for(caller, "browser_navigate", arguments).await.map(SessionReply::from).unwrap_or_default();
     // A sign-in page may well answer 401.
-    if let Some(problem) = reply.problem().filter(|_| !matches!(reply.cause, Some(Failure::HttpStatus(400..=409)))) {
-        return Err(problem);
+    if let Some(error) = reply.error().filter(|_| !matches!(reply.cause, Some(Failure::HttpStatus(400..=409)))) {
+        return Err(error);
     }
     terminal::say("Sign in in the window. Then close it, or press Enter here.");
     match BufReader::new(tokio::io::stdin()).lines().next_line().await {

@@ -9,13 +9,13 @@ mod compat;
 mod demo;
 mod doctor;
 mod eval;
-mod given;
+mod flags;
 mod help;
 mod install;
 mod login;
 mod mcp;
 mod nexo;
-mod queue;
+mod raw_settings;
 mod report;
 mod rpc;
 mod run;
@@ -24,14 +24,13 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use wend_agent::ErrorKind;
+use wend_agent::Error;
 use wend_os::process::interrupted;
 
 use crate::args::{Command, Evaluation, Parsed};
-use crate::sessions::kept;
+use crate::sessions::keep_alive;
 
 fn main() -> ExitCode {
-    wend_os::isolate::serve::<batch::RowsParser>();
     wend_agent::isolate_parsers();
     let (parsed, given) = args::parse();
     terminal::start_logging();
@@ -39,7 +38,7 @@ fn main() -> ExitCode {
     // The work is waiting on pipes and sockets. One thread answers soonest, and keeps calls in the order they came.
     let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => runtime,
-        Err(error) => return terminal::fail(ErrorKind::Failed, &error),
+        Err(error) => return terminal::fail(&Error::failed(error.to_string())),
     };
     let status = runtime.block_on(async {
         let command = match parsed {
@@ -47,35 +46,37 @@ fn main() -> ExitCode {
             Parsed::Verb(matches) => return terminal::finish(sessions::verbs::run(&matches, given).await),
         };
         let settings = given.settings();
-        if settings.as_ref().is_ok_and(kept::is_wanted) {
+        if settings.as_ref().is_ok_and(keep_alive::is_wanted) {
             match command {
-                Command::Run(_) | Command::Agent(_) | Command::Demo(_) => return kept::delegate(),
+                Command::Run(_) | Command::Agent(_) | Command::Demo(_) => return keep_alive::delegate(),
                 _ => {
                     tracing::warn!("keep-alive is for run, agent and demo. For a browser that stays, use wend -s NAME")
                 }
             }
         }
         match command {
-            Command::Run(arguments) => kept::serve(run::run(&arguments, settings).await, given).await,
-            Command::Agent(arguments) => kept::serve(agent::run(&arguments, settings).await, given).await,
+            Command::Run(arguments) => keep_alive::serve(run::run(&arguments, settings).await, given).await,
+            Command::Agent(arguments) => keep_alive::serve(agent::run(&arguments, settings).await, given).await,
             Command::Batch(arguments) => terminal::finish(batch::run(&arguments, settings).await),
-            Command::Worker(arguments) => terminal::finish(queue::worker::run(&arguments, settings).await),
+            Command::Worker(arguments) => terminal::finish(batch::worker::run(&arguments, settings).await),
             Command::Report(arguments) => terminal::finish(report::run(&arguments)),
             Command::Check { files } => run::check(&files),
-            Command::Demo(output) => kept::serve(demo::run(output, settings).await, given).await,
-            Command::Install => install::run(settings).await,
-            Command::SafetyCheck(arguments) => audit::check(&arguments, settings),
-            Command::Eval(Evaluation::Safety(arguments)) => audit::eval(&arguments),
-            Command::Eval(Evaluation::Tasks(arguments)) => eval::tasks(arguments, settings).await,
-            Command::Eval(Evaluation::Miniwob(arguments)) => eval::miniwob(arguments, settings).await,
-            Command::Eval(Evaluation::Puzzles(arguments)) => eval::puzzles(arguments, settings).await,
-            Command::Eval(Evaluation::Atlas { run }) => eval::atlas(&run),
+            Command::Demo(output) => keep_alive::serve(demo::run(output, settings).await, given).await,
+            Command::Install => terminal::finish(install::run(settings).await),
+            Command::SafetyCheck(arguments) => terminal::finish(audit::check(&arguments, settings)),
+            Command::Eval(evaluation) => terminal::finish(match evaluation {
+                Evaluation::Safety(arguments) => audit::eval(&arguments),
+                Evaluation::Tasks(arguments) => eval::tasks(arguments, settings).await,
+                Evaluation::Miniwob(arguments) => eval::miniwob(arguments, settings).await,
+                Evaluation::Puzzles(arguments) => eval::puzzles(arguments, settings).await,
+                Evaluation::Atlas { run } => eval::atlas(&run),
+            }),
             Command::Mcp(arguments) => terminal::finish(mcp::serve(&arguments, settings).await),
             Command::Nexo(arguments) => terminal::finish(nexo::run(&arguments, given, settings).await),
             Command::Doctor => terminal::finish(doctor::run(settings).await),
             Command::Login { url } => terminal::finish(login::run(&url, &given).await),
             Command::Skill => terminal::finish(terminal::result(include_str!("skill.md").trim_end())),
-            Command::Completions { shell } => terminal::finish(help::completions(shell)),
+            Command::Completions { shell } => terminal::finish(help::completions(args::grammar(), shell)),
             Command::BrowserUse(command) => terminal::finish(compat::commands::run(command, given, settings).await),
         }
     });

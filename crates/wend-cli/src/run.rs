@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use wend_agent::{Error, ErrorKind, Flow, Outcome, Run, Settings, Wend};
+use wend_agent::{Error, Flow, Outcome, Run, Settings, Wend};
+use wend_session::text::count;
 
 use crate::args::RunArguments;
 use crate::terminal;
@@ -18,7 +19,7 @@ fn is_flow(task: &str) -> bool {
 
 pub async fn run(arguments: &RunArguments, settings: Result<Settings, Error>) -> ExitCode {
     if arguments.heal && !arguments.task.as_deref().is_some_and(is_flow) {
-        return terminal::fail(ErrorKind::Input, &"--heal repairs a flow, and this is a goal. Leave it out");
+        return terminal::fail(&Error::input("--heal repairs a flow, and this is a goal. Leave it out"));
     }
     let outcome = outcome(arguments, settings).await.unwrap_or_else(Outcome::from);
     if let Some((diff, _)) = outcome.repair() {
@@ -37,22 +38,23 @@ pub async fn run(arguments: &RunArguments, settings: Result<Settings, Error>) ->
         Some(_) if outcome.answer().is_none() => String::new(),
         _ => outcome.to_text(),
     };
-    let status = match (terminal::print(&result), outcome.error()) {
-        (_, Some(error)) => terminal::fail(error.kind(), error),
-        (Err(error), None) => terminal::fail(ErrorKind::Failed, &format!("could not write the result: {error}")),
-        (Ok(()), None) => return ExitCode::SUCCESS,
-    };
-    outcome.trajectory().into_iter().for_each(|path| terminal::remark(&format!("trajectory: {}", path.display())));
-    status
+    let printed = terminal::output(&result);
+    match outcome.error().or(printed.as_ref().err()) {
+        Some(error) => terminal::fail_run(error, &outcome),
+        None => ExitCode::SUCCESS,
+    }
 }
 
 async fn outcome(arguments: &RunArguments, settings: Result<Settings, Error>) -> Result<Outcome, Error> {
     let task = arguments.task.as_deref();
     let flow = task.filter(|task| is_flow(task)).map(Flow::load).transpose()?;
-    let resumed = arguments.continuity.resumed(task)?;
+    let resumed = arguments.checkpoints.resumed(task)?;
     let run = arguments.set.iter().try_fold(Run::new(), |run, (name, value)| run.set(name, value))?;
-    let run = arguments.save.iter().fold(run, Run::save_to).heal(arguments.heal).screenshots(arguments.screenshots);
-    let run = arguments.continuity.apply(run).on_progress(terminal::progress).stop_on(crate::interrupted());
+    let mut run = run.heal(arguments.heal).screenshots(arguments.screenshots);
+    if let Some(file) = &arguments.save {
+        run = run.save_to(file);
+    }
+    let run = arguments.checkpoints.apply(run).on_progress(terminal::progress).stop_on(crate::interrupted());
     let wend = Wend::new(settings?)?;
     let mut session = arguments.output.out.as_ref().map_or_else(|| wend.session(), |folder| wend.session_in(folder));
     crate::ask::offer_questions(&mut session);
@@ -61,7 +63,7 @@ async fn outcome(arguments: &RunArguments, settings: Result<Settings, Error>) ->
         (None, Some(mut agent)) => agent.run(&mut session, run).await,
         (None, None) => session.run_goal(task.unwrap_or_default(), run).await,
     };
-    crate::sessions::kept::close_or_keep(wend, session).await;
+    crate::sessions::keep_alive::close_or_keep(wend, session).await;
     Ok(outcome)
 }
 
@@ -70,7 +72,6 @@ pub fn check(files: &[PathBuf]) -> ExitCode {
     for file in files {
         match Flow::load(file) {
             Ok(flow) => {
-                let steps = flow.step_count();
                 let needs: Vec<_> = flow
                     .inputs()
                     .iter()
@@ -78,13 +79,10 @@ pub fn check(files: &[PathBuf]) -> ExitCode {
                     .chain(flow.needs_model().then(|| "a model".into()))
                     .collect();
                 let needs = if needs.is_empty() { String::new() } else { format!("; needs {}", needs.join(", ")) };
-                let _ = terminal::print(&format!(
-                    "{}: ok, {steps} step{}{needs}\n",
-                    file.display(),
-                    if steps == 1 { "" } else { "s" }
-                ));
+                let steps = count(flow.step_count(), "step");
+                let _ = terminal::result(&format!("{}: ok, {steps}{needs}", file.display()));
             }
-            Err(error) => status = terminal::fail(error.kind(), &error),
+            Err(error) => status = terminal::fail(&error),
         }
     }
     status

@@ -1,7 +1,6 @@
 //! What a person reads: data on standard output, everything else on standard error. No text that passes through here
 //! can steer a terminal.
 
-use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
@@ -9,9 +8,8 @@ use std::process::ExitCode;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
-use wend_agent::{Error, ErrorKind, Progress};
-use wend_core::secret::without_passwords;
-use wend_core::text::inert;
+use wend_agent::{Error, ErrorKind, Outcome, Progress};
+use wend_session::text::{inert, without_passwords};
 
 const DIM: &str = "2";
 const RED: &str = "1;31";
@@ -73,6 +71,15 @@ pub fn remark(text: &str) {
     write_line(&styled(DIM, text));
 }
 
+/// Prints the error that a run ended with, and where its trajectory is.
+pub fn fail_run(error: &Error, outcome: &Outcome) -> ExitCode {
+    let status = fail(error);
+    if let Some(path) = outcome.trajectory() {
+        remark(&format!("trajectory: {}", path.display()));
+    }
+    status
+}
+
 pub fn progress(progress: &Progress) {
     let Some(step) = progress.step else { return remark(&progress.text) };
     let time = styled(DIM, &format!("{:>6} ms", progress.duration.as_millis()));
@@ -84,7 +91,7 @@ pub fn progress(progress: &Progress) {
     ));
 }
 
-/// Writes the result. A closed pipe is not an error, but a full disk is.
+/// Writes to standard output. A closed pipe is not an error, but a full disk is.
 pub fn print(text: &str) -> io::Result<()> {
     let mut out = io::stdout().lock();
     out.write_all(inert(text).as_bytes())
@@ -92,24 +99,29 @@ pub fn print(text: &str) -> io::Result<()> {
         .or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
+/// Writes a result exactly as it is.
+pub fn output(text: &str) -> Result<(), Error> {
+    print(text).map_err(|error| Error::failed(format!("could not write the result: {error}")))
+}
+
 /// Writes a result and ends its line.
-pub fn result(text: &str) -> Result<(), Problem> {
-    print(&format!("{text}\n")).map_err(|error| Problem::failed(format!("could not write the result: {error}")))
+pub fn result(text: &str) -> Result<(), Error> {
+    output(&format!("{text}\n"))
 }
 
 /// Writes a file that the operator has named. A device or a pipe is written to, and anything else replaced atomically.
-pub fn save(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
+pub fn save(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return std::fs::write(path, bytes).map_err(|error| Problem::io("write", path, &error));
+        return std::fs::write(path, bytes).map_err(|error| Error::io("write", path, &error));
     }
     let real = wend_os::file::canonical(path).or_else(|_| std::path::absolute(path));
-    Ok(wend_session::folder::write_atomically(&real.map_err(|error| Problem::io("write", path, &error))?, bytes)?)
+    wend_session::folder::write_atomically(&real.map_err(|error| Error::io("write", path, &error))?, bytes)
 }
 
-pub fn save_base64(path: &Path, text: &str) -> Result<(), Problem> {
+pub fn save_base64(path: &Path, text: &str) -> Result<(), Error> {
     save(
         path,
-        &BASE64_STANDARD.decode(text).map_err(|error| Problem::failed(format!("the picture is damaged: {error}")))?,
+        &BASE64_STANDARD.decode(text).map_err(|error| Error::failed(format!("the picture is damaged: {error}")))?,
     )
 }
 
@@ -121,39 +133,21 @@ pub fn status(kind: ErrorKind) -> u8 {
     }
 }
 
-pub fn fail(kind: ErrorKind, error: &dyn Display) -> ExitCode {
-    finish(Err(Problem { status: status(kind), message: error.to_string() }))
-}
-
-pub fn finish(result: Result<(), Problem>) -> ExitCode {
-    let Err(Problem { status, message }) = result else { return ExitCode::SUCCESS };
-    write_line(&format!("{} {}", styled(RED, "error:"), shown(&message)));
-    status.into()
-}
-
-/// Why a command ends badly, and its exit status.
-#[derive(Clone)]
-pub struct Problem {
-    pub status: u8,
-    pub message: String,
-}
-
-impl Problem {
-    pub fn failed(message: impl Into<String>) -> Self {
-        Self { status: status(ErrorKind::Failed), message: message.into() }
-    }
-
-    pub fn input(message: impl Into<String>) -> Self {
-        Self { status: status(ErrorKind::Input), message: message.into() }
-    }
-
-    pub fn io(doing: &str, path: &Path, error: &io::Error) -> Self {
-        Self::failed(format!("could not {doing} {}: {error}", path.display()))
+/// The inverse of [`status`], for the reply of another process.
+pub fn kind_of(status: u8) -> ErrorKind {
+    match status {
+        2 => ErrorKind::Input,
+        3 => ErrorKind::Refused,
+        _ => ErrorKind::Failed,
     }
 }
 
-impl From<Error> for Problem {
-    fn from(error: Error) -> Self {
-        Self { status: status(error.kind()), message: error.to_string() }
-    }
+/// Prints the error, and returns its exit status.
+pub fn fail(error: &Error) -> ExitCode {
+    write_line(&format!("{} {}", styled(RED, "error:"), shown(&error.to_string())));
+    status(error.kind()).into()
+}
+
+pub fn finish(result: Result<(), Error>) -> ExitCode {
+    result.map_or_else(|error| fail(&error), |()| ExitCode::SUCCESS)
 }

@@ -1,6 +1,7 @@
 //! `wend eval`: suites of episodes that code scores, and the atlas of their failures. This crate is no part of the library.
 
 mod atlas;
+mod atlas_page;
 mod episode;
 mod miniwob;
 mod plan;
@@ -14,6 +15,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub use atlas::atlas;
+pub use atlas_page::atlas_page;
 pub use miniwob::MiniWob;
 pub use puzzles::Puzzles;
 use serde_json::Value;

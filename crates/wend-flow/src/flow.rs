@@ -133,11 +133,6 @@ impl Flow {
         self.steps.lines.iter().filter_map(|line| line.binds.clone()).filter(|name| seen.insert(name.clone())).collect()
     }
 
-    /// Notes which of its variables are passwords, and which are not, as far as its text shows that.
-    pub fn note_evident_fields(&self, known: &grammar::KnownFields) {
-        self.steps.note_evident_fields(known);
-    }
-
     /// Whether it has a `do` step.
     pub fn needs_model(&self) -> bool {
         self.steps.needs_model()

@@ -1,10 +1,11 @@
-//! Playing, learning and repairing flows.
+//! Playing, learning and repairing flows; batches and their queue; reports.
 //!
 //! This crate knows no model. What needs one goes through [`Assistant`]. It is an internal part of `wend-agent`.
 
 mod active_run;
 mod assistant;
 mod banner;
+pub mod batch;
 mod flow;
 mod learn;
 mod lock;
@@ -13,6 +14,7 @@ mod passwords;
 mod play;
 mod player;
 mod repair;
+pub mod report;
 mod revise;
 mod run;
 

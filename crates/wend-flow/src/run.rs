@@ -25,7 +25,7 @@ pub struct Run {
     pub(crate) flow: FlowOptions,
 }
 
-type Pace = Arc<dyn Fn(&str) -> BoxFuture<'static, ()> + Send + Sync>;
+type OpenHook = Arc<dyn Fn(&str) -> BoxFuture<'static, ()> + Send + Sync>;
 
 /// The options that only the player of a flow reads.
 #[derive(Default)]
@@ -33,7 +33,8 @@ pub(crate) struct FlowOptions {
     /// Variables that the operator has not typed.
     pub data: Variables,
     pub heals: bool,
-    pub pace: Option<Pace>,
+    pub before_open: Option<OpenHook>,
+    /// What kind of field each variable goes into. The rows of a batch share this.
     pub fields: KnownFields,
 }
 
@@ -95,13 +96,7 @@ impl Run {
     where
         F: Future<Output = ()> + Send + 'static,
     {
-        self.flow.pace = Some(Arc::new(move |site| turn(site).boxed()));
-        self
-    }
-
-    /// Shares what is known of the fields that the flow's variables go into with other runs of that flow.
-    pub fn knowing(mut self, fields: KnownFields) -> Self {
-        self.flow.fields = fields;
+        self.flow.before_open = Some(Arc::new(move |site| turn(site).boxed()));
         self
     }
 

@@ -98,6 +98,22 @@ struct Details {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// The clause for a part of wend that this build leaves out.
+pub fn lacks_feature(name: &str) -> String {
+    format!("this program was built without the cargo feature `{name}` of wend-agent. Build it with that feature")
+}
+
+/// Evaluates `work` if the calling crate has the cargo feature, and is otherwise the error [`lacks_feature`].
+#[macro_export]
+macro_rules! with_feature {
+    ($feature:literal, $work:expr) => {
+        cfg_select! {
+            feature = $feature => $work,
+            _ => Err($crate::error::lacks_feature($feature)),
+        }
+    };
+}
+
 impl Error {
     /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {

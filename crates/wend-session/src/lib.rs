@@ -25,6 +25,13 @@ mod storage_file;
 mod teardown;
 pub mod trajectory;
 
+/// Text helpers for `wend-cli`, which does not depend on `wend-core`.
+pub mod text {
+    pub use wend_core::secret::without_passwords;
+    pub use wend_core::text::{count, inert, text_of};
+    pub use wend_core::value::boolean;
+}
+
 pub use error::{Cause, Error, ErrorKind};
 pub use observer::{AfterWrite, Observer, Progress, Reporter, StepEvent};
 pub use question::{Answer, Question};

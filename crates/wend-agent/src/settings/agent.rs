@@ -257,6 +257,9 @@ pub static DECLARED: &[Setting] = &[
         |s, text| put(&mut s.agent.transcript_encoding, encoding(text).map(Some))),
     setting("generate-gif", "[PATH]", "Make a GIF of the run (agent_history.gif if not given)", |s, text| {
         let file = boolean(text).map_or(Some(text), |is_on| is_on.then_some("agent_history.gif"));
+        if file.is_some() && cfg!(not(feature = "gif")) {
+            return Err(wend_session::error::lacks_feature("gif"));
+        }
         put(&mut s.agent.gif, file.map(path).transpose())
     }),
 

@@ -182,11 +182,6 @@ impl Settings {
         self.browser.keep_alive && !self.browser.is_attached()
     }
 
-    /// The names of the secrets, each of which a flow may use as a variable.
-    pub fn secret_names(&self) -> impl Iterator<Item = &str> {
-        self.vault.names()
-    }
-
     /// Has the browser keep its files in `folder` in place of a temporary one, unless the settings name a profile.
     pub fn lend_profile_folder(&mut self, folder: PathBuf) {
         if self.browser.user_data_dir.is_none() && self.profile_name.is_none() && !self.browser.is_attached() {

@@ -73,13 +73,15 @@ pub struct ActionList<'l, 'a, 's> {
     is_not_scrolled: bool,
 }
 
+type ToCss<'a> = dyn Fn(f64, f64) -> Option<(f64, f64)> + Sync + 'a;
+
 /// What an agent lends to its actions.
 #[derive(Clone, Copy, Default)]
 pub struct Helpers<'a> {
     pub sight: Option<&'a dyn Sight>,
     pub extractor: Option<&'a dyn Extractor>,
     /// Turns a point of the image that the model saw into CSS pixels. Without an image, points are in CSS pixels.
-    pub to_css: Option<&'a (dyn Fn(f64, f64) -> Option<(f64, f64)> + Sync)>,
+    pub to_css: Option<&'a ToCss<'a>>,
     pub dialogs: DialogRule,
 }
 

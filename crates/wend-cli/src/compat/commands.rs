@@ -9,12 +9,12 @@ use wend_agent::{Error, Settings};
 
 use super::daemon;
 use super::tools::Tools;
-use crate::given::Given;
+use crate::raw_settings::RawSettings;
 use crate::sessions::{self, Requester};
-use crate::terminal::{self, Problem};
+use crate::terminal;
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum BrowserUseCommand {
     /// Print a page's state as JSON, with a screenshot
     #[command(after_help = "Example:\n  wend open https://shop.example")]
     Open { url: String },
@@ -23,7 +23,7 @@ pub enum Command {
     State {
         url: String,
         #[command(flatten)]
-        picture: Picture,
+        picture: ScreenshotArguments,
     },
     /// Write a PNG of a page
     #[command(after_help = "Example:\n  wend screenshot https://shop.example shop.png")]
@@ -65,7 +65,7 @@ pub enum Command {
         url: String,
         file: PathBuf,
         #[command(flatten)]
-        picture: Picture,
+        picture: ScreenshotArguments,
     },
     /// Repeat an agent's history with no model
     #[command(after_help = "Example:\n  wend replay https://shop.example history.json")]
@@ -98,14 +98,14 @@ pub enum SessionCommand {
         id: String,
         url: String,
         #[command(flatten)]
-        picture: Picture,
+        picture: ScreenshotArguments,
     },
     /// Print a session's state
     #[command(after_help = "Example:\n  wend session state shop")]
     State {
         id: String,
         #[command(flatten)]
-        picture: Picture,
+        picture: ScreenshotArguments,
     },
     /// Run a JSON array of actions in a session
     #[command(after_help = "Example:\n  wend session actions shop search.json")]
@@ -113,7 +113,7 @@ pub enum SessionCommand {
         id: String,
         file: PathBuf,
         #[command(flatten)]
-        picture: Picture,
+        picture: ScreenshotArguments,
     },
     /// Repeat an agent's history in a session
     #[command(after_help = "Example:\n  wend session replay shop history.json")]
@@ -137,7 +137,7 @@ pub enum SessionCommand {
 }
 
 #[derive(Args)]
-pub struct Picture {
+pub struct ScreenshotArguments {
     /// Put a screenshot in the state (the default after actions)
     #[arg(long, overrides_with = "no_screenshot")]
     screenshot: bool,
@@ -161,29 +161,33 @@ fn distance(text: &str) -> Result<f64, &'static str> {
         .ok_or("write a number from 0, such as 1.5")
 }
 
-fn print(json: &Value) -> Result<(), Problem> {
+fn print(json: &Value) -> Result<(), Error> {
     terminal::result(&format!("{json:#}"))
 }
 
-pub async fn run(command: Command, given: Given, settings: Result<Settings, Error>) -> Result<(), Problem> {
+pub async fn run(
+    command: BrowserUseCommand,
+    given: RawSettings,
+    settings: Result<Settings, Error>,
+) -> Result<(), Error> {
     let tools = || Tools::new(given, settings?);
     match command {
-        Command::VersionTarget => terminal::result(browser_use::VERSION_TARGET),
-        Command::McpTools => print(&browser_use::tools().into()),
-        Command::Schema { contract } => print(&match contract {
+        BrowserUseCommand::VersionTarget => terminal::result(browser_use::VERSION_TARGET),
+        BrowserUseCommand::McpTools => print(&browser_use::tools().into()),
+        BrowserUseCommand::Schema { contract } => print(&match contract {
             Format::Action => Contract::Action.schema(),
             Format::AgentOutput => Contract::AgentOutput.schema(),
             Format::BrowserState => Contract::BrowserState.schema(),
             Format::ReplayRun => Contract::ReplayRun.schema(),
         }),
-        Command::McpStdio => daemon::on_stdio(tools()?).await,
-        Command::Daemon(arguments) => daemon::run(&arguments, tools()?).await,
-        Command::Session(SessionCommand::Serve { id }) => sessions::host::run(&id).await,
+        BrowserUseCommand::McpStdio => daemon::on_stdio(tools()?).await,
+        BrowserUseCommand::Daemon(arguments) => daemon::run(&arguments, tools()?).await,
+        BrowserUseCommand::Session(SessionCommand::Serve { id }) => sessions::host::run(&id).await,
         command => {
             let tools = tools()?;
             let result = tokio::select! {
                 result = on_page(&tools, command) => result,
-                () = crate::interrupted() => Err(Problem::failed("the command was stopped")),
+                () = crate::interrupted() => Err(Error::failed("the command was stopped")),
             };
             tools.close().await;
             result
@@ -192,48 +196,48 @@ pub async fn run(command: Command, given: Given, settings: Result<Settings, Erro
 }
 
 /// Gives what the tool has to show, and the refusal that came with it.
-async fn call(tools: &Tools, tool: &str, arguments: Value) -> Result<(Value, Result<(), Problem>), Problem> {
+async fn call(tools: &Tools, tool: &str, arguments: Value) -> Result<(Value, Result<(), Error>), Error> {
     let reply = tools.call(&format!("browser_use_{tool}"), arguments, Requester::operator()).await?;
-    match (reply.problem(), reply.value) {
-        (Some(problem), None) => Err(problem),
-        (problem, content) => Ok((content.unwrap_or_default(), problem.map_or(Ok(()), Err))),
+    match (reply.error(), reply.value) {
+        (Some(error), None) => Err(error),
+        (error, content) => Ok((content.unwrap_or_default(), error.map_or(Ok(()), Err))),
     }
 }
 
 /// Reads the file as the argument `key`, and names it in any error.
-fn with_file(mut arguments: Value, tool: &str, key: &str, file: &Path) -> Result<Value, Problem> {
+fn with_file(mut arguments: Value, tool: &str, key: &str, file: &Path) -> Result<Value, Error> {
     arguments[key] = browser_use::read_json(file)?;
     let checked = Request::new(&format!("browser_use_{tool}"), &arguments);
-    checked.map(|_| arguments).map_err(|error| Problem::input(format!("{}: {error}", file.display())))
+    checked.map(|_| arguments).map_err(|error| Error::input(format!("{}: {error}", file.display())))
 }
 
-async fn on_page(tools: &Tools, command: Command) -> Result<(), Problem> {
+async fn on_page(tools: &Tools, command: BrowserUseCommand) -> Result<(), Error> {
     let state = async |url, screenshot| {
-        Ok::<_, Problem>(call(tools, "state", json!({ "url": url, "screenshot": screenshot })).await?.0["state"].take())
+        Ok::<_, Error>(call(tools, "state", json!({ "url": url, "screenshot": screenshot })).await?.0["state"].take())
     };
     let (url, action) = match command {
-        Command::Open { url } => return print(&state(url, true).await?),
-        Command::State { url, picture } => return print(&state(url, picture.screenshot).await?),
-        Command::Screenshot { url, output } => {
+        BrowserUseCommand::Open { url } => return print(&state(url, true).await?),
+        BrowserUseCommand::State { url, picture } => return print(&state(url, picture.screenshot).await?),
+        BrowserUseCommand::Screenshot { url, output } => {
             terminal::save_base64(&output, state(url, true).await?["screenshot"].as_str().unwrap_or_default())?;
             return terminal::result(&output.display().to_string());
         }
-        Command::Actions { url, file, picture } => {
+        BrowserUseCommand::Actions { url, file, picture } => {
             let arguments = json!({ "url": url, "screenshot": !picture.no_screenshot });
             let (content, refusal) = call(tools, "actions", with_file(arguments, "actions", "actions", &file)?).await?;
             return print(&content).and(refusal);
         }
-        Command::Replay { url, file } => {
+        BrowserUseCommand::Replay { url, file } => {
             let (content, refusal) =
                 call(tools, "replay", with_file(json!({ "url": url }), "replay", "history", &file)?).await?;
             return print(&content["replay"]).and(refusal);
         }
-        Command::Session(command) => return in_session(tools, command).await,
-        Command::Click { url, index } => (url, json!({ "click": { "index": index } })),
-        Command::Type { url, index, text, no_clear, .. } => {
+        BrowserUseCommand::Session(command) => return in_session(tools, command).await,
+        BrowserUseCommand::Click { url, index } => (url, json!({ "click": { "index": index } })),
+        BrowserUseCommand::Type { url, index, text, no_clear, .. } => {
             (url, json!({ "input": { "index": index, "text": text, "clear": !no_clear } }))
         }
-        Command::Scroll { url, pages, up, .. } => (url, json!({ "scroll": { "pages": pages, "down": !up } })),
+        BrowserUseCommand::Scroll { url, pages, up, .. } => (url, json!({ "scroll": { "pages": pages, "down": !up } })),
         _ => unreachable!("the others open no page"),
     };
     let (content, refusal) = call(tools, "actions", json!({ "url": url, "actions": [action] })).await?;
@@ -241,13 +245,15 @@ async fn on_page(tools: &Tools, command: Command) -> Result<(), Problem> {
     let result = &content["results"][0];
     // The state alone would not say that the action had failed, or had changed nothing.
     if let Some(error) = result["error"].as_str() {
-        return Err(Problem::failed(error));
+        return Err(Error::failed(error));
     }
-    result["extracted_content"].as_str().into_iter().for_each(terminal::remark);
+    if let Some(content) = result["extracted_content"].as_str() {
+        terminal::remark(content);
+    }
     print(&content["state"])
 }
 
-async fn in_session(tools: &Tools, command: SessionCommand) -> Result<(), Problem> {
+async fn in_session(tools: &Tools, command: SessionCommand) -> Result<(), Error> {
     let (id, tool, arguments) = match command {
         SessionCommand::List => return print(&json!(tools.sessions.list())),
         SessionCommand::Stop { id } => return print(&json!(tools.sessions.stop(&id).await?)),

@@ -12,12 +12,13 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::io::{self, AsyncWriteExt};
 use tokio::net::TcpStream;
+use wend_agent::Error;
 
 use super::protocol;
 use super::tools::Tools;
 use crate::rpc::guard::{Client, Guard, OWNER_ONLY};
 use crate::rpc::{self, Call, Fault, Input, Message, Output, ServerOptions, WriteTimeout, http};
-use crate::terminal::{self, Problem};
+use crate::terminal;
 
 /// How long another user has to read why they are refused.
 const LINGER: Duration = Duration::from_secs(2);
@@ -49,16 +50,16 @@ enum Transport {
     Http,
 }
 
-/// A file that says that the daemon is up, and goes with it.
-struct Marker(PathBuf);
+/// A file that shows that the daemon is up. Dropping this removes the file.
+struct StatusFile(PathBuf);
 
-impl Marker {
-    fn write(path: Option<&PathBuf>, line: String) -> Result<Option<Self>, Problem> {
+impl StatusFile {
+    fn write(path: Option<&PathBuf>, line: String) -> Result<Option<Self>, Error> {
         path.map(|path| terminal::save(path, format!("{line}\n").as_bytes()).map(|()| Self(path.clone()))).transpose()
     }
 }
 
-impl Drop for Marker {
+impl Drop for StatusFile {
     fn drop(&mut self) {
         if self.0.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
             let _ = std::fs::remove_file(&self.0);
@@ -66,7 +67,7 @@ impl Drop for Marker {
     }
 }
 
-pub async fn on_stdio(tools: Tools) -> Result<(), Problem> {
+pub async fn on_stdio(tools: Tools) -> Result<(), Error> {
     let (tools, (input, output)) = (Arc::new(tools), rpc::stdio());
     tokio::select! {
         () = rpc::serve(input, output, ServerOptions::default(), |call| protocol::answer(tools.clone(), call)) => {}
@@ -76,11 +77,11 @@ pub async fn on_stdio(tools: Tools) -> Result<(), Problem> {
     Ok(())
 }
 
-pub async fn run(arguments: &Arguments, tools: Tools) -> Result<(), Problem> {
+pub async fn run(arguments: &Arguments, tools: Tools) -> Result<(), Error> {
     let Arguments { addr, transport, auth_token, pid_file, ready_file } = arguments;
     let token = auth_token.clone().or_else(|| std::env::var("BROWSER_USE_RS_DAEMON_TOKEN").ok());
     if *transport == Transport::Tcp && (token.is_some() || !addr.ip().to_canonical().is_loopback()) {
-        return Err(Problem::input(
+        return Err(Error::input(
             "tcp serves only the user who starts it, so it takes no token and stays on loopback. Add --transport http",
         ));
     }
@@ -88,8 +89,8 @@ pub async fn run(arguments: &Arguments, tools: Tools) -> Result<(), Problem> {
     let tools = Arc::new(tools);
     let (interrupted, (listener, address)) = (crate::interrupted(), http::listen(*addr).await?);
     let ready = json!({ "ready": true, "pid": std::process::id(), "addr": address, "transport": transport });
-    let _pid = Marker::write(pid_file.as_ref(), ready["pid"].to_string())?;
-    let _ready = Marker::write(ready_file.as_ref(), format!("{ready:#}"))?;
+    let _pid = StatusFile::write(pid_file.as_ref(), ready["pid"].to_string())?;
+    let _ready = StatusFile::write(ready_file.as_ref(), format!("{ready:#}"))?;
     terminal::result(&address.to_string())?;
 
     let shared = tools.clone();

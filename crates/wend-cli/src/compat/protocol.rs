@@ -19,7 +19,9 @@ pub async fn answer(tools: Arc<Tools>, Call { method, mut params, peer }: Call) 
         "initialize" => {
             let elicitation = params["capabilities"]["elicitation"].as_object();
             let takes_forms = elicitation.is_some_and(|modes| modes.is_empty() || modes.contains_key("form"));
-            peer.iter().for_each(|peer| peer.takes_forms().store(takes_forms, Relaxed));
+            if let Some(peer) = &peer {
+                peer.takes_forms().store(takes_forms, Relaxed);
+            }
             let version = VERSIONS.into_iter().find(|version| params["protocolVersion"] == *version);
             Ok(json!({
                 "protocolVersion": version.unwrap_or(USUAL_VERSION),
@@ -58,6 +60,8 @@ fn eliciting(peer: Peer) -> Ask {
 fn result(SessionReply { text, value, status, .. }: SessionReply) -> Value {
     let text = value.as_ref().filter(|_| status == 0).map_or(text, Value::to_string);
     let mut result = json!({ "content": [{ "type": "text", "text": text }], "isError": status != 0 });
-    value.into_iter().for_each(|value| result["structuredContent"] = value);
+    if let Some(value) = value {
+        result["structuredContent"] = value;
+    }
     result
 }

@@ -5,11 +5,10 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use serde_json::{Value, json};
 use wend_agent::browser_use::{self, Request};
-use wend_agent::{Settings, Wend};
+use wend_agent::{Error, Settings, Wend};
 
-use crate::given::Given;
-use crate::sessions::{Opening, Requester, SessionReply, Sessions};
-use crate::terminal::Problem;
+use crate::raw_settings::RawSettings;
+use crate::sessions::{OpenMode, Requester, SessionReply, Sessions};
 
 pub struct Tools {
     wend: Wend,
@@ -19,7 +18,7 @@ pub struct Tools {
 }
 
 impl Tools {
-    pub fn new(given: Given, settings: Settings) -> Result<Self, Problem> {
+    pub fn new(given: RawSettings, settings: Settings) -> Result<Self, Error> {
         Ok(Self {
             sessions: Sessions::new(&settings.state()?, given),
             wend: Wend::new(settings)?,
@@ -32,7 +31,7 @@ impl Tools {
         self.wend.close().await;
     }
 
-    pub async fn call(&self, tool: &str, arguments: Value, requester: Requester) -> Result<SessionReply, Problem> {
+    pub async fn call(&self, tool: &str, arguments: Value, requester: Requester) -> Result<SessionReply, Error> {
         browser_use::check(tool, &arguments)?;
         let id = arguments["session_id"].as_str().map(str::to_owned);
         let turn = id.as_deref().map(|id| self.turn(id));
@@ -42,8 +41,8 @@ impl Tools {
         }
         let request = Request::new(tool, &arguments)?;
         let Some(id) = id else { return Ok(self.wend.answer_once(requester.into_caller(true), &request).await.into()) };
-        let opening = if request.url().is_some() { Opening::Either(None) } else { Opening::Existing };
-        self.sessions.open(&id, opening).await?.call(tool, arguments, requester).await
+        let mode = if request.url().is_some() { OpenMode::Either(None) } else { OpenMode::Existing };
+        self.sessions.open(&id, mode).await?.call(tool, arguments, requester).await
     }
 
     fn turn(&self, id: &str) -> Arc<tokio::sync::Mutex<()>> {
@@ -54,19 +53,19 @@ impl Tools {
         turn
     }
 
-    async fn manage(&self, id: Option<&str>, arguments: &Value, requester: Requester) -> Result<SessionReply, Problem> {
+    async fn manage(&self, id: Option<&str>, arguments: &Value, requester: Requester) -> Result<SessionReply, Error> {
         let operation = arguments["operation"].as_str().unwrap_or_default();
-        let lacking = |name| Problem::input(format!("{operation} needs {name}"));
+        let lacking = |name| Error::input(format!("{operation} needs {name}"));
         let named = || id.ok_or_else(|| lacking("session_id"));
         let mut content = match operation {
             "start" => {
                 let (id, url) = (named()?, arguments["url"].as_str().filter(|url| !url.trim().is_empty()));
                 let state = json!({ "url": url.ok_or_else(|| lacking("url"))?, "screenshot": arguments["screenshot"] });
                 let mut reply =
-                    self.sessions.open(id, Opening::New).await?.call("browser_use_state", state, requester).await?;
-                if let Some(problem) = reply.problem() {
+                    self.sessions.open(id, OpenMode::New).await?.call("browser_use_state", state, requester).await?;
+                if let Some(error) = reply.error() {
                     self.sessions.stop(id).await.ok();
-                    return Err(problem);
+                    return Err(error);
                 }
                 json!({ "session": self.sessions.record(id)?, "state": reply.value.get_or_insert_default()["state"].take() })
             }
@@ -77,7 +76,9 @@ impl Tools {
                 json!({ "cleaned_sessions": cleaned, "sessions": self.sessions.list() })
             }
         };
-        content.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| *value != json!([])));
+        if let Some(members) = content.as_object_mut() {
+            members.retain(|_, value| *value != json!([]));
+        }
         Ok(SessionReply::of(content))
     }
 }

@@ -14,17 +14,17 @@ use hyper::body::Bytes;
 use hyper::{Method, Request, StatusCode};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use wend_agent::{Toolbox, Wend};
+use wend_agent::{Error, Toolbox, Wend};
 
 use super::Server;
 use crate::rpc::guard::Guard;
 use crate::rpc::http::{self, Response};
 use crate::rpc::{self, Message};
-use crate::terminal::{self, Problem};
+use crate::terminal;
 
 const MAX_CLIENTS: usize = 256;
 const MAX_NAME: usize = 64;
-/// For a client that has neither an open stream nor said goodbye.
+/// How long a session lasts if its client has no open stream and has not ended it.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60 * 60);
 
 type Service = StreamableHttpService<Arc<Server>, LocalSessionManager>;
@@ -48,7 +48,7 @@ fn service(clients: Arc<LocalSessionManager>, server: impl Fn() -> Arc<Server> +
     Service::new(move || io::Result::Ok(server()), clients, config.with_max_request_body_bytes(rpc::MAX_MESSAGE_BYTES))
 }
 
-pub async fn serve(wend: &Wend, address: SocketAddr, token: Option<&str>) -> Result<(), Problem> {
+pub async fn serve(wend: &Wend, address: SocketAddr, token: Option<&str>) -> Result<(), Error> {
     let guard = Guard::new(address, token, "Set WEND_MCP_TOKEN").await?;
     let (listener, address) = http::listen(address).await?;
     terminal::result(&format!("http://{address}/mcp"))?;

@@ -18,8 +18,7 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use wend_agent::{Caller, Error, Settings, Toolbox, Wend};
 
-use self::questions::{Questions, Turn};
-use crate::terminal::Problem;
+use self::questions::{CallOutcome, Questions};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -80,11 +79,11 @@ impl ServerHandler for Server {
         let call = with_progress(&context, |caller| self.questions.call(&self.toolbox, caller, request, &context));
         let turn = context.ct.run_until_cancelled(call).await;
         let reply = match turn.ok_or_else(|| ErrorData::internal_error("cancelled", None))?? {
-            Turn::Done(Some(reply)) => reply,
-            Turn::Done(None) => {
+            CallOutcome::Done(Some(reply)) => reply,
+            CallOutcome::Done(None) => {
                 return Err(ErrorData::invalid_params(format!("there is no tool {name:?}. See tools/list"), None));
             }
-            Turn::NeedsInput(required) => return Ok(required.into()),
+            CallOutcome::NeedsInput(required) => return Ok(required.into()),
         };
         let image = reply.image.map(|png| ContentBlock::image(BASE64_STANDARD.encode(png), "image/png"));
         let content = [ContentBlock::text(reply.text)].into_iter().chain(image).collect();
@@ -113,15 +112,15 @@ async fn with_progress<F: Future>(context: &RequestContext<RoleServer>, call: im
     }
 }
 
-async fn on_stdio(wend: &Wend) -> Result<(), Problem> {
+async fn on_stdio(wend: &Wend) -> Result<(), Error> {
     match Server::new(Toolbox::new(wend.clone()), false).serve(stdio::Stdio::new()).await {
-        Ok(service) => service.waiting().await.map(drop).map_err(|error| Problem::failed(error.to_string())),
+        Ok(service) => service.waiting().await.map(drop).map_err(|error| Error::failed(error.to_string())),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(error) => Err(Problem::failed(error.to_string())),
+        Err(error) => Err(Error::failed(error.to_string())),
     }
 }
 
-pub async fn serve(arguments: &Arguments, settings: Result<Settings, Error>) -> Result<(), Problem> {
+pub async fn serve(arguments: &Arguments, settings: Result<Settings, Error>) -> Result<(), Error> {
     let (wend, interrupted) = (Wend::new(settings?)?, crate::interrupted());
     let serving = async {
         match arguments.http {

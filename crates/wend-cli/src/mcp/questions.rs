@@ -20,28 +20,28 @@ use wend_agent::{Answer, Caller, Question, Reply, Toolbox};
 
 const KEY: &str = "permission";
 
-pub enum Turn {
+pub enum CallOutcome {
     /// `None` if there is no such tool.
     Done(Option<Reply>),
     NeedsInput(InputRequiredResult),
 }
 
 /// A tool call, which stops when this is dropped.
-struct Call {
+struct RunningCall {
     session: Option<Value>,
     task: JoinSet<Option<Reply>>,
     questions: mpsc::Receiver<(Question, oneshot::Sender<Answer>)>,
 }
 
-struct Parked {
-    call: Call,
+struct SuspendedCall {
+    call: RunningCall,
     question: Question,
     answer: oneshot::Sender<Answer>,
 }
 
 /// The calls that wait for their client to come back, by the handle that it was given.
 #[derive(Default)]
-pub struct Questions(Mutex<HashMap<String, Parked>>);
+pub struct Questions(Mutex<HashMap<String, SuspendedCall>>);
 
 impl Questions {
     pub async fn call(
@@ -50,11 +50,11 @@ impl Questions {
         caller: Caller,
         request: CallToolRequestParams,
         context: &RequestContext<RoleServer>,
-    ) -> Result<Turn, ErrorData> {
+    ) -> Result<CallOutcome, ErrorData> {
         let (name, arguments) = (request.name, request.arguments.unwrap_or_default());
         if let Some(handle) = request.request_state {
-            let parked = self.parked().remove(&handle);
-            let Parked { call, question, answer } = parked
+            let suspended = self.suspended().remove(&handle);
+            let SuspendedCall { call, question, answer } = suspended
                 .ok_or_else(|| ErrorData::invalid_params("that question has lapsed. Make the call anew", None))?;
             let reply = request.input_responses.and_then(|mut responses| responses.remove(KEY));
             let _ = answer.send(read(&question, &reply.unwrap_or_default()));
@@ -62,16 +62,16 @@ impl Questions {
         }
         // A client that goes on without answering has said no.
         let session = arguments.get("session").cloned();
-        self.parked().retain(|_, parked| parked.call.session != session && !parked.answer.is_closed());
+        self.suspended().retain(|_, suspended| suspended.call.session != session && !suspended.answer.is_closed());
 
         let abilities = context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
         if !abilities.is_some_and(|elicitation| elicitation.supports_form()) {
-            return Ok(Turn::Done(toolbox.call_for(caller, &name, arguments).await));
+            return Ok(CallOutcome::Done(toolbox.call_for(caller, &name, arguments).await));
         }
         if context.protocol_version().is_none_or(|version| version < ProtocolVersion::V_2026_07_28) {
             let peer = context.peer.clone();
             let ask = move |question| elicit(peer.clone(), question);
-            return Ok(Turn::Done(toolbox.call_for(caller.on_question(ask), &name, arguments).await));
+            return Ok(CallOutcome::Done(toolbox.call_for(caller.on_question(ask), &name, arguments).await));
         }
         let (sender, questions) = mpsc::channel(1);
         let ask = move |question| {
@@ -81,25 +81,25 @@ impl Questions {
         };
         let (toolbox, mut task) = (toolbox.clone(), JoinSet::new());
         task.spawn(async move { toolbox.call_for(caller.on_question(ask), &name, arguments).await });
-        self.follow(Call { session, task, questions }).await
+        self.follow(RunningCall { session, task, questions }).await
     }
 
     /// Waits for the call's reply or its next question.
-    async fn follow(&self, mut call: Call) -> Result<Turn, ErrorData> {
+    async fn follow(&self, mut call: RunningCall) -> Result<CallOutcome, ErrorData> {
         let (question, answer) = tokio::select! {
             Some(asked) = call.questions.recv() => asked,
             reply = call.task.join_next() => {
                 let reply = reply.and_then(Result::ok).ok_or_else(|| ErrorData::internal_error("the call broke off", None));
-                return reply.map(Turn::Done);
+                return reply.map(CallOutcome::Done);
             }
         };
         let requests = elicitation(&question).map(|form| [(KEY.to_owned(), InputRequest::Elicitation(form))].into());
         let handle = format!("{:016x}{:016x}", RandomState::new().hash_one(0), RandomState::new().hash_one(1));
-        self.parked().insert(handle.clone(), Parked { call, question, answer });
-        Ok(Turn::NeedsInput(InputRequiredResult::new(requests, Some(handle))))
+        self.suspended().insert(handle.clone(), SuspendedCall { call, question, answer });
+        Ok(CallOutcome::NeedsInput(InputRequiredResult::new(requests, Some(handle))))
     }
 
-    fn parked(&self) -> MutexGuard<'_, HashMap<String, Parked>> {
+    fn suspended(&self) -> MutexGuard<'_, HashMap<String, SuspendedCall>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

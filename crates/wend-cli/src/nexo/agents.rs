@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::task::JoinSet;
 use wend_agent::{Failure, Toolbox, Wend};
 
-use super::Band;
+use super::ToolError;
 use super::config::Config;
 use super::tools::Invocation;
 use crate::rpc::Fault;
@@ -19,8 +19,8 @@ const DEFAULT: &str = "default";
 const MAX_ID: usize = 64;
 const SWEEP: Duration = Duration::from_secs(30);
 
-/// Its lock is the agent's turn, so its calls run in order and its browser starts once.
-type Slot = Arc<tokio::sync::Mutex<Option<Browser>>>;
+/// Each call holds this lock, so an agent's calls run in order and its browser starts once.
+type BrowserSlot = Arc<tokio::sync::Mutex<Option<Browser>>>;
 
 struct Browser {
     wend: Wend,
@@ -30,16 +30,16 @@ struct Browser {
 
 pub struct Agents {
     config: Mutex<Config>,
-    slots: Mutex<HashMap<String, Slot>>,
+    slots: Mutex<HashMap<String, BrowserSlot>>,
 }
 
 pub fn id(given: &Value) -> Result<String, Fault> {
     let id = given.as_str().or(given.is_null().then_some(""));
-    let id = id.ok_or_else(|| Band::Invalid.fault("agent_id must be a string"))?.trim().to_ascii_lowercase();
+    let id = id.ok_or_else(|| ToolError::Invalid.fault("agent_id must be a string"))?.trim().to_ascii_lowercase();
     if !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
-        Err(Band::Invalid.fault("agent_id contains invalid characters. Use ASCII letters, digits, - and _"))
+        Err(ToolError::Invalid.fault("agent_id contains invalid characters. Use ASCII letters, digits, - and _"))
     } else if id.len() > MAX_ID {
-        Err(Band::Invalid.fault(format!("agent_id is too long. The limit is {MAX_ID} characters")))
+        Err(ToolError::Invalid.fault(format!("agent_id is too long. The limit is {MAX_ID} characters")))
     } else {
         Ok(if id.is_empty() { DEFAULT.into() } else { id })
     }
@@ -54,7 +54,7 @@ impl Agents {
         self.config.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn slots(&self) -> MutexGuard<'_, HashMap<String, Slot>> {
+    fn slots(&self) -> MutexGuard<'_, HashMap<String, BrowserSlot>> {
         self.slots.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -64,12 +64,12 @@ impl Agents {
         let mut turn = slot.lock().await;
         let browser = match &mut *turn {
             Some(browser) => browser,
-            None => turn.insert(self.prepare(id).map_err(|problem| Band::Unavailable.fault(problem))?),
+            None => turn.insert(self.prepare(id).map_err(|problem| ToolError::Unavailable.fault(problem))?),
         };
         if let Err(error) = browser.toolbox.start().await {
             *turn = None;
             let is_missing = error.failure() == Failure::NoBrowser;
-            return Err(Band::Unavailable
+            return Err(ToolError::Unavailable
                 .fault(format!("{}{error}", if is_missing { "chromium binary not found: " } else { "" })));
         }
         let result = invocation.run(&browser.toolbox).await?;
@@ -79,7 +79,7 @@ impl Agents {
         Ok(result)
     }
 
-    fn slot(&self, id: &str) -> Result<Slot, Fault> {
+    fn slot(&self, id: &str) -> Result<BrowserSlot, Fault> {
         let (limit, mut slots) = (self.config().max_profiles, self.slots());
         // A slot counts while it has a browser or a call.
         slots.retain(|_, slot| Arc::strong_count(slot) > 1 || slot.try_lock().is_ok_and(|turn| turn.is_some()));
@@ -87,7 +87,7 @@ impl Agents {
             let message = format!(
                 "max profiles reached ({limit}). Raise NEXO_PLUGIN_BROWSER_MAX_PROFILES, or wait for an idle one to close"
             );
-            return Err(Band::Unavailable.fault(message));
+            return Err(ToolError::Unavailable.fault(message));
         }
         Ok(slots.entry(id.into()).or_default().clone())
     }
@@ -126,7 +126,7 @@ impl Agents {
     }
 
     pub async fn close(&self) {
-        let close = |slot: Slot| async move {
+        let close = |slot: BrowserSlot| async move {
             if let Some(browser) = slot.lock().await.take() {
                 browser.wend.close().await;
             }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::Band;
+use super::ToolError;
 use crate::rpc::{Fault, brief};
 
 pub const KEY: &str = "allow_agents";
@@ -18,7 +18,7 @@ pub struct AllowList {
     file: PathBuf,
     /// None lets every agent in.
     agents: Option<Vec<String>>,
-    /// It is an earlier process's.
+    /// The list was stored by an earlier process.
     is_inherited: bool,
 }
 
@@ -69,7 +69,7 @@ impl AllowList {
             return Ok(());
         }
         let place = if self.is_inherited { format!(", as kept in {}", self.file.display()) } else { String::new() };
-        Err(Band::Invalid
+        Err(ToolError::Invalid
             .fault(format!("the agent {:?} is not in {KEY}{place}. Only the operator can add it", brief(&id))))
     }
 }

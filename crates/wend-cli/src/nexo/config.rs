@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Map, Value};
-use wend_agent::Settings;
-use wend_core::text::text_of;
+use wend_agent::{Error, Settings};
+use wend_session::text::text_of;
 
 use super::allow_list::{self, AllowList};
-use crate::given::Given;
-use crate::terminal::Problem;
+use crate::raw_settings::RawSettings;
 
 const PREFIX: &str = "NEXO_PLUGIN_BROWSER_";
 /// Under BASE.
@@ -30,7 +29,7 @@ const KEYS: [&str; 9] = [
 
 #[derive(Clone)]
 pub struct Config {
-    given: Given,
+    given: RawSettings,
     own: Settings,
     /// By key, as text. What is empty is left out.
     values: HashMap<&'static str, String>,
@@ -52,14 +51,14 @@ fn variable(key: &str) -> Option<String> {
     std::env::var(format!("{PREFIX}{}", key.to_uppercase())).ok().filter(|value| !value.trim().is_empty())
 }
 
-fn base(given: &Given, values: &HashMap<&str, String>) -> PathBuf {
+fn base(given: &RawSettings, values: &HashMap<&str, String>) -> PathBuf {
     let named = given.value("user-data-dir").or(values.get("user_data_dir").map(String::as_str));
     wend_os::from_home(named.unwrap_or(".browser-profile"))
 }
 
 fn boolean(key: &str, text: Option<&String>, default: bool) -> Result<bool, String> {
     let Some(text) = text else { return Ok(default) };
-    wend_core::value::boolean(text).ok_or_else(|| format!("{key}: {text:?} is neither true nor false"))
+    wend_session::text::boolean(text).ok_or_else(|| format!("{key}: {text:?} is neither true nor false"))
 }
 
 fn number(key: &str, text: Option<&String>, default: u32, range: RangeInclusive<u32>) -> Result<u32, String> {
@@ -108,7 +107,7 @@ impl Launch {
 }
 
 impl Config {
-    pub fn from_environment(given: Given, own: Settings) -> Result<Self, Problem> {
+    pub fn from_environment(given: RawSettings, own: Settings) -> Result<Self, Error> {
         let values = KEYS.into_iter().filter_map(|key| Some((key, variable(key)?))).collect();
         let within = |key, default, range| number(key, variable(key).as_ref(), default, range);
         let read = || {
@@ -124,7 +123,7 @@ impl Config {
                 values,
             })
         };
-        read().map_err(|problem: String| Problem::input(format!("a {PREFIX} variable is wrong: {problem}")))
+        read().map_err(|problem: String| Error::input(format!("a {PREFIX} variable is wrong: {problem}")))
     }
 
     /// Takes all of `value` or none of it.
@@ -179,7 +178,7 @@ impl Config {
         unset.try_for_each(|(name, value)| settings.set(name, value).map(drop)).map_err(|error| error.to_string())
     }
 
-    /// For a browser on `profile`, which an attached one does not use.
+    /// The settings for a browser on `profile`. An attached browser does not use the profile.
     pub fn settings(&self, profile: &Path) -> Result<Settings, String> {
         let is_given = |name| self.given.value(name).is_some();
         let named = self.values.get("executable").filter(|_| !is_given("executable-path") && !self.is_attached());

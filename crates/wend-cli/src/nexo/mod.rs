@@ -14,9 +14,9 @@ use wend_agent::{Error, Settings};
 use self::agents::Agents;
 use self::config::Config;
 use self::tools::Invocation;
-use crate::given::Given;
+use crate::raw_settings::RawSettings;
 use crate::rpc::{self, Call, Fault, ServerOptions};
-use crate::terminal::{self, Problem};
+use crate::terminal;
 
 /// Under this name the binary is the plugin, and needs no subcommand.
 pub const PROGRAM: &str = "nexo-plugin-browser";
@@ -30,9 +30,9 @@ pub struct Arguments {
     print_manifest: bool,
 }
 
-/// The contract's band of errors for a tool.
+/// The errors that the contract defines for a tool.
 #[derive(Clone, Copy)]
-enum Band {
+enum ToolError {
     NotFound,
     Invalid,
     Failed,
@@ -40,7 +40,7 @@ enum Band {
     Denied,
 }
 
-impl Band {
+impl ToolError {
     fn fault(self, detail: impl std::fmt::Display) -> Fault {
         let (code, lead) = match self {
             Self::NotFound => (-33401, "tool not found"),
@@ -57,7 +57,7 @@ fn manifest() -> String {
     include_str!("manifest.toml").replace("VERSION", env!("CARGO_PKG_VERSION"))
 }
 
-pub async fn run(arguments: &Arguments, given: Given, settings: Result<Settings, Error>) -> Result<(), Problem> {
+pub async fn run(arguments: &Arguments, given: RawSettings, settings: Result<Settings, Error>) -> Result<(), Error> {
     if arguments.print_manifest {
         return terminal::result(manifest().trim_end());
     }
@@ -75,7 +75,7 @@ pub async fn run(arguments: &Arguments, given: Given, settings: Result<Settings,
 async fn answer(agents: Arc<Agents>, Call { method, params, .. }: Call) -> Result<Value, Fault> {
     match method.as_str() {
         "initialize" => Ok(json!({
-            "manifest": manifest().parse::<toml::Table>().map_err(|error| Band::Failed.fault(error))?,
+            "manifest": manifest().parse::<toml::Table>().map_err(|error| ToolError::Failed.fault(error))?,
             "server_version": concat!("browser-", env!("CARGO_PKG_VERSION")),
             "tools": tools::listed(),
         })),

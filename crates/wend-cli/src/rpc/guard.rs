@@ -11,7 +11,7 @@ use tokio::net::TcpStream;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use wend_os::Peers;
 
-use crate::terminal::Problem;
+use wend_agent::Error;
 
 pub const OWNER_ONLY: &str =
     "this server answers only the user who started it. To let others in, serve HTTP with a token and give it to them";
@@ -19,12 +19,12 @@ pub const OWNER_ONLY: &str =
 const MAX_STRANGERS: usize = 32;
 
 pub struct Guard {
-    proof: Proof,
+    auth: Auth,
     is_on_loopback: bool,
     strangers: Arc<Semaphore>,
 }
 
-enum Proof {
+enum Auth {
     Token(String),
     User(Peers),
 }
@@ -34,7 +34,7 @@ pub enum Client {
     Owner,
     /// Each of its requests must carry the token.
     Unproven,
-    /// It is kept only to be told why it is refused.
+    /// The connection stays open only until the client has been told why it is refused.
     Stranger {
         _place: OwnedSemaphorePermit,
     },
@@ -46,30 +46,30 @@ fn is_loopback(address: IpAddr) -> bool {
 
 impl Guard {
     /// `advice` says how to give this server a token.
-    pub async fn new(address: SocketAddr, token: Option<&str>, advice: &str) -> Result<Self, Problem> {
-        let needs_token = |why: &str| Problem::input(format!("{why}, so it needs a token. {advice}"));
+    pub async fn new(address: SocketAddr, token: Option<&str>, advice: &str) -> Result<Self, Error> {
+        let needs_token = |why: &str| Error::input(format!("{why}, so it needs a token. {advice}"));
         let is_on_loopback = is_loopback(address.ip());
-        let proof = match token.map(str::trim) {
+        let auth = match token.map(str::trim) {
             Some(token) if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) => {
-                return Err(Problem::input(
+                return Err(Error::input(
                     "the token must be one word of printable ASCII. Make one with: openssl rand -hex 32",
                 ));
             }
-            Some(token) => Proof::Token(token.into()),
+            Some(token) => Auth::Token(token.into()),
             None if !is_on_loopback => return Err(needs_token(&format!("other machines can reach {address}"))),
-            None => Proof::User(Peers::find().await.ok_or_else(|| {
+            None => Auth::User(Peers::find().await.ok_or_else(|| {
                 needs_token(&format!("this system does not say which of its users connects to {address}"))
             })?),
         };
-        Ok(Self { proof, is_on_loopback, strangers: Arc::new(Semaphore::new(MAX_STRANGERS)) })
+        Ok(Self { auth, is_on_loopback, strangers: Arc::new(Semaphore::new(MAX_STRANGERS)) })
     }
 
     /// None if the connection is to be closed at once.
     pub async fn identify(&self, stream: &TcpStream) -> Option<Client> {
-        match self.proof {
-            Proof::Token(_) => Some(Client::Unproven),
-            Proof::User(peers) if peers.is_own_client(stream).await => Some(Client::Owner),
-            Proof::User(_) => Some(Client::Stranger { _place: self.strangers.clone().try_acquire_owned().ok()? }),
+        match self.auth {
+            Auth::Token(_) => Some(Client::Unproven),
+            Auth::User(peers) if peers.is_own_client(stream).await => Some(Client::Owner),
+            Auth::User(_) => Some(Client::Stranger { _place: self.strangers.clone().try_acquire_owned().ok()? }),
         }
     }
 
@@ -84,7 +84,7 @@ impl Guard {
     }
 
     pub fn has_token(&self, headers: &HeaderMap) -> bool {
-        let Proof::Token(token) = &self.proof else { return false };
+        let Auth::Token(token) = &self.auth else { return false };
         let authorization = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
         let bearer = authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, given)| given);
         let own = headers.get("x-browser-use-rs-token").and_then(|value| value.to_str().ok());

@@ -14,13 +14,13 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use serde_json::{Value, json};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
+use wend_agent::Error;
 
 use super::guard::{Client, Guard, OWNER_ONLY};
 use super::{Fault, MAX_CONNECTIONS, MAX_MESSAGE_BYTES, WriteTimeout, response};
-use crate::terminal::Problem;
 
 const MAX_HEADER_BYTES: usize = 64 << 10;
-/// For a request's head, and again for its body.
+/// The time allowed for a request's head, and again for its body.
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// An error in accepting, such as a lack of descriptors, would come again at once.
 const ACCEPT_BACKOFF: Duration = Duration::from_millis(100);
@@ -35,10 +35,10 @@ pub fn address(text: &str) -> Result<SocketAddr, String> {
 }
 
 /// Gives the listener and the address that it got.
-pub async fn listen(address: SocketAddr) -> Result<(TcpListener, SocketAddr), Problem> {
+pub async fn listen(address: SocketAddr) -> Result<(TcpListener, SocketAddr), Error> {
     let bound = TcpListener::bind(address).await.and_then(|listener| Ok((listener.local_addr()?, listener)));
-    let (address, listener) = bound
-        .map_err(|error| Problem::failed(format!("could not listen on {address}: {error}. Choose another port")))?;
+    let (address, listener) =
+        bound.map_err(|error| Error::failed(format!("could not listen on {address}: {error}. Choose another port")))?;
     Ok((listener, address))
 }
 

@@ -13,7 +13,7 @@ const MAX_UNWRITTEN: usize = 16;
 
 pub enum Line {
     Whole(Vec<u8>),
-    /// Its rest is skipped as it comes.
+    /// The rest of the line is skipped as it arrives.
     TooLong,
 }
 
@@ -90,7 +90,7 @@ impl Output {
     }
 
     pub async fn send(&self, message: impl Serialize) -> io::Result<()> {
-        let mut line = wend_core::text::inert(&serde_json::to_string(&message)?).into_owned().into_bytes();
+        let mut line = wend_session::text::inert(&serde_json::to_string(&message)?).into_owned().into_bytes();
         line.push(b'\n');
         drop(message);
         self.0.send(Item::Line(line)).await.map_err(|_| io::ErrorKind::BrokenPipe.into())

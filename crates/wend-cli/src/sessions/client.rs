@@ -8,61 +8,60 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::time::timeout;
-use wend_agent::Answer;
+use wend_agent::{Answer, Error};
 use wend_os::{Reader, Writer, process, socket};
 
-use super::registry::{Place, Record, Registry, Status};
-use super::{Ask, Envelope, MAX_MESSAGE_BYTES, Requester, SessionReply, Start};
-use crate::given::Given;
+use super::registry::{Registry, SessionFolder, SessionRecord, SessionStatus};
+use super::{Ask, CallRequest, MAX_MESSAGE_BYTES, Requester, SessionReply, StartRequest};
+use crate::raw_settings::RawSettings;
 use crate::rpc::{self, Input, Line, Message, Output};
-use crate::terminal::Problem;
 
-/// Each is a browser.
+/// Each session has a browser of its own.
 const MAX_SESSIONS: usize = 64;
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 const STOP_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// What to do about a session that is there, or is not.
+/// Whether a call wants a session that exists, a new one, or either.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Opening {
+pub enum OpenMode {
     Existing,
     New,
-    /// One that is made exits after so many idle seconds, if any are given.
+    /// A new session exits after so many idle seconds, if any are given.
     Either(Option<u64>),
 }
 
 pub struct Sessions {
     registry: Registry,
-    given: Given,
+    given: RawSettings,
 }
 
 pub struct Connection<'a> {
     sessions: &'a Sessions,
-    place: Place,
+    place: SessionFolder,
     stream: (Reader, Writer),
     pub is_new: bool,
 }
 
-fn unusable(id: &str, status: Option<Status>) -> Problem {
+fn unusable(id: &str, status: Option<SessionStatus>) -> Error {
     match status {
-        None => Problem::input(format!("there is no session {id}. Start it with a URL, or see wend session list")),
-        Some(Status::Running) => {
-            Problem::failed(format!("the session {id} does not answer. End it with: wend session stop {id}"))
+        None => Error::input(format!("there is no session {id}. Start it with a URL, or see wend session list")),
+        Some(SessionStatus::Running) => {
+            Error::failed(format!("the session {id} does not answer. End it with: wend session stop {id}"))
         }
-        Some(Status::Unknown) => Problem::failed(format!(
+        Some(SessionStatus::Unknown) => Error::failed(format!(
             "the record of the session {id} names no process. Remove it with: wend session cleanup {id} --force"
         )),
-        Some(_) => Problem::failed(format!(
+        Some(_) => Error::failed(format!(
             "the session {id} is stale: its process has gone, with its pages. Remove it with: wend session cleanup {id}"
         )),
     }
 }
 
-async fn connect(place: &Place) -> io::Result<(Reader, Writer)> {
+async fn connect(place: &SessionFolder) -> io::Result<(Reader, Writer)> {
     socket::connect(&place.file("socket")).await
 }
 
-/// One request, with the questions that come back meanwhile. Dropping the future stops the call.
+/// Sends one request, and answers the questions that come back meanwhile. Dropping the future stops the call.
 async fn exchange((reader, writer): (Reader, Writer), method: &str, params: Value, ask: Option<Ask>) -> Option<Value> {
     let (mut input, output) = (Input::new(reader, MAX_MESSAGE_BYTES), Output::new(writer));
     output.send(rpc::request(1, method, params)).await.ok()?;
@@ -83,48 +82,48 @@ async fn exchange((reader, writer): (Reader, Writer), method: &str, params: Valu
 }
 
 impl Sessions {
-    pub fn new(state: &Path, given: Given) -> Self {
+    pub fn new(state: &Path, given: RawSettings) -> Self {
         Self { registry: Registry::under(state), given }
     }
 
-    pub fn list(&self) -> Vec<Record> {
+    pub fn list(&self) -> Vec<SessionRecord> {
         self.registry.records()
     }
 
-    pub fn record(&self, id: &str) -> Result<Option<Record>, Problem> {
+    pub fn record(&self, id: &str) -> Result<Option<SessionRecord>, Error> {
         Ok(self.registry.place(id)?.record())
     }
 
-    pub async fn open(&self, id: &str, opening: Opening) -> Result<Connection<'_>, Problem> {
+    pub async fn open(&self, id: &str, mode: OpenMode) -> Result<Connection<'_>, Error> {
         let place = self.registry.place(id)?;
-        if opening != Opening::New
+        if mode != OpenMode::New
             && let Ok(stream) = connect(&place).await
         {
             return Ok(Connection { sessions: self, place, stream, is_new: false });
         }
-        let _turn = self.registry.lock().await?;
+        let _lock = self.registry.lock().await?;
         if place.is_alive() && connect(&place).await.is_err() {
-            // It is on its way out.
+            // The session's process is about to exit.
             place.ends(STOP_TIMEOUT).await;
         }
         let status = place.record().map(|record| record.status);
-        match (status, opening) {
-            (None, Opening::New) => self.start(&place, None).await?,
-            (None, Opening::Either(idle_seconds)) => self.start(&place, idle_seconds).await?,
-            (Some(Status::Running), Opening::New) => {
-                return Err(Problem::input(format!("the session {id} already exists. Use it, or stop it first")));
+        match (status, mode) {
+            (None, OpenMode::New) => self.start(&place, None).await?,
+            (None, OpenMode::Either(idle_seconds)) => self.start(&place, idle_seconds).await?,
+            (Some(SessionStatus::Running), OpenMode::New) => {
+                return Err(Error::input(format!("the session {id} already exists. Use it, or stop it first")));
             }
-            (Some(Status::Running), _) => {}
+            (Some(SessionStatus::Running), _) => {}
             _ => return Err(unusable(id, status)),
         }
-        let stream = connect(&place).await.map_err(|_| unusable(id, Some(Status::Running)))?;
+        let stream = connect(&place).await.map_err(|_| unusable(id, Some(SessionStatus::Running)))?;
         Ok(Connection { sessions: self, place, stream, is_new: status.is_none() })
     }
 
     /// Returns once the process listens, which is before its browser is up.
-    async fn start(&self, place: &Place, idle_seconds: Option<u64>) -> Result<(), Problem> {
-        if self.list().iter().filter(|record| record.status == Status::Running).count() >= MAX_SESSIONS {
-            return Err(Problem::failed(format!(
+    async fn start(&self, place: &SessionFolder, idle_seconds: Option<u64>) -> Result<(), Error> {
+        if self.list().iter().filter(|record| record.status == SessionStatus::Running).count() >= MAX_SESSIONS {
+            return Err(Error::failed(format!(
                 "{MAX_SESSIONS} sessions are running, which is the limit. Stop one first"
             )));
         }
@@ -135,7 +134,7 @@ impl Sessions {
             command.args(["session", "serve", "--", &place.id]).stdin(Stdio::piped()).stdout(Stdio::piped());
             let mut child = command.stderr(wend_os::private::create(&place.file("log"))?).spawn()?;
             let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-            stdin.write_all(&serde_json::to_vec(&Start { given: self.given.clone(), idle_seconds })?).await?;
+            stdin.write_all(&serde_json::to_vec(&StartRequest { given: self.given.clone(), idle_seconds })?).await?;
             drop(stdin);
             let ready = timeout(START_TIMEOUT, BufReader::new(stdout).lines().next_line()).await;
             if matches!(ready, Ok(Ok(Some(_)))) {
@@ -146,16 +145,16 @@ impl Sessions {
             let log = std::fs::read_to_string(place.file("log"))?;
             let message = log.trim().trim_start_matches("error: ");
             let is_bad_setting = ended.is_some_and(|status| status.code() == Some(2));
-            if is_bad_setting { Ok(Err(Problem::input(message))) } else { Err(io::Error::other(message.to_owned())) }
+            if is_bad_setting { Ok(Err(Error::input(message))) } else { Err(io::Error::other(message.to_owned())) }
         };
-        let failed = |error| Err(Problem::failed(format!("the session {} did not start: {error}", place.id)));
+        let failed = |error| Err(Error::failed(format!("the session {} did not start: {error}", place.id)));
         start.await.unwrap_or_else(failed).inspect_err(|_| drop(place.remove()))
     }
 
-    pub async fn stop(&self, id: &str) -> Result<Record, Problem> {
+    pub async fn stop(&self, id: &str) -> Result<SessionRecord, Error> {
         let place = self.registry.place(id)?;
         let record = match place.record() {
-            Some(record) if record.status == Status::Running => record,
+            Some(record) if record.status == SessionStatus::Running => record,
             other => return Err(unusable(id, other.map(|record| record.status))),
         };
         let asked = async {
@@ -166,29 +165,31 @@ impl Sessions {
         };
         if timeout(STOP_TIMEOUT, asked).await != Ok(true) {
             // While its lock is held, the pid is that very process's.
-            let pid = place.record().filter(|now| now.status == Status::Running && now.process_id == record.process_id);
+            let pid = place
+                .record()
+                .filter(|now| now.status == SessionStatus::Running && now.process_id == record.process_id);
             if let Some(pid) = pid.and_then(|now| now.process_id) {
                 process::kill(pid);
             }
             if !place.ends(STOP_TIMEOUT).await {
-                return Err(Problem::failed(format!("the process of the session {id} would not end")));
+                return Err(Error::failed(format!("the process of the session {id} would not end")));
             }
         }
         self.remove_remains(&place).await?;
-        Ok(Record { status: Status::Stopped, ..record })
+        Ok(SessionRecord { status: SessionStatus::Stopped, ..record })
     }
 
-    async fn remove_remains(&self, place: &Place) -> Result<(), Problem> {
-        let _turn = self.registry.lock().await?;
+    async fn remove_remains(&self, place: &SessionFolder) -> Result<(), Error> {
+        let _lock = self.registry.lock().await?;
         if place.is_alive() {
             Ok(())
         } else {
-            place.remove().map_err(|error| Problem::io("remove", &place.file(""), &error))
+            place.remove().map_err(|error| Error::io("remove", &place.file(""), &error))
         }
     }
 
-    /// Gives `{action, session}` for each that it has dealt with.
-    pub async fn clean_up(&self, id: Option<&str>, force: bool) -> Result<Vec<Value>, Problem> {
+    /// Gives `{action, session}` for each session that was stopped or removed.
+    pub async fn clean_up(&self, id: Option<&str>, force: bool) -> Result<Vec<Value>, Error> {
         let records = match id {
             Some(id) => vec![self.record(id)?.ok_or_else(|| unusable(id, None))?],
             None => self.list(),
@@ -196,17 +197,17 @@ impl Sessions {
         let mut cleaned = Vec::new();
         for record in records {
             match record.status {
-                Status::Running if force => {
+                SessionStatus::Running if force => {
                     cleaned.push(json!({ "action": "stopped", "session": self.stop(&record.id).await? }));
                 }
-                Status::Running | Status::Unknown if !force && id.is_none() => {}
-                Status::Running => {
-                    return Err(Problem::failed(format!(
+                SessionStatus::Running | SessionStatus::Unknown if !force && id.is_none() => {}
+                SessionStatus::Running => {
+                    return Err(Error::failed(format!(
                         "the session {} is running. Stop it, or add --force",
                         record.id
                     )));
                 }
-                Status::Unknown if !force => return Err(unusable(&record.id, Some(record.status))),
+                SessionStatus::Unknown if !force => return Err(unusable(&record.id, Some(record.status))),
                 _ => {
                     self.remove_remains(&self.registry.place(&record.id)?).await?;
                     cleaned.push(json!({ "action": "removed", "session": record }));
@@ -218,22 +219,29 @@ impl Sessions {
 }
 
 impl Connection<'_> {
-    pub async fn call(self, tool: &str, arguments: Value, requester: Requester) -> Result<SessionReply, Problem> {
+    pub async fn call(self, tool: &str, arguments: Value, requester: Requester) -> Result<SessionReply, Error> {
         let (Self { sessions, place, stream, is_new }, Requester { ask, typed_in }) = (self, requester);
         let typed_in = typed_in.map(|folder| folder.to_string_lossy().into_owned().into());
-        let envelope =
-            Envelope { tool: tool.into(), arguments, given: sessions.given.clone(), typed_in, can_ask: ask.is_some() };
+        let request = CallRequest {
+            tool: tool.into(),
+            arguments,
+            given: sessions.given.clone(),
+            typed_in,
+            can_ask: ask.is_some(),
+        };
         let id = &place.id;
-        let mut body = exchange(stream, "call", json!(envelope), ask).await.ok_or_else(|| {
-            Problem::failed(format!("the session {id} ended during the call, which may or may not have been done"))
+        let mut body = exchange(stream, "call", json!(request), ask).await.ok_or_else(|| {
+            Error::failed(format!("the session {id} ended during the call, which may or may not have been done"))
         })?;
         let reply: SessionReply = serde_json::from_value(body["result"].take()).map_err(|_| {
             let why = body["error"]["message"].as_str().unwrap_or("it may be of another version of wend");
-            Problem::failed(format!("the session {id} could not take the call: {why}"))
+            Error::failed(format!("the session {id} could not take the call: {why}"))
         })?;
         if is_new {
-            // Its warnings, such as that there is no sandbox, are for whoever started it.
-            std::fs::read_to_string(place.file("log")).unwrap_or_default().lines().for_each(crate::terminal::say);
+            // The session's warnings, such as that there is no sandbox, are for whoever started it.
+            for line in std::fs::read_to_string(place.file("log")).unwrap_or_default().lines() {
+                crate::terminal::say(line);
+            }
         }
         if reply.is_last {
             place.ends(STOP_TIMEOUT).await;

@@ -8,21 +8,21 @@ use serde_json::{Map, Value, json};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use wend_agent::browser_use::{self, Request};
-use wend_agent::{Answer, Session, Toolbox, Wend};
+use wend_agent::{Answer, Error, Session, Toolbox, Wend};
 use wend_os::socket::Listener;
 
-use super::registry::{Endpoint, Place, Record, Registry};
-use super::{Ask, Envelope, MAX_MESSAGE_BYTES, Requester, SessionReply, Start};
-use crate::given::Given;
+use super::registry::{Endpoint, Registry, SessionFolder, SessionRecord};
+use super::{Ask, CallRequest, MAX_MESSAGE_BYTES, Requester, SessionReply, StartRequest};
+use crate::raw_settings::RawSettings;
 use crate::rpc::{self, Call, Fault, Input, Output, Peer, ServerOptions, WriteTimeout};
-use crate::terminal::{self, Problem};
+use crate::terminal;
 
-/// How often it looks whether its folder has been deleted, after which nobody could reach or stop it.
+/// How often the process checks that its folder is still there. Without the folder nobody could reach or stop it.
 const FOLDER_CHECK: Duration = Duration::from_secs(5);
 
 struct Host {
-    place: Place,
-    given: Given,
+    place: SessionFolder,
+    given: RawSettings,
     wend: Wend,
     toolbox: Toolbox,
     calls: AtomicUsize,
@@ -32,10 +32,10 @@ struct Host {
 }
 
 /// `wend session serve ID`, which only wend runs.
-pub async fn run(id: &str) -> Result<(), Problem> {
-    let Start { given, idle_seconds } = serde_json::from_reader(std::io::stdin().lock())
-        .map_err(|_| Problem::input("this command is wend's own. Use wend session start"))?;
-    // The terminal's signals are for the command that started it.
+pub async fn run(id: &str) -> Result<(), Error> {
+    let StartRequest { given, idle_seconds } = serde_json::from_reader(std::io::stdin().lock())
+        .map_err(|_| Error::input("this command is wend's own. Use wend session start"))?;
+    // The terminal's signals are for the command that started this process.
     wend_os::process::leave_terminal();
     let mut settings = given.settings()?;
     let place = Registry::under(&settings.state()?).place(id)?;
@@ -45,16 +45,21 @@ pub async fn run(id: &str) -> Result<(), Problem> {
 }
 
 pub(super) async fn serve(
-    place: Place,
+    place: SessionFolder,
     wend: &Wend,
     session: Session,
-    given: Given,
+    given: RawSettings,
     idle: Option<Duration>,
-) -> Result<(), Problem> {
+) -> Result<(), Error> {
     let bound = place.claim().and_then(|claim| Ok((claim, Listener::bind(&place.file("socket"))?)));
-    let (_claim, mut listener) = bound.map_err(|error| Problem::io("listen on", &place.file("socket"), &error))?;
+    let (_claim, mut listener) = bound.map_err(|error| Error::io("listen on", &place.file("socket"), &error))?;
     let (id, user_data_dir) = (place.id.clone(), place.file("profile"));
-    place.write(&Record { id, user_data_dir, process_id: Some(std::process::id()), ..Record::default() })?;
+    place.write(&SessionRecord {
+        id,
+        user_data_dir,
+        process_id: Some(std::process::id()),
+        ..SessionRecord::default()
+    })?;
     let mut interrupted = std::pin::pin!(crate::interrupted());
     let _ = terminal::print("ready\n");
 
@@ -94,7 +99,7 @@ pub(super) async fn serve(
     connections.shutdown().await;
     wend.close().await;
     match host.owns_folder() {
-        true => host.place.remove().map_err(|error| Problem::io("remove", &host.place.file(""), &error)),
+        true => host.place.remove().map_err(|error| Error::io("remove", &host.place.file(""), &error)),
         false => Ok(()),
     }
 }
@@ -117,10 +122,10 @@ impl Host {
         let reply = match method.as_str() {
             "stop" => self.ending(SessionReply::default()),
             "call" => {
-                let envelope = serde_json::from_value(params);
-                let envelope = envelope.map_err(|error| Fault::new(rpc::INVALID_PARAMS, error.to_string()))?;
+                let request = serde_json::from_value(params);
+                let request = request.map_err(|error| Fault::new(rpc::INVALID_PARAMS, error.to_string()))?;
                 self.calls.fetch_add(1, Relaxed);
-                let reply = self.call(envelope, peer).await.unwrap_or_else(SessionReply::from);
+                let reply = self.call(request, peer).await.unwrap_or_else(SessionReply::from);
                 if reply.status == 0 && !self.is_recorded.swap(true, Relaxed) {
                     self.record_browser().await;
                 }
@@ -132,11 +137,11 @@ impl Host {
         Ok(json!(reply))
     }
 
-    async fn call(&self, envelope: Envelope, peer: Option<Peer>) -> Result<SessionReply, Problem> {
-        let Envelope { tool, arguments, given, typed_in, can_ask } = envelope;
+    async fn call(&self, request: CallRequest, peer: Option<Peer>) -> Result<SessionReply, Error> {
+        let CallRequest { tool, arguments, given, typed_in, can_ask } = request;
         if let Some(setting) = given.conflict(&self.given, tool == "browser_use_agent") {
             let id = &self.place.id;
-            return Err(Problem::input(format!(
+            return Err(Error::input(format!(
                 "the session {id} was started with another --{setting}, and its settings are fixed. Leave that out, use another session, or first run: wend session stop {id}"
             )));
         }
@@ -147,7 +152,7 @@ impl Host {
         }
         let arguments = if let Value::Object(arguments) = arguments { arguments } else { Map::new() };
         let reply = self.toolbox.call_for(caller, &tool, arguments).await;
-        reply.map(SessionReply::from).ok_or_else(|| Problem::input(format!("this session has no tool {tool}")))
+        reply.map(SessionReply::from).ok_or_else(|| Error::input(format!("this session has no tool {tool}")))
     }
 
     /// Adds to the record what only a browser that has started can tell.
@@ -155,12 +160,12 @@ impl Host {
         let (Ok(browser), Some(mut record)) = (self.wend.browser_info().await, self.place.record()) else { return };
         record.endpoint = Endpoint { http_url: browser.http_url, websocket_url: browser.websocket_url };
         record.user_data_dir = browser.user_data_dir.unwrap_or(record.user_data_dir);
-        if let Err(problem) = self.place.write(&record) {
-            tracing::warn!("{}", problem.message);
+        if let Err(error) = self.place.write(&record) {
+            tracing::warn!("{error}");
         }
     }
 
-    /// It has had one call, which brought it no page.
+    /// Whether the session has had just one call, which opened no page.
     async fn is_unused(&self) -> bool {
         self.calls.load(Relaxed) == 1 && !self.toolbox.has_page().await && self.calls.load(Relaxed) == 1
     }

@@ -2,7 +2,7 @@
 
 mod client;
 pub mod host;
-pub mod kept;
+pub mod keep_alive;
 mod registry;
 pub mod verbs;
 
@@ -11,13 +11,13 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-pub use client::{Opening, Sessions};
+pub use client::{OpenMode, Sessions};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use wend_agent::{Answer, Caller, Failure, Question, Reply};
+use wend_agent::{Answer, Caller, Error, Failure, Question, Reply};
 
-use crate::given::Given;
-use crate::terminal::Problem;
+use crate::raw_settings::RawSettings;
+use crate::terminal;
 
 /// Only the owner can connect, and a history with its screenshots is large.
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
@@ -43,7 +43,10 @@ impl Requester {
 
     /// Only the address that a session starts on is a start page.
     pub fn into_caller(self, is_start: bool) -> Caller {
-        let caller = self.ask.into_iter().fold(Caller::default(), |caller, ask| caller.on_question(move |it| ask(it)));
+        let mut caller = Caller::default();
+        if let Some(ask) = self.ask {
+            caller = caller.on_question(move |question| ask(question));
+        }
         match self.typed_in {
             Some(folder) if is_start => caller.working_in(folder).by_operator(),
             Some(folder) => caller.working_in(folder),
@@ -54,21 +57,21 @@ impl Requester {
 
 /// What a session's process reads first, on its standard input, where no other user can see it.
 #[derive(Serialize, Deserialize)]
-struct Start {
-    given: Given,
+struct StartRequest {
+    given: RawSettings,
     idle_seconds: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Envelope {
+struct CallRequest {
     tool: String,
     arguments: Value,
-    given: Given,
+    given: RawSettings,
     typed_in: Option<PathBuf>,
     can_ask: bool,
 }
 
-/// A [`Reply`] that can travel.
+/// A [`Reply`] in the form that passes between processes.
 #[derive(Default, Serialize, Deserialize)]
 pub struct SessionReply {
     pub text: String,
@@ -88,8 +91,8 @@ impl SessionReply {
         Self { value: Some(value), ..Self::default() }
     }
 
-    pub fn problem(&self) -> Option<Problem> {
-        (self.status != 0).then(|| Problem { status: self.status, message: self.text.clone() })
+    pub fn error(&self) -> Option<Error> {
+        (self.status != 0).then(|| Error::failed(&self.text).with_kind(terminal::kind_of(self.status)))
     }
 }
 
@@ -99,15 +102,15 @@ impl From<Reply> for SessionReply {
             text: reply.text,
             image: reply.image.map(|png| BASE64_STANDARD.encode(png)),
             value: reply.value,
-            status: reply.failure.map_or(0, crate::terminal::status),
+            status: reply.failure.map_or(0, terminal::status),
             cause: reply.cause,
             is_last: false,
         }
     }
 }
 
-impl From<Problem> for SessionReply {
-    fn from(Problem { status, message }: Problem) -> Self {
-        Self { text: message, status, ..Self::default() }
+impl From<Error> for SessionReply {
+    fn from(error: Error) -> Self {
+        Self { text: error.to_string(), status: terminal::status(error.kind()), ..Self::default() }
     }
 }

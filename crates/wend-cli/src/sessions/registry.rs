@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use wend_agent::Error;
 use wend_os::file::{create_private, remove_folder};
 
 use crate::rpc::brief;
-use crate::terminal::Problem;
 
 const FORMAT: u32 = 1;
 const MAX_ID: usize = 64;
@@ -20,14 +20,14 @@ const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Record {
+pub struct SessionRecord {
     pub id: String,
     pub endpoint: Endpoint,
     pub user_data_dir: PathBuf,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub process_id: Option<u32>,
     #[serde(skip_deserializing)]
-    pub status: Status,
+    pub status: SessionStatus,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -39,7 +39,7 @@ pub struct Endpoint {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum SessionStatus {
     Running,
     Stale,
     Stopped,
@@ -51,7 +51,7 @@ pub enum Status {
 pub struct Registry(PathBuf);
 
 /// One session's folder, which need not exist.
-pub struct Place {
+pub struct SessionFolder {
     pub id: String,
     folder: PathBuf,
 }
@@ -66,51 +66,51 @@ impl Registry {
         Self(state.join("sessions"))
     }
 
-    pub fn place(&self, id: &str) -> Result<Place, Problem> {
+    pub fn place(&self, id: &str) -> Result<SessionFolder, Error> {
         let is_plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
         if !is_plain || !(1..=MAX_ID).contains(&id.len()) {
             let id = brief(id);
-            return Err(Problem::input(format!(
+            return Err(Error::input(format!(
                 "{id:?} cannot name a session. Use up to {MAX_ID} ASCII letters, digits, - and _"
             )));
         }
-        Ok(Place { id: id.into(), folder: self.0.join(id) })
+        Ok(SessionFolder { id: id.into(), folder: self.0.join(id) })
     }
 
-    /// By id.
-    pub fn records(&self) -> Vec<Record> {
+    /// The records of all sessions, sorted by id.
+    pub fn records(&self) -> Vec<SessionRecord> {
         let names = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.file_name());
         let mut records: Vec<_> = names.filter_map(|name| self.place(name.to_str()?).ok()?.record()).collect();
         records.sort_by(|one, other| one.id.cmp(&other.id));
         records
     }
 
-    /// Held while a session is made or its remains are removed.
-    pub async fn lock(&self) -> Result<File, Problem> {
+    /// Takes the lock that is held while a session is made or its remains are removed.
+    pub async fn lock(&self) -> Result<File, Error> {
         let locked = async {
             create_private(&self.0)?;
             lock(wend_os::private::create(&self.0.join(".lock"))?, File::lock, LOCK_TIMEOUT).await
         };
-        locked.await.map_err(|error| Problem::io("lock", &self.0, &error))
+        locked.await.map_err(|error| Error::io("lock", &self.0, &error))
     }
 }
 
-impl Place {
+impl SessionFolder {
     pub fn file(&self, name: &str) -> PathBuf {
         self.folder.join(name)
     }
 
-    pub fn record(&self) -> Option<Record> {
+    pub fn record(&self) -> Option<SessionRecord> {
         let read = || fs::read(self.file("session.json")).ok();
         // The lock is taken before the record is written, and they go together.
         let (_, is_alive, text) = (read()?, self.is_alive(), read()?);
-        let record: Record = serde_json::from_slice(&text).unwrap_or_default();
+        let record: SessionRecord = serde_json::from_slice(&text).unwrap_or_default();
         let status = match record.process_id {
-            _ if is_alive => Status::Running,
-            Some(_) => Status::Stale,
-            None => Status::Unknown,
+            _ if is_alive => SessionStatus::Running,
+            Some(_) => SessionStatus::Stale,
+            None => SessionStatus::Unknown,
         };
-        Some(Record { id: self.id.clone(), status, ..record })
+        Some(SessionRecord { id: self.id.clone(), status, ..record })
     }
 
     pub fn is_alive(&self) -> bool {
@@ -129,10 +129,13 @@ impl Place {
         file.lock().map(|()| file)
     }
 
-    pub fn write(&self, Record { id, endpoint, user_data_dir, process_id, .. }: &Record) -> Result<(), Problem> {
+    pub fn write(
+        &self,
+        SessionRecord { id, endpoint, user_data_dir, process_id, .. }: &SessionRecord,
+    ) -> Result<(), Error> {
         let user_data_dir = user_data_dir.to_string_lossy();
         let stored = json!({ "version": FORMAT, "id": id, "endpoint": endpoint, "user_data_dir": user_data_dir, "process_id": process_id });
-        Ok(wend_session::folder::write_privately(&self.file("session.json"), &stored)?)
+        wend_session::folder::write_privately(&self.file("session.json"), &stored)
     }
 
     /// Whether the process has gone within `timeout`.

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::{Map, Value, json};
-use wend_agent::{Failure, Tool};
+use wend_agent::{Error, Failure, Tool};
 
-use super::{Opening, Requester, SessionReply, Sessions};
-use crate::given::Given;
-use crate::terminal::{self, Problem};
+use super::{OpenMode, Requester, SessionReply, Sessions};
+use crate::raw_settings::RawSettings;
+use crate::terminal;
 
 const VARIABLE: &str = "WEND_SESSION";
 /// An optional argument with one of these names may be given without its flag.
@@ -97,7 +97,7 @@ fn with_arguments(command: Command) -> Command {
 }
 
 fn with_settings(command: Command) -> Command {
-    with_arguments(command).args(crate::args::unlisted_flags())
+    with_arguments(command).args(crate::flags::unlisted_flags())
 }
 
 /// Making the flags of the settings is a good part of a command's time, and few commands have any.
@@ -135,7 +135,7 @@ fn grammar(has_flags: bool) -> Command {
              Example:\n  wend -s shop open localhost:3000 --allow-host localhost:3000\n  wend -s shop click @e3\n  wend -s shop close",
         )
         .args([session_flag(), idle, json].map(|flag| flag.global(true)))
-        .args(has_flags.then(crate::args::unlisted_flags).into_iter().flatten())
+        .args(has_flags.then(crate::flags::unlisted_flags).into_iter().flatten())
         .args_override_self(true)
         .subcommand_required(true)
         .subcommand_help_heading("Verbs")
@@ -158,7 +158,7 @@ pub fn parse(words: &[OsString]) -> Option<ArgMatches> {
         .then(|| grammar(has_flags).get_matches_from(words))
 }
 
-fn read_arguments(parameters: Vec<Parameter>, matches: &ArgMatches) -> Result<Map<String, Value>, Problem> {
+fn read_arguments(parameters: Vec<Parameter>, matches: &ArgMatches) -> Result<Map<String, Value>, Error> {
     let mut arguments = Map::new();
     for Parameter { name, schema, .. } in parameters {
         let given = [place_of(&name), format!("--{name}")].map(|id| matches.try_get_many::<String>(&id).ok().flatten());
@@ -168,7 +168,7 @@ fn read_arguments(parameters: Vec<Parameter>, matches: &ArgMatches) -> Result<Ma
             (Some("array"), _) => json!(texts),
             (Some("object"), _) => {
                 let pairs = texts.iter().map(|text| text.split_once('=')).collect::<Option<Value>>();
-                pairs.ok_or_else(|| Problem::input(format!("write --{name} as NAME=VALUE")))?
+                pairs.ok_or_else(|| Error::input(format!("write --{name} as NAME=VALUE")))?
             }
             (Some("boolean"), [word @ ("accept" | "dismiss")]) => json!(*word == "accept"),
             (_, [text, ..]) if name == "flow" => flow_text(text)?.into(),
@@ -179,11 +179,11 @@ fn read_arguments(parameters: Vec<Parameter>, matches: &ArgMatches) -> Result<Ma
     Ok(arguments)
 }
 
-fn flow_text(given: &str) -> Result<String, Problem> {
+fn flow_text(given: &str) -> Result<String, Error> {
     if given == "-" {
         let mut text = String::new();
         let read = std::io::stdin().take(crate::rpc::MAX_MESSAGE_BYTES as u64).read_to_string(&mut text);
-        return read.map(|_| text).map_err(|error| Problem::input(format!("could not read standard input: {error}")));
+        return read.map(|_| text).map_err(|error| Error::input(format!("could not read standard input: {error}")));
     }
     let is_file = !given.contains('\n') && (given.to_lowercase().ends_with(".flow") || Path::new(given).is_file());
     Ok(if is_file { wend_session::folder::read_text(Path::new(given))? } else { given.into() })
@@ -201,10 +201,10 @@ fn may_have_lost_quotes(cause: Failure, arguments: &Map<String, Value>) -> bool 
     }
 }
 
-async fn call(matches: &ArgMatches, given: Given) -> Result<SessionReply, Problem> {
+async fn call(matches: &ArgMatches, given: RawSettings) -> Result<SessionReply, Error> {
     let name = matches.get_one::<String>("--session").filter(|name| !name.is_empty());
     let name =
-        name.ok_or_else(|| Problem::input(format!("this command is for a session. Add -s NAME, or set {VARIABLE}")))?;
+        name.ok_or_else(|| Error::input(format!("this command is for a session. Add -s NAME, or set {VARIABLE}")))?;
     let (verb, own) = matches.subcommand().expect("a verb is required");
     let (tool, parameters) = parameters(verb);
     let arguments = read_arguments(parameters, own)?;
@@ -217,7 +217,7 @@ async fn call(matches: &ArgMatches, given: Given) -> Result<SessionReply, Proble
         return Ok(SessionReply { text, ..SessionReply::default() });
     }
     let idle_seconds = matches.get_one::<u64>("SECONDS").copied().filter(|seconds| *seconds > 0);
-    let connection = sessions.open(name, Opening::Either(idle_seconds)).await?;
+    let connection = sessions.open(name, OpenMode::Either(idle_seconds)).await?;
     if connection.is_new && verb != "open" {
         terminal::remark(&format!("the session {name} is new, and has no page yet"));
     }
@@ -228,7 +228,7 @@ async fn call(matches: &ArgMatches, given: Given) -> Result<SessionReply, Proble
     if let Some(png) = reply.image.take() {
         let path = match own.get_one::<PathBuf>("FILE") {
             Some(path) => path.clone(),
-            None => temporary_png().map_err(|error| Problem::io("write in", &std::env::temp_dir(), &error))?,
+            None => temporary_png().map_err(|error| Error::io("write in", &std::env::temp_dir(), &error))?,
         };
         terminal::save_base64(&path, &png)?;
         terminal::remark(&std::mem::replace(&mut reply.text, path.display().to_string()));
@@ -240,7 +240,7 @@ fn temporary_png() -> std::io::Result<PathBuf> {
     Ok(tempfile::Builder::new().prefix("wend-").suffix(".png").tempfile()?.keep()?.1)
 }
 
-pub async fn run(matches: &ArgMatches, given: Given) -> Result<(), Problem> {
+pub async fn run(matches: &ArgMatches, given: RawSettings) -> Result<(), Error> {
     let reply = call(matches, given).await.unwrap_or_else(SessionReply::from);
     if matches.get_flag("--json") {
         let reply =
@@ -249,7 +249,7 @@ pub async fn run(matches: &ArgMatches, given: Given) -> Result<(), Problem> {
     } else if reply.status == 0 {
         terminal::result(&reply.text)?;
     }
-    reply.problem().map_or(Ok(()), Err)
+    reply.error().map_or(Ok(()), Err)
 }
 
 #[cfg(test)]

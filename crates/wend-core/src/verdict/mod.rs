@@ -33,13 +33,26 @@ pub enum Confirmation {
     Confirmed,
 }
 
-/// The status of a batch's row.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// The status of a batch's row. The worst sorts first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum RowStatus {
-    Ok,
-    Failed,
-    Refused,
+    /// The site accepted a write that nothing confirmed, or the fate of a write is unknown.
     NeedsReview,
+    /// The site rejected a write, or a step failed with no write in doubt.
+    Failed,
+    /// The policy stopped the row.
+    Refused,
+    /// The row has not run yet.
+    Pending,
+    /// Every step succeeded, and any write was confirmed.
+    Ok,
+}
+
+impl std::fmt::Display for RowStatus {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(serde_json::json!(self).as_str().unwrap_or_default())
+    }
 }
 
 impl Verdict {

@@ -2,7 +2,6 @@
 
 pub mod docx;
 pub mod pdf;
-mod pdf_checks;
 pub mod picture;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -16,12 +15,8 @@ pub const MAX_TEXT_BYTES: usize = 16 << 20;
 /// For a PDF, DOCX or image that is read.
 pub const MAX_FILE_BYTES: u64 = 100 << 20;
 
-/// Lets wend start this program again to parse a file from outside, such as a PDF that a page serves, in a process
-/// with limits on memory and time. Call it first in `main`: in such a process it does the parsing and never returns.
-///
-/// Without this call your program is never started again. wend then uses a `wend` command of its own version on
-/// `PATH`, or else a thread, in which a hostile file can exhaust your program's memory.
-pub fn isolate_parsers() {
+/// Runs the parser that this process was started for, if that is one of this crate or of the browser's.
+pub fn serve_parsers() {
     serve::<docx::Append>();
     serve::<docx::Text>();
     serve::<pdf::Finish>();
@@ -36,6 +31,7 @@ pub fn unreadable(name: impl std::fmt::Display, why: &Unparsed) -> Error {
     Error::failed(format!("{name} cannot be read: {why}"))
 }
 
+#[cfg(any(feature = "pdf", feature = "docx"))]
 fn within_text_limit(bytes: usize) -> Result<(), String> {
     match bytes <= MAX_TEXT_BYTES {
         true => Ok(()),

@@ -35,7 +35,7 @@ impl Files {
         match kind {
             Kind::Pdf => warning = self.write_pdf(place, text, append).await?,
             Kind::Docx if append => save(place, &place.parsed(docx::Append(text), place.bytes()?).await?.0)?,
-            Kind::Docx => save(place, &docx::create(&text).ok_or_else(|| Error::failed("could not make the DOCX"))?)?,
+            Kind::Docx => save(place, &docx::create(&text).map_err(Error::failed)?)?,
             Kind::Csv if append => {
                 let old = place.plain_text()?;
                 let between = newline(!old.is_empty() && !old.ends_with('\n'));

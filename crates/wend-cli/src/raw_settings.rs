@@ -1,0 +1,69 @@
+//! The settings of a command as unparsed text, which can be sent to another process or compared with that one's.
+
+use std::collections::BTreeSet;
+
+use clap::ArgMatches;
+use serde::{Deserialize, Serialize};
+use wend_agent::{Error, Setting, Settings};
+
+/// These may hold secrets, so they are never logged or stored.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct RawSettings {
+    flags: Vec<(String, String)>,
+    /// By the name of the setting, not of the variable.
+    variables: Vec<(String, String)>,
+}
+
+impl RawSettings {
+    /// Reads them from the environment, and from the flags of a command and its subcommands.
+    pub fn read(matches: &ArgMatches) -> Self {
+        let mut given = Self::default();
+        for setting in Settings::declared() {
+            let levels = std::iter::successors(Some(matches), |matches| Some(matches.subcommand()?.1));
+            let values = levels.filter_map(|level| level.try_get_many::<String>(setting.name).ok()?).flatten();
+            given.flags.extend(values.map(|value| (setting.name.into(), value.clone())));
+            let filled = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+            given
+                .variables
+                .extend(setting.variables().into_iter().find_map(filled).map(|value| (setting.name.into(), value)));
+        }
+        given
+    }
+
+    /// Applies the flags over this process's own environment and config file.
+    pub fn settings(&self) -> Result<Settings, Error> {
+        let mut settings = Settings::from_environment()?;
+        self.flags.iter().try_for_each(|(name, value)| settings.set(name, value).map(drop))?;
+        Ok(settings)
+    }
+
+    /// The state directory. No other flag is read, since a file of secrets may be a pipe that can be read only once.
+    pub fn state(&self) -> Result<std::path::PathBuf, Error> {
+        let flags = self.flags.iter().filter(|(name, _)| name == "state-dir").cloned().collect();
+        Self { flags, variables: Vec::new() }.settings()?.state()
+    }
+
+    /// The value of a setting's last flag, or else of its variable.
+    pub fn value(&self, name: &str) -> Option<&str> {
+        self.variables.iter().chain(&self.flags).rfind(|(own, _)| own == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Finds a setting whose value here differs from the one that a session was `started` with. Omitting one is no conflict.
+    pub fn conflict(&self, started: &Self, needs_model: bool) -> Option<&'static str> {
+        let differs = |setting: &&Setting| {
+            let (own, theirs) = (self.values(setting), started.values(setting));
+            let is_typed = self.flags.iter().any(|(name, _)| name == setting.name);
+            if is_typed { own != theirs } else { !own.is_subset(&theirs) }
+        };
+        let matters = |setting: &&Setting| setting.name != "state-dir" && (needs_model || setting.topic != "Model");
+        Settings::declared().filter(matters).find(differs).map(|setting| setting.name)
+    }
+
+    fn values(&self, setting: &Setting) -> BTreeSet<&str> {
+        if !setting.repeats {
+            return self.value(setting.name).into_iter().collect();
+        }
+        let own = self.variables.iter().chain(&self.flags).filter(|(name, _)| name == setting.name);
+        own.flat_map(|(_, value)| value.split(',')).map(str::trim).collect()
+    }
+}

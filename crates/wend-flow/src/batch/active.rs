@@ -1,0 +1,115 @@
+//! One run of a batch, from its plan to its outcome.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use wend_session::error::{Error, Result};
+
+use super::events::BatchEvent;
+use super::journal::{Entry, RowResult};
+use super::outcome::{BatchOutcome, RowOutcome};
+use super::plan::Plan;
+use super::rollout::Rollout;
+use super::runner::{PlayedRow, RowHost, RowRunner, SessionSource};
+use super::{Batch, has_fired, results};
+
+pub struct ActiveBatch<'a> {
+    pub batch: &'a Batch,
+    pub plan: Plan,
+    /// The indices of the rows that are to run.
+    pub due: Vec<usize>,
+    rollout: Mutex<Rollout>,
+}
+
+impl<'a> ActiveBatch<'a> {
+    pub fn begin(batch: &'a Batch, secret_names: &[&str]) -> Result<Self> {
+        let plan = Plan::new(batch, secret_names)?;
+        let due: Vec<_> = (0..plan.keys.len()).filter(|&row| plan.is_due(row, &batch.retry)).collect();
+        if due.len() < plan.keys.len() {
+            batch.events.emit(BatchEvent::Resumed { due: due.len(), rows: plan.keys.len() });
+        }
+        let rollout = plan.first_rollout(&batch.flow, &batch.retry).into();
+        let active = Self { batch, plan, due, rollout };
+        active.write_results().map(|()| active)
+    }
+
+    pub fn rollout(&self) -> MutexGuard<'_, Rollout> {
+        self.rollout.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn write_results(&self) -> Result<()> {
+        let results = &self.batch.results();
+        let backup = results::write(&self.batch.out, &self.plan, &self.batch.flow.outputs());
+        if let Some(backup) = &backup.map_err(|error| Error::io("write", results, &error))? {
+            self.batch.events.emit(BatchEvent::ResultsBackedUp { results, backup });
+        }
+        Ok(())
+    }
+
+    /// Takes the result of a row, whether it ran here or on a worker.
+    pub fn record(&self, row: usize, mut verdict: RowResult) -> Result<()> {
+        self.plan.fields.extend(&std::mem::take(&mut verdict.fields));
+        self.plan.journal.record_fields(&self.plan.fields)?;
+        let tag = self.plan.tag(row);
+        self.batch.events.emit(BatchEvent::RowEnded { row: &tag, result: &verdict });
+        self.rollout().advance(row, &verdict);
+        self.plan.journal.append(Entry::Result { tag, verdict })
+    }
+
+    pub async fn run_here(&self, sessions: &dyn SessionSource) -> Result<()> {
+        let Batch { flow, out, constants, setup, options, events, stop, .. } = self.batch;
+        if self.rollout().limit() == 0 {
+            return Ok(());
+        }
+        let host = RowHost { sessions, options: *options, events: events.clone(), limiter: Default::default() };
+        let mut runner = RowRunner::new(&host, flow.clone(), constants.clone(), self.plan.fields.clone());
+        runner.set_up(Some(out.join("setup")), setup.as_ref(), &[]).await?;
+        events.emit(BatchEvent::Started { due: self.due.len() });
+        let (mut due, jobs) = (self.due.iter(), options.jobs());
+        let mut running = FuturesUnordered::new();
+        let (mut result, mut has_repair) = (Ok(()), false);
+        loop {
+            let limit = if result.is_err() || has_fired(stop) { 0 } else { self.rollout().limit().min(jobs) };
+            for &row in due.by_ref().take(limit.saturating_sub(running.len())) {
+                running.push(self.play(&runner, row));
+            }
+            let Some((row, played)) = running.next().await else { return result };
+            result = result.and(played.and_then(|PlayedRow { verdict, repair }| {
+                if let Some(diff) = &repair.filter(|_| !std::mem::replace(&mut has_repair, true)) {
+                    let file = out.join(self.plan.tag(row).folder()).join("repair.diff");
+                    events.emit(BatchEvent::Repaired { diff, file: Some(&file) });
+                }
+                self.record(row, RowResult { trajectory: None, ..verdict })
+            }));
+        }
+    }
+
+    async fn play(&self, runner: &RowRunner<'_>, row: usize) -> (usize, Result<PlayedRow>) {
+        let plan = &self.plan;
+        let (journal, tagger, fields) = (plan.journal.clone(), plan.tagger(row), plan.fields.clone());
+        let record_write = async move {
+            journal.record_fields(&fields)?;
+            journal.append(Entry::Write { tag: tagger() })?;
+            journal.sync().await
+        };
+        (row, runner.play(Some(self.batch.out.join(plan.tag(row).folder())), &plan.values(row), record_write).await)
+    }
+
+    pub fn outcome(&self) -> BatchOutcome {
+        let plan = &self.plan;
+        let outcome =
+            |row| RowOutcome { number: plan.rows.number(row), status: plan.status(row), is_due: plan.is_due(row, &[]) };
+        let stopped_by = match *self.rollout() {
+            Rollout::Stopped(row) => Some((plan.tag(row), plan.verdict(row))),
+            _ => None,
+        };
+        let ran = plan.journal.index().ran;
+        BatchOutcome {
+            rows: (0..plan.keys.len()).map(outcome).collect(),
+            ran,
+            results: self.batch.results(),
+            stopped_by,
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Running one row. A batch on one machine and a worker on a queue differ only in where they record its intent.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+use tokio::time::{Instant, sleep_until};
+use wend_core::flow::KnownFields;
+use wend_core::text::clip;
+use wend_core::verdict::RowStatus;
+use wend_session::Session;
+use wend_session::error::{Error, Result};
+
+use super::events::{BatchEvent, Listener};
+use super::journal::RowResult;
+use super::options::RowOptions;
+use crate::flow::Flow;
+use crate::outcome::Outcome;
+use crate::run::Run;
+
+const MAX_ERROR: usize = 1_000;
+const DEFAULT_RATE: u32 = 60;
+
+/// What a batch needs from the owner of the browser and the settings.
+pub trait SessionSource: Sync {
+    /// A fresh session, whose records go to `folder` or else to a new folder under the state directory.
+    fn new_session(&self, folder: Option<PathBuf>) -> Session;
+
+    /// Calls [`run_flow`](crate::run_flow) with an assistant for `do` lines and repairs.
+    fn run_flow<'a>(&'a self, session: &'a mut Session, flow: &'a Flow, run: Run) -> BoxFuture<'a, Outcome>;
+
+    fn secret_names(&self) -> Vec<&str>;
+}
+
+/// When each site may next be opened. Clones share the times.
+#[derive(Clone, Default)]
+pub struct RateLimiter(Arc<Mutex<HashMap<String, Instant>>>);
+
+impl RateLimiter {
+    /// Returns when the caller may open `site`, and puts the next caller `gap` after that.
+    fn reserve(&self, site: &str, gap: Duration) -> Instant {
+        let (mut times, now) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        times.retain(|_, next| *next > now);
+        let time = times.get(site).copied().unwrap_or(now);
+        times.insert(site.into(), time + gap);
+        time
+    }
+}
+
+/// What all the rows of a process share. On a worker they may belong to several batches.
+pub struct RowHost<'a> {
+    pub sessions: &'a dyn SessionSource,
+    pub options: RowOptions,
+    pub events: Listener,
+    pub limiter: RateLimiter,
+}
+
+/// Runs the rows of one batch.
+pub struct RowRunner<'a> {
+    host: &'a RowHost<'a>,
+    /// A repair replaces the flow.
+    flow: Mutex<Arc<Flow>>,
+    outputs: Vec<String>,
+    /// The fields that the flow fills, without those of its setup.
+    fields: KnownFields,
+    /// The values that the operator has typed for every row.
+    constants: Vec<(String, String)>,
+    storage: Value,
+}
+
+pub struct PlayedRow {
+    pub verdict: RowResult,
+    /// The diff of the flow's repairs.
+    pub repair: Option<String>,
+}
+
+/// The site's own words and then the error, on one line.
+fn one_line(error: &Error) -> String {
+    let lines = error.message().lines().map(|line| line.trim().trim_end_matches('.').to_owned());
+    clip(&error.quotation().into_iter().chain(lines).collect::<Vec<_>>().join(". ").replace(":. ", ": "), MAX_ERROR)
+}
+
+impl<'a> RowRunner<'a> {
+    pub fn new(host: &'a RowHost<'a>, flow: Flow, constants: Vec<(String, String)>, fields: KnownFields) -> Self {
+        Self { host, outputs: flow.outputs(), flow: Mutex::new(flow.into()), fields, constants, storage: Value::Null }
+    }
+
+    fn run_options(&self, data: &[(String, String)]) -> Result<Run> {
+        let RowOptions { rate, heal, screenshots, .. } = self.host.options;
+        let run = self.constants.iter().try_fold(Run::new(), |run, (name, value)| run.set(name, value))?;
+        let run = data.iter().fold(run, |run, (name, value)| run.set_data(name, value));
+        let run = run.heal(heal).screenshots(screenshots);
+        let Some(gap) = Duration::from_secs(60).checked_div(rate.unwrap_or(DEFAULT_RATE)) else { return Ok(run) };
+        let limiter = self.host.limiter.clone();
+        Ok(run.before_open(move |site| sleep_until(limiter.reserve(site, gap))))
+    }
+
+    /// Keeps the cookies and storage that `setup` leaves. Even with no setup, this fails if there is no browser.
+    pub async fn set_up(
+        &mut self,
+        folder: Option<PathBuf>,
+        setup: Option<&Flow>,
+        data: &[(String, String)],
+    ) -> Result<()> {
+        let mut session = self.host.sessions.new_session(folder);
+        if let Some(flow) = setup {
+            let events = self.host.events.clone();
+            let run = self.run_options(data)?.on_progress(move |progress| events.emit(BatchEvent::Setup(progress)));
+            if let Some(error) = self.host.sessions.run_flow(&mut session, flow, run).await.error {
+                return Err(error.reworded(|why| format!("the setup did not succeed, so no row ran: {why}")));
+            }
+        }
+        self.storage = session.storage_state().await?;
+        Ok(())
+    }
+
+    /// Awaits `record_write` before the row's first write leaves. An error means that the row has no verdict: nothing
+    /// was written, and whatever `record_write` has stored decides whether the row runs again.
+    pub async fn play(
+        &self,
+        folder: Option<PathBuf>,
+        data: &[(String, String)],
+        record_write: impl Future<Output = Result<()>> + Send + 'static,
+    ) -> Result<PlayedRow> {
+        let (asked, recorded) = (Arc::new(OnceLock::new()), Arc::new(OnceLock::new()));
+        let mut run = self.run_options(data)?.before_first_write({
+            let (asked, recorded) = (asked.clone(), recorded.clone());
+            async move {
+                asked.get_or_init(|| ());
+                let done = record_write.await;
+                Ok(recorded.get_or_init(|| done).clone()?)
+            }
+        });
+        run.flow.fields = self.fields.clone();
+        let mut session = self.host.sessions.new_session(folder);
+        session.start_from(&self.storage)?;
+        let flow = self.flow.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let outcome = self.host.sessions.run_flow(&mut session, &flow, run).await;
+        // Only once its tabs are closing is it certain that the row will send nothing more.
+        drop(session);
+        if let Some(Err(error)) = recorded.get() {
+            return Err(error.clone());
+        }
+        if let Some((_, repaired)) = outcome.repair().filter(|_| self.host.options.heal) {
+            *self.flow.lock().unwrap_or_else(PoisonError::into_inner) = repaired.clone().into();
+        }
+        let repair = outcome.repair().map(|(diff, _)| diff.to_owned());
+        Ok(PlayedRow { verdict: self.verdict(&outcome, asked.get().is_some()), repair })
+    }
+
+    fn verdict(&self, outcome: &Outcome, wrote: bool) -> RowResult {
+        let status = outcome.row_status(wrote);
+        let error = match (outcome.error(), status) {
+            (Some(error), _) => one_line(error),
+            (None, RowStatus::NeedsReview) => "the site accepted a write, and nothing showed that it worked".into(),
+            (None, RowStatus::Failed) => "the form was filled, but nothing was sent and nothing confirmed it".into(),
+            (None, _) => String::new(),
+        };
+        RowResult {
+            status,
+            wrote,
+            rejected: wrote && outcome.is_wholly_rejected(),
+            only_accepted: outcome.is_only_accepted(),
+            missing_expect: outcome.missing_expect().map(Into::into),
+            values: self.outputs.iter().filter_map(|name| Some((name.clone(), outcome.value(name)?))).collect(),
+            error,
+            trajectory: outcome.trajectory().map(|path| path.to_string_lossy().into()),
+            fields: self.fields.all(),
+        }
+    }
+}
