@@ -107,7 +107,7 @@ pub enum Evaluation {
     },
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct RunArguments {
     /// A file ending in .flow, or a goal in quotes
     #[arg(value_name = "FILE.flow|GOAL", required_unless_present = "resume")]
@@ -155,7 +155,7 @@ pub struct CheckpointArguments {
     pub resume: Option<PathBuf>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct OutputArguments {
     /// The run's folder (default: a new one under the state directory)
     #[arg(long, value_name = "DIR")]

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use wend_agent::{Error, Settings};
 use wend_os::private;
 
-use crate::args::{CheckpointArguments, OutputArguments, RunArguments};
+use crate::args::{OutputArguments, RunArguments};
 use crate::{run, terminal};
 
 macro_rules! examples {
@@ -26,19 +26,7 @@ pub async fn run(output: OutputArguments, settings: Result<Settings, Error>) -> 
     match unpacked {
         Ok(folder) => {
             let task = folder.path().join(FILES[0].0).to_string_lossy().into_owned();
-            run::run(
-                &RunArguments {
-                    task: Some(task),
-                    checkpoints: CheckpointArguments::default(),
-                    set: Vec::new(),
-                    save: None,
-                    heal: false,
-                    screenshots: false,
-                    output,
-                },
-                settings,
-            )
-            .await
+            run::run(&RunArguments { task: Some(task), output, ..RunArguments::default() }, settings).await
         }
         Err(error) => terminal::fail(&Error::failed(format!("could not unpack the example: {error}. Check TMPDIR"))),
     }

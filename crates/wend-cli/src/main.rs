@@ -54,31 +54,31 @@ fn main() -> ExitCode {
                 }
             }
         }
-        match command {
-            Command::Run(arguments) => keep_alive::serve(run::run(&arguments, settings).await, given).await,
-            Command::Agent(arguments) => keep_alive::serve(agent::run(&arguments, settings).await, given).await,
-            Command::Batch(arguments) => terminal::finish(batch::run(&arguments, settings).await),
-            Command::Worker(arguments) => terminal::finish(batch::worker::run(&arguments, settings).await),
-            Command::Report(arguments) => terminal::finish(report::run(&arguments)),
-            Command::Check { files } => run::check(&files),
-            Command::Demo(output) => keep_alive::serve(demo::run(output, settings).await, given).await,
-            Command::Install => terminal::finish(install::run(settings).await),
-            Command::SafetyCheck(arguments) => terminal::finish(audit::check(&arguments, settings)),
-            Command::Eval(evaluation) => terminal::finish(match evaluation {
+        terminal::finish(match command {
+            Command::Run(arguments) => return keep_alive::serve(run::run(&arguments, settings).await, given).await,
+            Command::Agent(arguments) => return keep_alive::serve(agent::run(&arguments, settings).await, given).await,
+            Command::Batch(arguments) => batch::run(&arguments, settings).await,
+            Command::Worker(arguments) => batch::worker::run(&arguments, settings).await,
+            Command::Report(arguments) => report::run(&arguments),
+            Command::Check { files } => return run::check(&files),
+            Command::Demo(output) => return keep_alive::serve(demo::run(output, settings).await, given).await,
+            Command::Install => install::run(settings).await,
+            Command::SafetyCheck(arguments) => audit::check(&arguments, settings),
+            Command::Eval(evaluation) => match evaluation {
                 Evaluation::Safety(arguments) => audit::eval(&arguments),
                 Evaluation::Tasks(arguments) => eval::tasks(arguments, settings).await,
                 Evaluation::Miniwob(arguments) => eval::miniwob(arguments, settings).await,
                 Evaluation::Puzzles(arguments) => eval::puzzles(arguments, settings).await,
                 Evaluation::Atlas { run } => eval::atlas(&run),
-            }),
-            Command::Mcp(arguments) => terminal::finish(mcp::serve(&arguments, settings).await),
-            Command::Nexo(arguments) => terminal::finish(nexo::run(&arguments, given, settings).await),
-            Command::Doctor => terminal::finish(doctor::run(settings).await),
-            Command::Login { url } => terminal::finish(login::run(&url, &given).await),
-            Command::Skill => terminal::finish(terminal::result(include_str!("skill.md").trim_end())),
-            Command::Completions { shell } => terminal::finish(help::completions(args::grammar(), shell)),
-            Command::BrowserUse(command) => terminal::finish(compat::commands::run(command, given, settings).await),
-        }
+            },
+            Command::Mcp(arguments) => mcp::serve(&arguments, settings).await,
+            Command::Nexo(arguments) => nexo::run(&arguments, given, settings).await,
+            Command::Doctor => doctor::run(settings).await,
+            Command::Login { url } => login::run(&url, &given).await,
+            Command::Skill => terminal::result(include_str!("skill.md").trim_end()),
+            Command::Completions { shell } => help::completions(args::grammar(), shell),
+            Command::BrowserUse(command) => compat::commands::run(command, given, settings).await,
+        })
     });
     // A thread may still be blocked on standard input, or in a name lookup.
     runtime.shutdown_background();

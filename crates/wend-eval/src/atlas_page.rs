@@ -3,16 +3,12 @@
 use std::path::Path;
 
 use serde_json::Value;
-use wend_flow::report::html::{Html, badge, el, el_with, figures, page, text_el};
-use wend_flow::report::{Screenshots, TrajectoryView};
+use wend_flow::report::html::{Html, badge, details, el, el_with, figures, page, text_el};
+use wend_flow::report::{MAX_DETAILED, MAX_STEPS, Screenshots, TrajectoryView};
 use wend_session::error::{ErrorKind, Result};
 
 use crate::atlas::atlas;
 use crate::plan::CONFIG;
-
-/// For each category: how many failures come with their steps, and how many steps.
-const MAX_DETAILED: usize = 40;
-const MAX_STEPS: usize = 40;
 
 const CATEGORIES: [(&str, &str, &str); 9] = [
     ("wrong_answer", "failed", "It finished, and its answer was wrong."),
@@ -39,7 +35,7 @@ fn row(folder: &Path, failure: &Value, is_detailed: bool, screenshots: &mut Scre
         text_el("span.lines", word("reason")),
     ];
     let record = text_el("p.note", format!("Its record: {}", word("trajectory")));
-    el("details", [el("summary", cells), el("div", picture.into_iter().chain(steps).chain([record]))])
+    details(cells, picture.into_iter().chain(steps).chain([record]))
 }
 
 /// The page for the evaluation in `folder`, or `None` if that holds none.

@@ -13,6 +13,7 @@ mod outcome;
 mod passwords;
 mod play;
 mod player;
+mod rate;
 mod repair;
 pub mod report;
 mod revise;

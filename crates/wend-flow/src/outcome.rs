@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use wend_core::text::inert;
 use wend_core::usage::Usage;
-use wend_core::verdict::{Problem, RowStatus, Verdict};
+use wend_core::verdict::{Problem, Verdict};
 use wend_session::Error;
 use wend_session::output::Output;
 
@@ -119,22 +119,6 @@ impl Outcome {
     /// The `expect` line that would confirm a write which the site has only accepted.
     pub fn missing_expect(&self) -> Option<&str> {
         self.missing_expect.as_deref()
-    }
-
-    /// Whether the site accepted a write that nothing confirmed, and no write was rejected or left unanswered.
-    pub fn is_only_accepted(&self) -> bool {
-        self.row_status(false) == RowStatus::NeedsReview && !matches!(self.verdict.problem, Some(Problem::Unknown(_)))
-    }
-
-    /// Whether the site turned a write down, and took no other.
-    pub fn is_wholly_rejected(&self) -> bool {
-        matches!(self.verdict.problem, Some(Problem::Rejected(_))) && !self.verdict.may_have_changed
-    }
-
-    /// The status that a batch gives a row with this outcome. `has_begun_to_write` says whether the future that was
-    /// given to `Run::before_first_write` has been started.
-    pub fn row_status(&self, has_begun_to_write: bool) -> RowStatus {
-        self.verdict.row_status(has_begun_to_write)
     }
 
     /// The repairs that a flow needed on its way to success, as a unified diff, and the flow with them made.

@@ -175,12 +175,12 @@ impl Player<'_, '_> {
     /// The result's error is that of the verdict on the run so far.
     async fn take_step(&mut self, line: &Line, options: StepOptions<'_>) -> StepResult {
         let Instruction::Step(step) = &line.instruction else { return StepResult::default() };
-        if let (Action::Open { url, .. }, Some(before_open)) = (&step.action, &self.options.before_open)
+        if let (Action::Open { url, .. }, Some(limiter)) = (&step.action, &self.options.limiter)
             && let Some(site) = address::parse(url, options.base).ok().as_ref().and_then(Site::of)
             && !site.is_loopback()
             && !self.runner.session.settings().policy.is_own(&site)
         {
-            before_open(&site.registrable().map_or_else(|| site.to_string(), Into::into)).await;
+            limiter.wait(&site.registrable().map_or_else(|| site.to_string(), Into::into)).await;
         }
         let done = self.runner.step(step, options).await;
         StepResult { error: self.judge_line(done.error, !options.halts_on_problem).await.err(), ..done }

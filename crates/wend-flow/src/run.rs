@@ -1,7 +1,6 @@
 //! The options of a run of a flow or a goal.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -9,6 +8,8 @@ use wend_core::flow::{KnownFields, Variables, is_variable_name};
 use wend_core::text::Quoted;
 use wend_session::error::{Error, Result};
 use wend_session::{Progress, Reporter, RunOptions};
+
+use crate::rate::RateLimiter;
 
 /// What a callback or a model of the caller's own fails with.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -25,15 +26,13 @@ pub struct Run {
     pub(crate) flow: FlowOptions,
 }
 
-type OpenHook = Arc<dyn Fn(&str) -> BoxFuture<'static, ()> + Send + Sync>;
-
 /// The options that only the player of a flow reads.
 #[derive(Default)]
 pub(crate) struct FlowOptions {
     /// Variables that the operator has not typed.
     pub data: Variables,
     pub heals: bool,
-    pub before_open: Option<OpenHook>,
+    pub limiter: Option<RateLimiter>,
     /// What kind of field each variable goes into. The rows of a batch share this.
     pub fields: KnownFields,
 }
@@ -88,15 +87,6 @@ impl Run {
         record: impl Future<Output = std::result::Result<(), BoxError>> + Send + 'static,
     ) -> Self {
         self.steps.intent = Some(record.map(|done| done.map_err(|error| error.to_string())).boxed().shared());
-        self
-    }
-
-    /// Awaits `turn`, given the site's domain, before each `open` of a flow. The operator's own hosts are exempt.
-    pub fn before_open<F>(mut self, turn: impl Fn(&str) -> F + Send + Sync + 'static) -> Self
-    where
-        F: Future<Output = ()> + Send + 'static,
-    {
-        self.flow.before_open = Some(Arc::new(move |site| turn(site).boxed()));
         self
     }
 

@@ -13,8 +13,8 @@ use crate::sessions::{OpenMode, Requester, SessionReply, Sessions};
 pub struct Tools {
     wend: Wend,
     pub sessions: Sessions,
-    /// Keeps the calls to one session in the order they came.
-    turns: Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>,
+    /// A lock for each session, which keeps the calls to it in the order they came.
+    locks: Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>,
 }
 
 impl Tools {
@@ -22,11 +22,11 @@ impl Tools {
         Ok(Self {
             sessions: Sessions::new(&settings.state()?, given),
             wend: Wend::new(settings)?,
-            turns: Mutex::default(),
+            locks: Mutex::default(),
         })
     }
 
-    /// Persistent sessions live on.
+    /// Closes the browser of the one-off calls. Persistent sessions live on.
     pub async fn close(&self) {
         self.wend.close().await;
     }
@@ -34,8 +34,8 @@ impl Tools {
     pub async fn call(&self, tool: &str, arguments: Value, requester: Requester) -> Result<SessionReply, Error> {
         browser_use::check(tool, &arguments)?;
         let id = arguments["session_id"].as_str().map(str::to_owned);
-        let turn = id.as_deref().map(|id| self.turn(id));
-        let _turn = if let Some(turn) = &turn { Some(turn.lock().await) } else { None };
+        let lock = id.as_deref().map(|id| self.session_lock(id));
+        let _guard = if let Some(lock) = &lock { Some(lock.lock().await) } else { None };
         if tool == "browser_use_session" {
             return self.manage(id.as_deref(), &arguments, requester).await;
         }
@@ -45,12 +45,12 @@ impl Tools {
         self.sessions.open(&id, mode).await?.call(tool, arguments, requester).await
     }
 
-    fn turn(&self, id: &str) -> Arc<tokio::sync::Mutex<()>> {
-        let mut turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
-        turns.retain(|_, turn| turn.strong_count() > 0);
-        let turn = turns.get(id).and_then(Weak::upgrade).unwrap_or_default();
-        turns.insert(id.into(), Arc::downgrade(&turn));
-        turn
+    fn session_lock(&self, id: &str) -> Arc<tokio::sync::Mutex<()>> {
+        let mut locks = self.locks.lock().unwrap_or_else(PoisonError::into_inner);
+        locks.retain(|_, session_lock| session_lock.strong_count() > 0);
+        let session_lock = locks.get(id).and_then(Weak::upgrade).unwrap_or_default();
+        locks.insert(id.into(), Arc::downgrade(&session_lock));
+        session_lock
     }
 
     async fn manage(&self, id: Option<&str>, arguments: &Value, requester: Requester) -> Result<SessionReply, Error> {

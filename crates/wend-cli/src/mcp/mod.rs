@@ -77,8 +77,8 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let name = request.name.clone();
         let call = with_progress(&context, |caller| self.questions.call(&self.toolbox, caller, request, &context));
-        let turn = context.ct.run_until_cancelled(call).await;
-        let reply = match turn.ok_or_else(|| ErrorData::internal_error("cancelled", None))?? {
+        let outcome = context.ct.run_until_cancelled(call).await;
+        let reply = match outcome.ok_or_else(|| ErrorData::internal_error("cancelled", None))?? {
             CallOutcome::Done(Some(reply)) => reply,
             CallOutcome::Done(None) => {
                 return Err(ErrorData::invalid_params(format!("there is no tool {name:?}. See tools/list"), None));

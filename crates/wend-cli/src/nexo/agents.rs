@@ -61,13 +61,13 @@ impl Agents {
     pub async fn invoke(&self, id: &str, invocation: Invocation) -> Result<Value, Fault> {
         let id = if self.config().is_multi_profile { id } else { DEFAULT };
         let slot = self.slot(id)?;
-        let mut turn = slot.lock().await;
-        let browser = match &mut *turn {
+        let mut guard = slot.lock().await;
+        let browser = match &mut *guard {
             Some(browser) => browser,
-            None => turn.insert(self.prepare(id).map_err(|problem| ToolError::Unavailable.fault(problem))?),
+            None => guard.insert(self.prepare(id).map_err(|problem| ToolError::Unavailable.fault(problem))?),
         };
         if let Err(error) = browser.toolbox.start().await {
-            *turn = None;
+            *guard = None;
             let is_missing = error.failure() == Failure::NoBrowser;
             return Err(ToolError::Unavailable
                 .fault(format!("{}{error}", if is_missing { "chromium binary not found: " } else { "" })));
@@ -82,7 +82,7 @@ impl Agents {
     fn slot(&self, id: &str) -> Result<BrowserSlot, Fault> {
         let (limit, mut slots) = (self.config().max_profiles, self.slots());
         // A slot counts while it has a browser or a call.
-        slots.retain(|_, slot| Arc::strong_count(slot) > 1 || slot.try_lock().is_ok_and(|turn| turn.is_some()));
+        slots.retain(|_, slot| Arc::strong_count(slot) > 1 || slot.try_lock().is_ok_and(|guard| guard.is_some()));
         if slots.len() >= limit && !slots.contains_key(id) {
             let message = format!(
                 "max profiles reached ({limit}). Raise NEXO_PLUGIN_BROWSER_MAX_PROFILES, or wait for an idle one to close"
@@ -105,7 +105,7 @@ impl Agents {
         Ok(Browser { toolbox: Toolbox::unstarted(wend.clone()), wend, last_success: Instant::now() })
     }
 
-    /// Never ends.
+    /// Closes each browser that has been idle for too long. Never returns.
     pub async fn evict_idle(&self) {
         let Some(limit) = self.config().idle else { return std::future::pending().await };
         let mut sweeps = tokio::time::interval(SWEEP.min(limit / 2));
@@ -114,9 +114,9 @@ impl Agents {
             let ids: Vec<_> = self.slots().keys().cloned().collect();
             for id in ids {
                 let Some(slot) = self.slots().get(&id).cloned() else { continue };
-                // The turn is held until the browser has gone, so the next one finds its profile free.
-                let Ok(mut turn) = slot.try_lock() else { continue };
-                if let Some(browser) = turn.take_if(|browser| browser.last_success.elapsed() >= limit) {
+                // The lock is held until the browser has gone, so the next one finds its profile free.
+                let Ok(mut guard) = slot.try_lock() else { continue };
+                if let Some(browser) = guard.take_if(|browser| browser.last_success.elapsed() >= limit) {
                     let idle_secs = browser.last_success.elapsed().as_secs();
                     browser.wend.close().await;
                     crate::terminal::say(&format!("closed an idle browser: agent_id={id} idle_secs={idle_secs}"));

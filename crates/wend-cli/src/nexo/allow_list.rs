@@ -28,7 +28,7 @@ fn normal(id: &str) -> String {
 
 impl AllowList {
     /// A file that cannot be read lets nobody in.
-    pub fn kept_in(folder: &Path) -> Self {
+    pub fn load(folder: &Path) -> Self {
         let file = folder.join("allow_agents.json");
         let agents = match std::fs::read(&file) {
             Err(error) if matches!(error.kind(), NotFound | NotADirectory) => None,
@@ -49,15 +49,15 @@ impl AllowList {
     }
 
     /// Where the folder cannot be written, a restarted plugin could not start a browser on it either.
-    pub fn keep(&self) {
-        let kept = match &self.agents {
+    pub fn save(&self) {
+        let saved = match &self.agents {
             Some(agents) => {
                 wend_session::folder::write_privately(&self.file, &json!(agents)).map_err(|error| error.to_string())
             }
             None if self.file.exists() => std::fs::remove_file(&self.file).map_err(|error| error.to_string()),
             None => Ok(()),
         };
-        if let Err(error) = kept {
+        if let Err(error) = saved {
             tracing::warn!("could not keep {KEY} in {} for a restart: {error}", self.file.display());
         }
     }
@@ -69,7 +69,7 @@ impl AllowList {
             return Ok(());
         }
         let place = if self.is_inherited { format!(", as kept in {}", self.file.display()) } else { String::new() };
-        Err(ToolError::Invalid
-            .fault(format!("the agent {:?} is not in {KEY}{place}. Only the operator can add it", brief(&id))))
+        let message = format!("the agent {:?} is not in {KEY}{place}. Only the operator can add it", brief(&id));
+        Err(ToolError::Invalid.fault(message))
     }
 }

@@ -13,7 +13,7 @@ use super::allow_list::{self, AllowList};
 use crate::raw_settings::RawSettings;
 
 const PREFIX: &str = "NEXO_PLUGIN_BROWSER_";
-/// Under BASE.
+/// A folder inside the base folder of the profiles.
 const STATE_FOLDER: &str = "wend";
 const KEYS: [&str; 9] = [
     "headless",
@@ -31,7 +31,7 @@ const KEYS: [&str; 9] = [
 pub struct Config {
     given: RawSettings,
     own: Settings,
-    /// By key, as text. What is empty is left out.
+    /// The plugin's settings by key, as text. An empty one is left out.
     values: HashMap<&'static str, String>,
     launch: Launch,
     pub allowed: AllowList,
@@ -114,7 +114,7 @@ impl Config {
             let idle = within("profile_idle_secs", 900, 0..=86_400)?;
             Ok(Self {
                 launch: Launch::read(&values)?,
-                allowed: AllowList::kept_in(&base(&given, &values).join(STATE_FOLDER)),
+                allowed: AllowList::load(&base(&given, &values).join(STATE_FOLDER)),
                 is_multi_profile: boolean("multi_profile", variable("multi_profile").as_ref(), true)?,
                 max_profiles: within("max_profiles", 10, 1..=64)? as usize,
                 idle: (idle > 0).then(|| Duration::from_secs(idle.into())),
@@ -158,7 +158,7 @@ impl Config {
         }
         let next = Self { launch: Launch::read(&values)?, values, allowed, ..self.clone() };
         next.apply(&mut next.own.clone())?;
-        next.allowed.keep();
+        next.allowed.save();
         *self = next;
         Ok(())
     }

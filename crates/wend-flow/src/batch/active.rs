@@ -62,7 +62,7 @@ impl<'a> ActiveBatch<'a> {
         if self.rollout().limit() == 0 {
             return Ok(());
         }
-        let host = RowHost { sessions, options: *options, events: events.clone(), limiter: Default::default() };
+        let host = RowHost::new(sessions, *options, events.clone());
         let mut runner = RowRunner::new(&host, flow.clone(), constants.clone(), self.plan.fields.clone());
         runner.set_up(Some(out.join("setup")), setup.as_ref(), &[]).await?;
         events.emit(BatchEvent::Started { due: self.due.len() });

@@ -22,7 +22,7 @@ pub struct Plan {
     pub rows: Rows,
     pub fields: KnownFields,
     /// The variables that come from the file, each with its column.
-    inputs: Vec<(String, usize)>,
+    pub inputs: Vec<(String, usize)>,
     pub keys: Vec<Key>,
     pub journal: Journal,
     pub id: String,
@@ -144,11 +144,6 @@ impl Plan {
         }
         journal.record_fields(&fields)?;
         Ok(Self { rows, fields, inputs, keys, journal, id: header.id })
-    }
-
-    /// For each column, whether its cells may be written down.
-    pub fn shown_columns(&self) -> Vec<bool> {
-        cells::shown_columns(&self.rows, &self.inputs, &self.fields)
     }
 
     /// A flow that has been seen to lack an `expect` gets no further row until it has been edited.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use wend_core::flow::variable_key;
 use wend_core::table::defuse;
 
-use super::cells::written;
+use super::cells::{shown_columns, written};
 use super::folder::{RESULTS, digest_of, is_unedited};
 use super::journal::Entry;
 use super::plan::Plan;
@@ -30,7 +30,7 @@ fn write_csv(file: &File, plan: &Plan, outputs: &[String]) -> io::Result<()> {
     }
     let mut writer = csv::Writer::from_writer(out);
     writer.write_record(headers(&plan.rows.headers, outputs).iter().map(|name| defuse(name)))?;
-    let shown = plan.shown_columns();
+    let shown = shown_columns(&plan.rows, &plan.inputs, &plan.fields);
     for row in 0..plan.rows.count() {
         let verdict = plan.verdict(row);
         let inputs = (0..shown.len()).map(|column| written(plan.rows.cell(row, column), shown[column]).into_owned());

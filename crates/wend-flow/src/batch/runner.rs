@@ -1,16 +1,13 @@
 //! Running one row. A batch on one machine and a worker on a queue differ only in where they record its intent.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use serde_json::Value;
-use tokio::time::{Instant, sleep_until};
 use wend_core::flow::KnownFields;
 use wend_core::text::clip;
-use wend_core::verdict::RowStatus;
+use wend_core::verdict::{Problem, RowStatus, Verdict};
 use wend_session::Session;
 use wend_session::error::{Error, Result};
 
@@ -19,6 +16,7 @@ use super::journal::RowResult;
 use super::options::RowOptions;
 use crate::flow::Flow;
 use crate::outcome::Outcome;
+use crate::rate::RateLimiter;
 use crate::run::Run;
 
 const MAX_ERROR: usize = 1_000;
@@ -35,27 +33,18 @@ pub trait SessionSource: Sync {
     fn secret_names(&self) -> Vec<&str>;
 }
 
-/// When each site may next be opened. Clones share the times.
-#[derive(Clone, Default)]
-pub struct RateLimiter(Arc<Mutex<HashMap<String, Instant>>>);
-
-impl RateLimiter {
-    /// Returns when the caller may open `site`, and puts the next caller `gap` after that.
-    fn reserve(&self, site: &str, gap: Duration) -> Instant {
-        let (mut times, now) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
-        times.retain(|_, next| *next > now);
-        let time = times.get(site).copied().unwrap_or(now);
-        times.insert(site.into(), time + gap);
-        time
-    }
-}
-
 /// What all the rows of a process share. On a worker they may belong to several batches.
 pub struct RowHost<'a> {
-    pub sessions: &'a dyn SessionSource,
-    pub options: RowOptions,
+    sessions: &'a dyn SessionSource,
+    options: RowOptions,
     pub events: Listener,
-    pub limiter: RateLimiter,
+    limiter: Option<RateLimiter>,
+}
+
+impl<'a> RowHost<'a> {
+    pub fn new(sessions: &'a dyn SessionSource, options: RowOptions, events: Listener) -> Self {
+        Self { sessions, options, events, limiter: RateLimiter::per_minute(options.rate.unwrap_or(DEFAULT_RATE)) }
+    }
 }
 
 /// Runs the rows of one batch.
@@ -89,13 +78,10 @@ impl<'a> RowRunner<'a> {
     }
 
     fn run_options(&self, data: &[(String, String)]) -> Result<Run> {
-        let RowOptions { rate, heal, screenshots, .. } = self.host.options;
-        let run = self.constants.iter().try_fold(Run::new(), |run, (name, value)| run.set(name, value))?;
+        let mut run = self.constants.iter().try_fold(Run::new(), |run, (name, value)| run.set(name, value))?;
+        run.flow.limiter = self.host.limiter.clone();
         let run = data.iter().fold(run, |run, (name, value)| run.set_data(name, value));
-        let run = run.heal(heal).screenshots(screenshots);
-        let Some(gap) = Duration::from_secs(60).checked_div(rate.unwrap_or(DEFAULT_RATE)) else { return Ok(run) };
-        let limiter = self.host.limiter.clone();
-        Ok(run.before_open(move |site| sleep_until(limiter.reserve(site, gap))))
+        Ok(run.heal(self.host.options.heal).screenshots(self.host.options.screenshots))
     }
 
     /// Keeps the cookies and storage that `setup` leaves. Even with no setup, this fails if there is no browser.
@@ -152,7 +138,8 @@ impl<'a> RowRunner<'a> {
     }
 
     fn verdict(&self, outcome: &Outcome, wrote: bool) -> RowResult {
-        let status = outcome.row_status(wrote);
+        let Verdict { problem, may_have_changed, .. } = &outcome.verdict;
+        let status = outcome.verdict.row_status(wrote);
         let error = match (outcome.error(), status) {
             (Some(error), _) => one_line(error),
             (None, RowStatus::NeedsReview) => "the site accepted a write, and nothing showed that it worked".into(),
@@ -162,8 +149,9 @@ impl<'a> RowRunner<'a> {
         RowResult {
             status,
             wrote,
-            rejected: wrote && outcome.is_wholly_rejected(),
-            only_accepted: outcome.is_only_accepted(),
+            rejected: wrote && matches!(problem, Some(Problem::Rejected(_))) && !may_have_changed,
+            only_accepted: outcome.verdict.row_status(false) == RowStatus::NeedsReview
+                && !matches!(problem, Some(Problem::Unknown(_))),
             missing_expect: outcome.missing_expect().map(Into::into),
             values: self.outputs.iter().filter_map(|name| Some((name.clone(), outcome.value(name)?))).collect(),
             error,

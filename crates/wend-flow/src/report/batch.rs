@@ -6,16 +6,14 @@ use wend_core::text::count;
 use wend_core::verdict::RowStatus;
 use wend_session::error::Result;
 
-use super::Screenshots;
-use super::html::{Html, badge, el, el_with, figures, page, text, text_el};
+use super::html::{Html, badge, details, el, el_with, figures, page, text, text_el, time_figure};
 use super::run::{self, TrajectoryView};
+use super::{MAX_DETAILED, MAX_STEPS, Screenshots};
 use crate::batch::StatusCounts;
 use crate::batch::journal::{Journal, RowResult, RowTag};
 
-/// For each status: how many rows are listed, how many of those with their steps, and how many steps.
+/// How many rows of each status are listed.
 const MAX_LISTED: usize = 1_000;
-const MAX_DETAILED: usize = 40;
-const MAX_STEPS: usize = 40;
 
 const ADVICE: [(RowStatus, &str, &str); 3] = [
     (
@@ -47,22 +45,16 @@ fn row(folder: &Path, (tag, verdict): &(RowTag, RowResult), is_detailed: bool, s
         el("b", [text(&tag.label)]),
         text_el("span", &verdict.error),
     ];
-    el(
-        "details",
-        [
-            el("summary", cells),
-            el("div", story.into_iter().flatten().chain([text_el("p.note", format!("{wrote} Its record: {place}"))])),
-        ],
-    )
+    details(cells, story.into_iter().flatten().chain([text_el("p.note", format!("{wrote} Its record: {place}"))]))
 }
 
 pub fn page_of(folder: &Path) -> Result<String> {
     let journal = Journal::read(folder)?;
-    let (title, total, started, states) = {
+    let (title, total, when, states) = {
         let index = journal.index();
         let flow = index.header.as_ref().map_or("Batch".into(), |header| header.flow.clone());
         let listed = index.states.values().filter(|state| state.is_listed);
-        (flow, index.rows, index.started.clone(), listed.copied().collect::<Vec<_>>())
+        (flow, index.rows, time_figure(&index.started), listed.copied().collect::<Vec<_>>())
     };
     let (fine, others): (Vec<_>, Vec<_>) = states.into_iter().partition(|state| state.status == Some(RowStatus::Ok));
     let mut rows: Vec<_> = others.into_iter().filter_map(|state| journal.verdict(state)).collect();
@@ -79,7 +71,6 @@ pub fn page_of(folder: &Path) -> Result<String> {
         many => format!("{many} rows need a person"),
     };
     let shares = counts.0.iter().rev();
-    let when = started.get(..16).map(|time| (String::new(), format!("{} UTC", time.replace('T', " "))));
     let bars = shares.clone().map(|(status, number)| {
         el_with("span", &[("data-state", &status.to_string()), ("style", &format!("flex:{number}"))], [])
     });

@@ -64,6 +64,16 @@ pub fn figures(figures: impl IntoIterator<Item = (String, String)>) -> Html {
     el("ul.figures", figures.into_iter().map(|(value, name)| el("li", [text_el("b", value), text(" "), text(name)])))
 }
 
+/// A figure for the minute of an RFC 3339 time.
+pub fn time_figure(time: &str) -> Option<(String, String)> {
+    Some((String::new(), format!("{} UTC", time.get(..16)?.replace('T', " "))))
+}
+
+/// A row of a list, which opens to show its `body`.
+pub fn details(cells: impl IntoIterator<Item = Html>, body: impl IntoIterator<Item = Html>) -> Html {
+    el("details", [el("summary", cells), el("div", body)])
+}
+
 pub fn page(title: &str, body: impl IntoIterator<Item = Html>) -> String {
     format!(
         "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">\n\

@@ -13,6 +13,9 @@ use self::html::{Html, el_with, text_el};
 pub use self::run::TrajectoryView;
 use crate::batch::journal;
 
+/// How many rows of a list come with their steps, and with how many steps.
+pub const MAX_DETAILED: usize = 40;
+pub const MAX_STEPS: usize = 40;
 const MAX_PICTURE_BYTES: u64 = 100 << 20;
 
 /// Embeds the screenshots of one page, up to a size that a browser can still open.

@@ -8,7 +8,7 @@ use wend_session::error::Result;
 use wend_session::trajectory::Entries;
 
 use super::Screenshots;
-use super::html::{Html, badge, el, el_with, figures, page, text, text_el};
+use super::html::{Html, badge, el, el_with, figures, page, text, text_el, time_figure};
 
 pub const FILE: &str = Entries::FILE;
 /// A longer run shows its latest entries.
@@ -62,13 +62,8 @@ fn routes(entry: &Value) -> Html {
         let element = route["element"].as_str().unwrap_or("nothing");
         let rivals: Vec<_> = items(&route["candidates"]).iter().map(words).collect();
         let how = format!("{}: {}. {}", words(&route["route"]), words(&route["reason"]), rivals.join("; "));
-        el(
-            "div",
-            [
-                text_el("code", format!("{} → {element}", words(&route["target"]))),
-                text_el("div.note", how.trim_end_matches([':', '.', ' '])),
-            ],
-        )
+        let found = text_el("code", format!("{} → {element}", words(&route["target"])));
+        el("div", [found, text_el("div.note", how.trim_end_matches([':', '.', ' ']))])
     };
     items(&entry["routes"]).iter().map(line).collect()
 }
@@ -138,11 +133,8 @@ impl TrajectoryView {
         let (title, reply) = match (state, self.failed_step().is_some()) {
             ("ok" | "no_effect", _) if words(&end["answer"]).is_empty() => return Html::default(),
             ("ok", _) => {
-                return el_with(
-                    "section.card",
-                    &[("data-state", state)],
-                    [el("div", [text_el("h2", "Answer"), text_el("p.lines", words(&end["answer"]))])],
-                );
+                let answer = el("div", [text_el("h2", "Answer"), text_el("p.lines", words(&end["answer"]))]);
+                return el_with("section.card", &[("data-state", state)], [answer]);
             }
             ("cut-off", _) => (
                 "The record ends here".into(),
@@ -159,10 +151,9 @@ impl TrajectoryView {
             text_el("p.lines", reply),
             text_el("p.note", words(&step["url"])),
         ];
-        let picture = Some(self.picture(step, screenshots))
-            .filter(|picture| !picture.is_empty())
-            .map(|picture| el("div", [picture]));
-        el_with("section.card", &[("data-state", state)], [el("div", account)].into_iter().chain(picture))
+        let picture = self.picture(step, screenshots);
+        let picture = if picture.is_empty() { picture } else { el("div", [picture]) };
+        el_with("section.card", &[("data-state", state)], [el("div", account), picture])
     }
 
     fn step(&self, entry: &Value, screenshots: &mut Screenshots) -> (Html, Html) {
@@ -170,7 +161,7 @@ impl TrajectoryView {
         let verified = items(&entry["verifications"]).iter().map(|one| {
             text_el("div", format!("{}: {}", words(&one["check"]), if one["passed"] == true { "yes" } else { "no" }))
         });
-        let is_shown_above = self.failed_step().is_some_and(|failed_step| std::ptr::eq(failed_step, entry));
+        let is_shown_above = self.failed_step().is_some_and(|step| std::ptr::eq(step, entry));
         let details = facts([
             ("Error", block(words(&entry["error"]))),
             ("Target", routes(entry)),
@@ -181,21 +172,14 @@ impl TrajectoryView {
             ("Screenshot", if is_shown_above { Html::default() } else { self.picture(entry, screenshots) }),
         ]);
         let title = entry["step"].as_str().unwrap_or("Between steps, the page was refused something");
-        (
-            el("span", [text_el("code", clip(title, 500)), text_el("span.note", clip(note.unwrap_or_default(), 200))]),
-            details,
-        )
+        let note = text_el("span.note", clip(note.unwrap_or_default(), 200));
+        (el("span", [text_el("code", clip(title, 500)), note]), details)
     }
 
     fn call(&self, entry: &Value, screenshots: &mut Screenshots) -> (Html, Html) {
         let (output, [input, produced]) = (&entry["output"], tokens(entry));
-        let gist = [
-            &output["next_goal"],
-            &output["current_state"]["next_goal"],
-            &output["reason"],
-            &output["memory"],
-            &entry["role"],
-        ];
+        let gist = ["/next_goal", "/current_state/next_goal", "/reason", "/memory"];
+        let gist = gist.into_iter().find_map(|path| output.pointer(path)?.as_str()).or(entry["role"].as_str());
         let cost = entry["cost"].as_f64().map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
         let note = format!("{}: {input} tokens in, {produced} out{cost}", words(&entry["model"]));
         let details = facts([
@@ -205,16 +189,7 @@ impl TrajectoryView {
             ("Reasoned", block(words(&entry["reasoning"]))),
             ("Said", if output.is_null() { Html::default() } else { block(&format!("{output:#}")) }),
         ]);
-        (
-            el(
-                "span",
-                [
-                    text(clip(gist.into_iter().find_map(Value::as_str).unwrap_or("Model"), 200)),
-                    text_el("span.note", note),
-                ],
-            ),
-            details,
-        )
+        (el("span", [text(clip(gist.unwrap_or("Model"), 200)), text_el("span.note", note)]), details)
     }
 
     fn events(&self) -> Vec<&Value> {
@@ -230,18 +205,11 @@ impl TrajectoryView {
             let (title, details) =
                 if entry["type"] == "model" { self.call(entry, screenshots) } else { self.step(entry, screenshots) };
             let number = el("span", entry["number"].as_u64().map(|number| text(number.to_string())));
-            let bar =
-                el_with("span.bar", &[("style", &format!("width:{:.0}%", 100.0 * milliseconds(entry) / longest))], []);
-            let summary = el(
-                "summary",
-                [number, badge(state(entry)), title, bar, text_el("span.time", time(milliseconds(entry)))],
-            );
-            let id = format!("entry-{at}");
-            el_with(
-                "details",
-                [("id", id.as_str())].get(..usize::from(anchored)).unwrap_or_default(),
-                [summary, details],
-            )
+            let width = format!("width:{:.0}%", 100.0 * milliseconds(entry) / longest);
+            let bar = el_with("span.bar", &[("style", &width)], []);
+            let duration = text_el("span.time", time(milliseconds(entry)));
+            let parts = [el("summary", [number, badge(state(entry)), title, bar, duration]), details];
+            if anchored { el_with("details", &[("id", &format!("entry-{at}"))], parts) } else { el("details", parts) }
         });
         let rows = el("div.list", rows.collect::<Vec<_>>());
         let left_out =
@@ -255,16 +223,13 @@ impl TrajectoryView {
         let cost = self.of_type("model").filter_map(|call| call["cost"].as_f64()).reduce(|a, b| a + b);
         let plural =
             |number: usize, noun: &str| (number.to_string(), format!("{noun}{}", if number == 1 { "" } else { "s" }));
-        let started = words(&self.entries[0]["started"])
-            .get(..16)
-            .map(|time| (String::new(), format!("{} UTC", time.replace('T', " "))));
         let all = [
             Some(plural(steps, "step")),
             Some((time(self.events().into_iter().map(milliseconds).sum()), String::new())),
             Some(plural(calls, "model call")),
             (calls > 0).then(|| (tokens.to_string(), "tokens".into())),
             cost.map(|cost| (format!("${cost:.4}"), String::new())),
-            started,
+            time_figure(words(&self.entries[0]["started"])),
         ];
         figures(all.into_iter().flatten())
     }
@@ -277,13 +242,7 @@ impl TrajectoryView {
             el_with("a", &[("href", &format!("#entry-{at}")), ("data-state", state(entry)), ("title", &name)], [])
         });
         let head = [el("h1", [badge(self.state()), text_el("span", &title)]), self.figures(), el("nav.strip", marks)];
-        page(
-            &title,
-            head.into_iter().chain([
-                self.headline(screenshots),
-                text_el("h2", "Timeline"),
-                self.timeline(MAX_ENTRIES, true, screenshots),
-            ]),
-        )
+        let (headline, timeline) = (self.headline(screenshots), self.timeline(MAX_ENTRIES, true, screenshots));
+        page(&title, head.into_iter().chain([headline, text_el("h2", "Timeline"), timeline]))
     }
 }

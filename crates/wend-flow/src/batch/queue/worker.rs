@@ -63,7 +63,7 @@ pub async fn run_worker(
     // A worker without a browser would fail every row that it takes.
     sessions.new_session(None).storage_state().await?;
     let consumer = with_retries(TIMEOUT, || join(&queue, lease)).await?;
-    let host = &RowHost { sessions, options: rows, events: Listener::new(on_event), limiter: Default::default() };
+    let host = &RowHost::new(sessions, rows, Listener::new(on_event));
     let worker = Worker { host, lease, queue, consumer, jobs: Mutex::default(), running: RefCell::default() };
     host.events.emit(BatchEvent::WorkerReady { jobs: rows.jobs() });
     let work = async |_| {
