@@ -2,13 +2,13 @@
 
 use wend_agent::{Batch, BatchEvent, Flow, RowStatus, Settings, Wend};
 
-const PAGE: &str = r#"<label>Name <input id=n></label>
-<button onclick="o.value = `Hello, ${n.value}`">Greet</button> <output id=o aria-label=Greeting></output>"#;
+const PAGE: &str = r#"<label>Name <input id=n></label> <label>Letters <input id=l readonly></label>
+<button onclick="o.value = `Hello, ${n.value}`; l.value = n.value.length">Greet</button> <output id=o></output>"#;
 const FLOW: &str = r#"open greet.html
 fill "Name" with "{{name}}"
 click "Greet"
 expect "Hello, {{name}}"
-read "Greeting" as greeting
+read "Letters" as letters
 "#;
 const ROWS: &str = "name\nAda\nGrace\nEdsger\n";
 

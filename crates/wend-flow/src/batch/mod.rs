@@ -1,5 +1,8 @@
 //! Batches: a flow, once for each row of a file.
 
+// A few fields of the plan and the journal are read only by the queue.
+#![cfg_attr(not(feature = "nats"), allow(dead_code))]
+
 mod active;
 mod cells;
 mod events;
