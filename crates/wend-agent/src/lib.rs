@@ -1,6 +1,6 @@
 //! wend, the browser for AI agents, as a library.
 //!
-//! [`Wend`] owns a browser, and hands out isolated [`Session`]s. A session runs a [`Flow`], an [`Agent`] with
+//! [`Wend`] owns a browser, and hands out isolated [`Session`]s. A session runs a [`Step`], a [`Flow`], an [`Agent`] with
 //! its model, a list of [`Action`]s, or single tool calls. All go through one pipeline and one policy. A
 //! [`Batch`] runs a flow once for each row of a file.
 //!
@@ -27,9 +27,11 @@ mod batch;
 #[cfg(feature = "benchmark")]
 pub mod benchmark;
 pub mod browser_use;
+mod caller;
 mod context;
 mod doctor;
 mod events;
+mod reply;
 mod session;
 mod settings;
 mod tools;
@@ -39,18 +41,23 @@ pub use agent::{
     Agent, Checkpoint, Control, Decision, Grounder, Model, ModelReply, ModelRequest, NoGrounder, ScriptedModel,
 };
 pub use audit::{Audit, SafetyScore};
+pub use caller::Caller;
 pub use doctor::Finding;
 pub use events::{Event, Events, EventsError};
-pub use session::Session;
+pub use reply::Reply;
+pub use session::{Completed, Session};
 pub use settings::{Setting, Settings};
-pub use tools::{Caller, Reply, Tool, Toolbox};
+pub use tools::{Tool, Toolbox};
 pub use wend::{BrowserInfo, Wend};
 pub use wend_browser_use::history::{
     ActionRecord, History, HistoryItem, ModelOutput, ModelUsage, StepTimes, Thoughts, UsageSummary,
 };
 pub use wend_browser_use::{Action, ActionResult, Judgement, PageState, Replay, Replayed, ResultImage};
 pub use wend_core::policy::Category;
-pub use wend_core::report::Failure;
+pub use wend_core::report::{Effect, Failure, Fate, StepReport, Write};
+pub use wend_core::step::Step;
+pub use wend_core::target::{Description, Ref, Target};
+pub use wend_core::verb::{Button, Condition, Verb};
 pub use wend_core::verdict::RowStatus;
 pub use wend_flow::batch::{
     Batch, BatchEvent, BatchOutcome, QueueOptions, RowOptions, RowOutcome, RowResult, RowTag, StatusCounts,

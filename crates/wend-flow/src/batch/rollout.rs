@@ -1,7 +1,7 @@
 //! A batch runs its first row alone, so that a flow which cannot confirm its write leaves one row in doubt and not all.
 
 use wend_core::flow::{Flow, Instruction};
-use wend_core::step::Action;
+use wend_core::verb::Verb;
 use wend_core::verdict::RowStatus;
 
 use super::journal::RowResult;
@@ -22,8 +22,8 @@ pub enum Rollout {
 /// Whether an `expect` follows the flow's last click or key. If so, a row that nothing confirmed may be an exception.
 pub fn ends_with_expect(flow: &Flow) -> bool {
     let decides = |instruction: &Instruction| match instruction {
-        Instruction::Step(step) if matches!(step.action, Action::Expect(_)) || !step.expect.is_empty() => Some(true),
-        Instruction::Step(step) => matches!(step.action, Action::Click { .. } | Action::Press(_)).then_some(false),
+        Instruction::Step(step) if matches!(step.verb, Verb::Expect { .. }) || !step.expect.is_empty() => Some(true),
+        Instruction::Step(step) => matches!(step.verb, Verb::Click { .. } | Verb::Press { .. }).then_some(false),
         Instruction::Do(_) => Some(false),
     };
     flow.lines.iter().rev().find_map(|line| decides(&line.instruction)).unwrap_or(false)
