@@ -6,6 +6,10 @@ use serde_json::Value;
 /// Each attempt may read to the end of the text, so their number is limited.
 const MAX_ATTEMPTS: usize = 64;
 
+pub fn list(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
 /// The thoughts in a reply, and the answer after them. A chat template may have opened `<think>` for the model.
 pub fn split_thoughts(text: &str) -> (&str, &str) {
     let is_json = || {
@@ -13,7 +17,9 @@ pub fn split_thoughts(text: &str) -> (&str, &str) {
         serde_json::from_str::<IgnoredAny>(unfenced).is_ok()
     };
     match (text.split_once("</think>"), text.trim_start().strip_prefix("<think>")) {
-        (Some((thoughts, answer)), _) if !is_json() => (thoughts.trim_start().trim_start_matches("<think>"), answer),
+        (Some((thoughts, response)), _) if !is_json() => {
+            (thoughts.trim_start().trim_start_matches("<think>"), response)
+        }
         (None, Some(unfinished)) => (unfinished, ""),
         _ => ("", text),
     }

@@ -1,11 +1,10 @@
-//! Reading a provider's complaint. Providers agree on neither its shape nor its status, so the words count too.
+//! Reading a provider's error response. Providers agree on neither its shape nor its status, so the words count too.
 
 use serde_json::Value;
 
+use crate::error::one_line;
 use crate::wire::Reply;
 use crate::{Error, Unusable};
-
-const MAX_MESSAGE_CHARS: usize = 400;
 
 const OVERFLOW: &[&str] = &[
     "context_length_exceeded",
@@ -25,8 +24,8 @@ const BAD_KEY: &[&str] = &["api_key_invalid", "api key not valid", "api key expi
 const FILTERED: &[&str] = &["content_filter", "data_inspection_failed", "sensitivecontentdetected"];
 const NO_IMAGES: &[&str] = &["support", "unknown variant", "not a multimodal", "not enabled", "missing data required"];
 
-/// An answer that is not a reply.
-pub struct Complaint {
+/// A response that holds no reply from the model.
+pub struct ErrorResponse {
     status: u16,
     message: String,
     /// The error's message, type and code, in lower case.
@@ -34,7 +33,7 @@ pub struct Complaint {
     failed_generation: Option<String>,
 }
 
-impl Complaint {
+impl ErrorResponse {
     pub fn new(status: u16, body: &str) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let places = [&json["error"], &json[0]["error"], &json["choices"][0]["error"]];
@@ -43,12 +42,12 @@ impl Complaint {
         let inner =
             error["code"].as_u64().and_then(|code| u16::try_from(code).ok()).filter(|code| (400..600).contains(code));
         let status = inner.filter(|_| status == 200).unwrap_or(status);
-        let parse_reply = [&error["message"], error, &error["detail"]].into_iter().find_map(Value::as_str);
-        let mut message = parse_reply.map_or_else(|| page_title(body).unwrap_or(body).to_owned(), str::to_owned);
+        let stated = [&error["message"], error, &error["detail"]].into_iter().find_map(Value::as_str);
+        let mut message = stated.map_or_else(|| page_title(body).unwrap_or(body).to_owned(), str::to_owned);
         message.extend(error["metadata"]["raw"].as_str().map(|upstream| format!(": {upstream}")));
         let words = format!("{message} {} {} {}", error["type"], error["code"], error["details"]).to_lowercase();
-        let message = match (status, tidy(&message)) {
-            (200..300, message) if parse_reply.is_none() => {
+        let message = match (status, one_line(&message)) {
+            (200..300, message) if stated.is_none() => {
                 format!("this is no model's reply. Check --base-url. It says: {message}")
             }
             (300..400, _) => "a redirect, which is not followed. Give the final address as --base-url".into(),
@@ -71,15 +70,16 @@ impl Complaint {
         }
     }
 
-    /// The same request may succeed later.
-    pub fn may_pass(&self) -> bool {
+    /// Whether the same request may succeed later.
+    pub fn is_retryable(&self) -> bool {
         let is_lasting =
             self.mentions(&["insufficient_quota"]) || self.mentions(OVERFLOW) || rejects_images(&self.words);
         matches!(self.status, 408 | 429 | 500..) && !is_lasting
     }
 
     pub fn into_error(self, source_of_key: &str) -> Error {
-        let (overflows, is_bad_key) = (self.mentions(OVERFLOW), self.mentions(BAD_KEY));
+        let overflows = self.mentions(OVERFLOW);
+        let is_bad_key = self.mentions(BAD_KEY);
         let Self { status, message, .. } = self;
         match status {
             _ if is_bad_key || matches!(status, 401 | 403) => {
@@ -92,7 +92,7 @@ impl Complaint {
     }
 }
 
-/// The model reads no images at all, as opposed to this one being damaged.
+/// Whether the error says that the model reads no images at all, and not that one image is damaged.
 pub fn rejects_images(message: &str) -> bool {
     let message = message.to_lowercase();
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
@@ -102,11 +102,4 @@ pub fn rejects_images(message: &str) -> bool {
 
 fn page_title(html: &str) -> Option<&str> {
     Some(html.split_once("<title>")?.1.split_once("</title>")?.0)
-}
-
-/// One short line, with nothing in it that a terminal would obey.
-pub fn tidy(text: &str) -> String {
-    let words = text.split_whitespace().flat_map(|word| word.chars().chain([' ']));
-    let line: String = words.filter(|c| !c.is_control()).take(MAX_MESSAGE_CHARS).collect();
-    line.trim_end_matches([' ', '.']).to_owned()
 }

@@ -5,7 +5,6 @@
 //!
 //! This crate is an internal part of `wend-agent`, which holds the promised API.
 
-mod asked;
 mod choice;
 mod completion;
 mod endpoint;
@@ -14,9 +13,12 @@ mod extract;
 mod failure;
 mod grounding;
 mod http;
+mod llama_server;
 mod local;
 mod model;
 mod models;
+mod overrides;
+mod picture;
 mod prices;
 mod provider;
 mod question;
@@ -24,14 +26,14 @@ mod sampling;
 mod schema;
 mod wire;
 
-pub use asked::Asked;
 pub use choice::{Choice, Effort, Environment, Mode, Role, Sampling, ThinkingLevel};
-pub use completion::{Completion, Cost, Unusable, Usage};
+pub use completion::{Completion, Cost, Price, Unusable, Usage};
 pub use error::Error;
-pub use grounding::{Coordinates, Located, Picture};
+pub use grounding::GroundingResult;
 pub use model::Model;
 pub use models::Models;
-pub use prices::Price;
+pub use overrides::ModelOverride;
+pub use picture::{Coordinates, Picture};
 pub use question::{Detail, Image, Part, Question};
 pub use schema::Schema;
 pub use secrecy::SecretString;

@@ -42,8 +42,8 @@ impl Answer {
 /// Changes the policy as a person's answer to `refusal` says.
 pub fn apply_answer(answer: Answer, refusal: &Refusal, policy: &mut Policy) {
     match answer {
-        Answer::Once => policy.waive(refusal),
-        Answer::Site => policy.lift(refusal),
+        Answer::Once => policy.allow_once(refusal),
+        Answer::Site => policy.allow_always(refusal),
         Answer::Solved | Answer::No => {}
     }
 }
@@ -107,7 +107,7 @@ impl Questions {
 
     /// `None` if nobody is asked. A model that tries again does not get to ask again.
     pub async fn ask(&mut self, refusal: &Refusal, shown: Refusal) -> Option<Answer> {
-        let asker = self.asker.as_ref().filter(|_| refusal.is_negotiable() && !self.declined.contains(refusal))?;
+        let asker = self.asker.as_ref().filter(|_| refusal.can_override() && !self.declined.contains(refusal))?;
         let question = Question { scope: shown.scope().to_string(), refusal: shown, has_window: self.has_window };
         let offered = question.choices();
         let answer = tokio::time::timeout(TIMEOUT, asker(question)).await.ok();

@@ -2,11 +2,11 @@
 
 use crate::keys::{CONTROL, Chord, META};
 use crate::policy::words::{Phrases, Words};
-use crate::policy::{Facts, Gesture, Input, Purpose};
+use crate::policy::{Facts, Form, Gesture, Input, Purpose};
 use crate::report::InputKind;
 use crate::verb::Verb;
 
-/// Beside the words that the policy knows for a change.
+/// Words that submit a form, beyond those that the policy counts as a change.
 static SUBMITS: Phrases = Phrases::new("submit | confirm | apply changes | absenden | envoyer | enviar | invia");
 static TURNS_DOWN: Phrases = Phrases::new("reject | decline | refuse | deny | block | expire | fail*");
 static ENDS_SESSION: Phrases = Phrases::new(
@@ -16,19 +16,19 @@ static ENDS_SESSION: Phrases = Phrases::new(
 
 /// What is known of the input that a write follows from.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Intention {
+pub struct InputIntent {
     pub kind: InputKind,
     /// The name of the control.
     pub control: String,
     /// The control's name speaks of a change.
     pub speaks_of_change: bool,
-    /// Whatever it requests is a write, also by GET.
+    /// Every request that the input causes is a write, even a GET.
     pub commits: bool,
-    /// It sends a form that holds a secret.
+    /// The input sends a form that holds a secret.
     pub signs_in: bool,
 }
 
-impl Intention {
+impl InputIntent {
     /// `facts` are those of the first op of `verb`. `None` for an action that only looks, or that goes on with the
     /// input before it.
     pub fn of(verb: &Verb, facts: &Facts) -> Option<Self> {
@@ -55,18 +55,18 @@ impl Intention {
         let Some(input) = input else { return Some(Self { kind, ..Self::default() }) };
         let button = input.sent_form().filter(|_| !input.control.submits).map(|form| &form.button);
         let control = button.unwrap_or(&input.control.name).clone();
-        let signs_in = input.sent_form().is_some_and(|form| form.fields.iter().any(|field| field.holds_secret));
+        let signs_in = input.sent_form().is_some_and(Form::holds_secret);
         let speaks_of_change = kind == InputKind::Submit && names_change(&control);
         let commits = kind == InputKind::Submit && input.purpose() == Purpose::Commits;
         Some(Self { kind, control, speaks_of_change, commits, signs_in })
     }
 
-    /// The site may rightly answer it with "Rejected" or "Blocked".
+    /// The site may rightly answer this input with "Rejected" or "Blocked".
     pub fn turns_down(&self) -> bool {
         Words::of(&self.control).has(&TURNS_DOWN)
     }
 
-    /// The site may rightly answer it, or a request to `url`, with its sign-in page.
+    /// The site may rightly answer this input, or a request to `url`, with its sign-in page.
     pub fn may_end_session(&self, url: &str) -> bool {
         [&self.control, url].iter().any(|text| Words::of(text).has(&ENDS_SESSION))
     }

@@ -1,8 +1,5 @@
 //! Whether a message on a page tells of an error.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde::Deserialize;
 
 use super::request::Typed;
@@ -16,7 +13,7 @@ static FAILED: Phrases = Phrases::new(
     | fehlgeschlagen | konnte nicht | nicht gespeichert | ungültig* | erreur | échec | échoué | impossible | no se pudo
     | errore | erro | falha | fout | mislukt | błąd | ошибка | не удалось | エラー | 失敗 | 错误 | 失败 | 오류 | 실패",
 );
-/// These tell of an error only where nothing in the message speaks of success.
+/// Phrases that mean an error only if nothing in the message speaks of success.
 static COMPLAINS: Phrases = Phrases::new(
     "cannot | cant | must | required | already | too | exceed* | insufficient | not enough | out of stock | forbidden
     | unauthorized | unavailable | try again | timed out | not found | does not exist | duplicate | conflict
@@ -47,10 +44,10 @@ pub struct Message {
     pub text: String,
     pub place: Place,
     pub style: Style,
-    /// It is about a field that holds nothing.
+    /// The message is about an empty field.
     #[serde(default)]
     pub is_of_empty_field: bool,
-    /// It has come up, or been written again, since the page last told of its messages.
+    /// The message has appeared, or been rewritten, since the page last listed its messages.
     pub is_new: bool,
 }
 
@@ -67,14 +64,14 @@ pub enum Place {
     PasswordForm,
 }
 
-/// What its classes call it.
+/// What a message's CSS classes say that it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Style {
-    /// It is a field that is marked as invalid.
+    /// A field that is marked as invalid.
     Invalid,
     Error,
-    /// Red, as errors are, and also overdue invoices.
+    /// Red text, which may be an error or only an overdue invoice.
     Danger,
     Success,
     Info,
@@ -88,7 +85,8 @@ fn speaks_of_success(words: &Words) -> bool {
 /// Whether `text` shows `wanted` with no denial just before it. "Could not be saved" shows "saved", and confirms nothing.
 pub fn affirms(text: &str, wanted: &str) -> bool {
     static DENIES: Phrases = Phrases::new("not | cannot | cant | couldnt | wasnt | never | nothing | nicht | pas");
-    let (words, start) = (Words::of(text).into_text(), Words::of(wanted).into_text());
+    let words = Words::of(text).into_text();
+    let start = Words::of(wanted).into_text();
     let is_denied = |(at, _): (usize, &str)| words[..at].rsplit(' ').take(3).any(|word| Words::of(word).is(&DENIES));
     let mut places = words.match_indices(start.trim_end()).peekable();
     shows(text, wanted) && (start.trim().is_empty() || places.peek().is_none() || !places.all(is_denied))
@@ -96,13 +94,10 @@ pub fn affirms(text: &str, wanted: &str) -> bool {
 
 /// Text with no role and no style is an error only where it says so from its first word.
 fn announces_error(text: &str) -> bool {
-    static LEAD: LazyLock<Regex> = LazyLock::new(|| {
-        let noun = r"(an? )?([a-z]+ ){0,2}(error|fehler|erreur)( [0-9]+)? ?([:!.,–—-]|$|(has )?occurred|while|saving)";
-        let clause = "could not|couldn['’]t|failed to|unable to|not saved|something went wrong";
-        let subject = "([a-z]+ ){1,3}(could not be|was not (saved|stored|created)|failed[:.!]|failed$)";
-        Regex::new(&format!("^((sorry|oops)[,.!] )?({noun}|{clause}|{subject})")).expect("the pattern is valid")
-    });
-    LEAD.is_match(&text.to_lowercase())
+    let noun = r"(an? )?([a-z]+ ){0,2}(error|fehler|erreur)( [0-9]+)? ?([:!.,–—-]|$|(has )?occurred|while|saving)";
+    let clause = "could not|couldn['’]t|failed to|unable to|not saved|something went wrong";
+    let subject = "([a-z]+ ){1,3}(could not be|was not (saved|stored|created)|failed[:.!]|failed$)";
+    regex!(&format!("^((sorry|oops)[,.!] )?({noun}|{clause}|{subject})")).is_match(&text.to_lowercase())
 }
 
 impl Message {
@@ -111,12 +106,13 @@ impl Message {
         Self::new(&crate::text::clip(text, 300), Place::Notice, Style::Plain)
     }
 
-    /// One that has just come up.
+    /// A message that has just appeared.
     pub fn new(text: &str, place: Place, style: Style) -> Self {
         Self { text: text.into(), place, style, is_of_empty_field: false, is_new: true }
     }
 
-    /// Beside a message of success, this is only advice, or the mark of a form that has been emptied for the next entry.
+    /// Whether a success message overrides this one, which is then only advice, or the mark of a form that has been
+    /// cleared for the next entry.
     pub fn yields_to_success(&self) -> bool {
         let is_error_notice = self.place == Place::Notice && matches!(self.style, Style::Error | Style::Danger);
         match self.place {

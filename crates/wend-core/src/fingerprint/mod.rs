@@ -1,10 +1,8 @@
-//! What is remembered of a control, and knowing it again on a page that has changed.
+//! What is remembered of a control, and how it is recognised on a page that has changed.
 //!
 //! Acting on the wrong element is far worse than failing, so each rule here asks for evidence and none takes the
 //! best of several poor matches.
 
-#[cfg(test)]
-mod tests;
 mod wording;
 
 use std::collections::BTreeMap;
@@ -13,11 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use self::wording::means_the_same;
 use crate::is_default;
-use crate::matching::{Candidate, beside};
 use crate::target::{Description, is_choice, is_field, is_toggle};
 use crate::text::{fold_label, is_whole};
 
-/// The attributes that say what a control is for, and that a new look leaves alone.
+/// The attributes that say what a control is for, and that survive a redesign.
 const KEYS: [&str; 4] = ["name", "value", "data-testid", "href"];
 
 /// A control as `fingerprint.js` describes it.
@@ -32,41 +29,32 @@ pub struct Fingerprint {
     /// `nav`, `header`, `footer`, `aside` or `dialog`. The main content has none.
     #[serde(skip_serializing_if = "is_default")]
     pub area: String,
-    /// The names of the fields of its form, if it is in one.
+    /// The field names of the control's form, if it is in one.
     #[serde(skip_serializing_if = "is_default")]
     pub form: Option<Vec<String>>,
-    /// The heading or legend that it stands under.
+    /// The heading or legend above the control.
     #[serde(skip_serializing_if = "is_default")]
     pub section: String,
-    /// What the like controls around it are called. None of them is this one under a new name.
+    /// The names of similar controls nearby. A control with one of these names is not this one renamed.
     #[serde(skip_serializing_if = "is_default")]
     pub peers: Vec<String>,
-    /// How many matches its description had without its `number`.
+    /// How many matches the control's description had without its `number`.
     #[serde(skip_serializing_if = "is_default")]
     pub among: Option<usize>,
-    /// The texts of its row or card, the most telling first. They are someone's data, and are never stored.
+    /// The texts of the control's row or card, the most telling first. They are someone's data, and are never stored.
     #[serde(skip_serializing)]
     pub record: Vec<String>,
-    /// The texts closest to it, where it has no row: a lone card is not known for one.
+    /// The texts closest to a control that has no row, since a lone card is not recognised as a row.
     #[serde(skip_serializing)]
     pub around: Vec<String>,
-    /// A quick look found another element of its kind and name.
+    /// A quick search found another element of the same kind and name.
     #[serde(skip_serializing)]
     pub has_namesake: bool,
     #[serde(skip_serializing)]
     pub is_on_large_page: bool,
 }
 
-/// The controls of a page, and the places that hold a description's `near` text.
-#[derive(Debug, Default)]
-pub struct Lineup {
-    pub candidates: Vec<Candidate>,
-    pub landmarks: Vec<Candidate>,
-    /// Every heading and legend.
-    pub sections: Vec<String>,
-}
-
-/// The rungs of the ladder. The first that holds exactly one candidate wins.
+/// How closely a candidate matches a fingerprint. The first level with exactly one candidate wins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Level {
     /// The same name and attributes.
@@ -133,15 +121,16 @@ impl Fingerprint {
         }
     }
 
-    /// Headings often name the record, so another one counts only while the old one is still on the page.
-    fn is_in_place_of(&self, known: &Self, sections: &[String]) -> bool {
+    /// Headings often name the record, so a different heading means a move only while the old one is still on the page.
+    pub(crate) fn is_in_place_of(&self, known: &Self, sections: &[String]) -> bool {
         let section = fold_label(&known.section);
         let has_moved = fold_label(&self.section) != section && sections.iter().any(|own| fold_label(own) == section);
         self.area == known.area && self.has_form_of(known) && !has_moved
     }
 
-    /// What to look for this time, given what the description has `found`. A name that is a variable is another for
-    /// each record, and so may be the part of a name that the description leaves out, such as a count.
+    /// The fingerprint to look for in this run, given the element that the description has `found`. A name from a
+    /// variable differs for each record, and so may the part of a name that the description leaves out, such as a
+    /// count.
     pub fn as_described(&self, description: &Description, found: Option<&Self>) -> Self {
         let letters = |print: &Self| print.name.replace(|c: char| !c.is_alphabetic(), "");
         let is_partial = fold_label(&self.name) != fold_label(&description.name);
@@ -157,8 +146,8 @@ impl Fingerprint {
         }
     }
 
-    /// Nothing that matters differs, so there is no need to look at the rest of the page.
-    pub fn is_plainly(&self, known: &Self, description: &Description) -> bool {
+    /// Whether nothing that matters differs from `known`, so that the rest of the page need not be searched.
+    pub fn is_unchanged_from(&self, known: &Self, description: &Description) -> bool {
         let near = description.near.as_deref().filter(|_| description.whole.near && !self.record.is_empty());
         known.among.is_none()
             && near.is_none_or(|near| self.record.iter().any(|text| is_whole(text, near)))
@@ -184,83 +173,18 @@ impl Fingerprint {
         means_the_same(&known.name, &self.name, &known.section)
     }
 
-    fn stands_at(&self, level: Level, known: &Self) -> bool {
+    pub(crate) fn matches_at(&self, level: Level, known: &Self) -> bool {
         match level {
             Level::Exact => {
                 let lasting = |print: &Self| {
                     let id = Some(print.key("id")).filter(|id| !id.contains(|c: char| c.is_ascii_digit()));
                     (id, print.key("class"), print.tag.clone())
                 };
-                self.stands_at(Level::Stable, known) && lasting(self) == lasting(known)
+                self.matches_at(Level::Stable, known) && lasting(self) == lasting(known)
             }
             Level::Stable => self.has_name_of(known) && self.has_keys_of(known),
             Level::Name => self.has_name_of(known),
             Level::Reworded => !self.has_name_of(known) && self.is_rewording_of(known),
         }
-    }
-}
-
-impl Lineup {
-    fn print(&self, at: usize) -> Option<&Fingerprint> {
-        self.candidates[at].fingerprint.as_deref()
-    }
-
-    /// The candidates that pass `test`, and that belong to the record which the description names.
-    pub fn in_record(&self, description: &Description, test: impl Fn(&Fingerprint) -> bool) -> Vec<usize> {
-        let passing = (0..self.candidates.len()).filter(|&at| self.print(at).is_some_and(&test));
-        let near = description.near.as_deref().unwrap_or_default();
-        // Where some row says the text, a row that does not is another record, however the page is nested.
-        let says = |at: usize| self.print(at).is_some_and(|print| print.record.iter().any(|text| is_whole(text, near)));
-        let is_of_rows = !near.is_empty() && (0..self.candidates.len()).any(says);
-        let in_row =
-            |&at: &usize| !is_of_rows || says(at) || self.print(at).is_some_and(|print| print.record.is_empty());
-        beside(description, &self.candidates, &self.landmarks, passing.filter(in_row).collect())
-    }
-
-    /// The one candidate that is the control `known`, which `description` was written for.
-    pub fn recognise(&self, known: &Fingerprint, description: &Description) -> Option<(usize, Level)> {
-        let at_level = |level| {
-            self.in_record(description, |print| {
-                print.is_of_kind(known) && print.is_in_place_of(known, &self.sections) && print.stands_at(level, known)
-            })
-        };
-        let namesakes = at_level(Level::Name);
-        if let Some(number) = description.number {
-            return self.numbered(known, description, number, &at_level(Level::Stable));
-        }
-        // Which of several records was meant cannot be told from the one that was learned.
-        let record = |at: usize| self.print(at).map(|print| &print.record);
-        if namesakes.iter().any(|&at| record(at) != record(namesakes[0])) {
-            return None;
-        }
-        // A name that comes from a variable is the record.
-        let reworded = if description.whole.name { Vec::new() } else { at_level(Level::Reworded) };
-        let is_contested = |level| level == Level::Name && !reworded.is_empty();
-        let rungs = [Level::Exact, Level::Stable].map(|level| (at_level(level), level));
-        let mut rungs = rungs.into_iter().chain([(namesakes, Level::Name), (reworded.clone(), Level::Reworded)]);
-        match rungs.find(|(found, _)| !found.is_empty())? {
-            (found, level) if found.len() == 1 && !is_contested(level) => Some((found[0], level)),
-            _ => None,
-        }
-    }
-
-    /// A position means something only among as many as there were.
-    fn numbered(
-        &self,
-        known: &Fingerprint,
-        description: &Description,
-        number: usize,
-        alike: &[usize],
-    ) -> Option<(usize, Level)> {
-        let has_role = |print: &Fingerprint| description.role.is_none() || print.role == known.role;
-        let all =
-            self.in_record(description, |print| print.is_of_kind(known) && has_role(print) && print.has_name_of(known));
-        let by_position = all.get(number - 1).filter(|at| alike.contains(at));
-        let found = match alike {
-            _ if known.among.is_some_and(|among| among != all.len()) => None,
-            [only] => Some(only),
-            _ => by_position,
-        };
-        found.map(|&at| (at, Level::Stable))
     }
 }

@@ -4,9 +4,9 @@ use percent_encoding::{percent_decode, percent_encode_byte};
 use texting_robots::Robot;
 use url::{Position, Url};
 
-use super::RobotsSay;
+use super::RobotsDecision;
 
-/// The least that the RFC has a crawler read. The rest of a file is ignored.
+/// The least that the RFC requires a crawler to read. The rest of a file is ignored.
 pub const MAX_ROBOTS_BYTES: usize = 500 << 10;
 /// How many of a pattern's wildcards are tried as the start of the query.
 const MAX_STARS_READ: usize = 4;
@@ -19,12 +19,12 @@ const QUESTION_MARK_IN_QUERY: char = '^';
 pub enum Robots {
     Absent,
     Rules(Box<Robot>),
-    /// With the reason.
+    /// The file could not be read, for this reason.
     Unreachable(String),
 }
 
 impl Robots {
-    /// From the final answer to a request for the file.
+    /// Parses the response to a request for the file, after any redirects.
     pub fn read(status: u16, body: &[u8]) -> Self {
         match status {
             200..300 => match Robot::new("wend", &with_canonical_rules(&body[..body.len().min(MAX_ROBOTS_BYTES)])) {
@@ -36,13 +36,13 @@ impl Robots {
         }
     }
 
-    pub fn say(&self, url: &Url) -> RobotsSay {
+    pub fn say(&self, url: &Url) -> RobotsDecision {
         let address = || canonical(url[Position::BeforePath..Position::AfterQuery].as_bytes(), &mut false) + END;
         match self {
-            _ if url.path() == "/robots.txt" => RobotsSay::Allowed,
-            Self::Rules(rules) if !rules.allowed(&address()) => RobotsSay::Disallowed,
-            Self::Unreachable(why) => RobotsSay::Unreachable(why.clone()),
-            _ => RobotsSay::Allowed,
+            _ if url.path() == "/robots.txt" => RobotsDecision::Allowed,
+            Self::Rules(rules) if !rules.allowed(&address()) => RobotsDecision::Disallowed,
+            Self::Unreachable(why) => RobotsDecision::Unreachable(why.clone()),
+            _ => RobotsDecision::Allowed,
         }
     }
 }
@@ -94,10 +94,11 @@ fn readings(pattern: &[u8]) -> Vec<String> {
     readings
 }
 
-/// One spelling for all that mean the same, so that `/%7ejoe` is `/~joe` and `/é` is `/%C3%A9`. Only the `/` of a path
+/// One spelling for all equivalent paths, so that `/%7ejoe` is `/~joe` and `/é` is `/%C3%A9`. Only the `/` of a path
 /// and the `?` that ends it differ from their escapes.
 fn canonical(text: &[u8], is_in_query: &mut bool) -> String {
-    let (mut form, mut rest) = (String::new(), text);
+    let mut form = String::new();
+    let mut rest = text;
     while let [first, after @ ..] = rest {
         let escaped = rest.get(..3).and_then(|escape| percent_decode(escape).next().filter(|_| is_escape(escape)));
         rest = if escaped.is_some() { &rest[3..] } else { after };
@@ -128,7 +129,7 @@ mod tests {
 
     fn allows(rules: &[u8], path: &str) -> bool {
         let url = format!("https://a.test{path}").parse().expect("an address");
-        Robots::read(200, &[b"User-agent: *\n", rules].concat()).say(&url) == RobotsSay::Allowed
+        Robots::read(200, &[b"User-agent: *\n", rules].concat()).say(&url) == RobotsDecision::Allowed
     }
 
     #[test]

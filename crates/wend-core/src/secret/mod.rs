@@ -1,4 +1,4 @@
-//! The operator's secrets. Everyone else knows one only as `<secret>NAME</secret>`.
+//! The operator's secrets. Everyone else knows a secret only as `<secret>NAME</secret>`.
 
 mod address;
 mod passwords;
@@ -17,16 +17,16 @@ use serde_json::Value;
 
 pub use self::address::{MASK, password_places, without_passwords};
 pub use self::passwords::{Passwords, Use};
-use self::redact::Spellings;
+use self::redact::SecretPattern;
 pub use self::values::Message;
 use crate::text::{Quoted, quoted_list};
 
 const MAX_SECRETS: usize = 500;
 const MAX_BYTES: usize = 8 << 10;
 const OPEN: &str = "<secret>";
-/// A secret whose name ends so holds the seed of a one-time code.
+/// A secret whose name has this ending holds the seed of a one-time code.
 const TOTP_ENDING: &str = "bu_2fa_code";
-/// A shorter value may stand inside any request by chance, and so counts only as a whole value.
+/// A secret shorter than this may occur in any request by chance, and so counts only as a whole value.
 const DISTINCTIVE: usize = 8;
 const MAX_CODES: usize = 32;
 
@@ -47,7 +47,8 @@ fn placeholders(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
 /// The text with the placeholder of that name at each of the places, which may overlap.
 fn with_placeholders(text: &str, mut places: Vec<(Range<usize>, &str)>) -> String {
     places.sort_by_key(|(place, _)| (place.start, std::cmp::Reverse(place.end)));
-    let (mut redacted, mut done) = (String::with_capacity(text.len()), 0);
+    let mut redacted = String::with_capacity(text.len());
+    let mut done = 0;
     for (place, name) in places {
         if place.end > done {
             redacted.extend([&text[done..place.start.max(done)], &placeholder(name)]);
@@ -68,7 +69,7 @@ pub fn pieces(text: &str) -> Vec<&str> {
     cuts.windows(2).map(|ends| &text[ends[0]..ends[1]]).filter(|piece| !piece.is_empty()).collect()
 }
 
-/// The text with no placeholder left in it, for what a page has said and a flow may go on to type.
+/// Disables the placeholders in a page's text, which a flow may go on to type.
 pub fn defused(text: &str) -> String {
     if mentions_secret(text) { text.replace(OPEN, "‹secret›") } else { text.into() }
 }
@@ -81,7 +82,7 @@ fn is_name(name: &str) -> bool {
 struct Secret {
     name: String,
     value: SecretString,
-    spellings: Spellings,
+    spellings: SecretPattern,
 }
 
 /// A text with its placeholders filled in.
@@ -89,7 +90,7 @@ struct Secret {
 pub struct Revealed {
     text: SecretString,
     pub names: Vec<String>,
-    /// It is those secrets and nothing else.
+    /// The text holds nothing but those secrets.
     pub only_secrets: bool,
 }
 
@@ -114,7 +115,8 @@ impl fmt::Debug for Vault {
 
 impl Secret {
     fn new(name: &str, value: &str) -> Result<Self, String> {
-        let spellings = Spellings::of(value).ok_or_else(|| format!("the secret {name} is too long to be redacted"))?;
+        let spellings =
+            SecretPattern::of(value).ok_or_else(|| format!("the secret {name} is too long to be redacted"))?;
         Ok(Self { name: name.into(), value: value.into(), spellings })
     }
 
@@ -130,7 +132,7 @@ impl Secret {
 }
 
 impl Vault {
-    /// No error repeats the value, nor a name that may be a misplaced one.
+    /// Adds a secret. No error repeats the value, nor an invalid name, which may be a misplaced value.
     pub fn add(&mut self, name: &str, value: &str) -> Result<(), String> {
         if !is_name(name) {
             return Err("a secret's name takes letters, digits, spaces and _-. only, and comes before its value".into());
@@ -162,7 +164,10 @@ impl Vault {
 
     /// Fills in the placeholders, if the text has any. `now` is in Unix seconds.
     pub fn reveal(&self, text: &str, now: u64) -> Result<Option<Revealed>, String> {
-        let (mut revealed, mut names, mut done, mut only_secrets) = (String::new(), Vec::new(), 0, true);
+        let mut revealed = String::new();
+        let mut names = Vec::new();
+        let mut done = 0;
+        let mut only_secrets = true;
         for (place, name) in placeholders(text) {
             let secret = self.secrets.iter().find(|secret| secret.name == name).ok_or_else(|| self.unknown(name))?;
             let value = secret.value.expose_secret();
@@ -239,12 +244,16 @@ impl Vault {
 
     /// Redacts every string in a value, but not the keys.
     pub fn redact_json(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => self.redact_in_place(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.redact_json(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.redact_json(field)),
-            _ => {}
-        }
+        each_string(value, &|text| self.redact_in_place(text));
+    }
+}
+
+fn each_string(value: &mut Value, edit: &dyn Fn(&mut String)) {
+    match value {
+        Value::String(text) => edit(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, edit)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| each_string(field, edit)),
+        _ => {}
     }
 }
 

@@ -7,9 +7,9 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
 use encoding_rs::Encoding;
 use regex::{Regex, RegexBuilder, escape};
 
-/// A shorter value is found only as a whole word. Otherwise a PIN would take a bite out of every number.
+/// A value shorter than this is found only as a whole word. Otherwise a PIN would take a bite out of every number.
 const SHORT: usize = 6;
-/// The base64 or hex of a shorter value is too like a word or a number.
+/// The base64 or hex of a value shorter than this is too like a word or a number.
 const LEAST_ENCODED: usize = 4;
 /// wend cuts long texts short with an ellipsis. This many characters of a secret before one are redacted too.
 const LEAST_START: usize = 3;
@@ -20,13 +20,13 @@ const PAGE_ENCODINGS: &str = "windows-1250 windows-1251 windows-1252 windows-125
     windows-1257 windows-1258 windows-874 iso-8859-2 iso-8859-5 iso-8859-7 iso-8859-15 koi8-r shift_jis euc-jp euc-kr gbk big5";
 
 #[derive(Clone)]
-pub struct Spellings {
+pub struct SecretPattern {
     whole: Regex,
     cut_short: Option<Regex>,
     is_short: bool,
 }
 
-impl Spellings {
+impl SecretPattern {
     pub fn of(value: &str) -> Option<Self> {
         let value = value.trim();
         let mut characters: Vec<_> = value.chars().map(spellings).collect();
@@ -42,8 +42,9 @@ impl Spellings {
         let whole = [characters.concat()].into_iter().chain(encoded).collect::<Vec<_>>().join("|");
         let cut_short =
             characters.get(LEAST_START..characters.len().min(MAX_START)).filter(|_| !is_short).map(|rest| {
-                let (start, rest, ends) =
-                    (characters[..LEAST_START].concat(), rest.join("(?:"), ")?".repeat(rest.len()));
+                let start = characters[..LEAST_START].concat();
+                let ends = ")?".repeat(rest.len());
+                let rest = rest.join("(?:");
                 format!("{start}(?:{rest}{ends}(?:%[0-9a-f]?)?…")
             });
         let build = |pattern: &str| {
@@ -61,7 +62,7 @@ impl Spellings {
         self.whole_in(text).next().is_some()
     }
 
-    /// The text is one of them and no more.
+    /// Whether the whole text is a spelling of the secret.
     pub fn are_all_of(&self, text: &str) -> bool {
         self.whole.find(text).is_some_and(|found| found.len() == text.len())
     }
@@ -73,7 +74,8 @@ impl Spellings {
 
     fn whole_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let is_alone = move |place: &Range<usize>| {
-            let (before, after) = (text.as_bytes()[..place.start].rchunks(3).next(), text[place.end..].bytes().next());
+            let before = text.as_bytes()[..place.start].rchunks(3).next();
+            let after = text[place.end..].bytes().next();
             // An escape, such as %20 or \n, ends a word as well.
             let is_joined = match before.unwrap_or_default() {
                 [b'%', _, _] | [.., b'\\', _] | [] => false,
@@ -94,7 +96,8 @@ fn spellings(c: char) -> String {
     }
     let in_url = in_url(c);
     let in_json: String = c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\+u{unit:04x}")).collect();
-    let (plain, number) = (escape(&c.to_string()), u32::from(c));
+    let plain = escape(&c.to_string());
+    let number = u32::from(c);
     let name = match c {
         '&' => "|amp",
         '<' => "|lt",
@@ -122,7 +125,7 @@ fn in_url(c: char) -> String {
     forms.iter().map(|bytes| bytes.iter().map(escaped).collect::<String>()).collect::<Vec<_>>().join("|")
 }
 
-/// The part of its base64 that does not depend on what stands around it, at each of the three alignments.
+/// The part of the secret's base64 that does not depend on what stands around it, at each of the three alignments.
 fn base64(bytes: &[u8]) -> Vec<String> {
     let cores = (0..3).map(|skipped| &bytes[skipped..]).map(|rest| &rest[..rest.len() / 3 * 3]);
     let encoded = cores

@@ -18,15 +18,14 @@ use serde::{Deserialize, Serialize};
 pub use thread::on_thread;
 use tokio::sync::Semaphore;
 
-/// Its last number is the version of the exchange, and of the parsers' types.
+/// The child's first line. Its last number is the version of the exchange, and of the parsers' types.
 const GREETING: &str = concat!("wend parser ", env!("CARGO_PKG_VERSION"), " 1\n");
 const FLAG: &str = "--wend-parser";
 const MAX_ANSWER_BYTES: u64 = 1 << 30;
-pub(crate) const OUT_OF_MEMORY_STATUS: i32 = 71;
 
 static CHILDREN: Semaphore = Semaphore::const_new(4);
 
-/// What is to be done with a file.
+/// A parser for one kind of file.
 pub trait Parser: Serialize + DeserializeOwned + Send + Sync + 'static {
     const NAME: &'static str;
     type Answer: Serialize + DeserializeOwned + Send + 'static;
@@ -34,7 +33,7 @@ pub trait Parser: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// An error is a clause about the file, such as "it is encrypted".
     fn parse(self, bytes: &[u8]) -> Result<Self::Answer, String>;
 
-    /// The size on which its limits rest.
+    /// The size from which the child's limits are computed.
     fn size(&self, bytes: &[u8]) -> u64 {
         bytes.len() as u64
     }
@@ -42,7 +41,7 @@ pub trait Parser: Serialize + DeserializeOwned + Send + Sync + 'static {
 
 /// Why a file was not parsed, as a clause that follows its name.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-pub enum Unparsed {
+pub enum ParseError {
     #[error("{0}")]
     Rejected(String),
     #[error("it is damaged, or uses a feature that wend cannot read")]
@@ -59,7 +58,7 @@ pub enum Unparsed {
     Process(String),
 }
 
-/// They grow with the file, so that a large one is read and a small one cannot take much.
+/// The child's limits. They grow with the file, so that a large file is read and a small one cannot take much.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 struct Limits {
     memory_bytes: u64,
@@ -88,33 +87,34 @@ struct Request<P> {
 }
 
 /// Dropping the future ends the child.
-pub async fn parse<P: Parser>(parser: P, bytes: Vec<u8>) -> Result<P::Answer, Unparsed> {
+pub async fn parse<P: Parser>(parser: P, bytes: Vec<u8>) -> Result<P::Answer, ParseError> {
     let _turn = CHILDREN.acquire().await;
     parse_at_once(parser, bytes).await
 }
 
-/// For a caller that cannot await. It waits for no turn, since those who hold one may be on the thread that it blocks.
-pub fn parse_blocking<P: Parser>(parser: P, bytes: Vec<u8>) -> Result<P::Answer, Unparsed> {
+/// Parses for a caller that cannot await. It skips the limit on children, since the tasks that hold a permit may be on
+/// the thread that it blocks.
+pub fn parse_blocking<P: Parser>(parser: P, bytes: Vec<u8>) -> Result<P::Answer, ParseError> {
     let wait = || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         runtime.block_on(parse_at_once(parser, bytes))
     };
     let waiter = std::thread::Builder::new().spawn(wait)?;
-    waiter.join().unwrap_or(Err(Unparsed::Damaged))
+    waiter.join().unwrap_or(Err(ParseError::Damaged))
 }
 
-async fn parse_at_once<P: Parser>(parser: P, bytes: Vec<u8>) -> Result<P::Answer, Unparsed> {
+async fn parse_at_once<P: Parser>(parser: P, bytes: Vec<u8>) -> Result<P::Answer, ParseError> {
     let limits = Limits::for_size(parser.size(&bytes));
     let parsed = async {
         match parent::Child::start(P::NAME).await? {
             Some(child) => child.ask(&Request { parser, limits, length: bytes.len() }, bytes).await,
-            None => on_thread(move || parser.parse(&bytes)).await?.map_err(Unparsed::Rejected),
+            None => on_thread(move || parser.parse(&bytes)).await?.map_err(ParseError::Rejected),
         }
     };
-    tokio::time::timeout(limits.deadline(), parsed).await.unwrap_or(Err(Unparsed::Time(limits.deadline())))
+    tokio::time::timeout(limits.deadline(), parsed).await.unwrap_or(Err(ParseError::Time(limits.deadline())))
 }
 
-impl From<std::io::Error> for Unparsed {
+impl From<std::io::Error> for ParseError {
     fn from(error: std::io::Error) -> Self {
         Self::Process(error.to_string())
     }

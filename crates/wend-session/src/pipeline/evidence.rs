@@ -2,7 +2,7 @@
 
 use wend_browser::Before;
 use wend_core::declaration::Class;
-use wend_core::evidence::input::Intention;
+use wend_core::evidence::input::InputIntent;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::policy::Facts;
 use wend_core::report::{InputKind, Proof, StepReport};
@@ -64,7 +64,7 @@ impl Pipeline<'_> {
     /// Enters the step's input in the ledger of writes, just before its first op is committed.
     pub(super) async fn begin_input(&mut self, facts: &Facts) {
         let Some(step) = self.step else { return };
-        let Some(intention) = Intention::of(&step.verb, facts) else {
+        let Some(intention) = InputIntent::of(&step.verb, facts) else {
             // The answer to a dialog goes on with the input that opened it.
             if matches!(step.verb, Verb::Dialog { .. }) {
                 self.trace.input = Some((self.page.ledger(Ledger::input), InputKind::Browse));

@@ -12,7 +12,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use wend_core::flow::KnownFields;
-use wend_os::file::{create_private, read_at, sync_folder, try_claim};
+use wend_os::file::{create_private, read_at, sync_folder, try_lock};
 use wend_session::error::{Error, Result};
 
 pub use self::entry::{Entry, Header, Key, ROWS_FOLDER, RowResult, RowTag};
@@ -59,7 +59,7 @@ impl Journal {
             .truncate(false)
             .open(&path)
             .map_err(unusable)?;
-        try_claim(&file).map_err(|error| match error {
+        try_lock(&file).map_err(|error| match error {
             std::fs::TryLockError::WouldBlock => {
                 Error::input(format!("another wend batch is running in {}. Wait for it to end", folder.display()))
             }
