@@ -1,10 +1,11 @@
-//! Playing, learning and repairing flows.
+//! Playing, learning and repairing flows; batches and their queue; reports.
 //!
 //! This crate knows no model. What needs one goes through [`Assistant`]. It is an internal part of `wend-agent`.
 
 mod active_run;
 mod assistant;
 mod banner;
+pub mod batch;
 mod flow;
 mod learn;
 mod lock;
@@ -12,7 +13,9 @@ mod outcome;
 mod passwords;
 mod play;
 mod player;
+mod rate;
 mod repair;
+pub mod report;
 mod revise;
 mod run;
 
