@@ -54,7 +54,7 @@ pub use wend_browser_use::history::{
 };
 pub use wend_browser_use::{Action, ActionResult, Judgement, PageState, Replay, Replayed, ResultImage};
 pub use wend_core::policy::Category;
-pub use wend_core::report::{Effect, Failure, Fate, StepReport, Write};
+pub use wend_core::report::{Effect, Failure, Fate, Notice, StepReport, Write};
 pub use wend_core::step::Step;
 pub use wend_core::target::{Description, Ref, Target};
 pub use wend_core::verb::{Button, Condition, Verb};

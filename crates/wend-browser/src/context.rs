@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until};
-use wend_core::notice::Notice;
 use wend_core::policy::{Checkable, Facts, Permit, Policy, Refusal};
+use wend_core::report::Notice;
 use wend_core::secret::{Passwords, Vault};
 
 use crate::browser::{Browser, ProfileProxy};

@@ -3,10 +3,10 @@
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use wend_core::notice::Dialog;
 use wend_core::page::Label;
 use wend_core::policy::Refusal;
 use wend_core::render::short_url;
+use wend_core::report::Dialog;
 use wend_core::target::{Ref, Target};
 use wend_core::text::Quoted;
 

@@ -6,7 +6,6 @@ use std::time::Duration;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio::time::sleep;
-
 use wend_os::process::ProcessGroup;
 
 use crate::Error;

@@ -10,9 +10,9 @@ use wend_core::candidates::CandidateSet;
 use wend_core::evidence::ledger::Shown;
 use wend_core::evidence::message::Message;
 use wend_core::matching::Purpose;
-use wend_core::notice::Dialog;
 use wend_core::page::Snapshot;
 use wend_core::policy::Permit;
+use wend_core::report::Dialog;
 use wend_core::target::{Ref, Target};
 
 use crate::act::{self, ChangedField, Op, Prepared};

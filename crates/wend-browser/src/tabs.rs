@@ -7,8 +7,8 @@ use futures_util::future::join_all;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio::time::Instant;
-use wend_core::notice::Notice;
 use wend_core::render::short_url;
+use wend_core::report::Notice;
 use wend_core::text::{Quoted, clip};
 
 use crate::cdp::BROWSER;

@@ -18,7 +18,6 @@ pub mod fingerprint;
 pub mod flow;
 pub mod keys;
 pub mod matching;
-pub mod notice;
 pub mod page;
 pub mod parameter;
 pub mod policy;

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use wend_browser::{Loss, Page, Scope};
 use wend_core::diff::{self, Changes};
-use wend_core::notice::Notice;
 use wend_core::page::{Node, Snapshot};
-use wend_core::report::StepReport;
+use wend_core::report::{Notice, StepReport};
 use wend_core::target::Ref;
 use wend_core::text::count;
 

@@ -1,9 +1,8 @@
 //! What came of a step: its report, and the verdict on a step that stands alone.
 
 use wend_browser::Page;
-use wend_core::notice::Notice;
 use wend_core::page::Label;
-use wend_core::report::{Effect, Failure, Fate, Role, StepReport, Write};
+use wend_core::report::{Effect, Failure, Fate, Notice, Role, StepReport, Write};
 use wend_core::step::Step;
 use wend_core::target::{Ref, Target};
 use wend_core::verb::{Condition, Verb};

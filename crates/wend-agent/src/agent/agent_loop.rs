@@ -221,7 +221,7 @@ impl<'a, 's> AgentLoop<'a, 's> {
             self.open(url.as_str()).await?;
         } else if let Some(url) = self.agent.reopen.clone().filter(|_| self.runner.session.url() == "about:blank") {
             self.open(&url).await?;
-            self.runner.session.page().await?.context().notify(wend_core::notice::Notice::Remark(REOPENED.into()));
+            self.runner.session.page().await?.context().notify(wend_core::report::Notice::Remark(REOPENED.into()));
         }
         (self.agent.start, self.agent.reopen) = (None, None);
         if std::mem::replace(&mut self.agent.has_begun, true) {

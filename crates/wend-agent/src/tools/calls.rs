@@ -131,7 +131,7 @@ impl ToolCall<'_, '_> {
         let answered =
             self.context.actions(self.runner).answer_dialogs(wend_browser_use::actions::DialogRule::Leave).await?;
         for line in answered.lines {
-            self.runner.session.page().await?.context().notify(wend_core::notice::Notice::Remark(line));
+            self.runner.session.page().await?.context().notify(wend_core::report::Notice::Remark(line));
         }
         Ok(answered.failed_write)
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 use wend_core::keys::{ALT, Chord, SHIFT};
-use wend_core::notice::Notice;
+use wend_core::report::Notice;
 
 use super::input::{dispatch, keystroke};
 use crate::frame::Frame;

@@ -8,9 +8,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-
 use tokio::time::{Instant, sleep};
-use wend_core::notice::Notice;
+use wend_core::report::Notice;
 
 pub use self::pending::{Before, await_pending};
 use crate::element::Element;

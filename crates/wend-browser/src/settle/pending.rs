@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-
 use tokio::time::Instant;
 use wend_core::report::InputKind;
 

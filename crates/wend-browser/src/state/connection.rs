@@ -1,7 +1,7 @@
 //! Losing the browser, and coming to tabs that are running already.
 
 use serde_json::Value;
-use wend_core::notice::Notice;
+use wend_core::report::Notice;
 
 use super::tab::FrameState;
 use super::{Phase, State};

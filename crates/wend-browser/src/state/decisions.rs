@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 use url::Url;
-use wend_core::notice::Notice;
 use wend_core::policy::{Facts, Refusal, RequestContext};
+use wend_core::report::Notice;
 
 use super::{Phase, State, Tab};
 use crate::Error;

@@ -9,7 +9,7 @@ use std::time::Duration;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use tokio::time::Instant;
-use wend_core::notice::Notice;
+use wend_core::report::Notice;
 use wend_core::text::Quoted;
 
 use super::State;

@@ -26,8 +26,8 @@ pub use shared::{ContextOptions, Shared};
 pub use tab::{Document, Phase, Tab, World, short_id};
 use tokio::time::Instant;
 pub use user_profile::Worker;
-use wend_core::notice::{Dialog, Notice};
 use wend_core::policy::{Policy, Site};
+use wend_core::report::{Dialog, Notice};
 pub use writes::{AllowedRequest, PausedResponse, WriteIntent, follow_answer};
 
 use crate::egress::{DialError, RobotsFiles};

@@ -7,10 +7,9 @@ use serde::Deserialize;
 use tokio::time::Instant;
 use url::Url;
 use wend_core::evidence::request::is_sign_in_page;
-use wend_core::notice::Notice;
 use wend_core::policy::{Site, is_safe_method};
 use wend_core::render::short_url;
-use wend_core::report::InputNumber;
+use wend_core::report::{InputNumber, Notice};
 
 use super::activity::Hold;
 use super::downloads::Pdf;

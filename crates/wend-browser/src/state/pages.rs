@@ -7,9 +7,8 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use url::Url;
 use wend_core::evidence::message::Message;
-use wend_core::notice::{Dialog, Notice};
 use wend_core::policy::Facts;
-use wend_core::report::InputKind;
+use wend_core::report::{Dialog, InputKind, Notice};
 use wend_core::text::{Quoted, clip};
 
 use super::activity::Announced;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use tokio::time::Instant;
-use wend_core::notice::Notice;
+use wend_core::report::Notice;
 
 use super::{Announced, MAX_TABS, State};
 use crate::cdp::{BROWSER, Connection};

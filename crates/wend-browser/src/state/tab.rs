@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use tokio::time::Instant;
-use wend_core::notice::Dialog;
 use wend_core::policy::InputHistory;
+use wend_core::report::Dialog;
 use wend_core::target::Ref;
 
 use super::loads::Loads;

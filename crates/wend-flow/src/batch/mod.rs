@@ -34,6 +34,7 @@ use self::events::Listener;
 pub use self::journal::{RowResult, RowTag};
 pub use self::options::{QueueOptions, RowOptions, WorkerOptions};
 pub use self::outcome::{BatchOutcome, RowOutcome, StatusCounts};
+
 #[cfg(feature = "nats")]
 pub use self::queue::run_worker;
 pub use self::rows::RowsParser;

@@ -2,7 +2,7 @@
 
 use wend_browser::{Before, Element, Kind, Op, Scope, Settled};
 use wend_core::matching::Purpose;
-use wend_core::notice::Notice;
+use wend_core::report::Notice;
 use wend_core::target::Target;
 use wend_core::text::quoted_list;
 use wend_core::verb::Button;

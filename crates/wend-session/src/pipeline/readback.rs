@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use wend_browser::{Element, Obstacle, Settled};
 use wend_core::declaration::Class;
 use wend_core::matching::Purpose;
-use wend_core::notice::Notice;
+use wend_core::report::Notice;
 use wend_core::target::Target;
 use wend_core::text::quoted_list;
 use wend_core::verb::Verb;

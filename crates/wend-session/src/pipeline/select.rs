@@ -4,8 +4,8 @@
 use wend_browser::{DropdownOption, DropdownOptions, Element, FieldInfo, Kind, Op, OptionState, ShownChoice, Typing};
 use wend_core::keys::Chord;
 use wend_core::matching::{Purpose, least};
-use wend_core::notice::Notice;
 use wend_core::page::Label;
+use wend_core::report::Notice;
 use wend_core::target::Target;
 use wend_core::text::{Quoted, Tier, nearest, quoted_list, tier};
 use wend_core::verb::Button;

@@ -13,9 +13,8 @@ use wend_core::evidence::input::InputIntent;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::evidence::message::{Message, Place};
 use wend_core::evidence::request::looks_like_telemetry;
-use wend_core::notice::Notice;
 use wend_core::policy::{Facts, Read, Request, is_safe_method};
-use wend_core::report::{Channel, Fate, InputNumber, Role, Write};
+use wend_core::report::{Channel, Fate, InputNumber, Notice, Role, Write};
 
 use super::{Hold, State};
 

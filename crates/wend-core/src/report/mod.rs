@@ -1,11 +1,13 @@
 //! What came of one step. Replies, exit statuses and records are all rendered from this.
 
+mod notice;
+
 use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use crate::notice::Notice;
+pub use self::notice::{Dialog, Notice};
 use crate::render::short_url;
 
 /// Counts the steps that have given a session input, from 1.

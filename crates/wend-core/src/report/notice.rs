@@ -3,9 +3,9 @@
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
+use super::Write;
 use crate::policy::Refusal;
 use crate::render::short_url;
-use crate::report::Write;
 use crate::text::{Quoted, clip};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
