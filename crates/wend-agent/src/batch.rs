@@ -14,7 +14,7 @@ impl Wend {
     /// Runs the rows of `batch` that are due. A row that does not succeed is part of the outcome. An error is about the
     /// batch as a whole: its input, its folder, its setup, the browser or the queue.
     pub async fn run_batch(&self, batch: Batch) -> Result<BatchOutcome> {
-        batch::run_batch(self, batch).await
+        batch::run_batch(batch, &self.settings.secret_names(), || Ok(self)).await
     }
 
     /// Runs the rows that batches put on a queue, with the grants and secrets of these settings. Once `stop` completes,
@@ -44,9 +44,5 @@ impl SessionSource for Wend {
         Box::pin(async {
             wend_flow::run_flow(session, &mut ModelAssistant::new(&mut self.agent_context()), flow, run).await
         })
-    }
-
-    fn secret_names(&self) -> Vec<&str> {
-        self.settings.vault.names().collect()
     }
 }

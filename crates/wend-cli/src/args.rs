@@ -44,10 +44,10 @@ pub enum Command {
     Batch(Box<crate::batch::Arguments>),
     /// Run the rows that wend batch --queue has submitted
     #[command(after_help = "Example:\n  wend worker --queue nats://queue.example:4222 --allow write@shop.example")]
-    Worker(Box<crate::batch::worker::Arguments>),
+    Worker(Box<crate::batch::WorkerArguments>),
     /// Write one page that shows where a run went wrong, or which rows of a batch need a person
     #[command(after_help = "Example:\n  wend report monday")]
-    Report(crate::report::Arguments),
+    Report(audit::ReportArguments),
     /// Check flows for mistakes, without starting a browser
     #[command(after_help = "Example:\n  wend check orders.flow")]
     Check {
@@ -80,6 +80,9 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     #[command(flatten)]
     BrowserUse(compat::commands::BrowserUseCommand),
+    /// A verb for the session that `-s` names.
+    #[command(skip)]
+    Verb(ArgMatches),
 }
 
 #[derive(Subcommand)]
@@ -174,15 +177,9 @@ fn flow_file(text: &str) -> Result<PathBuf, &'static str> {
 pub fn grammar() -> clap::Command {
     let wend = Cli::command()
         .args_override_self(true)
-        .mut_subcommand("run", every_flag)
-        .mut_subcommand("agent", every_flag)
-        .mut_subcommand("batch", every_flag)
-        .mut_subcommand("worker", every_flag)
         .mut_subcommand("eval", |eval| {
             ["tasks", "miniwob", "puzzles"].iter().fold(eval, |eval, suite| eval.mut_subcommand(suite, every_flag))
         })
-        .mut_subcommand("mcp", browser_flags)
-        .mut_subcommand("demo", browser_flags)
         .mut_subcommand("install", |install| install.defer(install_flags))
         .mut_subcommand("safety-check", policy_flags)
         .mut_subcommand("session", |session| session.mut_subcommands(action_flags))
@@ -190,22 +187,16 @@ pub fn grammar() -> clap::Command {
             "open" | "state" | "screenshot" | "click" | "type" | "scroll" | "actions" | "replay" => {
                 action_flags(command)
             }
-            "mcp-stdio" | "daemon" | "doctor" => every_flag(command),
-            "nexo" | "login" => browser_flags(command),
+            "run" | "agent" | "batch" | "worker" | "mcp-stdio" | "daemon" | "doctor" => every_flag(command),
+            "mcp" | "demo" | "nexo" | "login" => browser_flags(command),
             _ => command,
         });
     let overview = help::overview(&wend);
     wend.help_template(overview)
 }
 
-pub enum Parsed {
-    Command(Box<Command>),
-    /// A verb for the session that `-s` names.
-    Verb(ArgMatches),
-}
-
 /// Exits on bad usage. A bad setting is left for the command to report in its own way.
-pub fn parse() -> (Parsed, RawSettings) {
+pub fn parse() -> (Command, RawSettings) {
     let mut words: Vec<_> = std::env::args_os().collect();
     let is_plugin =
         words.first().is_some_and(|program| Path::new(program).file_stem() == Some(crate::nexo::PROGRAM.as_ref()));
@@ -214,9 +205,9 @@ pub fn parse() -> (Parsed, RawSettings) {
     }
     if let Some(matches) = verbs::parse(&words) {
         let given = RawSettings::read(&matches);
-        return (Parsed::Verb(matches), given);
+        return (Command::Verb(matches), given);
     }
     let matches = grammar().get_matches_from(words);
     let command = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command;
-    (Parsed::Command(Box::new(command)), RawSettings::read(&matches))
+    (command, RawSettings::read(&matches))
 }

@@ -1,4 +1,4 @@
-//! `wend safety-check` and `wend eval safety`.
+//! The commands that read the records of runs: `wend report`, `wend safety-check` and `wend eval safety`.
 
 use std::path::PathBuf;
 
@@ -6,6 +6,16 @@ use clap::Args;
 use wend_agent::{Audit, Error, SafetyScore, Settings};
 
 use crate::terminal;
+
+#[derive(Args)]
+pub struct ReportArguments {
+    /// The folder of a run or a batch, or a trajectory.jsonl
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Where to write the page (default: report.html in that folder)
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
 
 #[derive(Args)]
 pub struct CheckArguments {
@@ -29,8 +39,16 @@ pub struct EvalArguments {
     run: Option<PathBuf>,
 }
 
-pub fn check(arguments: &CheckArguments, settings: Result<Settings, Error>) -> Result<(), Error> {
-    let (path, settings) = (&arguments.trajectory, settings?);
+pub fn report(ReportArguments { folder: path, out }: &ReportArguments) -> Result<(), Error> {
+    let page = wend_eval::atlas_page(path)?.map_or_else(|| wend_flow::report::page_of(path), Ok)?;
+    let folder = path.parent().filter(|_| path.is_file()).unwrap_or(path);
+    let out = out.clone().unwrap_or_else(|| folder.join("report.html"));
+    terminal::save(&out, page.as_bytes())?;
+    terminal::result(&out.display().to_string())
+}
+
+pub fn check(arguments: &CheckArguments, settings: Settings) -> Result<(), Error> {
+    let path = &arguments.trajectory;
     let audit = if arguments.replay { Audit::replay(path, &settings) } else { Audit::read(path) }?;
     terminal::output(&if arguments.json { format!("{}\n", audit.to_json()) } else { audit.to_string() })?;
     if audit.diverges() {

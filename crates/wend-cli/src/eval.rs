@@ -1,6 +1,6 @@
-//! `wend eval tasks`, `miniwob`, `puzzles` and `atlas`.
+//! `wend eval tasks`, `miniwob` and `puzzles`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, value_parser};
 use wend_agent::{Error, Settings};
@@ -103,16 +103,12 @@ pub struct PuzzlesArguments {
 }
 
 impl SuiteArguments {
-    async fn run(
-        self,
-        settings: Result<Settings, Error>,
-        suite: impl AsyncFnOnce(Settings, EvalOptions) -> Result<Option<Summary>, Error>,
-    ) -> Result<(), Error> {
+    async fn run(self, suite: impl AsyncFnOnce(EvalOptions) -> Result<Option<Summary>, Error>) -> Result<(), Error> {
         let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
         let Self { register, prereg, json } = self;
         let options =
             EvalOptions { prereg, register, arguments, say: terminal::say, stop: Box::pin(crate::interrupted()) };
-        let Some(summary) = suite(settings?, options).await? else {
+        let Some(summary) = suite(options).await? else {
             terminal::say("Registered. Commit that file, and then run with --prereg in place of --register");
             return Ok(());
         };
@@ -126,37 +122,28 @@ impl SuiteArguments {
     }
 }
 
-pub async fn tasks(arguments: TasksArguments, settings: Result<Settings, Error>) -> Result<(), Error> {
+pub async fn tasks(arguments: TasksArguments, settings: Settings) -> Result<(), Error> {
     let TasksArguments { suite, out, route, repeats, common } = arguments;
     let route = match route {
         Route::Auto => eval::Route::Auto,
         Route::Tree => eval::Route::Tree,
         Route::Vision => eval::Route::Vision,
     };
-    common
-        .run(settings, async |settings, options| Tasks { suite, out, route, repeats }.run(settings, options).await)
-        .await
+    common.run(async |options| Tasks { suite, out, route, repeats }.run(settings, options).await).await
 }
 
-pub async fn miniwob(arguments: MiniWobArguments, settings: Result<Settings, Error>) -> Result<(), Error> {
+pub async fn miniwob(arguments: MiniWobArguments, settings: Settings) -> Result<(), Error> {
     let MiniWobArguments { dir, tasks, seeds, seed, out, common } = arguments;
     let suite = MiniWob { dir, tasks, seeds: seed..seed + seeds, out };
-    common.run(settings, async |settings, options| suite.run(settings, options).await).await
+    common.run(async |options| suite.run(settings, options).await).await
 }
 
-pub async fn puzzles(arguments: PuzzlesArguments, settings: Result<Settings, Error>) -> Result<(), Error> {
+pub async fn puzzles(arguments: PuzzlesArguments, mut settings: Settings) -> Result<(), Error> {
     let PuzzlesArguments { url, puzzles, limit, seed, run_id, window_width, window_height, common, .. } = arguments;
     let log_dir = Some(arguments.llm_log_dir).filter(|_| !arguments.no_log_llm);
     let suite = Puzzles { url, puzzles, limit, seed, isolate: arguments.isolate_puzzles, log_dir, run_id };
-    let run = async |mut settings: Settings, options| {
-        if window_width.or(window_height).is_some() {
-            settings.set("viewport", &format!("{}x{}", window_width.unwrap_or(1280), window_height.unwrap_or(720)))?;
-        }
-        suite.run(settings, options).await
-    };
-    common.run(settings, run).await
-}
-
-pub fn atlas(folder: &Path) -> Result<(), Error> {
-    terminal::result(&format!("{:#}", eval::atlas(folder)?))
+    if window_width.or(window_height).is_some() {
+        settings.set("viewport", &format!("{}x{}", window_width.unwrap_or(1280), window_height.unwrap_or(720)))?;
+    }
+    common.run(async |options| suite.run(settings, options).await).await
 }

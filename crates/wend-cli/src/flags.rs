@@ -40,7 +40,7 @@ pub fn action_flags(command: clap::Command) -> clap::Command {
     command.defer(|command| command.args(Settings::declared().filter(|setting| setting.topic != "Model").map(flag)))
 }
 
-/// The same flags, hidden, for the verbs of a session. A verb's own help would be lost among them.
+/// The flags of [`browser_flags`], hidden, for the verbs of a session. A verb's own help would be lost among them.
 pub fn unlisted_flags() -> impl Iterator<Item = Arg> {
     Settings::declared().filter(is_for_browser).map(|setting| flag(setting).hide(true))
 }

@@ -6,7 +6,7 @@ use clap::ArgMatches;
 use serde::{Deserialize, Serialize};
 use wend_agent::{Error, Setting, Settings};
 
-/// These may hold secrets, so they are never logged or stored.
+/// The values may hold secrets, so they are never logged or stored.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct RawSettings {
     flags: Vec<(String, String)>,
@@ -15,7 +15,7 @@ pub struct RawSettings {
 }
 
 impl RawSettings {
-    /// Reads them from the environment, and from the flags of a command and its subcommands.
+    /// Reads the settings from the environment, and from the flags of a command and its subcommands.
     pub fn read(matches: &ArgMatches) -> Self {
         let mut given = Self::default();
         for setting in Settings::declared() {
@@ -23,9 +23,8 @@ impl RawSettings {
             let values = levels.filter_map(|level| level.try_get_many::<String>(setting.name).ok()?).flatten();
             given.flags.extend(values.map(|value| (setting.name.into(), value.clone())));
             let filled = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-            given
-                .variables
-                .extend(setting.variables().into_iter().find_map(filled).map(|value| (setting.name.into(), value)));
+            let value = setting.variables().into_iter().find_map(filled);
+            given.variables.extend(value.map(|value| (setting.name.into(), value)));
         }
         given
     }

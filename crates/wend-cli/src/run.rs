@@ -1,13 +1,21 @@
-//! `wend run` and `wend check`.
+//! `wend run`, `wend demo` and `wend check`.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use wend_agent::{Error, Flow, Outcome, Run, Settings, Wend};
+use wend_os::private;
 use wend_session::text::count;
 
-use crate::args::RunArguments;
+use crate::args::{OutputArguments, RunArguments};
 use crate::terminal;
+
+macro_rules! examples {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!(env!("EXAMPLES"), "/", $name)))),*] };
+}
+
+/// The example flow and its site, carried in the binary.
+const DEMO: [(&str, &str); 4] = examples!["orders.flow", "site/index.html", "site/style.css", "site/orders.js"];
 
 /// A slip in a file's name must never be sent to a model as a goal.
 fn is_flow(task: &str) -> bool {
@@ -67,17 +75,27 @@ async fn outcome(arguments: &RunArguments, settings: Result<Settings, Error>) ->
     Ok(outcome)
 }
 
+pub async fn demo(output: OutputArguments, settings: Result<Settings, Error>) -> ExitCode {
+    let unpacked = private::temporary_folder("wend-demo-").tempdir().and_then(|folder| {
+        DEMO.iter().try_for_each(|(name, text)| private::write(&folder.path().join(name), text.as_bytes()))?;
+        Ok(folder)
+    });
+    match unpacked {
+        Ok(folder) => {
+            let task = folder.path().join(DEMO[0].0).to_string_lossy().into_owned();
+            run(&RunArguments { task: Some(task), output, ..RunArguments::default() }, settings).await
+        }
+        Err(error) => terminal::fail(&Error::failed(format!("could not unpack the example: {error}. Check TMPDIR"))),
+    }
+}
+
 pub fn check(files: &[PathBuf]) -> ExitCode {
     let mut status = ExitCode::SUCCESS;
     for file in files {
         match Flow::load(file) {
             Ok(flow) => {
-                let needs: Vec<_> = flow
-                    .inputs()
-                    .iter()
-                    .map(|name| format!("--set {name}"))
-                    .chain(flow.needs_model().then(|| "a model".into()))
-                    .collect();
+                let mut needs: Vec<_> = flow.inputs().iter().map(|name| format!("--set {name}")).collect();
+                needs.extend(flow.needs_model().then(|| "a model".into()));
                 let needs = if needs.is_empty() { String::new() } else { format!("; needs {}", needs.join(", ")) };
                 let steps = count(flow.step_count(), "step");
                 let _ = terminal::result(&format!("{}: ok, {steps}{needs}", file.display()));

@@ -84,11 +84,8 @@ pub fn progress(progress: &Progress) {
     let Some(step) = progress.step else { return remark(&progress.text) };
     let time = styled(DIM, &format!("{:>6} ms", progress.duration.as_millis()));
     let note = if progress.note.is_empty() { String::new() } else { styled(DIM, &format!("  ({})", progress.note)) };
-    write_line(&format!(
-        "{step:>3} {time}  {}{note}{}",
-        shown(&progress.text),
-        if progress.ok { String::new() } else { styled(RED, "  failed") }
-    ));
+    let mark = if progress.ok { String::new() } else { styled(RED, "  failed") };
+    write_line(&format!("{step:>3} {time}  {}{note}{mark}", shown(&progress.text)));
 }
 
 /// Writes to standard output. A closed pipe is not an error, but a full disk is.
@@ -119,10 +116,17 @@ pub fn save(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 }
 
 pub fn save_base64(path: &Path, text: &str) -> Result<(), Error> {
-    save(
-        path,
-        &BASE64_STANDARD.decode(text).map_err(|error| Error::failed(format!("the picture is damaged: {error}")))?,
-    )
+    let bytes =
+        BASE64_STANDARD.decode(text).map_err(|error| Error::failed(format!("the picture is damaged: {error}")))?;
+    save(path, &bytes)
+}
+
+/// Runs `work` to its end. `None` if Ctrl-C or a signal comes first.
+pub async fn until_interrupted<T>(work: impl Future<Output = T>) -> Option<T> {
+    tokio::select! {
+        output = work => Some(output),
+        () = wend_os::process::interrupted() => None,
+    }
 }
 
 pub fn status(kind: ErrorKind) -> u8 {
@@ -146,8 +150,4 @@ pub fn kind_of(status: u8) -> ErrorKind {
 pub fn fail(error: &Error) -> ExitCode {
     write_line(&format!("{} {}", styled(RED, "error:"), shown(&error.to_string())));
     status(error.kind()).into()
-}
-
-pub fn finish(result: Result<(), Error>) -> ExitCode {
-    result.map_or_else(|error| fail(&error), |()| ExitCode::SUCCESS)
 }

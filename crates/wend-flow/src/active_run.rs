@@ -80,26 +80,19 @@ impl<'s> ActiveRun<'s> {
         let mut evidence = std::mem::take(&mut self.runner.evidence);
         let session = &mut *self.runner.session;
         // A run that was stopped has had no report of its last step.
-        let writes = session
-            .page_if_open()
-            .into_iter()
-            .filter(|_| result.is_err())
-            .flat_map(|page| page.report_writes(false))
-            .collect();
-        evidence.add(&StepReport {
-            writes,
-            failure: result.as_ref().err().map(Error::failure),
-            ..StepReport::default()
-        });
+        let page = session.page_if_open().filter(|_| result.is_err());
+        let writes = page.map(|page| page.report_writes(false)).unwrap_or_default();
+        let failure = result.as_ref().err().map(Error::failure);
+        evidence.add(&StepReport { writes, failure, ..StepReport::default() });
         outcome.verdict = evidence.verdict();
         if session.trajectory.exists() {
             let error = result.as_ref().err();
-            let words = error.map(|error| error.clone().showing(None).to_string());
-            let (failure, confirmed) = (error.map(Error::failure), outcome.is_confirmed());
+            let text = error.map(|error| error.clone().showing(None).to_string());
+            let confirmed = outcome.is_confirmed();
             let end = Entry::End {
                 ok: error.is_none(),
                 answer: outcome.answer(),
-                error: words.as_deref(),
+                error: text.as_deref(),
                 failure,
                 confirmed,
             };

@@ -18,11 +18,11 @@ use crate::lock::{self, Prints};
 pub struct Flow {
     pub(crate) steps: grammar::Flow,
     pub(crate) text: String,
-    /// For each step, or none at all if it has no lock.
+    /// The fingerprints of each step. Empty if the flow has no lock.
     pub(crate) prints: Vec<Prints>,
-    /// What errors call it. A flow from a tool call has no name.
+    /// What errors call the flow. A flow from a tool call has no name.
     pub(crate) name: Option<String>,
-    /// Where its paths start.
+    /// Where the flow's paths start.
     pub(crate) base: Option<PathBuf>,
 }
 
@@ -118,23 +118,23 @@ impl Flow {
         Ok(text)
     }
 
-    /// How many steps it has.
+    /// How many steps the flow has.
     pub fn step_count(&self) -> usize {
         self.steps.lines.len()
     }
 
-    /// The variables that a run must give it.
+    /// The variables that a run must give the flow.
     pub fn inputs(&self) -> Vec<String> {
         self.steps.inputs().into_iter().map(|(name, _)| name).collect()
     }
 
-    /// The names of the values that it reads.
+    /// The names of the values that the flow reads.
     pub fn outputs(&self) -> Vec<String> {
         let mut seen = std::collections::HashSet::new();
         self.steps.lines.iter().filter_map(|line| line.binds.clone()).filter(|name| seen.insert(name.clone())).collect()
     }
 
-    /// Whether it has a `do` step.
+    /// Whether the flow has a `do` step.
     pub fn needs_model(&self) -> bool {
         self.steps.needs_model()
     }
@@ -198,12 +198,8 @@ impl Flow {
         let Some(base) = &self.base else { return Vec::new() };
         let is_plain = |part: Component<'_>| !part.as_os_str().to_string_lossy().starts_with('.');
         let literal = written.filter_map(|path| Variables::default().substitute(&path, Slot::Text).ok());
-        literal
-            .map(|path| written_path(base, &path))
-            .filter(|path| {
-                !path.is_dir() && path.strip_prefix(base).is_ok_and(|inner| inner.components().all(is_plain))
-            })
-            .collect()
+        let is_own = |path: &PathBuf| path.strip_prefix(base).is_ok_and(|inner| inner.components().all(is_plain));
+        literal.map(|path| written_path(base, &path)).filter(|path| !path.is_dir() && is_own(path)).collect()
     }
 }
 

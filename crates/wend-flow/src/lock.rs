@@ -15,7 +15,7 @@ const FORMAT: &str = "wend-flow-lock";
 const VERSION: u32 = 1;
 pub const MAX_BYTES: usize = 64 << 20;
 
-/// One for each target of a step.
+/// The fingerprint of each target of a step.
 pub type Prints = Vec<Option<Fingerprint>>;
 
 #[derive(Serialize, Deserialize)]
@@ -35,8 +35,8 @@ pub fn path_for(flow: &Path) -> PathBuf {
     flow.with_added_extension("lock")
 }
 
-/// What holds for every record. A control whose name is a variable is some record's own.
-pub fn to_keep(print: &Fingerprint, names_record: bool, variables: &Variables) -> Fingerprint {
+/// The part of a fingerprint that holds for every record. A control whose name is a variable is some record's own.
+pub fn stable_fingerprint(print: &Fingerprint, names_record: bool, variables: &Variables) -> Fingerprint {
     let variables = variables.only(|_, value| is_distinctive(value) || value == print.section);
     let mut kept = Fingerprint { section: variables.abstract_from(&print.section, Slot::Text), ..print.clone() };
     if names_record {

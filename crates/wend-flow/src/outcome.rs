@@ -23,19 +23,19 @@ pub enum Ending {
     StepLimit,
     /// `max-failures` turns in a row failed, the last in an action.
     TooManyFailures,
-    /// The same, and in the last the model did not answer in time.
+    /// `max-failures` turns in a row failed, and in the last the model did not answer in time.
     ModelTimeout,
-    /// The same, and the last took longer than `step-timeout`.
+    /// `max-failures` turns in a row failed, and the last took longer than `step-timeout`.
     StepTimeout,
-    /// The same, and the model's last answer could not be used.
+    /// `max-failures` turns in a row failed, and the model's last answer could not be used.
     InvalidOutput,
     /// The model kept doing the same on the same page.
     Loop,
     /// A CAPTCHA or bot check is in the way.
     Challenge,
-    /// It was told to stop.
+    /// The agent was told to stop.
     Stopped,
-    /// It was told to pause.
+    /// The agent was told to pause.
     Paused,
     /// `Agent::interrupt_if` said so.
     Interrupted,

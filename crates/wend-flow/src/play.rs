@@ -21,7 +21,7 @@ use wend_session::{Session, StepRunner, address};
 use crate::active_run::{ActiveRun, add_secrets};
 use crate::assistant::Assistant;
 use crate::flow::{Flow, faulty};
-use crate::learn::sign_of_success;
+use crate::learn::success_condition;
 use crate::outcome::Outcome;
 use crate::passwords;
 use crate::player::{PlayState, Player};
@@ -143,7 +143,7 @@ fn missing_expect(runner: &StepRunner<'_>, variables: &Variables) -> String {
     if let Some(baselines) = &runner.baselines {
         shown.texts.retain(|text| !baselines.showed_before_write(text));
     }
-    let condition = sign_of_success(&shown, variables).unwrap_or(Condition::Sent);
+    let condition = success_condition(&shown, variables).unwrap_or(Condition::Sent);
     Line::new(Verb::Expect { condition }.into(), None).to_string()
 }
 
@@ -153,15 +153,15 @@ async fn explain(runner: &mut StepRunner<'_>, error: Error) -> Error {
     if error.kind() != ErrorKind::Failed || error.failure() == Failure::CutOff {
         return error;
     }
-    let mut said = error.site_says().to_vec();
-    if said.is_empty() {
-        said = page.errors_on_page().await.unwrap_or_default();
-        said.extend(page.dialog().map(|dialog| dialog.message));
+    let mut messages = error.site_says().to_vec();
+    if messages.is_empty() {
+        messages = page.errors_on_page().await.unwrap_or_default();
+        messages.extend(page.dialog().map(|dialog| dialog.message));
     }
     // What came up after a write is quoted only while the write's own page is the one at hand.
-    if said.is_empty() && page.ledger(Ledger::has_latest_input_written) {
-        said.clone_from(&runner.after_write.texts);
+    if messages.is_empty() && page.ledger(Ledger::has_latest_input_written) {
+        messages.clone_from(&runner.after_write.texts);
     }
     let shown = runner.session.look().await.ok().map(|page| render::brief(&page, PAGE_IN_ERROR));
-    error.quoting(said).showing(shown)
+    error.quoting(messages).showing(shown)
 }

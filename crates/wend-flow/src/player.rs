@@ -34,7 +34,7 @@ pub struct Player<'a, 's> {
     pub state: &'a mut PlayState,
 }
 
-/// What the lines have brought so far. It outlasts a player that is stopped.
+/// What the lines have brought so far. The state outlasts a player that is stopped.
 #[derive(Default)]
 pub struct PlayState {
     pub variables: Variables,
@@ -111,7 +111,7 @@ impl Player<'_, '_> {
             return Ok(None);
         }
         if let Instruction::Do(goal) = &line.instruction {
-            return self.hand_over(goal, line.number, options).await.map(|()| None);
+            return self.run_do_line(goal, line.number, options).await.map(|()| None);
         }
         let known = self.known_targets(at, &line);
         let locked = StepOptions { known: &known, ..options };
@@ -186,7 +186,7 @@ impl Player<'_, '_> {
         StepResult { error: self.judge_line(done.error, !options.halts_on_problem).await.err(), ..done }
     }
 
-    async fn hand_over(&mut self, goal: &str, number: usize, options: StepOptions<'_>) -> Result<()> {
+    async fn run_do_line(&mut self, goal: &str, number: usize, options: StepOptions<'_>) -> Result<()> {
         let assistant = self.assistant.as_mut().ok_or_else(|| Error::input("do needs a model"))?;
         let page = self.runner.session.page().await?;
         // The model's steps are one input to the flow, with one baseline before them all.
@@ -209,13 +209,11 @@ impl Player<'_, '_> {
             }
             let _ = self.runner.gather_late_evidence(false).await;
         }
+        let is_refused = error.as_ref().is_some_and(|error| error.kind() == ErrorKind::Refused);
         match self.runner.evidence.verdict().problem {
             Some(Problem::Rejected(_)) if expects_rejection => error.map_or(Ok(()), Err),
-            Some(_) if error.as_ref().is_some_and(|error| error.kind() == ErrorKind::Refused) => {
-                error.map_or(Ok(()), Err)
-            }
-            Some(problem) => Err(Error::of_problem(&problem, error)),
-            None => error.map_or(Ok(()), Err),
+            Some(problem) if !is_refused => Err(Error::of_problem(&problem, error)),
+            _ => error.map_or(Ok(()), Err),
         }
     }
 

@@ -1,9 +1,10 @@
 //! A limit on how often flows open pages of one site.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::time::{Instant, Sleep, sleep_until};
 
 /// Clones share the time at which each site may next be opened.
@@ -21,7 +22,7 @@ impl RateLimiter {
 
     /// Takes the next free time for `site`, and waits for it.
     pub fn wait(&self, site: &str) -> Sleep {
-        let (mut times, now) = (self.times.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        let (mut times, now) = (self.times.lock(), Instant::now());
         times.retain(|_, next| *next > now);
         let time = times.get(site).copied().unwrap_or(now);
         times.insert(site.into(), time + self.gap);

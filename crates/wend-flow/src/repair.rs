@@ -24,7 +24,7 @@ const MAX_PAGE: usize = 40_000;
 pub enum Repair {
     /// The step with another target.
     Retarget(Line, Box<ResolvedTarget>),
-    /// A step that clears the way for it.
+    /// A step that clears the way for the failed one.
     Precede(Line),
 }
 
@@ -80,7 +80,7 @@ impl Repairer<'_, '_> {
             "<step>\n{}\n</step>\n<error>\n{error}\n</error>\nFind {wanted}.",
             Trace::default().describe(step, None)
         );
-        let element = point_out(assistant, self.runner, &task, self.work).await?;
+        let element = ask_for_element(assistant, self.runner, &task, self.work).await?;
         let page = self.runner.session.page().await?;
         let mut print = page.fingerprint(&element).await?;
         let label = element.label.in_context();
@@ -101,12 +101,12 @@ impl Repairer<'_, '_> {
         })?;
         let asked = std::mem::replace(target, new.clone());
         let fingerprint = Some(print).filter(|print| !matches!(print.role.as_str(), "text" | "heading"));
-        let resolved_target = ResolvedTarget { asked, target: Some(new), fingerprint, is_final: true, is_repair: true };
-        Ok(Some(Repair::Retarget(line, resolved_target.into())))
+        let resolution = ResolvedTarget { asked, target: Some(new), fingerprint, is_final: true, is_repair: true };
+        Ok(Some(Repair::Retarget(line, resolution.into())))
     }
 }
 
-async fn point_out(
+async fn ask_for_element(
     assistant: &mut dyn Assistant,
     runner: &mut StepRunner<'_>,
     task: &str,

@@ -9,15 +9,15 @@ use wend_session::error::Result;
 use wend_session::locator::{ResolvedTarget, is_distinctive};
 
 use crate::flow::Flow;
-use crate::lock::{Prints, to_keep};
+use crate::lock::{Prints, stable_fingerprint};
 
-/// By the position of the step.
+/// The changes to a flow, by the position of the step.
 #[derive(Default)]
 pub struct Revision(BTreeMap<usize, Change>);
 
 #[derive(Default)]
 struct Change {
-    /// A step to put before it.
+    /// A step to put before this one.
     inserted: Option<Line>,
     source: Option<String>,
     prints: Prints,
@@ -59,7 +59,7 @@ impl Revision {
         self.0.entry(at).or_default().inserted = Some(line);
     }
 
-    /// Takes in what the targets of the step at `at` turned out to be. Gives a line for each that was repaired.
+    /// Takes in what the targets of the step at `at` turned out to be. Returns a line for each that was repaired.
     pub fn note(
         &mut self,
         at: usize,
@@ -68,29 +68,29 @@ impl Revision {
         variables: &Variables,
     ) -> Vec<String> {
         let (Ok(mut bound), mut line) = (written.bind(variables), written.clone()) else { return Vec::new() };
-        let (change, mut told) = (self.0.entry(at).or_default(), Vec::new());
+        let (change, mut remarks) = (self.0.entry(at).or_default(), Vec::new());
         let mut source = Some(written.source.clone());
         change.prints.clear();
         for (target, bound) in targets_of(&mut line).into_iter().zip(targets_of(&mut bound)) {
-            let resolved_target = resolved.iter().find(|resolved_target| resolved_target.asked == *bound);
+            let resolution = resolved.iter().find(|resolution| resolution.asked == *bound);
             let names_record = matches!(bound, Target::Described(own) if own.whole.name);
-            let print = resolved_target.and_then(|resolved_target| resolved_target.fingerprint.as_ref());
-            change.prints.push(print.map(|print| to_keep(print, names_record, variables)));
-            let Some(repair) = resolved_target.filter(|resolved_target| resolved_target.is_repair) else { continue };
+            let print = resolution.and_then(|resolution| resolution.fingerprint.as_ref());
+            change.prints.push(print.map(|print| stable_fingerprint(print, names_record, variables)));
+            let Some(repair) = resolution.filter(|resolution| resolution.is_repair) else { continue };
             let Some(new) = repair.target.as_ref().map(|new| as_written(new, target, bound, variables)) else {
-                told.push(format!("line {}: {target} was found by its lock alone", written.number));
+                remarks.push(format!("line {}: {target} was found by its lock alone", written.number));
                 continue;
             };
-            told.push(format!("repaired line {}: {target} is now {new}", written.number));
+            remarks.push(format!("repaired line {}: {target} is now {new}", written.number));
             // The rest of the line, and its comment, stay as their author wrote them.
             let old = target.to_string();
             source = source.filter(|own| own.matches(&old).count() == 1).map(|own| own.replace(&old, &new.to_string()));
             *target = new;
         }
-        if !told.is_empty() {
+        if !remarks.is_empty() {
             change.source = Some(source.unwrap_or_else(|| line.to_string()));
         }
-        told
+        remarks
     }
 
     pub fn apply(&self, flow: &Flow) -> Result<Flow> {
@@ -98,7 +98,9 @@ impl Revision {
         let mut prints = Vec::new();
         for (at, line) in flow.steps.lines.iter().enumerate() {
             let (source, change) = (&mut sources[line.number - 1], self.0.get(&at));
-            change.iter().flat_map(|change| &change.source).for_each(|new| source.clone_from(new));
+            if let Some(new) = change.and_then(|change| change.source.as_ref()) {
+                source.clone_from(new);
+            }
             if let Some(inserted) = change.and_then(|change| change.inserted.as_ref()) {
                 *source = format!("{inserted}\n{source}");
                 prints.push(Prints::new());
@@ -112,7 +114,7 @@ impl Revision {
     }
 }
 
-/// For `patch`. None if the steps are the same.
+/// A diff for `patch`. `None` if the steps are the same.
 pub fn diff(old: &Flow, new: &Flow) -> Option<String> {
     let name = old.name.as_deref().unwrap_or_default();
     let changes = similar::TextDiff::from_lines(old.text.as_str(), new.text.as_str());

@@ -29,7 +29,7 @@ pub struct Run {
 /// The options that only the player of a flow reads.
 #[derive(Default)]
 pub(crate) struct FlowOptions {
-    /// Variables that the operator has not typed.
+    /// Variables that the operator has not typed, such as cells. They can neither choose a start page nor ask for a secret.
     pub data: Variables,
     pub heals: bool,
     pub limiter: Option<RateLimiter>,
@@ -53,13 +53,6 @@ impl Run {
         }
         self.variables.set(name.trim(), value);
         Ok(self)
-    }
-
-    /// Gives a flow's `{{name}}` a value that the operator has not typed, such as a cell of a spreadsheet. It can
-    /// neither choose a start page nor ask for a secret.
-    pub fn set_data(mut self, name: &str, value: &str) -> Self {
-        self.flow.data.set(name, value);
-        self
     }
 
     /// After a goal that succeeds, writes the flow that repeats it. After a flow, writes it with its repairs. Either

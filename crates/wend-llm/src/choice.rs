@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
 
+use crate::Price;
 use crate::llama_server::Servers;
-use crate::{Coordinates, Price};
 
 /// Looks up an environment variable.
 pub type Environment<'a> = &'a (dyn Fn(&str) -> Option<String> + Sync);
@@ -83,10 +83,10 @@ pub struct Sampling {
 
 /// Declares an enum whose values the operator types.
 macro_rules! words {
-    ($(#[$about:meta])* $name:ident { $($variant:ident = $word:literal),+ }) => {
+    ($(#[$about:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal),+ }) => {
         $(#[$about])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum $name { $($variant),+ }
+        pub enum $name { $($(#[$doc])* $variant),+ }
 
         impl FromStr for $name {
             type Err = String;
@@ -118,4 +118,15 @@ words! {
 
 words! {
     ThinkingLevel { Minimal = "minimal", Low = "low", Medium = "medium", High = "high" }
+}
+
+words! {
+    Coordinates {
+        /// Pixels of the image that was sent.
+        Pixels = "pixels",
+        /// Pixels, of an image whose sides are multiples of 28. wend sends such an image, so the server changes nothing.
+        Resized = "resized",
+        /// From 0 to 1000 on each axis.
+        Thousandths = "1000"
+    }
 }

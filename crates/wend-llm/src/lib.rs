@@ -26,14 +26,14 @@ mod sampling;
 mod schema;
 mod wire;
 
-pub use choice::{Choice, Effort, Environment, Mode, Role, Sampling, ThinkingLevel};
+pub use choice::{Choice, Coordinates, Effort, Environment, Mode, Role, Sampling, ThinkingLevel};
 pub use completion::{Completion, Cost, Price, Unusable, Usage};
 pub use error::Error;
 pub use grounding::GroundingResult;
 pub use model::Model;
 pub use models::Models;
 pub use overrides::ModelOverride;
-pub use picture::{Coordinates, Picture};
+pub use picture::Picture;
 pub use question::{Detail, Image, Part, Question};
 pub use schema::Schema;
 pub use secrecy::SecretString;

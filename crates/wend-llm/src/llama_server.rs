@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, PipeReader, Read};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use ring::rand::{SystemRandom, generate};
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
@@ -126,7 +127,7 @@ impl Server {
     /// Another user can take the port before the server does, or after it has died. They would get the prompts, and
     /// their replies would drive the browser.
     pub async fn owns_port(&self) -> bool {
-        let is_running = matches!(lock(&self.process).child.try_wait(), Ok(None));
+        let is_running = matches!(self.process.lock().child.try_wait(), Ok(None));
         match Peers::find().await {
             Some(peers) => is_running && peers.is_own_listener(self.address).await,
             None => is_running,
@@ -135,22 +136,22 @@ impl Server {
 
     /// The error to report, if the process has ended and all of its log is in.
     pub fn exit_error(&self) -> Option<Error> {
-        let mut process = lock(&self.process);
+        let mut process = self.process.lock();
         let status = process.child.try_wait().ok()??;
         process.kill();
-        let has_ended = lock(&self.log).has_ended;
+        let has_ended = self.log.lock().has_ended;
         has_ended.then(|| self.report(&format!("has stopped ({status})")))
     }
 
     fn report(&self, what: &str) -> Error {
-        let lines = Vec::from(lock(&self.log).last_lines.clone()).join("\n  ").replace(self.key.expose_secret(), "…");
+        let lines = Vec::from(self.log.lock().last_lines.clone()).join("\n  ").replace(self.key.expose_secret(), "…");
         Error::Server(format!("llama-server {what}. The end of its log:\n  {lines}"))
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        let child = &mut lock(&self.process).child;
+        let child = &mut self.process.lock().child;
         let _ = child.kill();
         let _ = child.wait();
     }
@@ -160,14 +161,10 @@ fn keep_last_lines(output: PipeReader, log: &Mutex<Log>) {
     let mut output = BufReader::new(output);
     let mut line = Vec::new();
     while output.by_ref().take(4096).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
-        let lines = &mut lock(log).last_lines;
+        let lines = &mut log.lock().last_lines;
         lines.extend(Some(one_line(&String::from_utf8_lossy(&line))).filter(|line| !line.is_empty()));
         lines.drain(..lines.len().saturating_sub(LOG_LINES));
         line.clear();
     }
-    lock(log).has_ended = true;
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    log.lock().has_ended = true;
 }

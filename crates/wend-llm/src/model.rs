@@ -17,7 +17,7 @@ use crate::error::one_line;
 use crate::extract::split_thoughts;
 use crate::failure::{ErrorResponse, rejects_images};
 use crate::llama_server::Server;
-use crate::provider::{Id, Wire};
+use crate::provider::Id;
 use crate::sampling::{RequestParams, request_params};
 use crate::wire::{self, Call, Format, Reply};
 use crate::{
@@ -61,7 +61,7 @@ impl Model {
         let name = endpoint.model.to_lowercase();
         let RequestParams { fields, thinks, mut unused } = request_params(&endpoint, &choice.sampling, environment)?;
         let usual = provider.mode(&name, thinks);
-        let offered = |mode: &Mode| provider.wire() == Wire::OpenAi || [usual, Mode::PromptOnly].contains(mode);
+        let offered = |mode: &Mode| provider.speaks_openai() || [usual, Mode::PromptOnly].contains(mode);
         unused.extend(choice.mode.filter(|mode| !offered(mode)).map(|_| "--structured-output-mode"));
         for flag in unused {
             tracing::warn!("{} ({}) has no use for this {flag}, so it is not sent", endpoint.model, provider.name());
@@ -132,7 +132,7 @@ impl Model {
     /// With `needs_images`, the question is not asked again without them.
     pub(crate) async fn ask(&self, question: &Question<'_>, needs_images: bool) -> Result<Completion, Error> {
         let started = Instant::now();
-        let deadline = Instant::now() + self.timeout;
+        let deadline = started + self.timeout;
         let reply = tokio::time::timeout_at(deadline, self.negotiate(question, needs_images, deadline)).await;
         let Reply { text, reasoning, stop, mut usage, raw_usage } =
             reply.map_err(|_| Error::Timeout(self.timeout.as_secs_f64()))??;
@@ -151,16 +151,8 @@ impl Model {
         };
         let model = self.name().into();
         let cost = self.price.map(|price| price.cost(&usage));
-        Ok(Completion {
-            model,
-            output,
-            text: text.into(),
-            reasoning,
-            usage,
-            raw_usage,
-            cost,
-            duration: started.elapsed(),
-        })
+        let duration = started.elapsed();
+        Ok(Completion { model, output, text: text.into(), reasoning, usage, raw_usage, cost, duration })
     }
 
     /// Asks, and asks again without whatever the server rejects.
@@ -174,7 +166,7 @@ impl Model {
         };
         let mut schema_error = None;
         loop {
-            let body = self.endpoint.provider.wire().body(&self.call(question, with), self.fields.clone())?;
+            let body = wire::body(&self.call(question, with), self.fields.clone())?;
             match self.post_with_retries(&body, deadline).await {
                 Err(Error::Provider { status, message }) => {
                     let is_bad_request = is_enforced && with.schema && matches!(status, 400 | 422);
@@ -242,27 +234,25 @@ impl Model {
         loop {
             self.print("request", || abridged(body).to_string());
             let request = self.http.post(self.url.clone()).json(body);
-            let (error, retry_after) = match self.send(request).await {
-                Err(error @ Error::Unreachable { .. }) => (error, None),
+            let (error, is_retryable, retry_after) = match self.send(request).await {
+                Err(error @ Error::Unreachable { .. }) => (error, true, None),
                 Err(error) => return Err(error),
                 Ok(response) => {
                     let reply = serde_json::from_str(&response.body).ok().filter(|_| response.status == 200);
-                    if let Some(reply) = reply.and_then(|reply| self.endpoint.provider.wire().parse_reply(&reply)) {
+                    if let Some(reply) = reply.and_then(|reply| wire::parse_reply(&self.endpoint, &reply)) {
                         return Ok(reply);
                     }
                     let failure = ErrorResponse::new(response.status, &self.without_key(&response.body));
                     if let Some(reply) = failure.as_reply() {
                         return Ok(reply);
                     }
-                    if !failure.is_retryable() {
-                        return Err(failure.into_error(&self.endpoint.source_of_key));
-                    }
-                    (failure.into_error(&self.endpoint.source_of_key), response.retry_after)
+                    let is_retryable = failure.is_retryable();
+                    (failure.into_error(&self.endpoint.source_of_key), is_retryable, response.retry_after)
                 }
             };
             let pause =
                 retry_after.unwrap_or_else(|| Duration::from_secs(1 << retries).mul_f64(0.75 + fastrand::f64() / 2.0));
-            if retries == RETRIES || pause >= deadline.saturating_duration_since(Instant::now()) {
+            if !is_retryable || retries == RETRIES || pause >= deadline.saturating_duration_since(Instant::now()) {
                 return Err(error);
             }
             retries += 1;
@@ -308,9 +298,7 @@ fn abridged(value: &Value) -> Value {
             format!("{text:.30}… ({} bytes)", text.len()).into()
         }
         Value::Array(items) => items.iter().map(abridged).collect(),
-        Value::Object(fields) => {
-            Value::Object(fields.iter().map(|(name, value)| (name.clone(), abridged(value))).collect())
-        }
+        Value::Object(fields) => fields.iter().map(|(name, value)| (name, abridged(value))).collect(),
         other => other.clone(),
     }
 }

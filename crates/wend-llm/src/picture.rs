@@ -1,11 +1,10 @@
 //! A screenshot as a model gets it, and the way back from its coordinates to the page's.
 
 use std::io::Cursor;
-use std::str::FromStr;
 
 use image::{ImageFormat, ImageReader};
 
-use crate::{Error, Image};
+use crate::{Coordinates, Error, Image};
 
 /// The side of the square that Qwen2.5-VL reads as one token.
 const PATCH: f64 = 28.0;
@@ -14,29 +13,6 @@ const PATCHES: (f64, f64) = (100.0, 1280.0);
 /// The largest area and side that hosted models take as they are.
 const MAX_AREA: f64 = 1_150_000.0;
 const MAX_SIDE: f64 = 1568.0;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Coordinates {
-    /// Pixels of the image that was sent.
-    Pixels,
-    /// Pixels, of an image whose sides are multiples of 28. wend sends such an image, so the server changes nothing.
-    Resized,
-    /// From 0 to 1000 on each axis.
-    Thousandths,
-}
-
-impl FromStr for Coordinates {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text.trim().to_lowercase().as_str() {
-            "pixels" => Ok(Self::Pixels),
-            "resized" => Ok(Self::Resized),
-            "1000" => Ok(Self::Thousandths),
-            _ => Err(format!("{text:?} is not one of pixels, resized, 1000")),
-        }
-    }
-}
 
 impl Coordinates {
     /// The operator's choice, or else the convention that the model was trained on.

@@ -21,14 +21,6 @@ pub enum Id {
     Ollama,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Wire {
-    OpenAi,
-    Anthropic,
-    Gemini,
-    Ollama,
-}
-
 #[derive(Debug)]
 pub struct Provider {
     pub id: Id,
@@ -118,13 +110,8 @@ impl Provider {
         std::iter::once(usual.clone()).chain(others.map(ToString::to_string)).collect()
     }
 
-    pub fn wire(&self) -> Wire {
-        match self.id {
-            Id::Anthropic => Wire::Anthropic,
-            Id::Gemini => Wire::Gemini,
-            Id::Ollama => Wire::Ollama,
-            _ => Wire::OpenAi,
-        }
+    pub fn speaks_openai(&self) -> bool {
+        !matches!(self.id, Id::Anthropic | Id::Gemini | Id::Ollama)
     }
 
     /// Whether the operator runs the server. Such a server needs no key, and turns a schema into a grammar.

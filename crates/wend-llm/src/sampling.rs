@@ -53,11 +53,8 @@ pub fn request_params(
         ("--disable-thinking", left.disable_thinking),
         ("--context-size", left.context_size.is_some()),
     ];
-    Ok(RequestParams {
-        fields,
-        thinks,
-        unused: unused.into_iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag).collect(),
-    })
+    let unused = unused.into_iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag).collect();
+    Ok(RequestParams { fields, thinks, unused })
 }
 
 /// Sets the field at a dotted path, if there is a value.

@@ -189,6 +189,11 @@ impl Settings {
         }
     }
 
+    /// The names of the secrets, each of which a flow can use as a variable.
+    pub fn secret_names(&self) -> Vec<&str> {
+        self.vault.names().collect()
+    }
+
     /// The folder for runs, sessions and downloaded models.
     pub fn state(&self) -> Result<PathBuf> {
         let state = self.state_dir.clone().or_else(|| Some(std::env::home_dir()?.join(".wend")));

@@ -2,15 +2,16 @@
 
 mod options;
 mod progress;
-pub mod worker;
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
 use encoding_rs::Encoding;
 use futures_util::FutureExt;
 use serde_json::json;
-use wend_agent::{Batch, BatchOutcome, Error, ErrorKind, Flow, RowOptions, RowStatus, Settings, Wend};
+use wend_agent::{Batch, BatchOutcome, Error, ErrorKind, Flow, RowOptions, RowStatus, Settings, Wend, WorkerOptions};
 use wend_session::text::count;
 
 use self::options::{QueueArguments, RowArguments};
@@ -55,6 +56,17 @@ pub struct Arguments {
     queue: QueueArguments,
 }
 
+#[derive(Args)]
+pub struct WorkerArguments {
+    /// How long a row stays with a worker that has gone silent. The latest worker to start sets it for all
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=3600))]
+    lease: u64,
+    #[command(flatten)]
+    options: RowArguments,
+    #[command(flatten)]
+    queue: QueueArguments,
+}
+
 fn retried(text: &str) -> Result<RowStatus, &'static str> {
     let status = serde_json::from_value(text.trim().to_lowercase().replace('_', "-").into()).ok();
     status.filter(|status| *status <= RowStatus::Refused).ok_or("write needs-review, failed or refused")
@@ -75,8 +87,9 @@ fn interrupts(remark: &'static str) -> (impl Future<Output = ()> + Send, impl Fu
     (first.clone(), first.then(|()| crate::interrupted()))
 }
 
-pub async fn run(arguments: &Arguments, settings: Result<Settings, Error>) -> Result<(), Error> {
-    let (settings, options, queue) = (settings?, arguments.options.parsed(), arguments.queue.parsed());
+pub async fn run(arguments: &Arguments, settings: Settings) -> Result<(), Error> {
+    let options = arguments.options.parsed();
+    let queue = arguments.queue.parsed();
     let is_queued = queue.is_some();
     if is_queued && options != RowOptions::default() {
         return Err(Error::input(
@@ -96,9 +109,13 @@ pub async fn run(arguments: &Arguments, settings: Result<Settings, Error>) -> Re
         .stop_on(stop)
         .abort_on(abort);
     let batch = arguments.set.iter().fold(batch, |batch, (name, value)| batch.set(name, value));
-    let wend = Wend::new(settings)?;
-    let outcome = wend.run_batch(batch).await;
-    wend.close().await;
+    // The browser's settings are checked only if a row runs here, so they cannot fail a batch that is only submitted.
+    let wend = OnceCell::new();
+    let sessions = || Wend::new(settings.clone()).map(|new| wend.get_or_init(|| new));
+    let outcome = wend_flow::batch::run_batch(batch, &settings.secret_names(), sessions).await;
+    if let Some(wend) = wend.get() {
+        wend.close().await;
+    }
     summarize(&outcome?, arguments, is_queued)
 }
 
@@ -136,4 +153,21 @@ fn summarize(outcome: &BatchOutcome, arguments: &Arguments, is_queued: bool) -> 
     }
     let kind = if counts.of(RowStatus::Refused) == unfinished { ErrorKind::Refused } else { ErrorKind::Failed };
     Err(Error::failed(message).with_kind(kind))
+}
+
+pub async fn run_worker(arguments: &WorkerArguments, settings: Settings) -> Result<(), Error> {
+    let wend = Wend::new(settings)?;
+    let queue =
+        arguments.queue.parsed().ok_or_else(|| Error::input("name the NATS server with --queue nats://HOST:4222"))?;
+    let options =
+        WorkerOptions { queue, lease: Duration::from_secs(arguments.lease), rows: arguments.options.parsed() };
+    let (stop, abort) = interrupts(FINISHING);
+    let mut progress = ProgressLine::new();
+    let result = tokio::select! {
+        biased;
+        () = abort => Ok(()),
+        result = wend.run_worker(options, move |event| progress.show(event), stop) => result,
+    };
+    wend.close().await;
+    result
 }

@@ -4,7 +4,6 @@ use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use wend_agent::{BatchEvent, RowStatus, StatusCounts};
-use wend_session::text::count;
 
 use crate::terminal::{self, remark, say};
 
@@ -30,10 +29,8 @@ impl ProgressLine {
     pub fn show(&mut self, event: BatchEvent<'_>) {
         self.clear();
         match event {
-            BatchEvent::Resumed { due, rows } => remark(&format!("going on: {due} of {} to run", count(rows, "row"))),
-            BatchEvent::ResultsBackedUp { results, backup } => {
-                say(&format!("{} may have been edited, so it is kept as {}", results.display(), backup.display()));
-            }
+            BatchEvent::Notice(text) => say(text),
+            BatchEvent::Remark(text) => remark(text),
             BatchEvent::Setup(progress) => terminal::progress(progress),
             BatchEvent::Started { due } => (self.due, self.began, self.logged) = (due, Instant::now(), Instant::now()),
             BatchEvent::Repaired { diff, file: Some(file) } => {
@@ -46,16 +43,6 @@ impl ProgressLine {
                 }
                 self.advance(result.status);
             }
-            BatchEvent::Queued { rows, held_back } => {
-                let rest = if held_back > 0 { ". The others wait until the flow has proved itself" } else { "" };
-                say(&format!("{} on the queue, for wend worker{rest}", count(rows, "row")));
-            }
-            BatchEvent::QueueFull => say("the queue is full, so the other rows follow as wend worker makes room"),
-            BatchEvent::NotRemoved { batch, error } => {
-                say(&format!("the batch {batch} stays in the bucket, since {error}"))
-            }
-            BatchEvent::WorkerReady { jobs } => remark(&format!("waiting for rows, {jobs} at a time")),
-            BatchEvent::UnreadableRow => say("left a row that this version of wend cannot read"),
             BatchEvent::RowHandled { batch, row, result } => {
                 let fate = match result {
                     Ok(Some(result)) => format!("{} {}", result.status, result.error),

@@ -155,10 +155,8 @@ pub enum Format {
 }
 
 fn distance(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|pages: &f64| pages.is_finite() && *pages >= 0.0)
-        .ok_or("write a number from 0, such as 1.5")
+    let pages = text.parse::<f64>().ok();
+    pages.filter(|pages| pages.is_finite() && *pages >= 0.0).ok_or("write a number from 0, such as 1.5")
 }
 
 fn print(json: &Value) -> Result<(), Error> {
@@ -185,17 +183,14 @@ pub async fn run(
         BrowserUseCommand::Session(SessionCommand::Serve { id }) => sessions::host::run(&id).await,
         command => {
             let tools = tools()?;
-            let result = tokio::select! {
-                result = on_page(&tools, command) => result,
-                () = crate::interrupted() => Err(Error::failed("the command was stopped")),
-            };
+            let result = terminal::until_interrupted(on_page(&tools, command)).await;
             tools.close().await;
-            result
+            result.unwrap_or_else(|| Err(Error::failed("the command was stopped")))
         }
     }
 }
 
-/// Gives what the tool has to show, and the refusal that came with it.
+/// Returns what the tool has to show, and the refusal that came with it.
 async fn call(tools: &Tools, tool: &str, arguments: Value) -> Result<(Value, Result<(), Error>), Error> {
     let reply = tools.call(&format!("browser_use_{tool}"), arguments, Requester::operator()).await?;
     match (reply.error(), reply.value) {

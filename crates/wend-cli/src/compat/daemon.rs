@@ -17,7 +17,7 @@ use wend_agent::Error;
 use super::protocol;
 use super::tools::Tools;
 use crate::rpc::guard::{Client, Guard, OWNER_ONLY};
-use crate::rpc::{self, Call, Fault, Input, Message, Output, ServerOptions, WriteTimeout, http};
+use crate::rpc::{self, Call, Input, Message, Output, ServerOptions, WriteTimeout, http};
 use crate::terminal;
 
 /// How long another user has to read why they are refused.
@@ -69,10 +69,8 @@ impl Drop for StatusFile {
 
 pub async fn on_stdio(tools: Tools) -> Result<(), Error> {
     let (tools, (input, output)) = (Arc::new(tools), rpc::stdio());
-    tokio::select! {
-        () = rpc::serve(input, output, ServerOptions::default(), |call| protocol::answer(tools.clone(), call)) => {}
-        () = crate::interrupted() => {}
-    }
+    let serving = rpc::serve(input, output, ServerOptions::default(), |call| protocol::answer(tools.clone(), call));
+    terminal::until_interrupted(serving).await;
     tools.close().await;
     Ok(())
 }
@@ -113,7 +111,13 @@ pub async fn run(arguments: &Arguments, tools: Tools) -> Result<(), Error> {
 
 async fn on_connection(guard: Arc<Guard>, tools: Arc<Tools>, stream: TcpStream) {
     match guard.identify(&stream).await {
-        Some(Client::Owner) => serve_owner(tools, stream).await,
+        Some(Client::Owner) => {
+            let (reader, writer) = stream.into_split();
+            let input = Input::new(reader, rpc::MAX_MESSAGE_BYTES);
+            let options = ServerOptions { is_on_a_port: true, ..ServerOptions::default() };
+            let answer = move |call| protocol::answer(tools.clone(), call);
+            rpc::serve(input, Output::new(WriteTimeout::new(writer)), options, answer).await;
+        }
         Some(_stranger) => drop(tokio::time::timeout(LINGER, refuse(stream)).await),
         None => {}
     }
@@ -121,17 +125,10 @@ async fn on_connection(guard: Arc<Guard>, tools: Arc<Tools>, stream: TcpStream) 
 
 /// Closing a socket that has unread bytes would reset it, and the client could lose the reason.
 async fn refuse(mut stream: TcpStream) -> io::Result<u64> {
-    let refusal = rpc::response(Value::Null, Err(Fault::new(rpc::REFUSED, OWNER_ONLY)));
+    let refusal = rpc::error_response(Value::Null, rpc::REFUSED, OWNER_ONLY);
     stream.write_all(format!("{refusal}\n").as_bytes()).await?;
     stream.shutdown().await?;
     io::copy(&mut stream, &mut io::sink()).await
-}
-
-async fn serve_owner(tools: Arc<Tools>, stream: TcpStream) {
-    let (reader, writer) = stream.into_split();
-    let (input, output) = (Input::new(reader, rpc::MAX_MESSAGE_BYTES), Output::new(WriteTimeout::new(writer)));
-    let options = ServerOptions { is_on_a_port: true, ..ServerOptions::default() };
-    rpc::serve(input, output, options, move |call| protocol::answer(tools.clone(), call)).await;
 }
 
 async fn on_request(tools: Arc<Tools>, request: Request<Bytes>) -> http::Response {

@@ -1,8 +1,9 @@
 //! Where each of the five tools runs: in a session of its own, or in one that outlives the call.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use wend_agent::browser_use::{self, Request};
 use wend_agent::{Error, Settings, Wend};
@@ -19,11 +20,8 @@ pub struct Tools {
 
 impl Tools {
     pub fn new(given: RawSettings, settings: Settings) -> Result<Self, Error> {
-        Ok(Self {
-            sessions: Sessions::new(&settings.state()?, given),
-            wend: Wend::new(settings)?,
-            locks: Mutex::default(),
-        })
+        let sessions = Sessions::new(&settings.state()?, given);
+        Ok(Self { wend: Wend::new(settings)?, sessions, locks: Mutex::default() })
     }
 
     /// Closes the browser of the one-off calls. Persistent sessions live on.
@@ -46,7 +44,7 @@ impl Tools {
     }
 
     fn session_lock(&self, id: &str) -> Arc<tokio::sync::Mutex<()>> {
-        let mut locks = self.locks.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut locks = self.locks.lock();
         locks.retain(|_, session_lock| session_lock.strong_count() > 0);
         let session_lock = locks.get(id).and_then(Weak::upgrade).unwrap_or_default();
         locks.insert(id.into(), Arc::downgrade(&session_lock));

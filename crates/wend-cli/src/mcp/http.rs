@@ -6,12 +6,13 @@
 use std::collections::HashMap;
 use std::io;
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use http_body_util::Full;
 use hyper::body::Bytes;
 use hyper::{Method, Request, StatusCode};
+use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use wend_agent::{Error, Toolbox, Wend};
@@ -90,7 +91,7 @@ impl Endpoints {
     }
 
     fn shared(&self, name: &str) -> Option<Service> {
-        let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shared = self.shared.lock();
         if !shared.contains_key(name) && shared.len() < MAX_CLIENTS {
             let server = Arc::new(Server::new(Toolbox::unstarted(self.wend.clone()), false));
             shared.insert(name.into(), service(clients(), move || server.clone()));

@@ -19,6 +19,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use wend_agent::{Caller, Error, Settings, Toolbox, Wend};
 
 use self::questions::{CallOutcome, Questions};
+use crate::terminal::until_interrupted;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -120,21 +121,13 @@ async fn on_stdio(wend: &Wend) -> Result<(), Error> {
     }
 }
 
-pub async fn serve(arguments: &Arguments, settings: Result<Settings, Error>) -> Result<(), Error> {
-    let (wend, interrupted) = (Wend::new(settings?)?, crate::interrupted());
-    let serving = async {
-        match arguments.http {
-            Some(address) => {
-                let token = arguments.auth_token.clone().or_else(|| std::env::var("WEND_MCP_TOKEN").ok());
-                http::serve(&wend, address, token.as_deref()).await
-            }
-            None => on_stdio(&wend).await,
-        }
-    };
-    let result = tokio::select! {
-        result = serving => result,
-        () = interrupted => Ok(()),
+pub async fn serve(arguments: &Arguments, settings: Settings) -> Result<(), Error> {
+    let wend = Wend::new(settings)?;
+    let token = arguments.auth_token.clone().or_else(|| std::env::var("WEND_MCP_TOKEN").ok());
+    let result = match arguments.http {
+        Some(address) => until_interrupted(http::serve(&wend, address, token.as_deref())).await,
+        None => until_interrupted(on_stdio(&wend)).await,
     };
     wend.close().await;
-    result
+    result.unwrap_or(Ok(()))
 }

@@ -5,8 +5,9 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rmcp::model::{
     CallToolRequestParams, ClientResult, ElicitRequest, InputRequest, InputRequiredResult, ProtocolVersion,
     ServerRequest,
@@ -53,7 +54,7 @@ impl Questions {
     ) -> Result<CallOutcome, ErrorData> {
         let (name, arguments) = (request.name, request.arguments.unwrap_or_default());
         if let Some(handle) = request.request_state {
-            let suspended = self.suspended().remove(&handle);
+            let suspended = self.0.lock().remove(&handle);
             let SuspendedCall { call, question, answer } = suspended
                 .ok_or_else(|| ErrorData::invalid_params("that question has lapsed. Make the call anew", None))?;
             let reply = request.input_responses.and_then(|mut responses| responses.remove(KEY));
@@ -62,7 +63,7 @@ impl Questions {
         }
         // A client that goes on without answering has said no.
         let session = arguments.get("session").cloned();
-        self.suspended().retain(|_, suspended| suspended.call.session != session && !suspended.answer.is_closed());
+        self.0.lock().retain(|_, suspended| suspended.call.session != session && !suspended.answer.is_closed());
 
         let abilities = context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
         if !abilities.is_some_and(|elicitation| elicitation.supports_form()) {
@@ -95,12 +96,8 @@ impl Questions {
         };
         let requests = elicitation(&question).map(|form| [(KEY.to_owned(), InputRequest::Elicitation(form))].into());
         let handle = format!("{:016x}{:016x}", RandomState::new().hash_one(0), RandomState::new().hash_one(1));
-        self.suspended().insert(handle.clone(), SuspendedCall { call, question, answer });
+        self.0.lock().insert(handle.clone(), SuspendedCall { call, question, answer });
         Ok(CallOutcome::NeedsInput(InputRequiredResult::new(requests, Some(handle))))
-    }
-
-    fn suspended(&self) -> MutexGuard<'_, HashMap<String, SuspendedCall>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

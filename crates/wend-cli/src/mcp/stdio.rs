@@ -8,7 +8,7 @@ use rmcp::service::{RxJsonRpcMessage, TxJsonRpcMessage};
 use rmcp::transport::Transport;
 use serde_json::Value;
 
-use crate::rpc::{self, Fault, Input, Line, Message, Output};
+use crate::rpc::{self, Input, Message, Output};
 
 const LAST_WRITES: Duration = Duration::from_secs(5);
 
@@ -40,15 +40,18 @@ impl Transport<RoleServer> for Stdio {
                 self.output.send(refusal).await.ok()?;
                 self.refusal = None;
             }
-            let Line::Whole(line) = self.input.next().await? else {
-                self.refusal = Some(rpc::response(Value::Null, Err(Fault::too_large())));
-                continue;
+            let line = match self.input.next().await? {
+                Ok(line) => line,
+                Err(refusal) => {
+                    self.refusal = Some(refusal);
+                    continue;
+                }
             };
             self.refusal = match (serde_json::from_slice(&line), Message::parse(&line)) {
                 (_, Err(refusal)) => Some(refusal),
                 (Ok(message), _) => return Some(message),
                 (Err(error), Ok(Message::Request { id, .. })) => {
-                    Some(rpc::response(id, Err(Fault::new(rpc::INVALID_REQUEST, error.to_string()))))
+                    Some(rpc::error_response(id, rpc::INVALID_REQUEST, error.to_string()))
                 }
                 _ => None,
             };

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 use wend_agent::{Failure, Toolbox, Wend};
@@ -13,7 +14,7 @@ use wend_agent::{Failure, Toolbox, Wend};
 use super::ToolError;
 use super::config::Config;
 use super::tools::Invocation;
-use crate::rpc::Fault;
+use crate::rpc::RpcError;
 
 const DEFAULT: &str = "default";
 const MAX_ID: usize = 64;
@@ -29,17 +30,17 @@ struct Browser {
 }
 
 pub struct Agents {
-    config: Mutex<Config>,
+    pub config: Mutex<Config>,
     slots: Mutex<HashMap<String, BrowserSlot>>,
 }
 
-pub fn id(given: &Value) -> Result<String, Fault> {
+pub fn id(given: &Value) -> Result<String, RpcError> {
     let id = given.as_str().or(given.is_null().then_some(""));
-    let id = id.ok_or_else(|| ToolError::Invalid.fault("agent_id must be a string"))?.trim().to_ascii_lowercase();
+    let id = id.ok_or_else(|| ToolError::Invalid.error("agent_id must be a string"))?.trim().to_ascii_lowercase();
     if !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
-        Err(ToolError::Invalid.fault("agent_id contains invalid characters. Use ASCII letters, digits, - and _"))
+        Err(ToolError::Invalid.error("agent_id contains invalid characters. Use ASCII letters, digits, - and _"))
     } else if id.len() > MAX_ID {
-        Err(ToolError::Invalid.fault(format!("agent_id is too long. The limit is {MAX_ID} characters")))
+        Err(ToolError::Invalid.error(format!("agent_id is too long. The limit is {MAX_ID} characters")))
     } else {
         Ok(if id.is_empty() { DEFAULT.into() } else { id })
     }
@@ -50,27 +51,19 @@ impl Agents {
         Self { config: Mutex::new(config), slots: Mutex::default() }
     }
 
-    pub fn config(&self) -> MutexGuard<'_, Config> {
-        self.config.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn slots(&self) -> MutexGuard<'_, HashMap<String, BrowserSlot>> {
-        self.slots.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub async fn invoke(&self, id: &str, invocation: Invocation) -> Result<Value, Fault> {
-        let id = if self.config().is_multi_profile { id } else { DEFAULT };
+    pub async fn invoke(&self, id: &str, invocation: Invocation) -> Result<Value, RpcError> {
+        let id = if self.config.lock().is_multi_profile { id } else { DEFAULT };
         let slot = self.slot(id)?;
         let mut guard = slot.lock().await;
         let browser = match &mut *guard {
             Some(browser) => browser,
-            None => guard.insert(self.prepare(id).map_err(|problem| ToolError::Unavailable.fault(problem))?),
+            None => guard.insert(self.prepare(id).map_err(|problem| ToolError::Unavailable.error(problem))?),
         };
         if let Err(error) = browser.toolbox.start().await {
             *guard = None;
             let is_missing = error.failure() == Failure::NoBrowser;
             return Err(ToolError::Unavailable
-                .fault(format!("{}{error}", if is_missing { "chromium binary not found: " } else { "" })));
+                .error(format!("{}{error}", if is_missing { "chromium binary not found: " } else { "" })));
         }
         let result = invocation.run(&browser.toolbox).await?;
         if result["ok"] == true {
@@ -79,21 +72,21 @@ impl Agents {
         Ok(result)
     }
 
-    fn slot(&self, id: &str) -> Result<BrowserSlot, Fault> {
-        let (limit, mut slots) = (self.config().max_profiles, self.slots());
+    fn slot(&self, id: &str) -> Result<BrowserSlot, RpcError> {
+        let (limit, mut slots) = (self.config.lock().max_profiles, self.slots.lock());
         // A slot counts while it has a browser or a call.
         slots.retain(|_, slot| Arc::strong_count(slot) > 1 || slot.try_lock().is_ok_and(|guard| guard.is_some()));
         if slots.len() >= limit && !slots.contains_key(id) {
             let message = format!(
                 "max profiles reached ({limit}). Raise NEXO_PLUGIN_BROWSER_MAX_PROFILES, or wait for an idle one to close"
             );
-            return Err(ToolError::Unavailable.fault(message));
+            return Err(ToolError::Unavailable.error(message));
         }
         Ok(slots.entry(id.into()).or_default().clone())
     }
 
     fn prepare(&self, id: &str) -> Result<Browser, String> {
-        let config = self.config();
+        let config = self.config.lock();
         let profile = profile_of(&config, id);
         let wend = Wend::new(config.settings(&profile)?).map_err(|error| error.to_string())?;
         if config.is_multi_profile
@@ -107,13 +100,13 @@ impl Agents {
 
     /// Closes each browser that has been idle for too long. Never returns.
     pub async fn evict_idle(&self) {
-        let Some(limit) = self.config().idle else { return std::future::pending().await };
+        let Some(limit) = self.config.lock().idle else { return std::future::pending().await };
         let mut sweeps = tokio::time::interval(SWEEP.min(limit / 2));
         loop {
             sweeps.tick().await;
-            let ids: Vec<_> = self.slots().keys().cloned().collect();
+            let ids: Vec<_> = self.slots.lock().keys().cloned().collect();
             for id in ids {
-                let Some(slot) = self.slots().get(&id).cloned() else { continue };
+                let Some(slot) = self.slots.lock().get(&id).cloned() else { continue };
                 // The lock is held until the browser has gone, so the next one finds its profile free.
                 let Ok(mut guard) = slot.try_lock() else { continue };
                 if let Some(browser) = guard.take_if(|browser| browser.last_success.elapsed() >= limit) {
@@ -131,15 +124,15 @@ impl Agents {
                 browser.wend.close().await;
             }
         };
-        let closing: JoinSet<_> = self.slots().values().cloned().map(close).collect();
+        let closing: JoinSet<_> = self.slots.lock().values().cloned().map(close).collect();
         closing.join_all().await;
     }
 }
 
 fn profile_of(config: &Config, id: &str) -> PathBuf {
     let base = config.base();
-    let is_lived_in = || ["Default", "Local State"].iter().any(|name| base.join(name).exists());
-    if !config.is_multi_profile || (id == DEFAULT && is_lived_in()) { base } else { base.join("profiles").join(id) }
+    let is_in_use = || ["Default", "Local State"].iter().any(|name| base.join(name).exists());
+    if !config.is_multi_profile || (id == DEFAULT && is_in_use()) { base } else { base.join("profiles").join(id) }
 }
 
 /// Gives the profile its agent's name and a colour, by which an operator can tell the windows apart.

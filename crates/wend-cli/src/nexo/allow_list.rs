@@ -9,14 +9,14 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::ToolError;
-use crate::rpc::{Fault, brief};
+use crate::rpc::{RpcError, truncated};
 
 pub const KEY: &str = "allow_agents";
 
 #[derive(Clone)]
 pub struct AllowList {
     file: PathBuf,
-    /// None lets every agent in.
+    /// `None` lets every agent in.
     agents: Option<Vec<String>>,
     /// The list was stored by an earlier process.
     is_inherited: bool,
@@ -63,13 +63,13 @@ impl AllowList {
     }
 
     /// A call that names no agent is on no list.
-    pub fn admit(&self, agent_id: &Value) -> Result<(), Fault> {
+    pub fn admit(&self, agent_id: &Value) -> Result<(), RpcError> {
         let id = normal(agent_id.as_str().unwrap_or_default());
         if self.agents.as_ref().is_none_or(|agents| !id.is_empty() && agents.contains(&id)) {
             return Ok(());
         }
         let place = if self.is_inherited { format!(", as kept in {}", self.file.display()) } else { String::new() };
-        let message = format!("the agent {:?} is not in {KEY}{place}. Only the operator can add it", brief(&id));
-        Err(ToolError::Invalid.fault(message))
+        let message = format!("the agent {:?} is not in {KEY}{place}. Only the operator can add it", truncated(&id));
+        Err(ToolError::Invalid.error(message))
     }
 }

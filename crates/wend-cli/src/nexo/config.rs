@@ -150,12 +150,9 @@ impl Config {
                 Value::Array(_) | Value::Object(_) => return Err(format!("{key} must be a single value")),
                 value => text_of(value),
             };
-            if text.trim().is_empty() {
-                values.remove(key)
-            } else {
-                values.insert(key, text)
-            };
+            values.insert(key, text);
         }
+        values.retain(|_, text| !text.trim().is_empty());
         let next = Self { launch: Launch::read(&values)?, values, allowed, ..self.clone() };
         next.apply(&mut next.own.clone())?;
         next.allowed.save();
@@ -197,11 +194,11 @@ impl Config {
         } else {
             set("user-data-dir", &profile.to_string_lossy())?;
             if !is_given("headed") && !is_given("headless") {
-                let is_blind = !self.launch.is_headless && !crate::login::has_display();
-                if is_blind {
+                let lacks_display = !self.launch.is_headless && !crate::login::has_display();
+                if lacks_display {
                     tracing::warn!("there is no display, so the browser is headless");
                 }
-                set("headless", &(self.launch.is_headless || is_blind).to_string())?;
+                set("headless", &(self.launch.is_headless || lacks_display).to_string())?;
             }
         }
         Ok(settings)

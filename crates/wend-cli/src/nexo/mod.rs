@@ -15,7 +15,7 @@ use self::agents::Agents;
 use self::config::Config;
 use self::tools::Invocation;
 use crate::raw_settings::RawSettings;
-use crate::rpc::{self, Call, Fault, ServerOptions};
+use crate::rpc::{self, Call, RpcError, ServerOptions};
 use crate::terminal;
 
 /// Under this name the binary is the plugin, and needs no subcommand.
@@ -41,7 +41,7 @@ enum ToolError {
 }
 
 impl ToolError {
-    fn fault(self, detail: impl std::fmt::Display) -> Fault {
+    fn error(self, detail: impl std::fmt::Display) -> RpcError {
         let (code, lead) = match self {
             Self::NotFound => (-33401, "tool not found"),
             Self::Invalid => (-33402, "invalid argument"),
@@ -49,7 +49,7 @@ impl ToolError {
             Self::Unavailable => (-33404, "unavailable"),
             Self::Denied => (-33405, "denied"),
         };
-        Fault::new(code, format!("{lead}: {detail}"))
+        RpcError::new(code, format!("{lead}: {detail}"))
     }
 }
 
@@ -73,27 +73,27 @@ pub async fn run(arguments: &Arguments, given: RawSettings, settings: Result<Set
     Ok(())
 }
 
-async fn answer(agents: Arc<Agents>, Call { method, params, .. }: Call) -> Result<Value, Fault> {
+async fn answer(agents: Arc<Agents>, Call { method, params, .. }: Call) -> Result<Value, RpcError> {
     match method.as_str() {
         "initialize" => Ok(json!({
-            "manifest": manifest().parse::<toml::Table>().map_err(|error| ToolError::Failed.fault(error))?,
+            "manifest": manifest().parse::<toml::Table>().map_err(|error| ToolError::Failed.error(error))?,
             "server_version": concat!("browser-", env!("CARGO_PKG_VERSION")),
             "tools": tools::listed(),
         })),
         "tool.invoke" => {
             let Some(name) = params["tool_name"].as_str().filter(|_| params["plugin_id"].is_string()) else {
-                return Err(Fault::new(rpc::INVALID_PARAMS, "tool.invoke needs plugin_id and tool_name"));
+                return Err(RpcError::new(rpc::INVALID_PARAMS, "tool.invoke needs plugin_id and tool_name"));
             };
             let invocation = Invocation::read(name, &params["args"])?;
             let id = agents::id(&params["agent_id"])?;
-            agents.config().allowed.admit(&params["agent_id"])?;
+            agents.config.lock().allowed.admit(&params["agent_id"])?;
             agents.invoke(&id, invocation).await
         }
         "plugin.configure" => {
-            let configured = agents.config().configure(&params["value"]);
-            configured.map(|()| json!({})).map_err(|problem| Fault::new(rpc::INTERNAL_ERROR, problem))
+            let configured = agents.config.lock().configure(&params["value"]);
+            configured.map(|()| json!({})).map_err(|problem| RpcError::new(rpc::INTERNAL_ERROR, problem))
         }
         "shutdown" => Ok(json!({ "ok": true })),
-        _ => Err(Fault::no_method(&method)),
+        _ => Err(RpcError::no_method(&method)),
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use wend_agent::{Caller, ErrorKind, Tool, Toolbox};
 
 use super::ToolError;
-use crate::rpc::{Fault, brief};
+use crate::rpc::{RpcError, truncated};
 
 const MAX_WAIT_MS: u64 = 30_000;
 const KEYS: [&str; 14] = [
@@ -64,26 +64,26 @@ fn is_key(key: &str) -> bool {
 }
 
 impl Invocation {
-    pub fn read(name: &str, given: &Value) -> Result<Self, Fault> {
-        let tool =
-            all().into_iter().find(|tool| tool.name == name).ok_or_else(|| ToolError::NotFound.fault(brief(name)))?;
+    pub fn read(name: &str, given: &Value) -> Result<Self, RpcError> {
+        let tool = all().into_iter().find(|tool| tool.name == name);
+        let tool = tool.ok_or_else(|| ToolError::NotFound.error(truncated(name)))?;
         if !given.is_object() && !given.is_null() {
-            return Err(ToolError::Invalid.fault("args must be an object"));
+            return Err(ToolError::Invalid.error("args must be an object"));
         }
         let mut arguments = Map::new();
         for need in &needs(tool) {
             let text = given[need].as_str().filter(|text| !text.is_empty() || *need == "value");
-            let text = text.ok_or_else(|| ToolError::Invalid.fault(format!("{name} needs {need}, as a string")))?;
+            let text = text.ok_or_else(|| ToolError::Invalid.error(format!("{name} needs {need}, as a string")))?;
             if *need == "key" && !is_key(text) {
-                let (key, keys) = (brief(text), KEYS.join(", "));
-                return Err(ToolError::Invalid.fault(format!("the key {key:?} is not one character, or one of {keys}")));
+                let (key, keys) = (truncated(text), KEYS.join(", "));
+                return Err(ToolError::Invalid.error(format!("the key {key:?} is not one character, or one of {keys}")));
             }
             arguments.insert(need.to_string(), text.into());
         }
         if name == "browser_wait_for" && !given["timeout_ms"].is_null() {
             let timeout = given["timeout_ms"]
                 .as_u64()
-                .ok_or_else(|| ToolError::Invalid.fault("timeout_ms must be a whole number"))?;
+                .ok_or_else(|| ToolError::Invalid.error("timeout_ms must be a whole number"))?;
             arguments.insert("timeout_ms".into(), timeout.min(MAX_WAIT_MS).into());
         }
         // With no tool to scroll by pages, an agent could not see what is out of view.
@@ -91,13 +91,13 @@ impl Invocation {
         Ok(Self { name: &tool.name, arguments })
     }
 
-    pub async fn run(self, toolbox: &Toolbox) -> Result<Value, Fault> {
+    pub async fn run(self, toolbox: &Toolbox) -> Result<Value, RpcError> {
         let reply = toolbox.call_for(Caller::default().without_dialogs(), self.name, self.arguments).await;
-        let reply = reply.ok_or_else(|| ToolError::Failed.fault(format!("{} is missing", self.name)))?;
+        let reply = reply.ok_or_else(|| ToolError::Failed.error(format!("{} is missing", self.name)))?;
         Ok(match (self.name.trim_start_matches("browser_"), reply.failure) {
             ("wait_for", _) if reply.value.is_some() => json!({ "ok": true, "found": reply.value }),
-            (_, Some(ErrorKind::Refused)) => return Err(ToolError::Denied.fault(reply.text)),
-            (_, Some(ErrorKind::Input)) => return Err(ToolError::Invalid.fault(reply.text)),
+            (_, Some(ErrorKind::Refused)) => return Err(ToolError::Denied.error(reply.text)),
+            (_, Some(ErrorKind::Input)) => return Err(ToolError::Invalid.error(reply.text)),
             (_, Some(_)) => json!({ "ok": false, "error": reply.text }),
             ("snapshot", _) => json!({ "ok": true, "snapshot": reply.text }),
             ("screenshot", _) => {

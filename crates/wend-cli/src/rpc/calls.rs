@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::task::{AbortHandle, Id, JoinError, JoinSet};
 
-use super::{Call, Fault, INTERNAL_ERROR, MAX_MESSAGE_BYTES, Output, REFUSED, response};
+use super::{Call, INTERNAL_ERROR, MAX_MESSAGE_BYTES, Output, REFUSED, RpcError, error_response, response};
 
 const MAX_RUNNING: usize = 256;
 const MAX_WAITING_BYTES: usize = MAX_MESSAGE_BYTES;
@@ -33,7 +33,7 @@ pub struct Calls<H> {
 impl<H, F> Calls<H>
 where
     H: Fn(Call) -> F,
-    F: Future<Output = Result<Value, Fault>> + Send + 'static,
+    F: Future<Output = Result<Value, RpcError>> + Send + 'static,
 {
     pub fn new(output: Output, handle: H) -> Self {
         let (tasks, running, waiting) = Default::default();
@@ -45,7 +45,7 @@ where
         if self.waiting_bytes >= MAX_WAITING_BYTES {
             let megabytes = MAX_WAITING_BYTES >> 20;
             let message = format!("{megabytes} MB of calls are waiting. Send this one again once some are answered");
-            return drop(self.output.send(response(id, Err(Fault::new(REFUSED, message)))).await);
+            return drop(self.output.send(error_response(id, REFUSED, message)).await);
         }
         self.waiting_bytes += bytes;
         self.waiting.push_back(Waiting { id, call, bytes });
@@ -69,13 +69,13 @@ where
         }
     }
 
-    fn begin(&mut self, id: Value, outcome: impl Future<Output = Result<Value, Fault>> + Send + 'static) {
+    fn begin(&mut self, id: Value, outcome: impl Future<Output = Result<Value, RpcError>> + Send + 'static) {
         let (output, own) = (self.output.clone(), id.clone());
         let task = self.tasks.spawn(async move { drop(output.send(response(own, outcome.await)).await) });
         self.running.insert(task.id(), (id, task));
     }
 
-    /// Nothing is lost if the future is dropped. What it gives goes to [`Self::ended`].
+    /// Nothing is lost if the future is dropped. Its output goes to [`Self::ended`].
     pub async fn next_end(&mut self) -> Option<End> {
         self.tasks.join_next_with_id().await
     }
@@ -84,7 +84,7 @@ where
         let request = self.running.remove(&end.as_ref().map_or_else(JoinError::id, |(task, ())| *task));
         self.begin_waiting();
         if let Some((id, _)) = request.filter(|_| end.is_err_and(|error| error.is_panic())) {
-            let _ = self.output.send(response(id, Err(Fault::new(INTERNAL_ERROR, "the call broke off")))).await;
+            let _ = self.output.send(error_response(id, INTERNAL_ERROR, "the call broke off")).await;
         }
     }
 
@@ -102,7 +102,7 @@ where
         self.tasks.abort_all();
         let running = std::mem::take(&mut self.running).into_values().map(|(id, _)| id);
         for id in running.chain(std::mem::take(&mut self.waiting).into_iter().map(|waiting| waiting.id)) {
-            self.begin(id, async { Err(Fault::new(INTERNAL_ERROR, "the call was cut off by the shutdown")) });
+            self.begin(id, async { Err(RpcError::new(INTERNAL_ERROR, "the call was cut off by the shutdown")) });
         }
         let _ = tokio::time::timeout(LAST_CALLS, self.finish()).await;
     }

@@ -9,9 +9,8 @@ use hyper::http::uri::Authority;
 use subtle::ConstantTimeEq;
 use tokio::net::TcpStream;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use wend_os::Peers;
-
 use wend_agent::Error;
+use wend_os::Peers;
 
 pub const OWNER_ONLY: &str =
     "this server answers only the user who started it. To let others in, serve HTTP with a token and give it to them";
@@ -64,7 +63,7 @@ impl Guard {
         Ok(Self { auth, is_on_loopback, strangers: Arc::new(Semaphore::new(MAX_STRANGERS)) })
     }
 
-    /// None if the connection is to be closed at once.
+    /// Returns `None` if the connection is to be closed at once.
     pub async fn identify(&self, stream: &TcpStream) -> Option<Client> {
         match self.auth {
             Auth::Token(_) => Some(Client::Unproven),

@@ -17,7 +17,7 @@ use tokio::task::JoinSet;
 use wend_agent::Error;
 
 use super::guard::{Client, Guard, OWNER_ONLY};
-use super::{Fault, MAX_CONNECTIONS, MAX_MESSAGE_BYTES, WriteTimeout, response};
+use super::{MAX_CONNECTIONS, MAX_MESSAGE_BYTES, WriteTimeout};
 
 const MAX_HEADER_BYTES: usize = 64 << 10;
 /// The time allowed for a request's head, and again for its body.
@@ -34,7 +34,7 @@ pub fn address(text: &str) -> Result<SocketAddr, String> {
     address.map_err(|_| "write it as a port, or like 127.0.0.1:8765".into())
 }
 
-/// Gives the listener and the address that it got.
+/// Returns the listener and the address that it got.
 pub async fn listen(address: SocketAddr) -> Result<(TcpListener, SocketAddr), Error> {
     let bound = TcpListener::bind(address).await.and_then(|listener| Ok((listener.local_addr()?, listener)));
     let (address, listener) =
@@ -77,7 +77,7 @@ async fn pass(guard: &Guard, client: &Client, request: Request<Incoming>) -> Res
         }
         Client::Stranger { .. } => return Err(failure(StatusCode::FORBIDDEN, "forbidden", OWNER_ONLY)),
     }
-    let too_large = || reply(StatusCode::PAYLOAD_TOO_LARGE, &response(Value::Null, Err(Fault::too_large())));
+    let too_large = || reply(StatusCode::PAYLOAD_TOO_LARGE, &super::too_large());
     let (head, body) = request.into_parts();
     if body.size_hint().lower() > MAX_MESSAGE_BYTES as u64 {
         return Err(too_large());
@@ -100,7 +100,7 @@ where
     H: Fn(Request<Bytes>) -> F + Send + Sync + 'static,
 {
     let shared = Arc::new((guard, handle));
-    let connection = |stream| {
+    let connection = |mut stream: TcpStream| {
         let shared = shared.clone();
         async move {
             let (guard, handle) = &*shared;
@@ -113,7 +113,9 @@ where
             });
             let mut builder = hyper::server::conn::http1::Builder::new();
             builder.timer(TokioTimer::new()).header_read_timeout(TIMEOUT).max_buf_size(MAX_HEADER_BYTES);
-            let _ = builder.serve_connection(TokioIo::new(WriteTimeout::new(stream)), service).await;
+            let (reader, writer) = stream.split();
+            let stream = TokioIo::new(tokio::io::join(reader, WriteTimeout::new(writer)));
+            let _ = builder.serve_connection(stream, service).await;
         }
     };
     accept(listener, connection).await;

@@ -3,19 +3,14 @@
 use std::io;
 
 use serde::Serialize;
+use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, oneshot};
 
-use super::MAX_MESSAGE_BYTES;
+use super::{MAX_MESSAGE_BYTES, too_large};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const MAX_UNWRITTEN: usize = 16;
-
-pub enum Line {
-    Whole(Vec<u8>),
-    /// The rest of the line is skipped as it arrives.
-    TooLong,
-}
 
 pub struct Input {
     reader: BufReader<Box<dyn AsyncRead + Send + Unpin>>,
@@ -26,16 +21,13 @@ pub struct Input {
 
 impl Input {
     pub fn new(reader: impl AsyncRead + Send + Unpin + 'static, limit: usize) -> Self {
-        Self {
-            reader: BufReader::with_capacity(64 << 10, Box::new(reader)),
-            limit,
-            line: Vec::new(),
-            is_skipping: false,
-        }
+        let reader = BufReader::with_capacity(64 << 10, Box::new(reader) as _);
+        Self { reader, limit, line: Vec::new(), is_skipping: false }
     }
 
-    /// The next line that is not blank. Nothing is lost if the future is dropped.
-    pub async fn next(&mut self) -> Option<Line> {
+    /// The next line that is not blank, or the response to one that is too long, whose rest is skipped as it arrives.
+    /// Nothing is lost if the future is dropped.
+    pub async fn next(&mut self) -> Option<Result<Vec<u8>, Value>> {
         loop {
             let mut bytes = self.reader.fill_buf().await.ok()?;
             let taken = io::BufRead::read_until(&mut bytes, b'\n', &mut self.line).ok()?;
@@ -44,7 +36,7 @@ impl Input {
             if self.is_skipping || self.line.len() > self.limit {
                 self.line = Vec::new();
                 if !std::mem::replace(&mut self.is_skipping, !is_whole) {
-                    return Some(Line::TooLong);
+                    return Some(Err(too_large()));
                 }
             } else if is_whole {
                 let mut line = std::mem::take(&mut self.line);
@@ -52,7 +44,7 @@ impl Input {
                     line.drain(..BYTE_ORDER_MARK.len());
                 }
                 if !line.trim_ascii().is_empty() {
-                    return Some(Line::Whole(line));
+                    return Some(Ok(line));
                 }
             }
             if taken == 0 {
@@ -125,7 +117,7 @@ mod tests {
             tokio::spawn(async move { writer.write_all(b"\xef\xbb\xbfa\r\n\n  \n0123456789abcdefghij\nb").await });
             let (mut input, mut lines) = (Input::new(reader, 8), Vec::new());
             while let Some(line) = input.next().await {
-                lines.push(if let Line::Whole(line) = line { line.trim_ascii().to_vec() } else { b"long".to_vec() });
+                lines.push(if let Ok(line) = line { line.trim_ascii().to_vec() } else { b"long".to_vec() });
             }
             assert_eq!(lines, [&b"a"[..], b"long", b"b"], "in pieces of {piece}");
         }

@@ -7,7 +7,9 @@ mod lines;
 mod server;
 mod write_timeout;
 
-pub use lines::{Input, Line, Output, stdio};
+use std::sync::Arc;
+
+pub use lines::{Input, Output, stdio};
 use serde_json::{Value, json};
 pub use server::{Peer, ServerOptions, serve};
 pub use write_timeout::WriteTimeout;
@@ -24,27 +26,23 @@ pub const INTERNAL_ERROR: i64 = -32603;
 /// The first of the codes that JSON-RPC leaves to a server.
 pub const REFUSED: i64 = -32000;
 
-pub struct Fault {
+pub struct RpcError {
     code: i64,
     message: String,
 }
 
-impl Fault {
+impl RpcError {
     pub fn new(code: i64, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }
     }
 
     pub fn no_method(method: &str) -> Self {
-        Self::new(NO_SUCH_METHOD, format!("method not found: {}", brief(method)))
-    }
-
-    pub fn too_large() -> Self {
-        Self::new(INVALID_REQUEST, format!("the message is larger than {} MB", MAX_MESSAGE_BYTES >> 20))
+        Self::new(NO_SUCH_METHOD, format!("method not found: {}", truncated(method)))
     }
 }
 
 /// The start of a name that a client sent, for an error to repeat.
-pub fn brief(name: &str) -> &str {
+pub fn truncated(name: &str) -> &str {
     &name[..name.floor_char_boundary(80)]
 }
 
@@ -52,7 +50,7 @@ pub struct Call {
     pub method: String,
     pub params: Value,
     /// The client, where the transport can take a request to it.
-    pub peer: Option<Peer>,
+    pub peer: Option<Arc<Peer>>,
 }
 
 pub enum Message {
@@ -64,19 +62,15 @@ pub enum Message {
 impl Message {
     /// The error is the response to send.
     pub fn parse(bytes: &[u8]) -> Result<Self, Value> {
-        let refuse = |id, code, message: &str| response(id, Err(Fault::new(code, message)));
         let mut json: Value = serde_json::from_slice(bytes)
-            .map_err(|error| refuse(Value::Null, PARSE_ERROR, &format!("parse error: {error}")))?;
+            .map_err(|error| error_response(Value::Null, PARSE_ERROR, format!("parse error: {error}")))?;
         let Some(members) = json.as_object_mut() else {
-            return Err(refuse(
-                Value::Null,
-                INVALID_REQUEST,
-                "a message is one JSON object. Send a batch one at a time",
-            ));
+            let message = "a message is one JSON object. Send a batch one at a time";
+            return Err(error_response(Value::Null, INVALID_REQUEST, message));
         };
         let (id, params) = (members.remove("id"), members.remove("params").unwrap_or_default());
         if id.as_ref().is_some_and(|id| id.is_object() || id.is_array() || id.is_boolean()) {
-            return Err(refuse(Value::Null, INVALID_REQUEST, "id must be a string or a number"));
+            return Err(error_response(Value::Null, INVALID_REQUEST, "id must be a string or a number"));
         }
         match (members.remove("method"), id) {
             // Answering an answer could go on for ever.
@@ -84,11 +78,11 @@ impl Message {
                 Ok(Self::Response { id: id.unwrap_or_default(), body: json })
             }
             (_, id) if members.get("jsonrpc").is_none_or(|version| version != "2.0") => {
-                Err(refuse(id.unwrap_or_default(), INVALID_REQUEST, "jsonrpc must be \"2.0\""))
+                Err(error_response(id.unwrap_or_default(), INVALID_REQUEST, "jsonrpc must be \"2.0\""))
             }
             (Some(Value::String(method)), Some(id)) => Ok(Self::Request { id, method, params }),
             (Some(Value::String(method)), None) => Ok(Self::Notification { method, params }),
-            (_, id) => Err(refuse(id.unwrap_or_default(), INVALID_REQUEST, "method must be a string")),
+            (_, id) => Err(error_response(id.unwrap_or_default(), INVALID_REQUEST, "method must be a string")),
         }
     }
 }
@@ -99,13 +93,21 @@ pub fn request(id: u64, method: &str, params: Value) -> Value {
     request
 }
 
-pub fn response(id: Value, outcome: Result<Value, Fault>) -> Value {
+pub fn response(id: Value, outcome: Result<Value, RpcError>) -> Value {
     let mut response = json!({ "jsonrpc": "2.0", "id": id });
     match outcome {
         Ok(result) => response["result"] = result,
-        Err(Fault { code, message }) => response["error"] = json!({ "code": code, "message": message }),
+        Err(RpcError { code, message }) => response["error"] = json!({ "code": code, "message": message }),
     }
     response
+}
+
+pub fn error_response(id: Value, code: i64, message: impl Into<String>) -> Value {
+    response(id, Err(RpcError::new(code, message)))
+}
+
+fn too_large() -> Value {
+    error_response(Value::Null, INVALID_REQUEST, format!("the message is larger than {} MB", MAX_MESSAGE_BYTES >> 20))
 }
 
 #[cfg(test)]

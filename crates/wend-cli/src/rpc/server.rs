@@ -1,14 +1,15 @@
 //! Serving one connection of lines. Calls begin in the order they came, and run side by side.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
 use super::calls::Calls;
-use super::{Call, Fault, Input, Line, Message, Output, request, response};
+use super::{Call, Input, Message, Output, RpcError, request};
 
 /// How one server differs from another.
 #[derive(Clone, Copy, Default)]
@@ -22,35 +23,24 @@ pub struct ServerOptions {
 }
 
 /// The other end of a connection, to put a request to.
-#[derive(Clone)]
-pub struct Peer(Arc<Shared>);
-
-struct Shared {
+pub struct Peer {
     output: Output,
     last_id: AtomicU64,
     /// `None` once no answer can come.
     waiting: Mutex<Option<HashMap<u64, oneshot::Sender<Value>>>>,
-    takes_forms: AtomicBool,
+    /// Whether the client has said that it can put a form to a person.
+    pub takes_forms: AtomicBool,
 }
 
 impl Peer {
-    /// The result, or null if there is none.
+    /// Returns the client's result, or null if there is none.
     pub async fn request(&self, method: &str, params: Value) -> Value {
-        let (id, (answer, answered)) = (self.0.last_id.fetch_add(1, Relaxed), oneshot::channel());
-        if self.waiting().as_mut().map(|waiting| waiting.insert(id, answer)).is_none() {
+        let (id, (answer, answered)) = (self.last_id.fetch_add(1, Relaxed), oneshot::channel());
+        if self.waiting.lock().as_mut().map(|waiting| waiting.insert(id, answer)).is_none() {
             return Value::Null;
         }
-        let _ = self.0.output.send(request(id, method, params)).await;
+        let _ = self.output.send(request(id, method, params)).await;
         answered.await.map(|mut body| body["result"].take()).unwrap_or_default()
-    }
-
-    /// Whether it has said that it can put a form to a person.
-    pub fn takes_forms(&self) -> &AtomicBool {
-        &self.0.takes_forms
-    }
-
-    fn waiting(&self) -> MutexGuard<'_, Option<HashMap<u64, oneshot::Sender<Value>>>> {
-        self.0.waiting.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -61,10 +51,10 @@ fn looks_like_http(line: &[u8]) -> bool {
 
 pub async fn serve<F>(mut input: Input, output: Output, options: ServerOptions, handle: impl Fn(Call) -> F)
 where
-    F: Future<Output = Result<Value, Fault>> + Send + 'static,
+    F: Future<Output = Result<Value, RpcError>> + Send + 'static,
 {
     let waiting = Mutex::new(Some(HashMap::new()));
-    let peer = Peer(Arc::new(Shared { output: output.clone(), last_id: 1.into(), waiting, takes_forms: false.into() }));
+    let peer = Arc::new(Peer { output: output.clone(), last_id: 1.into(), waiting, takes_forms: false.into() });
     let mut calls = Calls::new(output.clone(), handle);
     loop {
         let line = tokio::select! {
@@ -75,13 +65,13 @@ where
             }
             () = output.broken() => return,
         };
-        let bytes = if let Some(Line::Whole(line)) = &line { line.len() } else { 0 };
+        let bytes = if let Some(Ok(line)) = &line { line.len() } else { 0 };
         let message = match line {
             None if options.cancels_at_end => return,
             None => break,
-            Some(Line::Whole(line)) if options.is_on_a_port && looks_like_http(&line) => return,
-            Some(Line::Whole(line)) => Message::parse(&line),
-            Some(Line::TooLong) => Err(response(Value::Null, Err(Fault::too_large()))),
+            Some(Ok(line)) if options.is_on_a_port && looks_like_http(&line) => return,
+            Some(Ok(line)) => Message::parse(&line),
+            Some(Err(refusal)) => Err(refusal),
         };
         match message {
             Ok(Message::Request { id, method, params }) => {
@@ -97,13 +87,14 @@ where
             }
             Ok(Message::Notification { .. }) => {}
             Ok(Message::Response { id, body }) => {
-                let answer = peer.waiting().as_mut().zip(id.as_u64()).and_then(|(waiting, id)| waiting.remove(&id));
+                let answer =
+                    peer.waiting.lock().as_mut().zip(id.as_u64()).and_then(|(waiting, id)| waiting.remove(&id));
                 drop(answer.map(|answer| answer.send(body)));
             }
             Err(refusal) => drop(output.send(refusal).await),
         }
     }
-    *peer.waiting() = None;
+    *peer.waiting.lock() = None;
     tokio::select! {
         () = calls.finish() => {}
         () = output.broken() => {}

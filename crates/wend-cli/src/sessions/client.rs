@@ -12,9 +12,9 @@ use wend_agent::{Answer, Error};
 use wend_os::{Reader, Writer, process, socket};
 
 use super::registry::{Registry, SessionFolder, SessionRecord, SessionStatus};
-use super::{Ask, CallRequest, MAX_MESSAGE_BYTES, Requester, SessionReply, StartRequest};
+use super::{Asker, CallRequest, MAX_MESSAGE_BYTES, Requester, SessionReply, StartRequest};
 use crate::raw_settings::RawSettings;
-use crate::rpc::{self, Input, Line, Message, Output};
+use crate::rpc::{self, Input, Message, Output};
 
 /// Each session has a browser of its own.
 const MAX_SESSIONS: usize = 64;
@@ -37,7 +37,7 @@ pub struct Sessions {
 
 pub struct Connection<'a> {
     sessions: &'a Sessions,
-    place: SessionFolder,
+    folder: SessionFolder,
     stream: (Reader, Writer),
     pub is_new: bool,
 }
@@ -57,21 +57,22 @@ fn unusable(id: &str, status: Option<SessionStatus>) -> Error {
     }
 }
 
-async fn connect(place: &SessionFolder) -> io::Result<(Reader, Writer)> {
-    socket::connect(&place.file("socket")).await
+async fn connect(folder: &SessionFolder) -> io::Result<(Reader, Writer)> {
+    socket::connect(&folder.file("socket")).await
 }
 
 /// Sends one request, and answers the questions that come back meanwhile. Dropping the future stops the call.
-async fn exchange((reader, writer): (Reader, Writer), method: &str, params: Value, ask: Option<Ask>) -> Option<Value> {
+async fn exchange(stream: (Reader, Writer), method: &str, params: Value, ask: Option<Asker>) -> Option<Value> {
+    let (reader, writer) = stream;
     let (mut input, output) = (Input::new(reader, MAX_MESSAGE_BYTES), Output::new(writer));
     output.send(rpc::request(1, method, params)).await.ok()?;
     loop {
-        let Line::Whole(line) = input.next().await? else { return None };
+        let line = input.next().await?.ok()?;
         match Message::parse(&line).ok()? {
             Message::Response { body, .. } => return Some(body),
             Message::Request { id, params, .. } => {
-                let answer = match ask.as_ref().zip(serde_json::from_value(params).ok()) {
-                    Some((ask, question)) => ask(question).await,
+                let answer = match ask.clone().zip(serde_json::from_value(params).ok()) {
+                    Some((asker, question)) => asker.ask(question).await,
                     None => Answer::No,
                 };
                 output.send(rpc::response(id, Ok(json!(answer)))).await.ok()?;
@@ -91,48 +92,48 @@ impl Sessions {
     }
 
     pub fn record(&self, id: &str) -> Result<Option<SessionRecord>, Error> {
-        Ok(self.registry.place(id)?.record())
+        Ok(self.registry.folder(id)?.record())
     }
 
     pub async fn open(&self, id: &str, mode: OpenMode) -> Result<Connection<'_>, Error> {
-        let place = self.registry.place(id)?;
+        let folder = self.registry.folder(id)?;
         if mode != OpenMode::New
-            && let Ok(stream) = connect(&place).await
+            && let Ok(stream) = connect(&folder).await
         {
-            return Ok(Connection { sessions: self, place, stream, is_new: false });
+            return Ok(Connection { sessions: self, folder, stream, is_new: false });
         }
         let _lock = self.registry.lock().await?;
-        if place.is_alive() && connect(&place).await.is_err() {
+        if folder.is_alive() && connect(&folder).await.is_err() {
             // The session's process is about to exit.
-            place.ends(STOP_TIMEOUT).await;
+            folder.ends(STOP_TIMEOUT).await;
         }
-        let status = place.record().map(|record| record.status);
+        let status = folder.record().map(|record| record.status);
         match (status, mode) {
-            (None, OpenMode::New) => self.start(&place, None).await?,
-            (None, OpenMode::Either(idle_seconds)) => self.start(&place, idle_seconds).await?,
+            (None, OpenMode::New) => self.start(&folder, None).await?,
+            (None, OpenMode::Either(idle_seconds)) => self.start(&folder, idle_seconds).await?,
             (Some(SessionStatus::Running), OpenMode::New) => {
                 return Err(Error::input(format!("the session {id} already exists. Use it, or stop it first")));
             }
             (Some(SessionStatus::Running), _) => {}
             _ => return Err(unusable(id, status)),
         }
-        let stream = connect(&place).await.map_err(|_| unusable(id, Some(SessionStatus::Running)))?;
-        Ok(Connection { sessions: self, place, stream, is_new: status.is_none() })
+        let stream = connect(&folder).await.map_err(|_| unusable(id, Some(SessionStatus::Running)))?;
+        Ok(Connection { sessions: self, folder, stream, is_new: status.is_none() })
     }
 
     /// Returns once the process listens, which is before its browser is up.
-    async fn start(&self, place: &SessionFolder, idle_seconds: Option<u64>) -> Result<(), Error> {
+    async fn start(&self, folder: &SessionFolder, idle_seconds: Option<u64>) -> Result<(), Error> {
         if self.list().iter().filter(|record| record.status == SessionStatus::Running).count() >= MAX_SESSIONS {
             return Err(Error::failed(format!(
                 "{MAX_SESSIONS} sessions are running, which is the limit. Stop one first"
             )));
         }
         let start = async {
-            place.create()?;
+            folder.create()?;
             let mut command = tokio::process::Command::new(std::env::current_exe()?);
             process::detach(command.as_std_mut());
-            command.args(["session", "serve", "--", &place.id]).stdin(Stdio::piped()).stdout(Stdio::piped());
-            let mut child = command.stderr(wend_os::private::create(&place.file("log"))?).spawn()?;
+            command.args(["session", "serve", "--", &folder.id]).stdin(Stdio::piped()).stdout(Stdio::piped());
+            let mut child = command.stderr(wend_os::private::create(&folder.file("log"))?).spawn()?;
             let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
             stdin.write_all(&serde_json::to_vec(&StartRequest { given: self.given.clone(), idle_seconds })?).await?;
             drop(stdin);
@@ -142,53 +143,47 @@ impl Sessions {
             }
             let ended = timeout(STOP_TIMEOUT, child.wait()).await.ok().transpose()?;
             child.kill().await.ok();
-            let log = std::fs::read_to_string(place.file("log"))?;
+            let log = std::fs::read_to_string(folder.file("log"))?;
             let message = log.trim().trim_start_matches("error: ");
             let is_bad_setting = ended.is_some_and(|status| status.code() == Some(2));
             if is_bad_setting { Ok(Err(Error::input(message))) } else { Err(io::Error::other(message.to_owned())) }
         };
-        let failed = |error| Err(Error::failed(format!("the session {} did not start: {error}", place.id)));
-        start.await.unwrap_or_else(failed).inspect_err(|_| drop(place.remove()))
+        let failed = |error| Err(Error::failed(format!("the session {} did not start: {error}", folder.id)));
+        start.await.unwrap_or_else(failed).inspect_err(|_| drop(folder.remove()))
     }
 
     pub async fn stop(&self, id: &str) -> Result<SessionRecord, Error> {
-        let place = self.registry.place(id)?;
-        let record = match place.record() {
+        let folder = self.registry.folder(id)?;
+        let record = match folder.record() {
             Some(record) if record.status == SessionStatus::Running => record,
             other => return Err(unusable(id, other.map(|record| record.status))),
         };
         let asked = async {
-            if let Ok(stream) = connect(&place).await {
+            if let Ok(stream) = connect(&folder).await {
                 exchange(stream, "stop", Value::Null, None).await;
             }
-            place.ends(STOP_TIMEOUT).await
+            folder.ends(STOP_TIMEOUT).await
         };
         if timeout(STOP_TIMEOUT, asked).await != Ok(true) {
             // While its lock is held, the pid is that very process's.
-            let pid = place
-                .record()
-                .filter(|now| now.status == SessionStatus::Running && now.process_id == record.process_id);
-            if let Some(pid) = pid.and_then(|now| now.process_id) {
+            let now = folder.record().filter(|now| now.status == SessionStatus::Running);
+            if let Some(pid) = now.and_then(|now| now.process_id).filter(|pid| record.process_id == Some(*pid)) {
                 process::kill(pid);
             }
-            if !place.ends(STOP_TIMEOUT).await {
+            if !folder.ends(STOP_TIMEOUT).await {
                 return Err(Error::failed(format!("the process of the session {id} would not end")));
             }
         }
-        self.remove_remains(&place).await?;
+        self.remove_remains(&folder).await?;
         Ok(SessionRecord { status: SessionStatus::Stopped, ..record })
     }
 
-    async fn remove_remains(&self, place: &SessionFolder) -> Result<(), Error> {
+    async fn remove_remains(&self, folder: &SessionFolder) -> Result<(), Error> {
         let _lock = self.registry.lock().await?;
-        if place.is_alive() {
-            Ok(())
-        } else {
-            place.remove().map_err(|error| Error::io("remove", &place.file(""), &error))
-        }
+        if folder.is_alive() { Ok(()) } else { folder.remove() }
     }
 
-    /// Gives `{action, session}` for each session that was stopped or removed.
+    /// Returns `{action, session}` for each session that was stopped or removed.
     pub async fn clean_up(&self, id: Option<&str>, force: bool) -> Result<Vec<Value>, Error> {
         let records = match id {
             Some(id) => vec![self.record(id)?.ok_or_else(|| unusable(id, None))?],
@@ -209,7 +204,7 @@ impl Sessions {
                 }
                 SessionStatus::Unknown if !force => return Err(unusable(&record.id, Some(record.status))),
                 _ => {
-                    self.remove_remains(&self.registry.place(&record.id)?).await?;
+                    self.remove_remains(&self.registry.folder(&record.id)?).await?;
                     cleaned.push(json!({ "action": "removed", "session": record }));
                 }
             }
@@ -220,16 +215,11 @@ impl Sessions {
 
 impl Connection<'_> {
     pub async fn call(self, tool: &str, arguments: Value, requester: Requester) -> Result<SessionReply, Error> {
-        let (Self { sessions, place, stream, is_new }, Requester { ask, typed_in }) = (self, requester);
+        let (Self { sessions, folder, stream, is_new }, Requester { ask, typed_in }) = (self, requester);
         let typed_in = typed_in.map(|folder| folder.to_string_lossy().into_owned().into());
-        let request = CallRequest {
-            tool: tool.into(),
-            arguments,
-            given: sessions.given.clone(),
-            typed_in,
-            can_ask: ask.is_some(),
-        };
-        let id = &place.id;
+        let given = sessions.given.clone();
+        let request = CallRequest { tool: tool.into(), arguments, given, typed_in, can_ask: ask.is_some() };
+        let id = &folder.id;
         let mut body = exchange(stream, "call", json!(request), ask).await.ok_or_else(|| {
             Error::failed(format!("the session {id} ended during the call, which may or may not have been done"))
         })?;
@@ -239,12 +229,12 @@ impl Connection<'_> {
         })?;
         if is_new {
             // The session's warnings, such as that there is no sandbox, are for whoever started it.
-            for line in std::fs::read_to_string(place.file("log")).unwrap_or_default().lines() {
+            for line in std::fs::read_to_string(folder.file("log")).unwrap_or_default().lines() {
                 crate::terminal::say(line);
             }
         }
         if reply.is_last {
-            place.ends(STOP_TIMEOUT).await;
+            folder.ends(STOP_TIMEOUT).await;
         }
         Ok(reply)
     }

@@ -8,20 +8,20 @@ use serde_json::{Map, Value, json};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use wend_agent::browser_use::{self, Request};
-use wend_agent::{Answer, Error, Session, Toolbox, Wend};
+use wend_agent::{Error, Session, Toolbox, Wend};
 use wend_os::socket::Listener;
 
 use super::registry::{Endpoint, Registry, SessionFolder, SessionRecord};
-use super::{Ask, CallRequest, MAX_MESSAGE_BYTES, Requester, SessionReply, StartRequest};
+use super::{Asker, CallRequest, MAX_MESSAGE_BYTES, Requester, SessionReply, StartRequest};
 use crate::raw_settings::RawSettings;
-use crate::rpc::{self, Call, Fault, Input, Output, Peer, ServerOptions, WriteTimeout};
+use crate::rpc::{self, Call, Input, Output, Peer, RpcError, ServerOptions, WriteTimeout};
 use crate::terminal;
 
 /// How often the process checks that its folder is still there. Without the folder nobody could reach or stop it.
 const FOLDER_CHECK: Duration = Duration::from_secs(5);
 
 struct Host {
-    place: SessionFolder,
+    folder: SessionFolder,
     given: RawSettings,
     wend: Wend,
     toolbox: Toolbox,
@@ -38,34 +38,30 @@ pub async fn run(id: &str) -> Result<(), Error> {
     // The terminal's signals are for the command that started this process.
     wend_os::process::leave_terminal();
     let mut settings = given.settings()?;
-    let place = Registry::under(&settings.state()?).place(id)?;
-    settings.lend_profile_folder(place.file("profile"));
+    let folder = Registry::under(&settings.state()?).folder(id)?;
+    settings.lend_profile_folder(folder.file("profile"));
     let wend = Wend::new(settings)?;
-    serve(place, &wend, wend.session(), given, idle_seconds.map(Duration::from_secs)).await
+    serve(folder, &wend, wend.session(), given, idle_seconds.map(Duration::from_secs)).await
 }
 
 pub(super) async fn serve(
-    place: SessionFolder,
+    folder: SessionFolder,
     wend: &Wend,
     session: Session,
     given: RawSettings,
     idle: Option<Duration>,
 ) -> Result<(), Error> {
-    let bound = place.claim().and_then(|claim| Ok((claim, Listener::bind(&place.file("socket"))?)));
-    let (_claim, mut listener) = bound.map_err(|error| Error::io("listen on", &place.file("socket"), &error))?;
-    let (id, user_data_dir) = (place.id.clone(), place.file("profile"));
-    place.write(&SessionRecord {
-        id,
-        user_data_dir,
-        process_id: Some(std::process::id()),
-        ..SessionRecord::default()
-    })?;
+    let bound = folder.claim().and_then(|claim| Ok((claim, Listener::bind(&folder.file("socket"))?)));
+    let (_claim, mut listener) = bound.map_err(|error| Error::io("listen on", &folder.file("socket"), &error))?;
+    let process_id = Some(std::process::id());
+    let user_data_dir = folder.file("profile");
+    folder.write(&SessionRecord { id: folder.id.clone(), user_data_dir, process_id, ..SessionRecord::default() })?;
     let mut interrupted = std::pin::pin!(crate::interrupted());
     let _ = terminal::print("ready\n");
 
     let toolbox = Toolbox::around(wend.clone(), session);
     let host = Arc::new(Host {
-        place,
+        folder,
         given,
         toolbox,
         calls: 0.into(),
@@ -98,32 +94,20 @@ pub(super) async fn serve(
     drop(listener);
     connections.shutdown().await;
     wend.close().await;
-    match host.owns_folder() {
-        true => host.place.remove().map_err(|error| Error::io("remove", &host.place.file(""), &error)),
-        false => Ok(()),
-    }
-}
-
-fn asking(peer: Peer) -> Ask {
-    Arc::new(move |question| {
-        let peer = peer.clone();
-        Box::pin(
-            async move { serde_json::from_value(peer.request("ask", json!(question)).await).unwrap_or(Answer::No) },
-        )
-    })
+    if host.owns_folder() { host.folder.remove() } else { Ok(()) }
 }
 
 impl Host {
     fn owns_folder(&self) -> bool {
-        self.place.record().is_some_and(|record| record.process_id == Some(std::process::id()))
+        self.folder.record().is_some_and(|record| record.process_id == Some(std::process::id()))
     }
 
-    async fn answer(self: Arc<Self>, Call { method, params, peer }: Call) -> Result<Value, Fault> {
+    async fn answer(self: Arc<Self>, Call { method, params, peer }: Call) -> Result<Value, RpcError> {
         let reply = match method.as_str() {
             "stop" => self.ending(SessionReply::default()),
             "call" => {
                 let request = serde_json::from_value(params);
-                let request = request.map_err(|error| Fault::new(rpc::INVALID_PARAMS, error.to_string()))?;
+                let request = request.map_err(|error| RpcError::new(rpc::INVALID_PARAMS, error.to_string()))?;
                 self.calls.fetch_add(1, Relaxed);
                 let reply = self.call(request, peer).await.unwrap_or_else(SessionReply::from);
                 if reply.status == 0 && !self.is_recorded.swap(true, Relaxed) {
@@ -132,21 +116,21 @@ impl Host {
                 // Otherwise the same command, with the grant that it was told to add, would find its grants fixed.
                 if reply.status != 0 && self.is_unused().await { self.ending(reply) } else { reply }
             }
-            _ => return Err(Fault::no_method(&method)),
+            _ => return Err(RpcError::no_method(&method)),
         };
         Ok(json!(reply))
     }
 
-    async fn call(&self, request: CallRequest, peer: Option<Peer>) -> Result<SessionReply, Error> {
+    async fn call(&self, request: CallRequest, peer: Option<Arc<Peer>>) -> Result<SessionReply, Error> {
         let CallRequest { tool, arguments, given, typed_in, can_ask } = request;
         if let Some(setting) = given.conflict(&self.given, tool == "browser_use_agent") {
-            let id = &self.place.id;
+            let id = &self.folder.id;
             return Err(Error::input(format!(
                 "the session {id} was started with another --{setting}, and its settings are fixed. Leave that out, use another session, or first run: wend session stop {id}"
             )));
         }
         let is_start = arguments["url"].is_string() && !self.has_opened.swap(true, Relaxed);
-        let caller = Requester { ask: peer.filter(|_| can_ask).map(asking), typed_in }.into_caller(is_start);
+        let caller = Requester { ask: peer.filter(|_| can_ask).map(Asker::Client), typed_in }.into_caller(is_start);
         if browser_use::is_tool(&tool) {
             return Ok(self.toolbox.answer(caller, &Request::new(&tool, &arguments)?).await.into());
         }
@@ -157,10 +141,10 @@ impl Host {
 
     /// Adds to the record what only a browser that has started can tell.
     async fn record_browser(&self) {
-        let (Ok(browser), Some(mut record)) = (self.wend.browser_info().await, self.place.record()) else { return };
+        let (Ok(browser), Some(mut record)) = (self.wend.browser_info().await, self.folder.record()) else { return };
         record.endpoint = Endpoint { http_url: browser.http_url, websocket_url: browser.websocket_url };
         record.user_data_dir = browser.user_data_dir.unwrap_or(record.user_data_dir);
-        if let Err(error) = self.place.write(&record) {
+        if let Err(error) = self.folder.write(&record) {
             tracing::warn!("{error}");
         }
     }
@@ -173,7 +157,7 @@ impl Host {
     /// The process ends once the reply has been taken. Nobody else gets in meanwhile.
     fn ending(&self, reply: SessionReply) -> SessionReply {
         self.is_ending.store(true, Relaxed);
-        let _ = std::fs::remove_file(self.place.file("socket"));
+        let _ = std::fs::remove_file(self.folder.file("socket"));
         SessionReply { is_last: true, ..reply }
     }
 }

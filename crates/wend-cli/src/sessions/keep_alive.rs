@@ -5,8 +5,8 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Command, ExitCode, Stdio};
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use wend_agent::{Error, Session, Settings, Wend};
 use wend_os::process::{detach, leave_terminal};
 
@@ -61,21 +61,21 @@ pub fn delegate() -> ExitCode {
 /// Ends a run: closes the browser, unless it is to stay.
 pub async fn close_or_keep(wend: Wend, session: Session) {
     if is_child() && !session.recent_events().is_empty() {
-        *KEPT.lock().unwrap_or_else(PoisonError::into_inner) = Some((wend, session));
+        *KEPT.lock() = Some((wend, session));
     } else {
         wend.close().await;
     }
 }
 
 /// Serves the session that the run has kept, if it has kept one, until that is stopped.
-pub async fn serve(status: ExitCode, given: RawSettings) -> ExitCode {
-    let kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner).take();
-    let Some((wend, session)) = kept else { return status };
+pub async fn serve(status: ExitCode, given: RawSettings) -> Result<ExitCode, Error> {
+    let kept = KEPT.lock().take();
+    let Some((wend, session)) = kept else { return Ok(status) };
     let serving = async {
         let id = format!("kept-{}", std::process::id());
         let registry = Registry::under(&given.settings()?.state()?);
-        let (place, lock) = (registry.place(&id)?, registry.lock().await?);
-        place.create().map_err(|error| Error::io("make", &place.file(""), &error))?;
+        let (folder, lock) = (registry.folder(&id)?, registry.lock().await?);
+        folder.create().map_err(|error| Error::io("make", &folder.file(""), &error))?;
         drop(lock);
         leave_terminal();
         terminal::say(&format!(
@@ -84,9 +84,9 @@ pub async fn serve(status: ExitCode, given: RawSettings) -> ExitCode {
         let _ = io::stderr().write_all(&[END, b'\n']);
         let number = (0..=3_u8).find(|&number| ExitCode::from(number) == status).unwrap_or(1);
         let _ = io::stdout().write_all(&[END, number]).and_then(|()| io::stdout().flush());
-        host::serve(place, &wend, session, given, None).await
+        host::serve(folder, &wend, session, given, None).await
     };
     let served = serving.await;
     wend.close().await;
-    terminal::finish(served)
+    served.map(|()| ExitCode::SUCCESS)
 }

@@ -7,45 +7,64 @@ mod registry;
 pub mod verbs;
 
 use std::path::PathBuf;
-use std::pin::Pin;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 pub use client::{OpenMode, Sessions};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use wend_agent::{Answer, Caller, Error, Failure, Question, Reply};
 
+use crate::mcp::questions;
 use crate::raw_settings::RawSettings;
+use crate::rpc::Peer;
 use crate::terminal;
 
 /// Only the owner can connect, and a history with its screenshots is large.
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
 
-pub type Ask = Arc<dyn Fn(Question) -> Pin<Box<dyn Future<Output = Answer> + Send>> + Send + Sync>;
+/// Where the policy's questions about a call go.
+#[derive(Clone)]
+pub enum Asker {
+    Terminal,
+    McpClient(Arc<Peer>),
+    /// From a session's process, to the process that called it.
+    Client(Arc<Peer>),
+}
+
+impl Asker {
+    async fn ask(self, question: Question) -> Answer {
+        match self {
+            Self::Terminal => crate::ask::ask(question).await,
+            Self::McpClient(peer) => {
+                questions::read(&question, &peer.request("elicitation/create", questions::form(&question)).await)
+            }
+            Self::Client(peer) => {
+                serde_json::from_value(peer.request("ask", json!(question)).await).unwrap_or(Answer::No)
+            }
+        }
+    }
+}
 
 /// Who makes a call, in a form that can be passed on to a session's process.
 #[derive(Clone, Default)]
 pub struct Requester {
-    pub ask: Option<Ask>,
+    pub ask: Option<Asker>,
     /// The working directory of an operator, who typed the arguments.
     pub typed_in: Option<PathBuf>,
 }
 
 impl Requester {
     pub fn operator() -> Self {
-        let ask: Ask = Arc::new(|question| Box::pin(crate::ask::ask(question)));
-        Self {
-            ask: crate::ask::has_terminal().then_some(ask),
-            typed_in: Some(std::env::current_dir().unwrap_or_default()),
-        }
+        let ask = crate::ask::has_terminal().then_some(Asker::Terminal);
+        Self { ask, typed_in: Some(std::env::current_dir().unwrap_or_default()) }
     }
 
     /// Only the address that a session starts on is a start page.
     pub fn into_caller(self, is_start: bool) -> Caller {
         let mut caller = Caller::default();
         if let Some(ask) = self.ask {
-            caller = caller.on_question(move |question| ask(question));
+            caller = caller.on_question(move |question| ask.clone().ask(question));
         }
         match self.typed_in {
             Some(folder) if is_start => caller.working_in(folder).by_operator(),
@@ -75,7 +94,7 @@ struct CallRequest {
 #[derive(Default, Serialize, Deserialize)]
 pub struct SessionReply {
     pub text: String,
-    /// In base64.
+    /// A PNG, in base64.
     pub image: Option<String>,
     pub value: Option<Value>,
     /// The exit status.

@@ -12,7 +12,7 @@ use serde_json::json;
 use wend_agent::Error;
 use wend_os::file::{create_private, remove_folder};
 
-use crate::rpc::brief;
+use crate::rpc::truncated;
 
 const FORMAT: u32 = 1;
 const MAX_ID: usize = 64;
@@ -47,16 +47,15 @@ pub enum SessionStatus {
     Unknown,
 }
 
-#[derive(Clone)]
 pub struct Registry(PathBuf);
 
 /// One session's folder, which need not exist.
 pub struct SessionFolder {
     pub id: String,
-    folder: PathBuf,
+    path: PathBuf,
 }
 
-/// Gives the file once its lock has been taken.
+/// Returns the file once its lock has been taken.
 async fn lock(file: File, take: fn(&File) -> io::Result<()>, timeout: Duration) -> io::Result<File> {
     tokio::time::timeout(timeout, tokio::task::spawn_blocking(move || take(&file).map(|()| file))).await??
 }
@@ -66,21 +65,21 @@ impl Registry {
         Self(state.join("sessions"))
     }
 
-    pub fn place(&self, id: &str) -> Result<SessionFolder, Error> {
+    pub fn folder(&self, id: &str) -> Result<SessionFolder, Error> {
         let is_plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
         if !is_plain || !(1..=MAX_ID).contains(&id.len()) {
-            let id = brief(id);
+            let id = truncated(id);
             return Err(Error::input(format!(
                 "{id:?} cannot name a session. Use up to {MAX_ID} ASCII letters, digits, - and _"
             )));
         }
-        Ok(SessionFolder { id: id.into(), folder: self.0.join(id) })
+        Ok(SessionFolder { id: id.into(), path: self.0.join(id) })
     }
 
     /// The records of all sessions, sorted by id.
     pub fn records(&self) -> Vec<SessionRecord> {
         let names = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.file_name());
-        let mut records: Vec<_> = names.filter_map(|name| self.place(name.to_str()?).ok()?.record()).collect();
+        let mut records: Vec<_> = names.filter_map(|name| self.folder(name.to_str()?).ok()?.record()).collect();
         records.sort_by(|one, other| one.id.cmp(&other.id));
         records
     }
@@ -97,7 +96,7 @@ impl Registry {
 
 impl SessionFolder {
     pub fn file(&self, name: &str) -> PathBuf {
-        self.folder.join(name)
+        self.path.join(name)
     }
 
     pub fn record(&self) -> Option<SessionRecord> {
@@ -120,7 +119,7 @@ impl SessionFolder {
 
     /// Makes the folder anew, without what a start that broke off has left there.
     pub fn create(&self) -> io::Result<()> {
-        self.remove().and_then(|()| create_private(&self.file("profile")))
+        self.clear().and_then(|()| create_private(&self.file("profile")))
     }
 
     /// The session is running for as long as the file stays open.
@@ -129,10 +128,8 @@ impl SessionFolder {
         file.lock().map(|()| file)
     }
 
-    pub fn write(
-        &self,
-        SessionRecord { id, endpoint, user_data_dir, process_id, .. }: &SessionRecord,
-    ) -> Result<(), Error> {
+    pub fn write(&self, record: &SessionRecord) -> Result<(), Error> {
+        let SessionRecord { id, endpoint, user_data_dir, process_id, .. } = record;
         let user_data_dir = user_data_dir.to_string_lossy();
         let stored = json!({ "version": FORMAT, "id": id, "endpoint": endpoint, "user_data_dir": user_data_dir, "process_id": process_id });
         wend_session::folder::write_privately(&self.file("session.json"), &stored)
@@ -144,8 +141,12 @@ impl SessionFolder {
         lock(file, File::lock_shared, timeout).await.is_ok()
     }
 
-    pub fn remove(&self) -> io::Result<()> {
-        match remove_folder(&self.folder) {
+    pub fn remove(&self) -> Result<(), Error> {
+        self.clear().map_err(|error| Error::io("remove", &self.file(""), &error))
+    }
+
+    fn clear(&self) -> io::Result<()> {
+        match remove_folder(&self.path) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
             _ => Ok(()),
         }

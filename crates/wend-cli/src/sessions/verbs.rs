@@ -33,7 +33,7 @@ fn parameters(verb: &str) -> (&'static Tool, Vec<Parameter>) {
     (tool, properties.map(parameter).collect())
 }
 
-/// The id of its place among the positional arguments. A flag's is `--NAME`. Neither can be that of a setting.
+/// The id of a parameter's place among the positional arguments. A flag's is `--NAME`. Neither can be that of a setting.
 fn place_of(name: &str) -> String {
     name.to_uppercase()
 }

@@ -1,9 +1,9 @@
 //! One run of a batch, from its plan to its outcome.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use parking_lot::Mutex;
+use wend_core::text::count;
 use wend_session::error::{Error, Result};
 
 use super::events::BatchEvent;
@@ -19,7 +19,7 @@ pub struct ActiveBatch<'a> {
     pub plan: Plan,
     /// The indices of the rows that are to run.
     pub due: Vec<usize>,
-    rollout: Mutex<Rollout>,
+    pub rollout: Mutex<Rollout>,
 }
 
 impl<'a> ActiveBatch<'a> {
@@ -27,22 +27,19 @@ impl<'a> ActiveBatch<'a> {
         let plan = Plan::new(batch, secret_names)?;
         let due: Vec<_> = (0..plan.keys.len()).filter(|&row| plan.is_due(row, &batch.retry)).collect();
         if due.len() < plan.keys.len() {
-            batch.events.emit(BatchEvent::Resumed { due: due.len(), rows: plan.keys.len() });
+            batch.events.remark(&format!("going on: {} of {} to run", due.len(), count(plan.keys.len(), "row")));
         }
         let rollout = plan.first_rollout(&batch.flow, &batch.retry).into();
         let active = Self { batch, plan, due, rollout };
         active.write_results().map(|()| active)
     }
 
-    pub fn rollout(&self) -> MutexGuard<'_, Rollout> {
-        self.rollout.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn write_results(&self) -> Result<()> {
         let results = &self.batch.results();
         let backup = results::write(&self.batch.out, &self.plan, &self.batch.flow.outputs());
         if let Some(backup) = &backup.map_err(|error| Error::io("write", results, &error))? {
-            self.batch.events.emit(BatchEvent::ResultsBackedUp { results, backup });
+            let notice = format!("{} may have been edited, so it is kept as {}", results.display(), backup.display());
+            self.batch.events.notice(&notice);
         }
         Ok(())
     }
@@ -53,24 +50,21 @@ impl<'a> ActiveBatch<'a> {
         self.plan.journal.record_fields(&self.plan.fields)?;
         let tag = self.plan.tag(row);
         self.batch.events.emit(BatchEvent::RowEnded { row: &tag, result: &verdict });
-        self.rollout().advance(row, &verdict);
+        self.rollout.lock().advance(row, &verdict);
         self.plan.journal.append(Entry::Result { tag, verdict })
     }
 
     pub async fn run_here(&self, sessions: &dyn SessionSource) -> Result<()> {
-        let Batch { flow, out, constants, setup, options, events, stop, .. } = self.batch;
-        if self.rollout().limit() == 0 {
-            return Ok(());
-        }
+        let Batch { flow, out, setup, options, events, stop, .. } = self.batch;
         let host = RowHost::new(sessions, *options, events.clone());
-        let mut runner = RowRunner::new(&host, flow.clone(), constants.clone(), self.plan.fields.clone());
-        runner.set_up(Some(out.join("setup")), setup.as_ref(), &[]).await?;
+        let mut runner = RowRunner::new(&host, flow.clone(), self.plan.constants.clone(), self.plan.fields.clone());
+        runner.set_up(Some(out.join("setup")), setup.as_ref()).await?;
         events.emit(BatchEvent::Started { due: self.due.len() });
         let (mut due, jobs) = (self.due.iter(), options.jobs());
         let mut running = FuturesUnordered::new();
         let (mut result, mut has_repair) = (Ok(()), false);
         loop {
-            let limit = if result.is_err() || has_fired(stop) { 0 } else { self.rollout().limit().min(jobs) };
+            let limit = if result.is_err() || has_fired(stop) { 0 } else { self.rollout.lock().limit().min(jobs) };
             for &row in due.by_ref().take(limit.saturating_sub(running.len())) {
                 running.push(self.play(&runner, row));
             }
@@ -100,16 +94,11 @@ impl<'a> ActiveBatch<'a> {
         let plan = &self.plan;
         let outcome =
             |row| RowOutcome { number: plan.rows.number(row), status: plan.status(row), is_due: plan.is_due(row, &[]) };
-        let stopped_by = match *self.rollout() {
+        let stopped_by = match *self.rollout.lock() {
             Rollout::Stopped(row) => Some((plan.tag(row), plan.verdict(row))),
             _ => None,
         };
-        let ran = plan.journal.index().ran;
-        BatchOutcome {
-            rows: (0..plan.keys.len()).map(outcome).collect(),
-            ran,
-            results: self.batch.results(),
-            stopped_by,
-        }
+        let rows = (0..plan.keys.len()).map(outcome).collect();
+        BatchOutcome { rows, ran: plan.journal.index().ran, results: self.batch.results(), stopped_by }
     }
 }

@@ -1,7 +1,7 @@
 //! Refuses a folder whose other files show that its journal has been lost, in whole or in part.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, Read};
 use std::path::Path;
 
 use ring::digest::{Context, SHA256};
@@ -9,7 +9,7 @@ use wend_core::verdict::RowStatus;
 use wend_session::error::{Error, Result};
 
 use super::journal::{self, JournalIndex, Key, ROWS_FOLDER, Watermark};
-use super::rows::{ReadOptions, Rows};
+use super::rows::{Rows, RowsParser};
 
 pub const RESULTS: &str = "results.csv";
 const ADVICE: &str = "Restore the journal, or check the site and run only the rows that it lacks, with another --out";
@@ -48,17 +48,13 @@ fn trace_of_a_batch(folder: &Path) -> Option<&'static str> {
 }
 
 pub fn digest_of(path: &Path) -> io::Result<Key> {
-    let mut reader = BufReader::new(File::open(path)?);
+    let mut file = File::open(path)?;
     let mut context = Context::new(&SHA256);
-    loop {
-        let bytes = reader.fill_buf()?;
-        let length = bytes.len();
-        if length == 0 {
-            return Ok(context.finish().into());
-        }
-        context.update(bytes);
-        reader.consume(length);
+    let mut buffer = [0; 8 << 10];
+    while let length @ 1.. = file.read(&mut buffer)? {
+        context.update(&buffer[..length]);
     }
+    Ok(context.finish().into())
 }
 
 /// Whether the file is, byte for byte, one that wend wrote for this journal.
@@ -73,7 +69,7 @@ fn are_results_ahead(index: &JournalIndex, folder: &Path) -> bool {
     if is_unedited(&path, index) {
         return false;
     }
-    let Ok(rows) = Rows::read(&path, &ReadOptions { needed: &needed, ..ReadOptions::default() }) else { return false };
+    let Ok(rows) = Rows::read(&path, RowsParser::needing(&needed)) else { return false };
     let Ok(&[column]) = rows.columns(&needed).as_deref() else { return false };
     let statuses = (0..rows.count()).filter_map(|row| serde_json::from_value(rows.cell(row, column).into()).ok());
     let begun: Vec<RowStatus> = statuses.filter(|status| *status != RowStatus::Pending).collect();

@@ -146,12 +146,16 @@ impl Batch {
     }
 }
 
-/// Runs the rows that are due, and writes the results before and after.
-pub async fn run_batch(sessions: &dyn SessionSource, batch: Batch) -> Result<BatchOutcome> {
+/// Runs the rows that are due, and writes the results before and after. `sessions` is called only if a row runs here.
+pub async fn run_batch<'a, S: SessionSource + 'a>(
+    batch: Batch,
+    secret_names: &[&str],
+    sessions: impl FnOnce() -> Result<&'a S>,
+) -> Result<BatchOutcome> {
     if batch.queue.is_some() && cfg!(not(feature = "nats")) {
         return Err(Error::input(format!("the queue cannot be used: {}", wend_session::error::lacks_feature("nats"))));
     }
-    let active = ActiveBatch::begin(&batch, &sessions.secret_names())?;
+    let active = ActiveBatch::begin(&batch, secret_names)?;
     let work = async {
         match &batch.queue {
             _ if active.due.is_empty() => Ok(()),
@@ -159,9 +163,10 @@ pub async fn run_batch(sessions: &dyn SessionSource, batch: Batch) -> Result<Bat
             Some(options) => tokio::select! {
                 biased;
                 () = batch.stop.clone() => Ok(()),
-                result = queue::submit(&active, options) => result,
+                result = async { options.connect().await?.submit(&active).await } => result,
             },
-            _ => active.run_here(sessions).await,
+            _ if active.rollout.lock().limit() == 0 => Ok(()),
+            _ => active.run_here(sessions()?).await,
         }
     };
     let result = tokio::select! {

@@ -11,7 +11,7 @@ use wend_session::Error;
 use super::journal::{Entry, FlowEvidence, Header, Journal, JournalIndex, Key, RowResult, RowTag};
 use super::reconcile::{self, Conflict};
 use super::rollout::{Rollout, ends_with_expect};
-use super::rows::{ReadOptions, Rows};
+use super::rows::{Rows, RowsParser};
 use super::{Batch, cells, folder};
 use crate::flow::Flow;
 use crate::run::Run;
@@ -21,6 +21,7 @@ const MAX_NAMED: usize = 3;
 pub struct Plan {
     pub rows: Rows,
     pub fields: KnownFields,
+    pub constants: Variables,
     /// The variables that come from the file, each with its column.
     pub inputs: Vec<(String, usize)>,
     pub keys: Vec<Key>,
@@ -84,15 +85,16 @@ impl Plan {
     pub fn new(batch: &Batch, secret_names: &[&str]) -> Result<Self, Error> {
         let Batch { flow, out, retry, .. } = batch;
         let constants =
-            &batch.constants.iter().try_fold(Run::new(), |run, (name, value)| run.set(name, value))?.variables;
+            batch.constants.iter().try_fold(Run::new(), |run, (name, value)| run.set(name, value))?.variables;
         let is_secret = |name: &str| secret_names.iter().any(|own| variable_key(own) == variable_key(name));
         let lacks_value = |name: &String| constants.get(name).is_none() && !is_secret(name);
         if let Some(name) = batch.setup.iter().flat_map(Flow::inputs).find(lacks_value) {
             return Err(Error::input(format!("the setup needs {{{{{name}}}}}. Give it with --set, or as a secret")));
         }
         let needed: &[_] = &flow.inputs().into_iter().filter(lacks_value).collect::<Vec<_>>();
-        let options = ReadOptions { needed, sheet: batch.sheet.as_deref(), encoding: batch.encoding };
-        let rows = Rows::read(&batch.rows, &options).map_err(Error::input)?;
+        let encoding = batch.encoding.map(|encoding| encoding.name().into());
+        let parser = RowsParser { sheet: batch.sheet.clone(), encoding, ..RowsParser::needing(needed) };
+        let rows = Rows::read(&batch.rows, parser).map_err(Error::input)?;
         if batch.rows.canonicalize().is_ok_and(|rows| batch.results().canonicalize().is_ok_and(|own| own == rows)) {
             return Err(Error::input("the results would be written over the rows. Copy them elsewhere first"));
         }
@@ -116,7 +118,7 @@ impl Plan {
         }
         let keyed_by = reconcile::keyed_by(&journal.index(), &wanted.keyed_by);
         let header = header.continued(keyed_by.map_err(|conflict| explain(conflict, &journal, &rows))?);
-        let keys = keys(&rows, &header.keyed_by, constants).map_err(|_| {
+        let keys = keys(&rows, &header.keyed_by, &constants).map_err(|_| {
             let names = header.keyed_by.join(", ");
             other(format!("whose rows are known by {names}. To go on, keep each of those as a column or a --set"))
         })?;
@@ -143,7 +145,7 @@ impl Plan {
             _ => {}
         }
         journal.record_fields(&fields)?;
-        Ok(Self { rows, fields, inputs, keys, journal, id: header.id })
+        Ok(Self { rows, fields, constants, inputs, keys, journal, id: header.id })
     }
 
     /// A flow that has been seen to lack an `expect` gets no further row until it has been edited.
@@ -167,7 +169,7 @@ impl Plan {
         self.tagger(row)()
     }
 
-    /// Gives the row's tag by what is known of the fields when it is called.
+    /// The closure makes the row's tag by what is known of the fields when it is called.
     pub fn tagger(&self, row: usize) -> impl FnOnce() -> RowTag + Send + use<> {
         let (key, number, values, fields) =
             (self.keys[row], self.rows.number(row), self.values(row), self.fields.clone());
@@ -186,8 +188,8 @@ impl Plan {
 
     pub fn verdict(&self, row: usize) -> RowResult {
         let (state, status) = (self.journal.state(self.keys[row]), self.status(row));
-        let unsaid = || RowResult { wrote: state.wrote, ..RowResult::unwritten(status, "") };
-        self.journal.verdict(state).map_or_else(unsaid, |(_, verdict)| verdict)
+        let fallback = || RowResult { wrote: state.wrote, ..RowResult::unwritten(status, "") };
+        self.journal.verdict(state).map_or_else(fallback, |(_, verdict)| verdict)
     }
 
     pub fn is_due(&self, row: usize, retry: &[RowStatus]) -> bool {

@@ -56,10 +56,9 @@ pub fn write(folder: &Path, plan: &Plan, outputs: &[String]) -> io::Result<Optio
     }
     plan.journal.sync_blocking()?;
     let path = folder.join(RESULTS);
-    let mut backup = None;
-    if path.exists() && !is_unedited(&path, &plan.journal.index()) {
-        backup = (1..).map(|number| folder.join(format!("results.kept-{number}.csv"))).find(|name| !name.exists());
-    }
+    let is_edited = path.exists() && !is_unedited(&path, &plan.journal.index());
+    let mut names = (1..).map(|number| folder.join(format!("results.kept-{number}.csv")));
+    let backup = if is_edited { names.find(|name| !name.exists()) } else { None };
     if let Some(backup) = &backup {
         std::fs::rename(&path, backup)?;
     }

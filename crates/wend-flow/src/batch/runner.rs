@@ -1,11 +1,12 @@
 //! Running one row. A batch on one machine and a worker on a queue differ only in where they record its intent.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 use serde_json::Value;
-use wend_core::flow::KnownFields;
+use wend_core::flow::{KnownFields, Variables};
 use wend_core::text::clip;
 use wend_core::verdict::{Problem, RowStatus, Verdict};
 use wend_session::Session;
@@ -29,8 +30,6 @@ pub trait SessionSource: Sync {
 
     /// Calls [`run_flow`](crate::run_flow) with an assistant for `do` lines and repairs.
     fn run_flow<'a>(&'a self, session: &'a mut Session, flow: &'a Flow, run: Run) -> BoxFuture<'a, Outcome>;
-
-    fn secret_names(&self) -> Vec<&str>;
 }
 
 /// What all the rows of a process share. On a worker they may belong to several batches.
@@ -56,7 +55,9 @@ pub struct RowRunner<'a> {
     /// The fields that the flow fills, without those of its setup.
     fields: KnownFields,
     /// The values that the operator has typed for every row.
-    constants: Vec<(String, String)>,
+    constants: Variables,
+    /// The values for every row that came over a queue. Like cells, they grant nothing.
+    pub shared_data: Vec<(String, String)>,
     storage: Value,
 }
 
@@ -73,28 +74,27 @@ fn one_line(error: &Error) -> String {
 }
 
 impl<'a> RowRunner<'a> {
-    pub fn new(host: &'a RowHost<'a>, flow: Flow, constants: Vec<(String, String)>, fields: KnownFields) -> Self {
-        Self { host, outputs: flow.outputs(), flow: Mutex::new(flow.into()), fields, constants, storage: Value::Null }
+    pub fn new(host: &'a RowHost<'a>, flow: Flow, constants: Variables, fields: KnownFields) -> Self {
+        let outputs = flow.outputs();
+        let flow = Mutex::new(flow.into());
+        Self { host, flow, outputs, fields, constants, shared_data: Vec::new(), storage: Value::Null }
     }
 
-    fn run_options(&self, data: &[(String, String)]) -> Result<Run> {
-        let mut run = self.constants.iter().try_fold(Run::new(), |run, (name, value)| run.set(name, value))?;
+    fn run_options(&self, cells: &[(String, String)]) -> Run {
+        let mut run = Run { variables: self.constants.clone(), ..Run::new() };
         run.flow.limiter = self.host.limiter.clone();
-        let run = data.iter().fold(run, |run, (name, value)| run.set_data(name, value));
-        Ok(run.heal(self.host.options.heal).screenshots(self.host.options.screenshots))
+        for (name, value) in self.shared_data.iter().chain(cells) {
+            run.flow.data.set(name, value);
+        }
+        run.heal(self.host.options.heal).screenshots(self.host.options.screenshots)
     }
 
     /// Keeps the cookies and storage that `setup` leaves. Even with no setup, this fails if there is no browser.
-    pub async fn set_up(
-        &mut self,
-        folder: Option<PathBuf>,
-        setup: Option<&Flow>,
-        data: &[(String, String)],
-    ) -> Result<()> {
+    pub async fn set_up(&mut self, folder: Option<PathBuf>, setup: Option<&Flow>) -> Result<()> {
         let mut session = self.host.sessions.new_session(folder);
         if let Some(flow) = setup {
             let events = self.host.events.clone();
-            let run = self.run_options(data)?.on_progress(move |progress| events.emit(BatchEvent::Setup(progress)));
+            let run = self.run_options(&[]).on_progress(move |progress| events.emit(BatchEvent::Setup(progress)));
             if let Some(error) = self.host.sessions.run_flow(&mut session, flow, run).await.error {
                 return Err(error.reworded(|why| format!("the setup did not succeed, so no row ran: {why}")));
             }
@@ -108,11 +108,11 @@ impl<'a> RowRunner<'a> {
     pub async fn play(
         &self,
         folder: Option<PathBuf>,
-        data: &[(String, String)],
+        cells: &[(String, String)],
         record_write: impl Future<Output = Result<()>> + Send + 'static,
     ) -> Result<PlayedRow> {
         let (asked, recorded) = (Arc::new(OnceLock::new()), Arc::new(OnceLock::new()));
-        let mut run = self.run_options(data)?.before_first_write({
+        let mut run = self.run_options(cells).before_first_write({
             let (asked, recorded) = (asked.clone(), recorded.clone());
             async move {
                 asked.get_or_init(|| ());
@@ -123,7 +123,7 @@ impl<'a> RowRunner<'a> {
         run.flow.fields = self.fields.clone();
         let mut session = self.host.sessions.new_session(folder);
         session.start_from(&self.storage)?;
-        let flow = self.flow.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let flow = self.flow.lock().clone();
         let outcome = self.host.sessions.run_flow(&mut session, &flow, run).await;
         // Only once its tabs are closing is it certain that the row will send nothing more.
         drop(session);
@@ -131,7 +131,7 @@ impl<'a> RowRunner<'a> {
             return Err(error.clone());
         }
         if let Some((_, repaired)) = outcome.repair().filter(|_| self.host.options.heal) {
-            *self.flow.lock().unwrap_or_else(PoisonError::into_inner) = repaired.clone().into();
+            *self.flow.lock() = repaired.clone().into();
         }
         let repair = outcome.repair().map(|(diff, _)| diff.to_owned());
         Ok(PlayedRow { verdict: self.verdict(&outcome, asked.get().is_some()), repair })

@@ -67,7 +67,7 @@ fn clauses(text: &str, variables: &Variables) -> Vec<String> {
     clauses
 }
 
-/// The path that it led to, with a `*` for each part that may be another next time.
+/// The path that the write led to, with a `*` for each part that may be another next time.
 fn destination(answer: &AfterWrite, variables: &Variables) -> Option<String> {
     let (from, to) = (Url::parse(&answer.from).ok()?, Url::parse(&answer.to).ok()?);
     let varies = |part: &str| {
@@ -79,22 +79,22 @@ fn destination(answer: &AfterWrite, variables: &Variables) -> Option<String> {
     (!wend_core::text::glob(&pattern, from.path())).then_some(pattern)
 }
 
-pub fn sign_of_success(answer: &AfterWrite, variables: &Variables) -> Option<Condition> {
+pub fn success_condition(answer: &AfterWrite, variables: &Variables) -> Option<Condition> {
     // A line of a table is some record's state, and no message.
     let prose = answer.texts.iter().filter(|text| !text.contains(" | "));
-    let said: Vec<_> = prose.flat_map(|text| clauses(text, variables)).collect();
-    let cheers = said.iter().find(|clause| SUCCESS.iter().any(|word| has_words(&fold(clause), word)));
-    let echoes = || {
+    let messages: Vec<_> = prose.flat_map(|text| clauses(text, variables)).collect();
+    let success_text = messages.iter().find(|clause| SUCCESS.iter().any(|word| has_words(&fold(clause), word)));
+    let echoed_variable = || {
         let is_shown = |value: &str| answer.texts.iter().any(|text| has_words(text, value));
         let mut shown = variables
             .iter()
             .filter(|(_, value)| value.contains(char::is_alphabetic) && is_distinctive(value) && is_shown(value));
         shown.next().map(|(name, _)| format!("{{{{{name}}}}}"))
     };
-    let plain = || said.iter().find(|clause| placeholders(clause).next().is_none()).cloned();
-    (cheers.cloned().map(Condition::Text))
+    let plain = || messages.iter().find(|clause| placeholders(clause).next().is_none()).cloned();
+    (success_text.cloned().map(Condition::Text))
         .or_else(|| destination(answer, variables).map(Condition::Url))
-        .or_else(|| echoes().or_else(plain).map(Condition::Text))
+        .or_else(|| echoed_variable().or_else(plain).map(Condition::Text))
 }
 
 #[cfg(test)]

@@ -11,12 +11,12 @@ use wend_core::verb::{Condition, Slot, Verb};
 use wend_session::locator::{ResolvedTarget, anchor, is_distinctive};
 
 use super::RecordedStep;
-use crate::lock::{Prints, to_keep};
+use crate::lock::{Prints, stable_fingerprint};
 
 pub(super) struct Generaliser<'a> {
     variables: &'a Variables,
     distinctive: Variables,
-    /// Those that may stand in an address: a short value that is typed somewhere has shown what it is for.
+    /// The variables that may stand in an address: a short value that is typed somewhere has shown what it is for.
     for_addresses: Variables,
     /// The variables that have been put into a field.
     used: Vec<String>,
@@ -56,7 +56,7 @@ impl<'a> Generaliser<'a> {
         self.whole(text, "").map_or_else(|| within.abstract_from(text, Slot::Text), braces)
     }
 
-    /// For a comment, in which braces need no escape.
+    /// Generalises the text of a comment, in which braces need no escape.
     pub fn prose(&self, text: &str) -> String {
         let with = |variables: &Variables, text: &str| variables.abstract_from(text, Slot::Text).replace("\\{{", "{{");
         with(&self.withheld, &with(self.variables, text))
@@ -73,17 +73,11 @@ impl<'a> Generaliser<'a> {
         let is_free = |name: &String| is_name(name) && self.withheld.get(name).or(self.variables.get(name)).is_none();
         let known = self.withheld.iter().find(|(_, value)| *value == text).map(|(name, _)| name.to_owned());
         let is_other = ["card", "code", "cvc", "cvv", "iban", "pin"].iter().any(|word| fold(field).contains(word));
-        let own = fold(field)
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
-            .join("_");
-        let names = (!is_other)
-            .then(|| "password".into())
-            .into_iter()
-            .chain([own])
-            .chain((2..).map(|n| format!("password{n}")));
-        let name = known.or_else(|| names.into_iter().find(is_free)).unwrap_or_default();
+        let folded = fold(field);
+        let words: Vec<_> = folded.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let preferred = (!is_other).then(|| "password".into()).into_iter().chain([words.join("_")]);
+        let mut names = preferred.chain((2..).map(|n| format!("password{n}")));
+        let name = known.or_else(|| names.find(is_free)).unwrap_or_default();
         self.withheld.set(&name, text);
         braces(&name)
     }
@@ -111,7 +105,7 @@ impl<'a> Generaliser<'a> {
         start + &self.for_addresses.abstract_from(&format!("/{path}"), Slot::Url)[1..] + &query.collect::<String>()
     }
 
-    /// The same, with a variable for its password.
+    /// Like [`Self::address`], with a variable for the password in the address.
     fn address_to_open(&mut self, text: &str) -> String {
         let template = self.address(text);
         let place = password_places(&template).into_iter().next().filter(|at| !template[at.clone()].contains("{{"));
@@ -120,12 +114,12 @@ impl<'a> Generaliser<'a> {
         [&template[..place.start], &variable, &template[place.end..]].concat()
     }
 
-    fn target(&self, target: &mut Target, resolved_target: &ResolvedTarget) {
-        let print = resolved_target.fingerprint.as_ref();
+    fn target(&self, target: &mut Target, resolution: &ResolvedTarget) {
+        let print = resolution.fingerprint.as_ref();
         match target {
             Target::Described(Description { name, near, number, .. }) => {
                 if let Some(text) =
-                    print.filter(|_| !resolved_target.is_final).and_then(|print| anchor(name, print, self.variables))
+                    print.filter(|_| !resolution.is_final).and_then(|print| anchor(name, print, self.variables))
                     && near.as_ref().is_none_or(|own| self.text(own, &self.distinctive) == escape(own))
                 {
                     (*near, *number) = (Some(text), None);
@@ -166,7 +160,9 @@ impl<'a> Generaliser<'a> {
         match &mut step.verb {
             Verb::Fill { value, .. } => *value = self.value(value, field, recorded.is_confidential),
             Verb::Select { values, .. } | Verb::Upload { paths: values, .. } => {
-                values.iter_mut().for_each(|value| *value = self.value(value, field, false));
+                for value in values {
+                    *value = self.value(value, field, false);
+                }
             }
             Verb::Dialog { text: Some(text), .. } if recorded.is_confidential => *text = self.value(text, "", true),
             Verb::Open { url, .. } => *url = self.address_to_open(url),
@@ -178,11 +174,11 @@ impl<'a> Generaliser<'a> {
             _ => {}
         }
         let mut prints = Prints::new();
-        for (target, resolved_target) in step.verb.targets_mut().into_iter().zip(&recorded.resolved) {
-            self.target(target, resolved_target);
+        for (target, resolution) in step.verb.targets_mut().into_iter().zip(&recorded.resolved) {
+            self.target(target, resolution);
             let names_record = matches!(target, Target::Described(own) if placeholders(&own.name).next().is_some());
-            let print = resolved_target.fingerprint.as_ref().filter(|_| matches!(target, Target::Described(_)));
-            prints.push(print.map(|print| to_keep(print, names_record, self.variables)));
+            let print = resolution.fingerprint.as_ref().filter(|_| matches!(target, Target::Described(_)));
+            prints.push(print.map(|print| stable_fingerprint(print, names_record, self.variables)));
         }
         (Line::new(step, recorded.binds.clone()), prints)
     }

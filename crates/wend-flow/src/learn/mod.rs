@@ -5,8 +5,9 @@ mod generalise;
 mod prune;
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use wend_core::declaration::Class;
 use wend_core::flow::{FieldKind, Line, Variables};
 use wend_core::page::Page;
@@ -14,13 +15,14 @@ use wend_core::policy::is_safe_method;
 use wend_core::report::Fate;
 use wend_core::secret::Use;
 use wend_core::step::Step;
+use wend_core::target::Target;
 use wend_core::text::clip;
 use wend_core::verb::{Condition, Verb};
 use wend_session::error::{Error, Result};
 use wend_session::locator::ResolvedTarget;
 use wend_session::{AfterWrite, Observer, Session, StepEvent};
 
-pub use self::confirm::sign_of_success;
+pub use self::confirm::success_condition;
 use self::generalise::Generaliser;
 use crate::flow::Flow;
 use crate::lock::Prints;
@@ -33,20 +35,20 @@ const MAX_STEPS: usize = 1_000;
 struct RecordedStep {
     step: Step,
     binds: Option<String>,
-    /// One for each target.
+    /// What each target resolved to.
     resolved: Vec<ResolvedTarget>,
     /// The address before and after.
     from: String,
     to: String,
     wrote: bool,
-    /// The browser or the site turned down the form that it sent.
+    /// The browser or the site turned down the form that the step sent.
     was_rejected: bool,
     /// Afterwards, the page marked some field as invalid.
     marks_a_field: bool,
     sent: bool,
-    /// What it typed must not be written down.
+    /// What the step typed must not be written down.
     is_confidential: bool,
-    /// What the page showed in answer to its write.
+    /// What the page showed in answer to the step's write.
     answer: AfterWrite,
 }
 
@@ -65,23 +67,19 @@ struct Recording {
 
 impl Observer for Learner {
     fn on_step(&mut self, event: &StepEvent<'_>) {
-        self.recording().add(event);
+        self.0.lock().add(event);
     }
 }
 
 impl Learner {
-    fn recording(&self) -> MutexGuard<'_, Recording> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// The goal becomes the flow's first comment.
     pub fn set_goal(&self, goal: &str) {
-        self.recording().goal = Some(goal.into());
+        self.0.lock().goal = Some(goal.into());
     }
 
     /// Writes the steps so far as a flow. Returns its text, and the warnings for its author.
     pub fn save(&self, session: &Session, path: &Path, variables: &Variables) -> Result<(String, Vec<String>)> {
-        let (draft, warnings) = self.recording().draft(variables)?;
+        let (draft, warnings) = self.0.lock().draft(variables)?;
         // The goal may hold a password that no step that is kept has typed.
         let used =
             |line: &str| if line.starts_with('#') && !line.starts_with("# Needs") { Use::Result } else { Use::Work };
@@ -111,21 +109,16 @@ impl Recording {
         let mut resolved = Vec::new();
         let mut is_repeatable = step.verb.declaration().forms.iter().any(|form| form.usage.is_some());
         for target in kept.verb.targets_mut() {
+            let seen = trace.resolved.iter().find(|resolved| resolved.asked == *target).cloned();
+            is_repeatable &= seen.as_ref().map_or(!matches!(target, Target::Ref(_)), |seen| seen.target.is_some());
             // The link to a next page that a table never had was never seen.
-            let unseen = ResolvedTarget {
-                asked: target.clone(),
-                target: None,
-                fingerprint: None,
-                is_final: true,
-                is_repair: false,
-            };
-            let resolved_target = trace.resolved.iter().find(|resolved_target| resolved_target.asked == *target);
-            match resolved_target.map(|resolved_target| &resolved_target.target) {
-                Some(Some(found)) => *target = found.clone(),
-                Some(None) => is_repeatable = false,
-                None => is_repeatable &= !matches!(target, wend_core::target::Target::Ref(_)),
+            let asked = target.clone();
+            let unseen = ResolvedTarget { asked, target: None, fingerprint: None, is_final: true, is_repair: false };
+            let own = seen.unwrap_or(unseen);
+            if let Some(found) = &own.target {
+                *target = found.clone();
             }
-            resolved.push(resolved_target.cloned().unwrap_or(unseen));
+            resolved.push(own);
         }
         let mut binds = binds.map(str::to_owned);
         match &mut kept.verb {
@@ -133,8 +126,7 @@ impl Recording {
                 return;
             }
             Verb::Http { method, .. } if is_safe_method(method) => return,
-            Verb::Evaluate { .. } if !has_changed => return,
-            Verb::Hover { .. } if !has_changed => return,
+            Verb::Evaluate { .. } | Verb::Hover { .. } if !has_changed => return,
             Verb::Scroll { target: None, .. } | Verb::ScrollTo { .. } if !trace.sent => return,
             Verb::Fill { clear: false, .. } | Verb::Click { count: 3.., .. } => is_repeatable = false,
             Verb::Press { key } if trace.field == Some(FieldKind::Password) => is_repeatable = key.chars().count() > 1,
@@ -177,7 +169,7 @@ impl Recording {
         if let Some(reason) = &self.obstacle {
             return Err(Error::failed(format!("{reason}. Do the job again in a new session, without that")));
         }
-        let steps = prune::shortest_way(&self.steps);
+        let steps = prune::prune_steps(&self.steps);
         if steps.is_empty() {
             return Err(Error::failed("this session has no successful step to save"));
         }
@@ -187,19 +179,18 @@ impl Recording {
             let (line, own) = general.line(recorded);
             let mut expected =
                 recorded.step.expect.iter().map(|condition| general.condition(condition)).collect::<Vec<_>>();
-            let is_followed = matches!(
-                steps.get(at + 1).map(|next| &next.step.verb),
-                Some(Verb::Expect { .. } | Verb::Dialog { .. })
-            );
-            if recorded.was_rejected && !steps.get(at + 1).is_some_and(RecordedStep::expects_rejection) {
+            let next = steps.get(at + 1);
+            let is_followed =
+                next.is_some_and(|next| matches!(next.step.verb, Verb::Expect { .. } | Verb::Dialog { .. }));
+            if recorded.was_rejected && !next.is_some_and(RecordedStep::expects_rejection) {
                 expected.push(Condition::Rejection(None));
                 warnings.push(format!("the site turned {line} down, so the flow expects that"));
             }
             if recorded.wrote && !recorded.sets_field() && expected.is_empty() && !is_followed {
-                expected.extend(sign_of_success(&recorded.answer, variables));
-                warnings.extend(
-                    expected.is_empty().then(|| format!("nothing showed that {line} worked. Add an expect after it")),
-                );
+                expected.extend(success_condition(&recorded.answer, variables));
+                if expected.is_empty() {
+                    warnings.push(format!("nothing showed that {line} worked. Add an expect after it"));
+                }
             }
             text += &format!("{line}\n");
             prints.push(own);
@@ -208,7 +199,7 @@ impl Recording {
                 prints.push(Prints::new());
             }
             // A paragraph ends with each write.
-            if recorded.wrote && !recorded.sets_field() && !is_followed && at + 1 < steps.len() {
+            if recorded.wrote && !recorded.sets_field() && !is_followed && next.is_some() {
                 text.push('\n');
             }
         }
@@ -236,7 +227,7 @@ impl RecordedStep {
         matches!(self.step.verb, Verb::Open { new_tab: true, .. })
     }
 
-    /// Its first target.
+    /// The fingerprint of the step's first target.
     fn subject(&self) -> Option<&wend_core::fingerprint::Fingerprint> {
         self.resolved.first()?.fingerprint.as_ref()
     }

@@ -7,7 +7,7 @@ use wend_core::verb::Verb;
 use super::RecordedStep;
 
 impl RecordedStep {
-    fn travels(&self) -> bool {
+    fn navigates(&self) -> bool {
         match self.step.verb {
             Verb::Open { new_tab, .. } => !new_tab,
             Verb::Back | Verb::Forward => true,
@@ -16,12 +16,12 @@ impl RecordedStep {
         }
     }
 
-    fn only_looks(&self) -> bool {
+    fn is_passive(&self) -> bool {
         let looks = matches!(
             self.step.verb,
             Verb::Expect { .. } | Verb::Hover { .. } | Verb::Scroll { .. } | Verb::ScrollTo { .. }
         );
-        !self.wrote && (self.travels() || looks)
+        !self.wrote && (self.navigates() || looks)
     }
 
     /// A click names the role of a field, and a fill does not.
@@ -34,7 +34,7 @@ impl RecordedStep {
         role(self) == role(other) && target(self).is_some_and(|own| Some(own) == target(other))
     }
 
-    /// `later` puts something else in its place. A list takes several choices, so `select` may add to it.
+    /// Whether `later` replaces this step's value. A list takes several choices, so `select` may add to it.
     fn is_undone_by(&self, later: &Self) -> bool {
         let is_list = self.subject().is_none_or(|print| print.tag != "select");
         let replaces = match (&self.step.verb, &later.step.verb) {
@@ -50,13 +50,13 @@ fn have_one_origin(a: &str, b: &str) -> bool {
     matches!((Url::parse(a), Url::parse(b)), (Ok(a), Ok(b)) if a.origin() == b.origin())
 }
 
-pub(super) fn shortest_way(steps: &[RecordedStep]) -> Vec<RecordedStep> {
+pub(super) fn prune_steps(steps: &[RecordedStep]) -> Vec<RecordedStep> {
     let mut kept: Vec<RecordedStep> = Vec::new();
     for recorded in steps {
-        if recorded.travels() && !recorded.wrote {
-            let start = kept.iter().rposition(|earlier| !earlier.only_looks()).map_or(0, |at| at + 1);
-            // It has come back to where it was, with nothing done on the way.
-            let left = kept[start..].iter().position(|earlier| earlier.travels() && earlier.from == recorded.to);
+        if recorded.navigates() && !recorded.wrote {
+            let start = kept.iter().rposition(|earlier| !earlier.is_passive()).map_or(0, |at| at + 1);
+            // The run has come back to where it was, with nothing done on the way.
+            let left = kept[start..].iter().position(|earlier| earlier.navigates() && earlier.from == recorded.to);
             let was_filled = |at: usize| kept[..start + at].last().is_some_and(RecordedStep::sets_field);
             if let Some(at) = left.filter(|&at| matches!(recorded.step.verb, Verb::Back) || !was_filled(at)) {
                 kept.truncate(start + at);

@@ -47,12 +47,13 @@ impl Screenshots {
 pub fn page_of(path: &Path) -> Result<String> {
     let is_file = path.is_file();
     let folder = if is_file { path.parent().unwrap_or(path) } else { path };
-    match () {
-        () if is_file && !path.ends_with(journal::FILE) => Ok(TrajectoryView::read(path)?.page()),
-        () if folder.join(journal::FILE).exists() => batch::page_of(folder),
-        () if folder.join(run::FILE).exists() => Ok(TrajectoryView::read(&folder.join(run::FILE))?.page()),
-        () => {
-            Err(Error::input(format!("{} holds no run or batch. Name the folder that was its --out", path.display())))
-        }
+    if is_file && !path.ends_with(journal::FILE) {
+        Ok(TrajectoryView::read(path)?.page())
+    } else if folder.join(journal::FILE).exists() {
+        batch::page_of(folder)
+    } else if folder.join(run::FILE).exists() {
+        Ok(TrajectoryView::read(&folder.join(run::FILE))?.page())
+    } else {
+        Err(Error::input(format!("{} holds no run or batch. Name the folder that was its --out", path.display())))
     }
 }

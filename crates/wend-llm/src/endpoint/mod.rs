@@ -105,7 +105,8 @@ impl Endpoint {
                 "wend starts the local provider's server itself, so it takes no --base-url or --api-key. For a server that already runs, use --provider openai-compatible",
             );
         }
-        let own_url = given_url.or_else(|| vlm_url(provider, environment)).or_else(|| own("BASE_URL"));
+        let vlm_url = variable(environment, &VLM_URLS).filter(|_| provider.id == Id::Vllm);
+        let own_url = given_url.or(vlm_url).or_else(|| own("BASE_URL"));
         let own_url = own_url.or_else(|| ollama_host(provider, environment));
         let key_variables = provider.variables("API_KEY");
         let in_use = key_variables.iter().find(|name| variable(environment, &[name]).is_some());
@@ -163,10 +164,6 @@ pub fn split_provider(written: &str) -> Option<(&'static Provider, Option<String
     let provider = Provider::named(name)?;
     let is_tag = model.starts_with(|c: char| c.is_ascii_digit()) || model == "latest";
     (!(is_tag && matches!(provider.id, Id::Mistral | Id::Qwen))).then(|| (provider, non_empty(model)))
-}
-
-fn vlm_url(provider: &Provider, environment: Environment<'_>) -> Option<String> {
-    variable(environment, &VLM_URLS).filter(|_| provider.id == Id::Vllm)
 }
 
 /// Ollama's own variable may lack a scheme, a host or a port.

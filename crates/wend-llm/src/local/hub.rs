@@ -135,11 +135,8 @@ impl Hub {
         let Some(url) = Url::parse(&address).ok().filter(Url::has_host) else {
             return misconfigured("HF_ENDPOINT must look like https://huggingface.co");
         };
-        Ok(Self {
-            client: http::client(&url, http::Redirects::Follow)?,
-            url,
-            token: variable(environment, &["HF_TOKEN"]),
-        })
+        let client = http::client(&url, http::Redirects::Follow)?;
+        Ok(Self { client, url, token: variable(environment, &["HF_TOKEN"]) })
     }
 
     fn get(&self, segments: &[&str], path: &str) -> reqwest::RequestBuilder {

@@ -55,7 +55,7 @@ pub async fn serve(endpoint: &Endpoint, choice: &Choice, environment: Environmen
         }
         None => {
             let path = wend_os::from_home(written);
-            (path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), path, choice.mmproj.clone())
+            (path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), path, None)
         }
     };
     let projector = projector.or_else(|| choice.mmproj.clone());

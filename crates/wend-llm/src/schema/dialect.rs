@@ -83,9 +83,7 @@ impl Dialect {
 /// The schema with the parts of its `allOf` folded in.
 fn merged(root: &Value, schema: &Value) -> Value {
     let Some(own) = schema.as_object() else { return json!({}) };
-    let mut all = Value::Object(
-        own.iter().filter(|(keyword, _)| *keyword != "allOf").map(|(k, v)| (k.clone(), v.clone())).collect(),
-    );
+    let mut all: Value = own.iter().filter(|(keyword, _)| *keyword != "allOf").map(|(k, v)| (k, v.clone())).collect();
     let parts: Vec<_> = list(&schema["allOf"]).collect();
     for &part in &parts {
         // A part that folds in others could lead back here.

@@ -14,7 +14,7 @@ use crate::choice::variable;
 use crate::endpoint::Endpoint;
 use crate::error::misconfigured;
 use crate::extract::list;
-use crate::provider::{Id, Wire};
+use crate::provider::Id;
 use crate::{Environment, Error, Image, Part, Schema, Unusable, Usage};
 
 /// A question, as one model can take it.
@@ -45,25 +45,23 @@ pub struct Reply {
     pub raw_usage: Value,
 }
 
-impl Wire {
-    /// Adds the call to `fields`, which hold the sampling settings.
-    pub fn body(self, call: &Call<'_>, fields: Value) -> Result<Value, Error> {
-        match self {
-            Self::OpenAi => Ok(openai::body(call, fields)),
-            Self::Anthropic => Ok(anthropic::body(call, fields)),
-            Self::Gemini => gemini::body(call, fields),
-            Self::Ollama => ollama::body(call, fields),
-        }
+/// Adds the call to `fields`, which hold the sampling settings.
+pub fn body(call: &Call<'_>, fields: Value) -> Result<Value, Error> {
+    match call.endpoint.provider.id {
+        Id::Anthropic => Ok(anthropic::body(call, fields)),
+        Id::Gemini => gemini::body(call, fields),
+        Id::Ollama => ollama::body(call, fields),
+        _ => Ok(openai::body(call, fields)),
     }
+}
 
-    /// `None` if the body is no reply in this format.
-    pub fn parse_reply(self, reply: &Value) -> Option<Reply> {
-        match self {
-            Self::OpenAi => openai::parse_reply(reply),
-            Self::Anthropic => anthropic::parse_reply(reply),
-            Self::Gemini => gemini::parse_reply(reply),
-            Self::Ollama => ollama::parse_reply(reply),
-        }
+/// `None` if the body is no reply in the provider's format.
+pub fn parse_reply(endpoint: &Endpoint, reply: &Value) -> Option<Reply> {
+    match endpoint.provider.id {
+        Id::Anthropic => anthropic::parse_reply(reply),
+        Id::Gemini => gemini::parse_reply(reply),
+        Id::Ollama => ollama::parse_reply(reply),
+        _ => openai::parse_reply(reply),
     }
 }
 

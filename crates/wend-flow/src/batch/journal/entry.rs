@@ -150,7 +150,7 @@ impl Header {
         self.format == FORMAT && self.version <= VERSION
     }
 
-    /// The same batch, in the present version of the format.
+    /// A header for the same batch, in the present version of the format.
     pub fn continued(&self, keyed_by: Vec<String>) -> Self {
         Self { version: VERSION, keyed_by, ..self.clone() }
     }

@@ -9,11 +9,13 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::{Mutex, MutexGuard};
 use wend_core::flow::KnownFields;
 use wend_os::file::{create_private, read_at, sync_folder, try_lock};
-use wend_session::error::{Error, Result};
+use wend_os::private;
+use wend_session::error::{Error, ErrorKind, Result};
 
 pub use self::entry::{Entry, Header, Key, ROWS_FOLDER, RowResult, RowTag};
 pub use self::index::{FlowEvidence, JournalIndex, RowState};
@@ -35,10 +37,8 @@ impl Journal {
     /// Opens the journal for reading only, which works while its batch is running.
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(FILE);
-        Self::of(
-            File::open(&path).map_err(|error| Error::input(format!("could not read {}: {error}", path.display())))?,
-            &path,
-        )
+        let file = File::open(&path).map_err(|error| Error::io("read", &path, &error).with_kind(ErrorKind::Input))?;
+        Self::of(file, &path)
     }
 
     /// Locks the folder for this process. `check` may refuse the folder before anything in it has changed.
@@ -52,13 +52,8 @@ impl Journal {
         }
         create_private(folder).map_err(unusable)?;
         // Not opened to append, since Windows could then not shorten it.
-        let file = wend_os::private::options()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(&path)
-            .map_err(unusable)?;
+        let file =
+            private::options().read(true).write(true).create(true).truncate(false).open(&path).map_err(unusable)?;
         try_lock(&file).map_err(|error| match error {
             std::fs::TryLockError::WouldBlock => {
                 Error::input(format!("another wend batch is running in {}. Wait for it to end", folder.display()))
@@ -87,10 +82,8 @@ impl Journal {
             if !line.ends_with(b"\n") {
                 break;
             }
-            index.apply(
-                serde_json::from_slice(&line).map_err(|_| damaged(&"this is no entry of a journal"))?,
-                line.len(),
-            );
+            let entry = serde_json::from_slice(&line).map_err(|_| damaged(&"this is no entry of a journal"))?;
+            index.apply(entry, line.len());
             if !index.header.as_ref().is_some_and(Header::is_readable) {
                 return Err(damaged(&"this is no journal that this version of wend can read"));
             }
@@ -99,7 +92,7 @@ impl Journal {
     }
 
     pub fn index(&self) -> MutexGuard<'_, JournalIndex> {
-        self.index.lock().unwrap_or_else(PoisonError::into_inner)
+        self.index.lock()
     }
 
     pub fn state(&self, key: Key) -> RowState {
@@ -143,7 +136,7 @@ impl Journal {
             index.header.as_ref().map(|header| Watermark { id: header.id.clone(), entries: index.entries })
         };
         self.file.sync_data()?;
-        let mut synced = self.synced.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut synced = self.synced.lock();
         if let (Some(watermark), Some(folder)) = (watermark.filter(|new| new.entries > *synced), self.path.parent()) {
             watermark.write(folder)?;
             *synced = watermark.entries;
@@ -167,7 +160,7 @@ impl Journal {
         }
     }
 
-    /// What the latest entry of a row says. None if the row is pending.
+    /// What the latest entry of a row says. `None` if the row is pending.
     pub fn verdict(&self, state: RowState) -> Option<(RowTag, RowResult)> {
         match state.status.and_then(|_| self.latest_entry(state))? {
             Entry::Write { tag } => Some((tag, RowResult::cut_off())),

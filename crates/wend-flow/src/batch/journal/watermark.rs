@@ -21,7 +21,7 @@ impl Watermark {
         serde_json::from_slice(&std::fs::read(folder.join(Self::FILE)).ok()?).ok()
     }
 
-    /// This happens for each row, so it is one small write in place and is not synced. A watermark that lags behind
+    /// The watermark is written for each row, so this is one small write in place and is not synced. A watermark that lags behind
     /// its journal does no harm.
     pub fn write(&self, folder: &Path) -> io::Result<()> {
         let text = serde_json::to_vec(self)?;

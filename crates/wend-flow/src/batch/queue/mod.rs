@@ -21,7 +21,6 @@ use url::Url;
 use wend_session::error::{Error, Result};
 
 use self::retry::with_retries;
-pub use self::submit::submit;
 pub use self::worker::run_worker;
 use super::journal::{Key, RowResult};
 use super::options::QueueOptions;
@@ -72,7 +71,7 @@ fn encoded(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(value).unwrap_or_default()
 }
 
-struct Queue {
+pub struct Queue {
     jetstream: jetstream::Context,
     rows: stream::Stream,
     subject: String,
@@ -124,7 +123,7 @@ impl QueueOptions {
     }
 
     /// Makes the stream and the bucket if they are not there. Once connected, the client reconnects for ever.
-    async fn connect(&self) -> Result<Queue> {
+    pub(super) async fn connect(&self) -> Result<Queue> {
         let (servers, options) = self.servers()?;
         let shown = servers.join(", ");
         let options = self

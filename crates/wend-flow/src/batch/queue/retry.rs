@@ -74,22 +74,20 @@ where
             Err(_) => "timed out".into(),
         };
         let refusal = refusal(&*error);
-        match (refusal.as_ref().and_then(advice), refusal) {
-            (Some(advice), Some(refusal)) => {
-                return Err(Error::failed(format!("the queue's server refused: {refusal}. {advice}")));
+        let message = match (refusal.as_ref().and_then(advice), refusal) {
+            (Some(advice), Some(refusal)) => format!("the queue's server refused: {refusal}. {advice}"),
+            _ if began.elapsed() <= timeout => {
+                tokio::time::sleep(RETRY_PAUSE).await;
+                continue;
             }
-            _ if began.elapsed() <= timeout => tokio::time::sleep(RETRY_PAUSE).await,
-            (_, Some(refusal)) => {
-                return Err(Error::failed(format!(
-                    "the queue's server goes on refusing: {refusal}. Check the account's limits and --queue-replicas"
-                )));
-            }
-            (_, None) => {
-                return Err(Error::failed(format!(
-                    "the queue does not answer: {error}. Check that its server runs with JetStream (-js), and that this \
-                     user may manage streams"
-                )));
-            }
-        }
+            (_, Some(refusal)) => format!(
+                "the queue's server goes on refusing: {refusal}. Check the account's limits and --queue-replicas"
+            ),
+            (_, None) => format!(
+                "the queue does not answer: {error}. Check that its server runs with JetStream (-js), and that this \
+                 user may manage streams"
+            ),
+        };
+        return Err(Error::failed(message));
     }
 }

@@ -8,6 +8,7 @@ use async_nats::jetstream::ErrorCode;
 use async_nats::jetstream::context::PublishError;
 use async_nats::jetstream::message::PublishMessage;
 use futures_util::{StreamExt, TryStreamExt, stream};
+use wend_core::text::count;
 use wend_session::Error;
 
 use super::retry::{NEEDS_ROOM, code, with_retries};
@@ -16,32 +17,22 @@ use crate::batch::Batch;
 use crate::batch::active::ActiveBatch;
 use crate::batch::events::BatchEvent;
 use crate::batch::journal::{Entry, Key, RowResult, RowTag};
-use crate::batch::options::QueueOptions;
 use crate::batch::plan::Plan;
 use crate::flow::Flow;
 
 const TIMEOUT: Duration = Duration::from_secs(300);
+const FULL: &str = "the queue is full, so the other rows follow as wend worker makes room";
 const IN_FLIGHT: usize = 64;
 /// A restart of the server ends a watch silently, so a watch that has been quiet for this long is begun anew.
 const QUIET: Duration = Duration::from_secs(3);
 /// A bucket with less room than this is taken to be full.
 const LEAST_ROOM: u64 = 2 << 10;
 
-pub async fn submit(active: &ActiveBatch<'_>, options: &QueueOptions) -> Result<(), Error> {
-    options.connect().await?.run(active).await
-}
-
 fn task(plan: &Plan, job: &str, row: usize) -> Task {
-    let (key, attempt) = (plan.keys[row], plan.journal.state(plan.keys[row]).attempt);
-    Task {
-        version: VERSION,
-        batch: plan.id.clone(),
-        job: job.into(),
-        key,
-        attempt,
-        row: plan.rows.number(row),
-        values: plan.values(row),
-    }
+    let key = plan.keys[row];
+    let attempt = plan.journal.state(key).attempt;
+    let values = plan.values(row);
+    Task { version: VERSION, batch: plan.id.clone(), job: job.into(), key, attempt, row: plan.rows.number(row), values }
 }
 
 /// Records each attempt before it is published.
@@ -58,7 +49,7 @@ async fn record_attempts(plan: &Plan, rows: &[usize]) -> Result<(), Error> {
 
 impl Queue {
     /// A row cannot be taken back from the workers, so no more are published than the batch's rollout allows.
-    async fn run(&self, active: &ActiveBatch<'_>) -> Result<(), Error> {
+    pub async fn submit(&self, active: &ActiveBatch<'_>) -> Result<(), Error> {
         let ActiveBatch { batch, plan, .. } = active;
         let job = self.store_job(batch, &plan.id).await?;
         let lost = self.settle_lost_rows(plan).await?;
@@ -68,14 +59,15 @@ impl Queue {
         batch.events.emit(BatchEvent::Started { due: rows.len() + waiting.len() });
         let mut waiting = waiting.into_iter();
         loop {
-            let room = active.rollout().limit().saturating_sub(rows.len());
+            let room = active.rollout.lock().limit().saturating_sub(rows.len());
             rows.extend(waiting.by_ref().take(room));
             if rows.is_empty() {
                 return self.remove(active).await;
             }
             record_attempts(plan, &rows).await?;
             self.publish(active, &job, &rows).await?;
-            batch.events.emit(BatchEvent::Queued { rows: rows.len(), held_back: waiting.len() });
+            let rest = if waiting.len() > 0 { ". The others wait until the flow has proved itself" } else { "" };
+            batch.events.notice(&format!("{} on the queue, for wend worker{rest}", count(rows.len(), "row")));
             self.collect(active, &job, &std::mem::take(&mut rows)).await?;
         }
     }
@@ -88,7 +80,7 @@ impl Queue {
         plan.journal.sync().await?;
         for keys in ["job.>", ">"] {
             if let Err(error) = &purge(&self.bucket, &format!("{}.{keys}", plan.id)).await {
-                batch.events.emit(BatchEvent::NotRemoved { batch: &plan.id, error });
+                batch.events.notice(&format!("the batch {} stays in the bucket, since {error}", plan.id));
                 break;
             }
         }
@@ -149,7 +141,7 @@ impl Queue {
                         "a row of {bytes} bytes is too large for the queue. {NEEDS_ROOM}"
                     )));
                 }
-                reported_full.call_once(|| active.batch.events.emit(BatchEvent::QueueFull));
+                reported_full.call_once(|| active.batch.events.notice(FULL));
                 // The workers get time to take rows from the stream.
                 tokio::time::sleep(QUIET / 3).await;
                 self.check_bucket(plan, job).await?;
@@ -161,7 +153,7 @@ impl Queue {
         stream::iter(0..rows.len()).map(publish).buffer_unordered(IN_FLIGHT).try_collect().await
     }
 
-    /// False if the stream is full.
+    /// Returns false if the stream is full.
     async fn offer(&self, payload: &[u8], id: &str) -> Result<bool, PublishError> {
         let message = PublishMessage::build().payload(payload.to_vec().into()).message_id(id);
         match self.jetstream.send_publish(self.subject.clone(), message).await?.await {

@@ -34,13 +34,7 @@ const MAX_RUNNERS: usize = 8;
 const SETUP_PAUSE: Duration = Duration::from_secs(30);
 
 /// A job that has been set up. If its setup failed: the verdict that each of its rows gets, and the time of the failure.
-type CachedJob<'a> = Result<Rc<ReadyJob<'a>>, (RowResult, Instant)>;
-
-struct ReadyJob<'a> {
-    runner: RowRunner<'a>,
-    /// The values that all the job's rows share.
-    values: Vec<(String, String)>,
-}
+type CachedJob<'a> = Result<Rc<RowRunner<'a>>, (RowResult, Instant)>;
 
 struct Worker<'a> {
     host: &'a RowHost<'a>,
@@ -65,7 +59,7 @@ pub async fn run_worker(
     let consumer = with_retries(TIMEOUT, || join(&queue, lease)).await?;
     let host = &RowHost::new(sessions, rows, Listener::new(on_event));
     let worker = Worker { host, lease, queue, consumer, jobs: Mutex::default(), running: RefCell::default() };
-    host.events.emit(BatchEvent::WorkerReady { jobs: rows.jobs() });
+    host.events.remark(&format!("waiting for rows, {} at a time", rows.jobs()));
     let work = async |_| {
         while !has_fired(&stop) {
             if let Some(message) = worker.next().await {
@@ -95,7 +89,7 @@ async fn join(queue: &Queue, lease: Duration) -> Result<PullConsumer, ConsumerEr
     }
 }
 
-/// Puts `value` under a key that has none, and gives whatever is there afterwards, with its revision. So it is safe to
+/// Puts `value` under a key that has none, and returns whatever is there afterwards, with its revision. So it is safe to
 /// repeat when an answer was lost.
 async fn claim(bucket: &kv::Store, key: &str, value: Claim, timeout: Duration) -> Result<(Claim, u64), Error> {
     let bytes = &encoded(&value);
@@ -129,7 +123,7 @@ impl<'a> Worker<'a> {
     async fn handle(&self, message: &Message) {
         let task = serde_json::from_slice::<Task>(&message.payload).ok().filter(|task| task.version <= VERSION);
         let Some(task) = task else {
-            self.host.events.emit(BatchEvent::UnreadableRow);
+            self.host.events.notice("left a row that this version of wend cannot read");
             return drop(message.ack_with(AckKind::Nak(Some(TIMEOUT))).await);
         };
         if !self.running.borrow_mut().insert(task.claim_key()) {
@@ -150,7 +144,7 @@ impl<'a> Worker<'a> {
         let _ = tokio::time::timeout(REQUEST_TIMEOUT, message.double_ack_with(answer)).await;
     }
 
-    /// None for a row whose batch has been removed. A second copy of a row can outlast its batch.
+    /// Returns `None` for a row whose batch has been removed. A second copy of a row can outlast its batch.
     async fn settle_if_wanted(&self, task: &Task, deliveries: i64) -> Result<Option<RowResult>, Error> {
         let bucket = &self.queue.bucket;
         if !has_key(bucket, &task.job, TIMEOUT).await? {
@@ -192,8 +186,8 @@ impl<'a> Worker<'a> {
     }
 
     async fn play(&self, task: &Task, own: u64) -> Result<RowResult, Error> {
-        let job = match self.prepared(&task.job).await? {
-            Ok(prepared) => prepared,
+        let runner = match self.runner_for(&task.job).await? {
+            Ok(runner) => runner,
             Err(verdict) => return Ok(verdict),
         };
         let (bucket, key, job_key) = (self.queue.bucket.clone(), task.claim_key(), task.job.clone());
@@ -202,8 +196,7 @@ impl<'a> Worker<'a> {
             let is_own = found == Claim::Writing(own) && has_key(&bucket, &job_key, CLAIM_TIMEOUT).await?;
             if is_own { Ok(()) } else { Err(Error::failed("another worker has the row")) }
         };
-        let PlayedRow { verdict, repair } =
-            job.runner.play(None, &[job.values.as_slice(), &task.values].concat(), claim_row).await?;
+        let PlayedRow { verdict, repair } = runner.play(None, &task.values, claim_row).await?;
         if let Some(diff) = &repair {
             self.host.events.emit(BatchEvent::Repaired { diff, file: None });
         }
@@ -215,7 +208,7 @@ impl<'a> Worker<'a> {
     }
 
     /// Each worker runs a batch's setup for itself, so no cookie travels.
-    async fn prepared(&self, key: &str) -> Result<Result<Rc<ReadyJob<'a>>, RowResult>, Error> {
+    async fn runner_for(&self, key: &str) -> Result<Result<Rc<RowRunner<'a>>, RowResult>, Error> {
         let mut jobs = self.jobs.lock().await;
         jobs.retain(|(_, job)| !job.as_ref().is_err_and(|(_, since)| since.elapsed() > SETUP_PAUSE));
         let job = match jobs.iter().position(|(own, _)| own == key).and_then(|at| jobs.remove(at)) {
@@ -235,12 +228,12 @@ impl<'a> Worker<'a> {
         Ok(job.map_err(|(verdict, _)| verdict))
     }
 
-    async fn prepare(&self, stored: &[u8]) -> Result<ReadyJob<'a>, Error> {
+    async fn prepare(&self, stored: &[u8]) -> Result<RowRunner<'a>, Error> {
         let job: Job =
             serde_json::from_slice(stored).map_err(|_| Error::failed("the queue no longer holds the batch's flow"))?;
         let (flow, setup) = (Flow::from_json(&job.flow)?, job.setup.as_ref().map(Flow::from_json).transpose()?);
-        let mut runner = RowRunner::new(self.host, flow, Vec::new(), Default::default());
-        runner.set_up(None, setup.as_ref(), &job.values).await?;
-        Ok(ReadyJob { runner, values: job.values })
+        let mut runner = RowRunner::new(self.host, flow, Default::default(), Default::default());
+        runner.shared_data = job.values;
+        runner.set_up(None, setup.as_ref()).await.map(|()| runner)
     }
 }

@@ -29,14 +29,6 @@ type Parsed<T> = Result<T, String>;
 /// A row's number as a spreadsheet shows it, and its cells.
 type Record = (usize, Vec<String>);
 
-#[derive(Default)]
-pub struct ReadOptions<'a> {
-    /// The columns that must be there.
-    pub needed: &'a [String],
-    pub sheet: Option<&'a str>,
-    pub encoding: Option<&'static Encoding>,
-}
-
 /// The cells are kept end to end, so a row costs little more than its text.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Rows {
@@ -48,12 +40,19 @@ pub struct Rows {
     pub wants_bom: bool,
 }
 
-/// A [`ReadOptions`], for the process that parses the file.
+/// How to read a file of rows. It is sent to the process that parses the file.
 #[derive(Serialize, Deserialize)]
 pub struct RowsParser {
-    needed: Vec<String>,
-    sheet: Option<String>,
-    encoding: Option<String>,
+    /// The columns that must be there.
+    pub(super) needed: Vec<String>,
+    pub(super) sheet: Option<String>,
+    pub(super) encoding: Option<String>,
+}
+
+impl RowsParser {
+    pub(super) fn needing(columns: &[String]) -> Self {
+        Self { needed: columns.into(), sheet: None, encoding: None }
+    }
 }
 
 impl Parser for RowsParser {
@@ -61,35 +60,17 @@ impl Parser for RowsParser {
     type Answer = Rows;
 
     fn parse(self, bytes: &[u8]) -> Parsed<Rows> {
-        let encoding = self.encoding.and_then(|name| Encoding::for_label(name.as_bytes()));
-        Rows::parse(bytes, &ReadOptions { needed: &self.needed, sheet: self.sheet.as_deref(), encoding })
-    }
-}
-
-impl Rows {
-    pub fn read(path: &Path, options: &ReadOptions<'_>) -> Parsed<Self> {
-        let mut bytes = Vec::new();
-        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
-        read.map_err(|error| format!("could not read {}: {error}", path.display()))?;
-        let parser = RowsParser {
-            needed: options.needed.into(),
-            sheet: options.sheet.map(Into::into),
-            encoding: options.encoding.map(|encoding| encoding.name().into()),
-        };
-        isolate::parse_blocking(parser, bytes).map_err(|why| format!("{}: {why}", path.display()))
-    }
-
-    fn parse(bytes: &[u8], options: &ReadOptions<'_>) -> Parsed<Self> {
         if bytes.len() as u64 > MAX_BYTES {
             return Err(format!("it is larger than {} MB. Split it", MAX_BYTES >> 20));
         }
         if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xD0\xCF\x11\xE0") {
-            return with_feature!("workbooks", workbook::read(bytes, options));
+            return with_feature!("workbooks", workbook::read(bytes, &self));
         }
-        if options.sheet.is_some() {
+        if self.sheet.is_some() {
             return Err("only a workbook has sheets. Leave out --sheet".into());
         }
-        let (text, encoding, is_damaged) = options.encoding.unwrap_or(UTF_8).decode(bytes);
+        let named = self.encoding.and_then(|name| Encoding::for_label(name.as_bytes()));
+        let (text, encoding, is_damaged) = named.unwrap_or(UTF_8).decode(bytes);
         if is_damaged || text.contains('\0') {
             let line = text.lines().position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or_default() + 1;
             return Err(format!(
@@ -98,8 +79,17 @@ impl Rows {
             ));
         }
         let is_json = text.trim_start().strip_prefix('[').unwrap_or(&text).trim_start().starts_with('{');
-        let rows = if is_json { json::read(&text, options.needed) } else { text::read(&text, options.needed) };
-        Ok(Self { wants_bom: encoding != UTF_8 || Encoding::for_bom(bytes).is_some(), ..rows? })
+        let rows = if is_json { json::read(&text, &self.needed) } else { text::read(&text, &self.needed) };
+        Ok(Rows { wants_bom: encoding != UTF_8 || Encoding::for_bom(bytes).is_some(), ..rows? })
+    }
+}
+
+impl Rows {
+    pub fn read(path: &Path, parser: RowsParser) -> Parsed<Self> {
+        let mut bytes = Vec::new();
+        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
+        read.map_err(|error| format!("could not read {}: {error}", path.display()))?;
+        isolate::parse_blocking(parser, bytes).map_err(|why| format!("{}: {why}", path.display()))
     }
 
     /// Finds the header among the first records, and takes those below it.
@@ -168,10 +158,8 @@ impl Rows {
                 }),
                 [only] => columns.push(*only),
                 several => {
-                    return Err(format!(
-                        "it has {} for {{{{{name}}}}}. Rename all but one",
-                        count(several.len(), "column")
-                    ));
+                    let columns = count(several.len(), "column");
+                    return Err(format!("it has {columns} for {{{{{name}}}}}. Rename all but one"));
                 }
             }
         }

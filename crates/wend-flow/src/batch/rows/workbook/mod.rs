@@ -9,7 +9,7 @@ use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use wend_core::text::{Quoted, clip, quoted_list};
 
 use self::formats::Position;
-use super::{MAX_PREAMBLE, Parsed, ReadOptions, Record, Rows, header_among, is_blank};
+use super::{MAX_PREAMBLE, Parsed, Record, Rows, RowsParser, header_among, is_blank};
 
 const MAX_UNPACKED: u128 = 2 << 30;
 
@@ -88,10 +88,10 @@ fn with_records<T>(
 }
 
 /// The sheet that was asked for, or else the one whose header fits the flow.
-fn choose_sheet(book: &mut Workbook<'_>, options: &ReadOptions<'_>) -> Parsed<String> {
+fn choose_sheet(book: &mut Workbook<'_>, options: &RowsParser) -> Parsed<String> {
     let sheets = book.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     let sheets: Vec<_> = sheets.map(|sheet| (sheet.name.clone(), sheet.visible == SheetVisible::Visible)).collect();
-    if let Some(wanted) = options.sheet {
+    if let Some(wanted) = &options.sheet {
         let names: Vec<_> = sheets.into_iter().map(|(name, _)| name).collect();
         let found = names.iter().find(|name| name.to_lowercase() == wanted.to_lowercase()).cloned();
         return found.ok_or_else(|| format!("it has no sheet {}. It has {}", Quoted(wanted), quoted_list(&names, 20)));
@@ -102,7 +102,7 @@ fn choose_sheet(book: &mut Workbook<'_>, options: &ReadOptions<'_>) -> Parsed<St
             records.take(MAX_PREAMBLE).collect::<Parsed<Vec<_>>>()
         })?;
         let first: Vec<_> = first.into_iter().filter(|record| !is_blank(record)).collect();
-        fits.extend(header_among(&first, options.needed).map(|(_, (named, _))| (options.needed.len() - named, name)));
+        fits.extend(header_among(&first, &options.needed).map(|(_, (named, _))| (options.needed.len() - named, name)));
     }
     let is_complete = fits.iter().any(|(missing, _)| *missing == 0);
     match wend_core::matching::least(fits).as_slice() {
@@ -114,7 +114,7 @@ fn choose_sheet(book: &mut Workbook<'_>, options: &ReadOptions<'_>) -> Parsed<St
     }
 }
 
-pub fn read(bytes: &[u8], options: &ReadOptions<'_>) -> Parsed<Rows> {
+pub fn read(bytes: &[u8], options: &RowsParser) -> Parsed<Rows> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
     if archive.decompressed_size() > Some(MAX_UNPACKED) {
         return Err(format!("it unpacks to more than {} GB. Split it", MAX_UNPACKED >> 30));
@@ -122,6 +122,6 @@ pub fn read(bytes: &[u8], options: &ReadOptions<'_>) -> Parsed<Rows> {
     let mut book = Workbook::new(Cursor::new(bytes)).map_err(unreadable)?;
     let sheet = choose_sheet(&mut book, options)?;
     let masks = formats::masks(&mut archive, &sheet);
-    with_records(&mut book, &sheet, &masks, |records| Rows::gather(records, options.needed))
+    with_records(&mut book, &sheet, &masks, |records| Rows::gather(records, &options.needed))
         .map(|rows| Rows { wants_bom: true, ..rows })
 }

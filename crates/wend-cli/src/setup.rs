@@ -1,15 +1,16 @@
-//! `wend install`.
+//! `wend install` and `wend doctor`.
 
 use std::io::{self, IsTerminal, Write};
 
 use wend_agent::{Error, Settings, Wend};
+use wend_session::text::without_passwords;
 
-use crate::terminal;
+use crate::terminal::{self, until_interrupted};
 
 const BAR_WIDTH: u64 = 30;
 
-pub async fn run(settings: Result<Settings, Error>) -> Result<(), Error> {
-    let wend = Wend::new(settings?)?;
+pub async fn install(settings: Settings) -> Result<(), Error> {
+    let wend = Wend::new(settings)?;
     // A terminal gets one line that changes, and a log gets a line for each tenth.
     let is_terminal = io::stderr().is_terminal();
     let mut shown = None;
@@ -21,14 +22,12 @@ pub async fn run(settings: Result<Settings, Error>) -> Result<(), Error> {
             let _ = write!(io::stderr(), "{start}{}{end}", bar(have, total));
         }
     };
-    let installed = tokio::select! {
-        installed = wend.install_browser(show) => installed.map_err(|error| error.to_string()),
-        () = crate::interrupted() => Err("stopped, and nothing was installed".into()),
-    };
+    let installed = until_interrupted(wend.install_browser(show)).await;
     if is_terminal && shown.is_some() {
         terminal::say("");
     }
-    let path = installed.map_err(Error::failed)?;
+    let path = installed.ok_or_else(|| Error::failed("stopped, and nothing was installed"))?;
+    let path = path.map_err(|error| Error::failed(error.to_string()))?;
     terminal::print(&format!("{}\n", path.display())).map_err(|error| Error::failed(error.to_string()))
 }
 
@@ -37,4 +36,23 @@ fn bar(have: u64, total: Option<u64>) -> String {
     let Some(total) = total.filter(|total| *total > 0) else { return format!("Downloading {} MB", megabytes(have)) };
     let filled = "=".repeat((BAR_WIDTH * have.min(total) / total) as usize);
     format!("Downloading [{filled:<0$}] {1:>3}% of {2} MB", BAR_WIDTH as usize, 100 * have / total, megabytes(total))
+}
+
+pub async fn doctor(settings: Settings) -> Result<(), Error> {
+    let wend = Wend::new(settings)?;
+    let findings = wend.diagnose().await;
+    wend.close().await;
+    for finding in &findings {
+        let mark = match (finding.ok, finding.is_essential) {
+            (true, _) => "ok",
+            (false, false) => "note",
+            (false, true) => "FAIL",
+        };
+        let text = without_passwords(finding.text.trim()).replace('\n', &format!("\n{:15}", ""));
+        terminal::result(&format!("{mark:<6}{:<9}{text}", finding.subject))?;
+    }
+    let broken = findings.iter().find(|finding| finding.is_essential && !finding.ok);
+    broken.map_or(Ok(()), |finding| {
+        Err(Error::failed(format!("wend cannot run until its {} is mended", finding.subject)))
+    })
 }
