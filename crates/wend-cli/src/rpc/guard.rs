@@ -63,7 +63,7 @@ impl Guard {
         Ok(Self { auth, is_on_loopback, strangers: Arc::new(Semaphore::new(MAX_STRANGERS)) })
     }
 
-    /// None if the connection is to be closed at once.
+    /// Returns `None` if the connection is to be closed at once.
     pub async fn identify(&self, stream: &TcpStream) -> Option<Client> {
         match self.auth {
             Auth::Token(_) => Some(Client::Unproven),
