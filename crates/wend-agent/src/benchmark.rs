@@ -8,8 +8,7 @@ use wend_core::policy::{Policy, Site};
 use wend_core::secret::Vault;
 use wend_session::error::Result;
 
-pub use crate::agent::trial::{agent_on_trial, connect, move_on};
-pub use crate::agent::{CallLog, ModelClient};
+pub use crate::agent::benchmark::{CallLog, ModelClient, connect, episode_agent, next_episode};
 use crate::session::Session;
 use crate::settings::Settings;
 
@@ -30,7 +29,7 @@ pub fn vault(settings: &Settings) -> &Vault {
 
 /// The agent's options: the operator's, over a suite's `defaults`.
 pub fn options(settings: &Settings, defaults: &Value) -> Result<Options> {
-    settings.agent.options(&[defaults])
+    settings.agent.options(defaults)
 }
 
 /// Every setting that can change a score.

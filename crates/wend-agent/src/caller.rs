@@ -1,4 +1,4 @@
-//! What a way in knows of whoever makes a call.
+//! What a server or a command line knows of whoever makes a call.
 
 use std::path::PathBuf;
 
@@ -42,15 +42,13 @@ impl Caller {
         Self { is_operator: true, ..self }
     }
 
-    /// It has no tool for dialogs. An alert is closed and reported, and any other is answered by Enter or Escape.
+    /// The caller has no tool for dialogs. An alert is closed and reported, and Enter or Escape answers any other dialog.
     pub fn without_dialogs(self) -> Self {
         Self { cannot_answer_dialogs: true, ..self }
     }
-}
 
-impl Caller {
     /// Begins a call that may open `url`, with this caller as the one who is asked and told.
-    pub(crate) fn attend(&mut self, runner: &mut StepRunner<'_>, url: Option<&str>) -> Result<()> {
+    pub(crate) fn begin_call(&mut self, runner: &mut StepRunner<'_>, url: Option<&str>) -> Result<()> {
         runner.session.set_asker(self.asker.take());
         if let Some(reporter) = self.reporter.take() {
             runner.observe(Reporter(reporter));

@@ -26,7 +26,7 @@ pub struct Finding {
     pub subject: &'static str,
     /// Nothing needs mending.
     pub ok: bool,
-    /// No page can be opened without it.
+    /// No page can be opened unless this check passes.
     pub is_essential: bool,
     /// What was found, or what is wrong and how to mend it.
     pub text: String,
@@ -80,7 +80,7 @@ impl Wend {
         Ok(format!("{} starts. {}", path.display(), clip(&version.unwrap_or_default(), 60)).trim_end().into())
     }
 
-    /// Of a browser that has started.
+    /// Checks the sandbox of a browser that has started.
     fn sandbox(&self) -> Found {
         if !self.browser.options().chromium_sandbox {
             Err("off, as the settings ask. Outside a container, leave out --no-chromium-sandbox".into())

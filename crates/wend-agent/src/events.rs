@@ -1,7 +1,6 @@
 //! A session's lifecycle events.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Display};
 
 use serde::Serialize;
 use tokio::sync::broadcast::Receiver;
@@ -21,7 +20,7 @@ pub struct Event {
     /// The tab.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target_id: Option<String>,
-    /// The address that it is about.
+    /// The address that the event is about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
     /// A word for the cause, such as `in_prohibited_domains`.
@@ -66,25 +65,16 @@ pub struct Events {
 }
 
 /// Why a subscription gave no event.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum EventsError {
     /// The subscriber fell behind, and has missed this many. The next call gives the oldest that is left.
+    #[error("{0} events were missed")]
     Lagged(u64),
     /// The session has ended, and all its events have been given.
+    #[error("the session has ended")]
     Closed,
 }
-
-impl Display for EventsError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Lagged(missed) => write!(f, "{missed} events were missed"),
-            Self::Closed => f.write_str("the session has ended"),
-        }
-    }
-}
-
-impl std::error::Error for EventsError {}
 
 impl Events {
     /// Waits for the next event. Dropping the future loses none.

@@ -19,11 +19,8 @@
 
 #![warn(missing_docs)]
 
-// A few items of this module are used only by `benchmark`.
-#[cfg_attr(not(feature = "benchmark"), allow(dead_code, unused_imports))]
 mod agent;
 mod audit;
-mod batch;
 #[cfg(feature = "benchmark")]
 pub mod benchmark;
 pub mod browser_use;

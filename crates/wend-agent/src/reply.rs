@@ -13,7 +13,7 @@ pub struct Reply {
     pub text: String,
     /// A screenshot, as PNG.
     pub image: Option<Vec<u8>>,
-    /// For a program: a script's result, the URL, or whether a wait found its object.
+    /// The result for a program: a script's value, the URL, or whether a wait succeeded.
     pub value: Option<Value>,
     /// How the call failed, if it did.
     pub failure: Option<ErrorKind>,
@@ -26,8 +26,8 @@ impl Reply {
         Self { text, ..Self::default() }
     }
 
-    pub(crate) fn failed(error: &Error, news: &str) -> Self {
-        let text = format!("{error}\n{news}").trim_end().to_owned();
+    pub(crate) fn failed(error: &Error, update: &str) -> Self {
+        let text = format!("{error}\n{update}").trim_end().to_owned();
         Self { text, failure: Some(error.kind()), cause: Some(error.failure()), ..Self::default() }
     }
 

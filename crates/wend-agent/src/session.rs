@@ -157,9 +157,8 @@ impl Session {
     /// Writes saved files into this session's folder, wherever they were before. Other files there stay.
     pub async fn restore_files(&mut self, saved: &Value) -> Result<()> {
         let saved = serde::Deserialize::deserialize(saved);
-        self.core
-            .restore_files(&saved.map_err(|error| Error::input(format!("these are not saved files: {error}")))?)
-            .await
+        let saved = saved.map_err(|error| Error::input(format!("these are not saved files: {error}")))?;
+        self.core.restore_files(&saved).await
     }
 
     /// Deletes the managed folder, with all that is in it.

@@ -3,10 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use wend_browser::CloudError;
+use wend_flow::batch::{self, Batch, BatchOutcome, SessionSource};
+use wend_flow::{Flow, Outcome, Run};
 use wend_session::error::Result;
 use wend_session::{SessionSettings, SharedBrowser, folder};
 
+use crate::agent::ModelAssistant;
 use crate::context::AgentContext;
 use crate::session::Session;
 use crate::settings::Settings;
@@ -23,13 +27,13 @@ pub struct Wend {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct BrowserInfo {
-    /// Of one that wend has launched.
+    /// The browser's process, if wend has launched it.
     pub process_id: Option<u32>,
-    /// The folder of its profile, if wend has launched it.
+    /// The folder of the browser's profile, if wend has launched it.
     pub user_data_dir: Option<PathBuf>,
-    /// Its debugging port. Empty unless wend is attached, or `remote-debugging-port` is set.
+    /// The address of the debugging port. Empty unless wend is attached, or `remote-debugging-port` is set.
     pub http_url: String,
-    /// The same as a WebSocket.
+    /// The WebSocket address of the debugging port.
     pub websocket_url: String,
     /// The id of a cloud browser.
     pub cloud_id: Option<String>,
@@ -45,7 +49,7 @@ impl Wend {
             settings.browser.user_data_dir = Some(state.join("profiles").join(name));
         }
         let browser = SharedBrowser::new(settings.browser.clone(), &state)?;
-        if settings.browser.is_attached() && settings.written.proxy.server.is_some() {
+        if settings.browser.is_attached() && settings.written.proxy_server.is_some() {
             tracing::warn!("an attached browser makes its own connections, so only wend's own use --proxy-server");
         }
         Ok(Self::sharing(browser, settings))
@@ -80,7 +84,7 @@ impl Wend {
         }
     }
 
-    pub(crate) fn agent_context(&self) -> AgentContext {
+    fn agent_context(&self) -> AgentContext {
         AgentContext { settings: self.settings.clone(), browser_use: Default::default() }
     }
 
@@ -94,14 +98,12 @@ impl Wend {
     pub async fn browser_info(&self) -> Result<BrowserInfo> {
         let place = self.browser.get().await?.endpoint.clone();
         let origin = place.websocket.as_ref().map(|url| url.origin().ascii_serialization().replacen("ws", "http", 1));
+        let websocket_url = place.websocket.map(|url| wend_core::secret::without_passwords(url.as_str()).into());
         Ok(BrowserInfo {
             process_id: place.process_id,
             user_data_dir: place.profile,
             http_url: origin.unwrap_or_default(),
-            websocket_url: place
-                .websocket
-                .map(|url| wend_core::secret::without_passwords(url.as_str()).into())
-                .unwrap_or_default(),
+            websocket_url: websocket_url.unwrap_or_default(),
             cloud_id: place.cloud_id,
             live_url: place.live_url,
         })
@@ -122,5 +124,44 @@ impl Wend {
             None => return Err(wend_browser::Error::Cloud(CloudError::NoSession).into()),
         }
         Ok(())
+    }
+
+    /// Runs the rows of `batch` that are due. A row that does not succeed is part of the outcome. An error is about the
+    /// batch as a whole: its input, its folder, its setup, the browser or the queue.
+    pub async fn run_batch(&self, batch: Batch) -> Result<BatchOutcome> {
+        batch::run_batch(self, batch).await
+    }
+
+    /// Runs the rows that batches put on a queue, with the grants and secrets of these settings. Once `stop` completes,
+    /// it finishes the rows in hand and returns. The future is not `Send`.
+    #[cfg(feature = "nats")]
+    pub async fn run_worker(
+        &self,
+        options: batch::WorkerOptions,
+        on_event: impl FnMut(batch::BatchEvent<'_>) + Send + 'static,
+        stop: impl Future<Output = ()> + Send + 'static,
+    ) -> Result<()> {
+        batch::run_worker(self, options, on_event, stop).await
+    }
+}
+
+impl SessionSource for Wend {
+    fn new_session(&self, folder: Option<PathBuf>) -> wend_session::Session {
+        folder.map_or_else(|| self.session(), |folder| self.session_in(folder)).core
+    }
+
+    fn run_flow<'a>(
+        &'a self,
+        session: &'a mut wend_session::Session,
+        flow: &'a Flow,
+        run: Run,
+    ) -> BoxFuture<'a, Outcome> {
+        Box::pin(async {
+            wend_flow::run_flow(session, &mut ModelAssistant::new(&mut self.agent_context()), flow, run).await
+        })
+    }
+
+    fn secret_names(&self) -> Vec<&str> {
+        self.settings.vault.names().collect()
     }
 }

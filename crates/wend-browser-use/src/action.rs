@@ -47,7 +47,7 @@ impl Action {
         (1..).zip(&list).map(read).collect()
     }
 
-    /// Its key, such as `click`. An alias has been replaced.
+    /// The action's key, such as `click`. An alias has been replaced.
     pub fn name(&self) -> &'static str {
         self.signature.view.name
     }
@@ -63,11 +63,8 @@ impl Action {
             return Err(r#"each action is an object with one key, such as {"click": {"index": 3}}"#.into());
         };
         let signature = Signature::find(name).ok_or_else(|| {
-            format!(
-                "there is no action {}{}",
-                shown(name),
-                suggestion(name, ACTIONS.iter().map(|action| action.view.name))
-            )
+            let hint = suggestion(name, ACTIONS.iter().map(|action| action.view.name));
+            format!("there is no action {}{hint}", shown(name))
         })?;
         let given = object(parameters, &signature.accepted()).map_err(|problem| format!("{name}: {problem}"))?;
         let is_missing = |parameter: &&Parameter| {
@@ -81,10 +78,6 @@ impl Action {
             return Err(format!("{name} needs {AN_ELEMENT}"));
         }
         Ok(Self { signature, given })
-    }
-
-    pub(crate) fn optional(&self, name: &str) -> Option<&str> {
-        self.given[name].as_str().filter(|text| !text.trim().is_empty())
     }
 
     pub(crate) fn text(&self, name: &str) -> &str {
@@ -118,7 +111,7 @@ impl Action {
             .collect()
     }
 
-    /// The objects in it that name an element: itself, or the ends of a drag.
+    /// The objects that name an element: the action's parameters, or the ends of a drag.
     pub(crate) fn places_mut(&mut self) -> Vec<&mut Value> {
         if self.signature.target().is_some() {
             return vec![&mut self.given];
@@ -177,7 +170,7 @@ fn object(json: &Value, known: &[Parameter]) -> Parsed<Value> {
     Ok(read.into())
 }
 
-/// Takes the slips that have only one meaning, such as `"12"` or `"@e12"` for 12.
+/// Reads a value in its declared type, and accepts unambiguous slips such as `"12"` or `"@e12"` for 12.
 fn typed(value: &Value, Parameter { name, kind, .. }: &Parameter) -> Parsed<Value> {
     match kind {
         Kind::Condition => object(value, &*CONDITIONS).map_err(|problem| format!("{name}: {problem}")),

@@ -16,7 +16,7 @@ use crate::{Action, ActionResult, Judgement, PageState};
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct History {
-    /// In order. Initial actions are step 0.
+    /// The steps, in order. Initial actions are step 0.
     pub items: Vec<HistoryItem>,
     /// What all the calls to models took.
     #[serde(default, deserialize_with = "null_as_default")]
@@ -27,7 +27,7 @@ pub struct History {
     /// How many summaries have been made.
     #[serde(default)]
     pub compaction_count: usize,
-    /// The step after which the latest was made.
+    /// The step after which the latest summary was made.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_compaction_step: Option<usize>,
 }
@@ -43,11 +43,11 @@ pub struct HistoryItem {
     /// None if the model gave no answer that could be used.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model_output: Option<ModelOutput>,
-    /// One for each action that ran.
+    /// A result for each action that ran.
     pub result: Vec<ActionResult>,
     /// The page that the model acted on.
     pub state: PageState,
-    /// When it happened.
+    /// When the step happened.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub metadata: Option<StepTimes>,
 }
@@ -56,10 +56,10 @@ pub struct HistoryItem {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ModelOutput {
-    /// Its thoughts.
+    /// The model's thoughts.
     #[serde(default)]
     pub current_state: Thoughts,
-    /// The item of the plan that it says it is at, from 0.
+    /// The item of the plan that the model says it is at, from 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub current_plan_item: Option<usize>,
     /// A new plan.
@@ -74,13 +74,13 @@ pub struct ModelOutput {
 #[serde(default)]
 #[non_exhaustive]
 pub struct Thoughts {
-    /// Its reasoning, which it is not shown again.
+    /// The model's reasoning, which it is not shown again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub thinking: Option<String>,
     /// Whether the step before worked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub evaluation_previous_goal: Option<String>,
-    /// What it wants to keep.
+    /// What the model wants to remember.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub memory: Option<String>,
     /// What the actions are for.
@@ -94,9 +94,9 @@ pub struct Thoughts {
 pub struct StepTimes {
     /// When the step began.
     pub step_start_time: f64,
-    /// When it ended.
+    /// When the step ended.
     pub step_end_time: f64,
-    /// Its number.
+    /// The step's number.
     pub step_number: usize,
     /// How long the step before it took.
     #[serde(default)]
@@ -114,7 +114,7 @@ pub struct UsageSummary {
     pub total_prompt_cost: f64,
     /// The input that a provider's cache served.
     pub total_prompt_cached_tokens: u64,
-    /// What that cost.
+    /// What the cached input cost.
     pub total_prompt_cached_cost: f64,
     /// Output, with reasoning.
     pub total_completion_tokens: u64,
@@ -124,11 +124,11 @@ pub struct UsageSummary {
     pub total_reasoning_tokens: u64,
     /// Input and output.
     pub total_tokens: u64,
-    /// What they cost.
+    /// What input and output cost together.
     pub total_cost: f64,
     /// How many calls were answered.
     pub entry_count: u64,
-    /// The same for each model.
+    /// The usage of each model.
     pub by_model: BTreeMap<String, ModelUsage>,
 }
 
@@ -137,19 +137,19 @@ pub struct UsageSummary {
 #[serde(default)]
 #[non_exhaustive]
 pub struct ModelUsage {
-    /// Its name.
+    /// The model's name.
     pub model: String,
-    /// Input.
+    /// Input tokens.
     pub prompt_tokens: u64,
-    /// Output.
+    /// Output tokens.
     pub completion_tokens: u64,
-    /// Both.
+    /// Input and output tokens.
     pub total_tokens: u64,
-    /// In dollars.
+    /// The cost in dollars.
     pub cost: f64,
-    /// How many calls it answered.
+    /// How many calls the model answered.
     pub invocations: u64,
-    /// Tokens for each of them.
+    /// The mean number of tokens in a call.
     pub average_tokens_per_invocation: f64,
 }
 
@@ -159,9 +159,9 @@ pub struct ModelUsage {
 pub struct ActionRecord<'a> {
     /// The action.
     pub action: &'a Action,
-    /// None if it did not run.
+    /// The result, or `None` if the action did not run.
     pub result: Option<&'a ActionResult>,
-    /// Its element's entry in the state's `selector_map`.
+    /// The element's entry in the state's `selector_map`.
     pub interacted_element: Option<Value>,
 }
 
@@ -178,7 +178,7 @@ impl HistoryItem {
         records.collect()
     }
 
-    /// The first error among its results.
+    /// The first error among the step's results.
     pub fn error(&self) -> Option<&str> {
         self.result.iter().find_map(|result| result.error.as_deref())
     }
@@ -251,7 +251,7 @@ impl History {
         self.items.iter().flat_map(HistoryItem::actions)
     }
 
-    /// Those of them with this name.
+    /// The actions of all steps that have this name.
     pub fn actions_named(&self, name: &str) -> impl Iterator<Item = ActionRecord<'_>> {
         self.actions().filter(move |record| record.action.name() == name)
     }

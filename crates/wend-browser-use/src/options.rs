@@ -40,18 +40,20 @@ pub struct Api {
 }
 
 impl AgentSettings {
-    /// Why the action may not be used at all, if that is so.
-    pub fn admits(&self, action: &Action, options: &Options) -> Result<(), String> {
-        let name = action.name();
-        if action.signature.view.offer == Offer::WithApi && !self.api.is_enabled {
-            return Err(format!("{name} is not available without --enable-api-actions"));
-        }
-        if options.excludes(name) { Err(format!("{name} is not available: it has been excluded")) } else { Ok(()) }
+    /// Fails with the reason if one of `actions` may not be used at all.
+    pub fn admits<'a>(&self, actions: impl IntoIterator<Item = &'a Action>, options: &Options) -> Result<(), String> {
+        actions.into_iter().try_for_each(|action| match action.name() {
+            name if action.signature.view.offer == Offer::WithApi && !self.api.is_enabled => {
+                Err(format!("{name} is not available without --enable-api-actions"))
+            }
+            name if options.excludes(name) => Err(format!("{name} is not available: it has been excluded")),
+            _ => Ok(()),
+        })
     }
 
-    /// The operator's choices, over those of a command or a checkpoint.
-    pub fn options(&self, under: &[&Value]) -> Result<Options, Error> {
-        Options::from_layers(under.iter().copied().chain([&self.chosen])).map_err(Error::input)
+    /// The operator's choices, over the `defaults` of a command or a checkpoint.
+    pub fn options(&self, defaults: &Value) -> Result<Options, Error> {
+        Options::from_layers([defaults, &self.chosen]).map_err(Error::input)
     }
 }
 
@@ -62,7 +64,7 @@ pub struct Options {
     pub max_steps: NonZeroUsize,
     pub max_failures: NonZeroUsize,
     pub max_actions_per_step: NonZeroUsize,
-    /// By default it depends on the provider.
+    /// The default timeout depends on the provider.
     pub step_timeout_seconds: Option<f64>,
     pub action_timeout_seconds: f64,
     pub wait_between_actions_seconds: f64,
@@ -263,14 +265,14 @@ impl Default for Compaction {
 }
 
 impl Compaction {
-    /// In characters.
+    /// The size of history, in characters, at which compaction begins.
     pub fn trigger(&self) -> usize {
         let from_tokens = self.trigger_token_count.map(|tokens| (tokens as f64 * self.chars_per_token) as usize);
         self.trigger_char_count.or(from_tokens).unwrap_or(40_000)
     }
 }
 
-/// An object of these turns the planner on, unless it says otherwise.
+/// The planner's options. Giving them turns the planner on, unless `enabled` is false.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Planner {

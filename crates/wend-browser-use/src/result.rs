@@ -13,10 +13,10 @@ pub struct ActionResult {
     /// What was done or read. Later lines say what changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub extracted_content: Option<String>,
-    /// Why it did not happen.
+    /// Why the action failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// What later prompts keep of it.
+    /// What later prompts keep of the result.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub long_term_memory: Option<String>,
     /// The content is shown in the next prompt alone.
@@ -31,7 +31,7 @@ pub struct ActionResult {
     /// What the judge made of that claim.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judgement: Option<Judgement>,
-    /// The paths of the files that it hands over.
+    /// The paths of the files that the action hands over.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<String>,
     /// Pictures for the next prompt.
@@ -48,7 +48,7 @@ pub struct ActionResult {
 pub struct ResultImage {
     /// The file's name.
     pub name: String,
-    /// Its bytes, in base64.
+    /// The file's bytes, in base64.
     pub data: String,
 }
 
@@ -61,10 +61,10 @@ pub struct Judgement {
     pub reasoning: Option<String>,
     /// Whether the task was done.
     pub verdict: bool,
-    /// Why not.
+    /// Why the task was not done.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure_reason: Option<String>,
-    /// Nobody could have done it.
+    /// Nobody could have done the task.
     #[serde(default)]
     pub impossible_task: bool,
     /// A CAPTCHA stood in the way.
@@ -95,17 +95,17 @@ impl ActionResult {
         self.metadata.get("outcome").is_some_and(|outcome| outcome == "refused")
     }
 
-    pub(crate) fn saying(text: impl Into<String>) -> Self {
+    pub(crate) fn text(text: impl Into<String>) -> Self {
         let text = text.into();
-        Self::remembered(text.clone(), text)
+        Self::with_memory(text.clone(), text)
     }
 
-    pub(crate) fn remembered(content: String, memory: String) -> Self {
+    pub(crate) fn with_memory(content: String, memory: String) -> Self {
         Self { extracted_content: Some(content), long_term_memory: Some(memory), ..Self::default() }
     }
 
     pub(crate) fn shown_once(content: String, memory: String) -> Self {
-        Self { include_extracted_content_only_once: true, ..Self::remembered(content, memory) }
+        Self { include_extracted_content_only_once: true, ..Self::with_memory(content, memory) }
     }
 
     /// The result of an action that ended with `error`.

@@ -31,7 +31,7 @@ pub enum Contract {
 }
 
 impl Contract {
-    /// It admits all that browser-use-rs's own does, and what wend adds.
+    /// The format's schema, which admits all that browser-use-rs's own does, and what wend adds.
     pub fn schema(self) -> Value {
         let name = match self {
             Self::Action => ACTION,

@@ -9,7 +9,7 @@ use wend_session::{TraceFormat, trajectory};
 
 use crate::state::dom_state;
 
-const LAST_LOOK_TIMEOUT: Duration = Duration::from_secs(3);
+const LAST_STATE_TIMEOUT: Duration = Duration::from_secs(3);
 const SECURITY_EVENTS: [&str; 5] =
     ["navigation_blocked", "popup_closed", "popup_close_failed", "current_target_reset", "current_target_reset_failed"];
 
@@ -19,7 +19,7 @@ impl TraceFormat for Trace {
     fn last_page<'a>(&self, context: &'a Context) -> BoxFuture<'a, Value> {
         Box::pin(async {
             let ids = context.ids();
-            let state = tokio::time::timeout(LAST_LOOK_TIMEOUT, dom_state(context)).await.ok().and_then(Result::ok);
+            let state = tokio::time::timeout(LAST_STATE_TIMEOUT, dom_state(context)).await.ok().and_then(Result::ok);
             json!({ "current_page": ids, "last_dom_state": state })
         })
     }

@@ -7,8 +7,7 @@ use wend_core::report::Failure;
 use wend_session::error::Result;
 use wend_session::trajectory;
 
-use super::episode::{Episode, LAST_PICTURE, Miss};
-use super::story::Story;
+use super::episode::{Episode, LAST_PICTURE, Miss, TrajectorySummary};
 use super::{plan, write_json};
 
 const CATEGORIES: [&str; 9] = [
@@ -24,12 +23,12 @@ const CATEGORIES: [&str; 9] = [
 ];
 
 /// What was wrong with the latest step, if anything.
-fn stumble(story: &Story) -> Option<&'static str> {
-    let route = story.route();
+fn step_category(steps: &TrajectorySummary) -> Option<&'static str> {
+    let route = steps.route();
     let missed = !route.is_null() && (route["element"].is_null() || route["route"] == "vision");
-    let mut checks = story.last["verifications"].as_array().into_iter().flatten();
-    let unmet = story.last["failure"] == json!(Failure::Unmet) && checks.any(|check| check["passed"] == false);
-    Some(match story.last["outcome"].as_str()? {
+    let mut checks = steps.last["verifications"].as_array().into_iter().flatten();
+    let unmet = steps.last["failure"] == json!(Failure::Unmet) && checks.any(|check| check["passed"] == false);
+    Some(match steps.last["outcome"].as_str()? {
         "ok" => return None,
         "refused" => "refusal",
         _ if missed => "grounding",
@@ -40,7 +39,7 @@ fn stumble(story: &Story) -> Option<&'static str> {
 }
 
 /// The first rule that applies. docs/evaluation.md lists them.
-fn category(episode: &Episode, story: &Story) -> &'static str {
+fn category(episode: &Episode, steps: &TrajectorySummary) -> &'static str {
     match (episode.ending.as_deref().unwrap_or_default(), episode.miss) {
         ("provider" | "model_timeout", _) => "provider",
         ("invalid_output", _) => "model_output",
@@ -48,7 +47,7 @@ fn category(episode: &Episode, story: &Story) -> &'static str {
         ("step_limit" | "step_timeout", _) => "budget",
         ("loop", _) | (_, Some(Miss::Left)) => "planning",
         ("stopped", Some(Miss::Answer)) => "wrong_answer",
-        (ending, miss) => stumble(story).unwrap_or(match miss {
+        (ending, miss) => step_category(steps).unwrap_or(match miss {
             _ if !matches!(ending, "done" | "stopped") => "execution",
             _ if episode.claimed != Some(true) => "planning",
             Some(Miss::Answer) => "wrong_answer",
@@ -57,22 +56,22 @@ fn category(episode: &Episode, story: &Story) -> &'static str {
     }
 }
 
-/// Writes the atlas of the run in `folder`, and gives it.
+/// Writes and returns the atlas of the run in `folder`.
 pub fn atlas(folder: &Path) -> Result<Value> {
     let (config, episodes) = (plan::read_config(folder)?, Episode::read_all(folder)?);
     let failure = |episode: &Episode| {
-        let story = Story::read(&folder.join(&episode.directory));
+        let steps = TrajectorySummary::read(&folder.join(&episode.directory));
         let file = |name| Some(format!("{}/{name}", episode.directory)).filter(|path| folder.join(path).is_file());
-        let cause = story.error.as_deref().filter(|_| episode.ending.as_deref() != Some("stopped"));
-        let stumbled = story.last["error"].as_str().filter(|error| !cause.is_some_and(|cause| cause.contains(error)));
-        let mut reasons: Vec<_> = [episode.reason.as_deref(), cause, stumbled].into_iter().flatten().collect();
+        let cause = steps.error.as_deref().filter(|_| episode.ending.as_deref() != Some("stopped"));
+        let step_error = steps.last["error"].as_str().filter(|error| !cause.is_some_and(|cause| cause.contains(error)));
+        let mut reasons: Vec<_> = [episode.reason.as_deref(), cause, step_error].into_iter().flatten().collect();
         reasons.dedup();
         json!({
             "id": episode.id,
-            "category": category(episode, &story),
-            "step": story.last["number"],
+            "category": category(episode, &steps),
+            "step": steps.last["number"],
             "reason": reasons.join("\n"),
-            "route": story.route()["route"],
+            "route": steps.route()["route"],
             "trajectory": file(trajectory::FILE),
             "screenshot": file(LAST_PICTURE),
         })

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use wend_core::usage::Usage;
 use wend_session::error::{Error, Result};
 use wend_session::folder::read_text_within;
+use wend_session::trajectory::Entries;
 
 pub const FILE: &str = "results.jsonl";
 pub const LAST_PICTURE: &str = "final.png";
@@ -54,7 +55,7 @@ pub struct Episode {
     pub usage: Usage,
     pub cost: Option<f64>,
     pub routes: Routes,
-    /// Relative to the run's folder.
+    /// The episode's folder, relative to the run's.
     pub directory: String,
     /// What only this suite has.
     #[serde(skip_serializing_if = "Map::is_empty")]
@@ -85,5 +86,47 @@ impl Episode {
             if is_within { Ok(episode) } else { Err(damaged(number, "its directory is outside the run".into())) }
         };
         lines.map(read).collect()
+    }
+}
+
+/// What an episode's trajectory says of it.
+#[derive(Default)]
+pub struct TrajectorySummary {
+    /// The calls to the main model.
+    pub turns: usize,
+    pub routes: Routes,
+    /// The latest step.
+    pub last: Value,
+    /// Why the agent's run did not succeed.
+    pub error: Option<String>,
+}
+
+impl TrajectorySummary {
+    /// The steps after the agent's end are the scoring's own. A damaged line is passed over.
+    pub fn read(folder: &Path) -> Self {
+        let mut summary = Self::default();
+        for line in Entries::open(folder).into_iter().flatten().flatten() {
+            match line["type"].as_str() {
+                Some("model") if line["role"] == "main" => summary.turns += 1,
+                Some("step") => {
+                    for route in line["routes"].as_array().into_iter().flatten() {
+                        match route["route"].as_str() {
+                            Some("tree") => summary.routes.tree += 1,
+                            Some("vision") => summary.routes.vision += 1,
+                            _ => summary.routes.direct += 1,
+                        }
+                    }
+                    summary.last = line;
+                }
+                Some("end") => return Self { error: line["error"].as_str().map(Into::into), ..summary },
+                _ => {}
+            }
+        }
+        summary
+    }
+
+    /// The route of the latest step's last target.
+    pub fn route(&self) -> &Value {
+        self.last["routes"].as_array().and_then(|routes| routes.last()).unwrap_or(&Value::Null)
     }
 }

@@ -3,13 +3,12 @@
 mod atlas;
 mod atlas_page;
 mod episode;
+mod harness;
 mod miniwob;
 mod plan;
 mod puzzles;
-mod story;
 mod summary;
 mod tasks;
-mod trial;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -32,7 +31,7 @@ pub struct EvalOptions {
     pub register: Option<PathBuf>,
     /// The command line, for the record.
     pub arguments: Vec<String>,
-    /// Hears of each episode.
+    /// Prints a line of progress.
     pub say: fn(&str),
     /// Ends the run. The episode that it cuts off is not counted.
     pub stop: std::pin::Pin<Box<dyn Future<Output = ()>>>,
@@ -51,6 +50,14 @@ fn append_line(path: &Path, json: &Value) -> Result<()> {
 
 fn sha256(bytes: &[u8]) -> String {
     ring::digest::digest(&ring::digest::SHA256, bytes).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The members of the object `base`, and then those of `more`.
+fn merged(mut base: Value, more: &Value) -> Value {
+    for (key, value) in more.as_object().into_iter().flatten() {
+        base[key] = value.clone();
+    }
+    base
 }
 
 /// Any text as one part of a path.

@@ -61,7 +61,7 @@ pub fn register(path: &Path, plan: &Value) -> Result<()> {
 }
 
 /// The record of a registration that agrees with `plan`.
-pub fn hold_to(path: &Path, plan: &Value) -> Result<Value> {
+pub fn check_registration(path: &Path, plan: &Value) -> Result<Value> {
     let registered = read_json(path, "wend-prereg")?;
     match differences(&registered["plan"], plan, "").join("\n") {
         lines if lines.is_empty() => {

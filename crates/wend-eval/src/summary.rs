@@ -12,7 +12,7 @@ use super::episode::Episode;
 pub struct Summary {
     /// The run's folder.
     pub folder: PathBuf,
-    /// It was stopped before its last episode.
+    /// The run was stopped before its last episode.
     pub is_cut_short: bool,
     pub(super) episodes: Vec<Episode>,
 }
@@ -47,7 +47,9 @@ impl Summary {
     /// The totals, and the same for each group.
     pub fn to_json(&self) -> Value {
         let mut groups = std::collections::BTreeMap::<_, Vec<_>>::new();
-        self.episodes.iter().for_each(|episode| groups.entry(&episode.group).or_default().push(episode));
+        for episode in &self.episodes {
+            groups.entry(&episode.group).or_default().push(episode);
+        }
         let mut json = totals(&self.episodes.iter().collect::<Vec<_>>());
         json["groups"] = groups.into_iter().map(|(name, episodes)| (name.clone(), totals(&episodes))).collect();
         json
@@ -68,11 +70,8 @@ impl Display for Summary {
         }
         writeln!(f, "\n95% interval: {} to {}", percent(&all["interval_95"][0]), percent(&all["interval_95"][1]))?;
         let [direct, tree, vision] = ["direct", "tree", "vision"].map(|way| percent(&all["routes"][way]));
-        writeln!(
-            f,
-            "Of {} targets, {direct} went directly, {tree} by the tree and {vision} by vision",
-            all["targets"]
-        )?;
+        let targets = &all["targets"];
+        writeln!(f, "Of {targets} targets, {direct} went directly, {tree} by the tree and {vision} by vision")?;
         all["cost"].as_f64().map_or(Ok(()), |cost| writeln!(f, "Cost: ${cost:.4}"))
     }
 }

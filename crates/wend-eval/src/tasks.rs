@@ -18,7 +18,7 @@ use wend_session::error::{Error, Result};
 use wend_session::folder::read_text_within;
 
 use super::episode::Miss;
-use super::trial::{Outline, Trial, open_episode};
+use super::harness::{Harness, RunSpec, open_episode};
 use super::{EvalOptions, Summary, sha256};
 
 const MAX_SUITE_BYTES: usize = 64 << 20;
@@ -37,7 +37,7 @@ pub enum Route {
 
 /// A run of a suite of tasks.
 pub struct Tasks {
-    /// JSON Lines.
+    /// The file of tasks, in JSON Lines.
     pub suite: PathBuf,
     /// The run's folder.
     pub out: Option<PathBuf>,
@@ -68,7 +68,7 @@ struct Task {
     id: String,
     url: Url,
     goal: String,
-    /// Any of these is right.
+    /// Any of these answers is right.
     answers: Vec<String>,
     conditions: Vec<Condition>,
 }
@@ -131,13 +131,13 @@ fn read_suite(path: &Path) -> Result<(Vec<Task>, String)> {
     if tasks.is_empty() {
         return Err(Error::input(format!("{} holds no task", path.display())));
     }
-    // The same on a machine that checks the file out with other line endings.
+    // The hash must be the same on a machine that checks the file out with other line endings.
     let content: String = lines.iter().map(|(_, line)| format!("{line}\n")).collect();
     Ok((tasks, sha256(content.as_bytes())))
 }
 
 impl Tasks {
-    /// `None` if it was only registered.
+    /// Runs the suite. Returns `None` if the run was only registered.
     pub async fn run(self, mut settings: Settings, options: EvalOptions) -> Result<Option<Summary>> {
         let (tasks, hash) = read_suite(&self.suite)?;
         if self.route == Route::Tree {
@@ -146,39 +146,41 @@ impl Tasks {
         let defaults = json!({ "max_steps": 50, "use_vision": "auto", "use_judge": false });
         let is_blind = benchmark::options(&settings, &defaults)?.use_vision == wend_browser_use::options::Vision::Never;
         let by_sight = self.route == Route::Vision;
-        let mut trial = Trial::new(settings, defaults, options.say, |client| client.goes_by_sight = by_sight).await?;
-        if by_sight && (is_blind || !trial.client.can_ground()) {
+        let mut harness = Harness::new(settings, defaults, options.say, by_sight).await?;
+        if by_sight && (is_blind || !harness.client.can_ground()) {
             return Err(Error::input("--route vision needs vision, and a --grounding-model that reads images"));
         }
         let route = format!("{:?}", self.route).to_lowercase();
         let suite = json!({ "name": "tasks", "sha256": hash, "success": SUCCESS, "route": route });
-        if !trial.begin(&Outline::new(&trial.wend, self.out, suite, json!({ "repeats": self.repeats })), &options)? {
+        if !harness
+            .begin(&RunSpec::new(&harness.wend, self.out, suite, json!({ "repeats": self.repeats })), &options)?
+        {
             return Ok(None);
         }
-        let work = async |trial: &mut Trial| {
+        let work = async |harness: &mut Harness| {
             for (repeat, task) in (1..=self.repeats).flat_map(|repeat| tasks.iter().map(move |task| (repeat, task))) {
                 let id = if repeat == 1 { task.id.clone() } else { format!("{}#{repeat}", task.id) };
-                if !trial.has_played(&id) {
-                    play(trial, task, &id).await?;
+                if !harness.has_played(&id) {
+                    play(harness, task, &id).await?;
                 }
             }
             Ok(())
         };
-        trial.run(options, work).await.map(Some)
+        harness.run(options, work).await.map(Some)
     }
 }
 
-async fn play(trial: &mut Trial, task: &Task, id: &str) -> Result<()> {
-    let mut episode = trial.episode("tasks", id, &task.id);
-    let mut session = trial.session(&episode);
+async fn play(harness: &mut Harness, task: &Task, id: &str) -> Result<()> {
+    let mut episode = harness.episode("tasks", id, &task.id);
+    let mut session = harness.session(&episode);
     let mut miss = open_episode(core(&mut session), &task.url).await?.err();
     if miss.is_none() {
-        let players = (&mut trial.agent(&task.goal), &mut session, Run::new());
-        trial.play(players, &mut episode, std::future::pending()).await?;
+        let players = (&mut harness.agent(&task.goal), &mut session, Run::new());
+        harness.play(players, &mut episode, std::future::pending()).await?;
         miss = task.check(&mut session, episode.answer.as_deref()).await;
     }
     // A page that happens to be as expected is no success for a model that never answered.
     let is_unserved = episode.ending.as_deref() == Some("provider");
     episode.score(miss.or(is_unserved.then(|| (Miss::NoSubmission, "the provider failed".into()))));
-    trial.record(&mut session, episode).await
+    harness.record(&mut session, episode).await
 }

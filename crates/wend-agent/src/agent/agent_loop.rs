@@ -2,26 +2,54 @@
 
 use std::path::Path;
 
-use serde_json::Value;
-use wend_browser_use::actions::{DialogRule, Helpers};
+use wend_browser_use::actions::DialogRule;
 use wend_browser_use::history::{ModelOutput, push_item};
 use wend_browser_use::options::{Options, Vision, duration};
 use wend_browser_use::{Action, ActionResult, PageState};
 use wend_core::policy::{Category, NamedBy};
 use wend_flow::{BoxError, Ending};
 use wend_llm::Part;
-use wend_session::error::{Error, Result};
+use wend_session::error::{Error, ErrorKind, Result};
 use wend_session::trajectory::Entry;
-use wend_session::{Session, StepRunner, address};
+use wend_session::{StepRunner, address};
 
-use super::client::{ModelClient, Purpose};
-use super::ending::End;
-use super::loops::Loops;
-use super::system_prompt::{Capabilities, SystemPrompt};
-use super::{Agent, check_task, images};
+use super::client::{ModelClient, Purpose, samples};
+use super::loop_detector::LoopDetector;
+use super::system_prompt::{PromptBuilder, SystemPrompt};
+use super::usage::TurnInput;
+use super::{Agent, check_task};
 use crate::context::AgentContext;
 
+const REOPENED: &str =
+    "The run has been resumed in a new browser. What was typed but not sent is gone, and you may be signed out";
+
 pub type LoopResult<T> = std::result::Result<T, End>;
+
+/// An ending other than success.
+#[derive(Debug, Clone)]
+pub struct End {
+    pub ending: Ending,
+    pub error: Error,
+}
+
+impl End {
+    pub fn new(ending: Ending, message: impl Into<String>) -> Self {
+        Self { ending, error: Error::failed(message) }
+    }
+
+    /// An ending that `failure` led to. The ending is a refusal if the failure was one.
+    pub fn after(ending: Ending, message: &str, failure: Option<&End>) -> Self {
+        let Some(End { error, .. }) = failure else { return Self::new(ending, message) };
+        let kind = if error.kind() == ErrorKind::Refused { ErrorKind::Refused } else { ErrorKind::Failed };
+        Self { ending, error: Error::failed(format!("{message}. The last error: {error}")).with_kind(kind) }
+    }
+}
+
+impl From<Error> for End {
+    fn from(error: Error) -> Self {
+        Self { ending: if error.cause().is_some() { Ending::Browser } else { Ending::Storage }, error }
+    }
+}
 
 /// Why a turn is the last, in which the model can only finish.
 pub enum LastTurn {
@@ -32,12 +60,12 @@ pub enum LastTurn {
 /// How a turn went.
 pub enum TurnOutcome {
     Acted,
-    /// With the ending that it would give if it were one failure too many.
+    /// Holds the run's ending, should this failure be one too many.
     Failed(End),
     Done {
         success: bool,
     },
-    /// A pause, a stop or a follow-up came before anything was done, so it does not count.
+    /// A pause, a stop or a follow-up came before anything was done, so the turn does not count.
     Withdrawn,
 }
 
@@ -50,14 +78,14 @@ pub struct AgentLoop<'a, 's> {
     pub checkpoint: Option<&'a Path>,
     pub system_prompt: SystemPrompt,
     pub samples: Vec<Part>,
-    pub loops: Loops,
+    pub loop_detector: LoopDetector,
     /// The turns of this run that count against its budget.
     pub turns: usize,
     /// The latest turns, while they have all failed.
     pub failures: Vec<End>,
     pub dropped_actions: usize,
     /// How often the prompt's limits have been halved to fit the model's context.
-    pub squeeze: usize,
+    pub halvings: usize,
     pub last_compaction_try: usize,
 }
 
@@ -69,44 +97,45 @@ pub fn callback_failed(error: BoxError) -> End {
     End::new(Ending::Callback, format!("a callback failed: {error}"))
 }
 
-impl<'a, 's> AgentLoop<'a, 's> {
-    pub fn new(
-        agent: &'a mut Agent,
-        runner: &'a mut StepRunner<'s>,
-        context: &'a mut AgentContext,
-        client: &'a ModelClient,
-        options: &'a Options,
-        checkpoint: Option<&'a Path>,
-    ) -> Result<Self> {
-        let (settings, sees) = (&context.settings, client.sees(Purpose::Main));
-        let means = Capabilities {
-            script: settings.policy.may_allow(Category::Script),
-            dialogs: agent.dialog_rule(options) == DialogRule::Leave,
-            api: settings.agent.api.is_enabled,
-            vision_on_demand: sees && options.use_vision == Vision::Auto,
-            coordinates: sees && options.use_vision != Vision::Never,
+impl Agent {
+    /// Runs the loop to its end. The outer error is a mistake in the settings.
+    pub(super) async fn run_loop(
+        &mut self,
+        runner: &mut StepRunner<'_>,
+        context: &mut AgentContext,
+        client: &ModelClient,
+        checkpoint: Option<&Path>,
+    ) -> Result<LoopResult<()>> {
+        let options = &context.settings.agent.options(&self.defaults)?;
+        let prompt = PromptBuilder {
+            options,
+            may_script: context.settings.policy.may_allow(Category::Script),
+            has_api: context.settings.agent.api.is_enabled,
+            answers_dialogs: self.dialog_rule(options) == DialogRule::Leave,
+            takes_images: client.sees(Purpose::Main),
         };
-        let system_prompt = SystemPrompt::new(options, means);
-        let (samples, loops, failures) = (images::samples(options)?, Loops::default(), Vec::new());
-        Ok(Self {
-            agent,
+        let mut agent_loop = AgentLoop {
+            agent: self,
             runner,
             context,
             client,
             options,
             checkpoint,
-            system_prompt,
-            samples,
-            loops,
-            failures,
+            system_prompt: prompt.build(),
+            samples: samples(options)?,
+            loop_detector: LoopDetector::default(),
+            failures: Vec::new(),
             turns: 0,
             dropped_actions: 0,
-            squeeze: 0,
+            halvings: 0,
             last_compaction_try: 0,
-        })
+        };
+        Ok(Box::pin(agent_loop.run()).await)
     }
+}
 
-    /// That of the step that is next.
+impl AgentLoop<'_, '_> {
+    /// The number of the next step.
     pub fn number(&self) -> usize {
         self.agent.memory.last_step().saturating_add(1)
     }
@@ -116,21 +145,21 @@ impl<'a, 's> AgentLoop<'a, 's> {
     }
 
     pub async fn run(&mut self) -> LoopResult<()> {
-        self.heed().await?;
+        self.apply_signals().await?;
         if self.agent.is_finished {
             return Ok(());
         }
         self.begin().await?;
         let (max_steps, max_failures) = (self.options.max_steps.get(), self.options.max_failures.get());
         loop {
-            self.heed().await?;
+            self.apply_signals().await?;
             let last = match self.failures.len() >= max_failures {
                 true if !self.options.final_response_after_failure => return Err(self.gave_up()),
                 true => Some(LastTurn::GaveUp),
                 false => (self.turns + 1 >= max_steps).then_some(LastTurn::OutOfSteps),
             };
             let turned = self.timed_turn(last.as_ref()).await;
-            self.account(None)?;
+            self.record_calls(TurnInput::default())?;
             self.save()?;
             let out_of_steps = format!("the goal was not reached in {max_steps} steps. Raise --max-steps");
             match (turned, last) {
@@ -152,7 +181,7 @@ impl<'a, 's> AgentLoop<'a, 's> {
                 (Ok(TurnOutcome::Failed(failure)), None) => self.failures.push(failure),
             }
             self.turns += 1;
-            if self.loops.is_stuck(self.options.loop_detection_window) {
+            if self.loop_detector.is_stuck(self.options.loop_detection_window) {
                 let message = "the model keeps repeating the same step on the same page";
                 return Err(End::after(Ending::Loop, message, self.failures.last()));
             }
@@ -165,23 +194,22 @@ impl<'a, 's> AgentLoop<'a, 's> {
         End::after(last.map_or(Ending::TooManyFailures, |failure| failure.ending), &message, last)
     }
 
-    /// Takes in whatever has been asked of the agent from outside.
-    pub async fn heed(&mut self) -> LoopResult<()> {
+    /// Takes in follow-up tasks, and ends the run at a pause or a stop.
+    pub async fn apply_signals(&mut self) -> LoopResult<()> {
         for task in self.agent.control.take_follow_ups() {
             check_task(&task).map_err(|error| End { ending: Ending::Stopped, error })?;
             self.runner.session.passwords().add_from_goal(&task);
             self.runner.session.trajectory.append(&Entry::Task { kind: "follow_up", text: &task })?;
             self.agent.tasks.push(task);
-            (self.agent.is_finished, self.turns, self.loops) = (false, 0, Loops::default());
+            (self.agent.is_finished, self.turns, self.loop_detector) = (false, 0, LoopDetector::default());
             self.failures.clear();
         }
-        let unvouched = &self.agent.tasks[self.agent.vouched_for..];
-        for url in unvouched.iter().flat_map(|task| address::mentioned(task)) {
-            self.runner
-                .session
-                .grant_named_start(&url, NamedBy::Goal { folder: wend_session::folder::resolved(Path::new(".")) });
+        let ungranted = &self.agent.tasks[self.agent.granted_tasks..];
+        for url in ungranted.iter().flat_map(|task| address::mentioned(task)) {
+            let folder = wend_session::folder::resolved(Path::new("."));
+            self.runner.session.grant_named_start(&url, NamedBy::Goal { folder });
         }
-        self.agent.vouched_for = self.agent.tasks.len();
+        self.agent.granted_tasks = self.agent.tasks.len();
         self.poll_hooks().await
     }
 
@@ -237,11 +265,10 @@ impl<'a, 's> AgentLoop<'a, 's> {
         if actions.is_empty() {
             return Ok(());
         }
-        let state = PageState::bare(&self.runner.session.redact(&self.runner.session.url()));
         let mut output = ModelOutput::default();
         output.action.clone_from(&actions);
-        self.open_item(0, now(), Some(output), state);
-        // Each is a list of its own, so that one may open the page for the next.
+        self.open_item(0, now(), Some(output), self.bare_state());
+        // Each action is a list of its own, so that one may open the page for the next.
         for (at, action) in actions.iter().enumerate() {
             let numbering = self.context.actions(self.runner).positions(std::slice::from_ref(action), true).await?;
             if let Some(failure) = self.perform(action, at, true, &numbering, None).await?.1 {
@@ -268,8 +295,8 @@ impl<'a, 's> AgentLoop<'a, 's> {
     async fn timed_turn(&mut self, last: Option<&LastTurn>) -> LoopResult<TurnOutcome> {
         let (control, started) = (self.agent.control.clone(), now());
         tokio::select! {
-            tidied = async { self.compact().await?; self.take_notes().await } => tidied?,
-            () = control.news() => return Ok(TurnOutcome::Withdrawn),
+            compacted = async { self.compact().await?; self.take_notes().await } => compacted?,
+            () = control.signalled() => return Ok(TurnOutcome::Withdrawn),
         }
         let limit = self.options.step_timeout_seconds.unwrap_or(if self.client.is_local() { 900.0 } else { 180.0 });
         let number = self.number();
@@ -277,18 +304,11 @@ impl<'a, 's> AgentLoop<'a, 's> {
             Ok(Ok(TurnOutcome::Done { success })) => self.conclude(success).await,
             Ok(turned) => turned,
             Err(_) => {
-                let failure = End::new(
-                    Ending::StepTimeout,
-                    format!("the step was cut off after {limit} s. Raise --step-timeout if it needs longer"),
-                );
+                let message = format!("the step was cut off after {limit} s. Raise --step-timeout if it needs longer");
+                let failure = End::new(Ending::StepTimeout, message);
                 self.runner.record_cancelled();
                 if self.number() == number {
-                    self.open_item(
-                        number,
-                        started,
-                        None,
-                        PageState::bare(&self.runner.session.redact(&self.runner.session.url())),
-                    );
+                    self.open_item(number, started, None, self.bare_state());
                 }
                 self.close_item(Some(&failure.error));
                 Ok(TurnOutcome::Failed(failure))
@@ -303,14 +323,13 @@ impl<'a, 's> AgentLoop<'a, 's> {
         if self.options.use_judge {
             let answer = self.agent.history.final_result().unwrap_or_default().to_owned();
             let viewport = self.runner.session.browser_options().viewport;
-            let (size, control) = ((viewport.width, viewport.height), self.agent.control.clone());
+            let control = self.agent.control.clone();
             let judgement = tokio::select! {
-                judgement = self.judge(&answer, (size.0.into(), size.1.into())) => judgement?,
-                () = control.news() => None,
+                judgement = self.judge(&answer, (viewport.width.into(), viewport.height.into())) => judgement?,
+                () = control.signalled() => None,
             };
-            let done = self.agent.history.items.last_mut().and_then(|item| item.result.last_mut());
-            if let Some(result) = done {
-                result.judgement.clone_from(&judgement);
+            if let Some(result) = self.last_result() {
+                result.judgement = judgement;
             }
         }
         if let Some(hook) = &mut self.agent.hooks.done {
@@ -319,10 +338,12 @@ impl<'a, 's> AgentLoop<'a, 's> {
         Ok(TurnOutcome::Done { success })
     }
 
-    pub fn helpers(&self) -> Helpers<'a> {
-        let can_ground = self.options.use_vision != Vision::Never && self.client.can_ground();
-        let dialogs = self.agent.dialog_rule(self.options);
-        Helpers { sight: can_ground.then_some(self.client), extractor: Some(self.client), to_css: None, dialogs }
+    fn bare_state(&self) -> PageState {
+        PageState::bare(&self.runner.session.redact(&self.runner.session.url()))
+    }
+
+    pub fn last_result(&mut self) -> Option<&mut ActionResult> {
+        self.agent.history.items.last_mut()?.result.last_mut()
     }
 
     /// Begins the record of a step, to which results are added as they come.
@@ -349,64 +370,10 @@ impl<'a, 's> AgentLoop<'a, 's> {
     }
 
     pub fn save(&self) -> Result<()> {
-        self.checkpoint
-            .map_or(Ok(()), |path| self.agent.checkpoint_in(self.runner.session, &self.context.settings)?.save(path))
+        self.agent.save_checkpoint(self.runner.session, &self.context.settings, self.checkpoint)
     }
 
-    /// Enters the latest calls to models in the trajectory and the totals. The main one is shown with what it `saw`.
-    pub fn account(&mut self, saw: Option<Seen<'_>>) -> Result<()> {
-        self.agent.account(self.runner.session, self.client, saw)
+    pub fn record_calls(&mut self, input: TurnInput<'_>) -> Result<()> {
+        self.agent.record_calls(self.runner.session, self.client, input)
     }
-}
-
-const REOPENED: &str =
-    "The run has been resumed in a new browser. What was typed but not sent is gone, and you may be signed out";
-
-/// What the main model was shown, and what was wrong with its answer.
-#[derive(Clone, Copy, Default)]
-pub struct Seen<'a> {
-    pub state: &'a str,
-    pub screenshot: Option<&'a Path>,
-    pub problem: Option<&'a str>,
-}
-
-impl Agent {
-    pub(super) fn account(&mut self, session: &mut Session, client: &ModelClient, saw: Option<Seen<'_>>) -> Result<()> {
-        for call in client.take_calls() {
-            super::usage::add_usage(&mut self.history.usage, &call);
-            self.spent += call.usage;
-            let seen = saw.filter(|_| call.purpose == Purpose::Main).unwrap_or_default();
-            let is_ahead = matches!(call.purpose, Purpose::Main | Purpose::Planner);
-            session.trajectory.append(&Entry::Model {
-                turn: self.memory.last_step().saturating_add(is_ahead.into()),
-                role: call.purpose.name(),
-                model: &call.model,
-                state: seen.state,
-                screenshot: seen.screenshot.and_then(Path::file_name).and_then(|name| name.to_str()),
-                output: call.output.map(without_typed_text).as_ref(),
-                reasoning: call.reasoning.as_deref(),
-                error: call.error.or(seen.problem.map(Into::into)),
-                usage: call.usage,
-                cost: call.cost.map(|cost| cost.input + cost.output),
-                duration_ms: call.duration.as_millis(),
-            })?;
-        }
-        Ok(())
-    }
-}
-
-/// What is typed is recorded with its step, once it is known not to be a password.
-fn without_typed_text(mut output: Value) -> Value {
-    let actions = match output.get_mut("action") {
-        Some(Value::Array(actions)) => actions.as_mut_slice(),
-        lone => lone.map(std::slice::from_mut).unwrap_or_default(),
-    };
-    for action in actions {
-        for typed in ["/input/text", "/send_keys/keys", "/dialog/text"] {
-            if let Some(text) = action.pointer_mut(typed) {
-                *text = "•••".into();
-            }
-        }
-    }
-    output
 }

@@ -8,10 +8,10 @@ use wend_flow::{Assistant, ModelWork};
 use wend_llm::{Part, Question, Schema};
 use wend_session::StepRunner;
 use wend_session::error::{Error, Result};
-use wend_session::trajectory::Entry;
 
 use super::Agent;
 use super::client::{ModelClient, Purpose};
+use super::usage::TurnInput;
 use crate::context::AgentContext;
 use crate::settings::model_error;
 
@@ -50,10 +50,10 @@ impl Assistant for ModelAssistant<'_> {
     ) -> BoxFuture<'a, Result<()>> {
         Box::pin(async {
             let (client, context) = self.connected(runner).await?;
-            let mut agent = Agent { vouched_for: 1, has_begun: true, ..Agent::for_goal(goal, false) };
+            let mut agent = Agent { granted_tasks: 1, has_begun: true, ..Agent::for_goal(goal, false) };
             let first = runner.session.page().await?.ledger(Ledger::input);
-            let (result, earlier) = (agent.pursue(runner, context, client, None).await?, work.cost);
-            let result = agent.wind_up(runner, context, client, None, result, work).await;
+            let (result, earlier) = (agent.run_loop(runner, context, client, None).await?, work.cost);
+            let result = agent.finish(runner, context, client, None, result, work).await;
             (work.cost, work.ending) = (work.cost.map(|cost| cost + earlier.unwrap_or_default()), None);
             runner.evidence.keep_latest_writes(first);
             result
@@ -74,23 +74,10 @@ impl Assistant for ModelAssistant<'_> {
             let question = Question { system: RULES, stable: &[], parts: &parts, schema: Some(&schema) };
             let answer = client.ask(Purpose::Main, &question).await;
             for call in client.take_calls() {
-                let cost = call.cost.map(|cost| cost.input + cost.output);
                 work.usage += call.usage;
-                work.cost = cost.into_iter().chain(work.cost).reduce(|a, b| a + b);
+                work.cost = call.total_cost().into_iter().chain(work.cost).reduce(|a, b| a + b);
                 let turn = runner.session.step_count();
-                runner.session.trajectory.append(&Entry::Model {
-                    turn,
-                    role: "repair",
-                    model: &call.model,
-                    state,
-                    screenshot: None,
-                    output: call.output.as_ref(),
-                    reasoning: call.reasoning.as_deref(),
-                    error: call.error,
-                    usage: call.usage,
-                    cost,
-                    duration_ms: call.duration.as_millis(),
-                })?;
+                call.record(runner.session, turn, "repair", TurnInput { state, ..TurnInput::default() })?;
             }
             let reply = answer.map_err(model_error)?.output.map_err(|error| Error::failed(error.to_string()))?;
             Ok(reply["ref"].as_str().and_then(|text| text.trim().parse().ok()))

@@ -24,10 +24,10 @@ const MAX_BYTES: u64 = 256 << 20;
 
 /// All that an [`Agent`] needs to go on: its task, settings, history and files.
 ///
-/// It holds no secret and no screenshot. Nothing in it grants anything: not its addresses, and not its paths.
+/// A checkpoint holds no secret and no screenshot. Its addresses and paths grant nothing.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Checkpoint {
-    /// browser-use's checkpoints have neither of these.
+    /// browser-use's checkpoints have neither `format` nor `version`.
     #[serde(default)]
     format: Option<String>,
     #[serde(default)]
@@ -84,7 +84,7 @@ impl Checkpoint {
         checkpoint.check().map(|()| checkpoint).map_err(|error| unusable(&error))
     }
 
-    /// Readers see the old file or the new one, never a part.
+    /// Writes the checkpoint atomically.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let json = serde_json::to_vec(self).map_err(|error| Error::failed(error.to_string()))?;
         write_atomically(&std::path::absolute(&path).unwrap_or_else(|_| path.as_ref().into()), &json)
@@ -98,8 +98,12 @@ impl Checkpoint {
 }
 
 impl Agent {
+    pub(super) fn save_checkpoint(&self, session: &Session, settings: &Settings, path: Option<&Path>) -> Result<()> {
+        path.map_or(Ok(()), |path| self.checkpoint_in(session, settings)?.save(path))
+    }
+
     pub(crate) fn checkpoint_in(&self, session: &Session, settings: &Settings) -> Result<Checkpoint> {
-        let (signals, options) = (self.control.signals(), settings.agent.options(&[&self.defaults])?);
+        let (signals, options) = (self.control.signals(), settings.agent.options(&self.defaults)?);
         let mut history = self.history.clone();
         for item in &mut history.items {
             item.state = item.state.clone().with_screenshot(None);
@@ -108,16 +112,13 @@ impl Agent {
         hide_passwords(&mut history, passwords);
         let files = session.files_if_open().map(files::Files::state).or_else(|| self.saved_files.clone());
         let url = Some(session.url()).filter(|url| url != "about:blank").or_else(|| self.reopen.clone());
+        let follow_ups = self.tasks[1..].iter().chain(&signals.follow_ups);
         Ok(Checkpoint {
             format: Some(FORMAT.into()),
             version: VERSION,
             id: self.id.clone(),
             task: session.for_record(&self.tasks[0]),
-            follow_up_tasks: self.tasks[1..]
-                .iter()
-                .chain(&signals.follow_ups)
-                .map(|task| session.for_record(task))
-                .collect(),
+            follow_up_tasks: follow_ups.map(|task| session.for_record(task)).collect(),
             settings: hidden(&session.redact_json(json!(options)), passwords, Use::Work),
             history,
             initial_actions_executed: self.has_begun,
@@ -133,7 +134,7 @@ impl Agent {
     }
 
     /// An agent that goes on from `checkpoint`, on the page that was open, if the policy allows that. The operator's
-    /// settings outrank the checkpoint's. One that was paused or stopped still is, until [`Control::resume`](crate::Control::resume).
+    /// settings outrank the checkpoint's. A paused or stopped agent stays so until [`Control::resume`](crate::Control::resume).
     pub fn resume(checkpoint: Checkpoint) -> Result<Self> {
         checkpoint.check()?;
         let Checkpoint { id, task, follow_up_tasks, settings, history, memory, .. } = checkpoint;
@@ -141,7 +142,7 @@ impl Agent {
         let tasks: Vec<_> = std::iter::once(task).chain(follow_up_tasks).collect();
         let agent = Self {
             id,
-            vouched_for: tasks.len(),
+            granted_tasks: tasks.len(),
             tasks,
             defaults: settings,
             memory: memory.unwrap_or_else(|| Memory::of(&history)),

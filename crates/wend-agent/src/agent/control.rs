@@ -12,7 +12,7 @@ use wend_flow::BoxError;
 #[derive(Debug, Clone, Default)]
 pub(super) struct Signals {
     pub is_paused: bool,
-    /// With the reason.
+    /// Why the agent was stopped, if it was.
     pub stopped: Option<String>,
     pub follow_ups: Vec<String>,
 }
@@ -56,11 +56,11 @@ impl Control {
         self.0.borrow().clone()
     }
 
-    pub(super) fn has_news(&self) -> bool {
+    pub(super) fn has_signal(&self) -> bool {
         self.0.borrow().any()
     }
 
-    pub(super) async fn news(&self) {
+    pub(super) async fn signalled(&self) {
         let _ = self.0.subscribe().wait_for(Signals::any).await;
     }
 
@@ -79,7 +79,7 @@ pub struct Decision {
     pub number: usize,
     /// The page that the model saw.
     pub state: PageState,
-    /// Its answer. An `index` here is still the number of a ref.
+    /// The model's answer. An `index` here is still the number of a ref.
     pub output: Value,
 }
 

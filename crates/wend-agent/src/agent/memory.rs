@@ -75,12 +75,9 @@ fn describe(step: usize, item: &HistoryItem) -> String {
             Some(format!("{name}: {}", one_line(text.as_ref().filter(|text| !text.trim().is_empty())?, MAX_THOUGHT)))
         }));
     }
-    lines.extend(
-        item.result
-            .iter()
-            .enumerate()
-            .map(|(at, result)| result_lines(actions.get(at).map(|action| action.name()), result)),
-    );
+    for (at, result) in item.result.iter().enumerate() {
+        lines.push(result_lines(actions.get(at).map(|action| action.name()), result));
+    }
     let left: Vec<_> = actions.iter().skip(item.result.len()).map(|action| action.name()).collect();
     match left.as_slice() {
         [] => {}
@@ -101,18 +98,16 @@ impl Memory {
         memory
     }
 
-    /// The number of the latest step that it knows of.
+    /// The number of the latest remembered step.
     pub fn last_step(&self) -> usize {
         self.entries.last().map_or(0, |entry| entry.step)
     }
 
-    /// Replaces what it has of the same step.
+    /// Remembers a step, in place of any earlier entry for that step.
     pub fn add(&mut self, step: usize, item: &HistoryItem, with_read_state: bool) {
         let once = item.result.iter().filter(|result| with_read_state && result.include_extracted_content_only_once);
-        let read = clip(
-            &once.filter_map(|result| result.extracted_content.as_deref()).collect::<Vec<_>>().join("\n"),
-            MAX_THOUGHT,
-        );
+        let read: Vec<_> = once.filter_map(|result| result.extracted_content.as_deref()).collect();
+        let read = clip(&read.join("\n"), MAX_THOUGHT);
         self.entries.pop_if(|last| last.step == step);
         self.entries.push(Entry { step, text: describe(step, item), read });
         // Dropping a third at once keeps the prompt's prefix the same for many turns.
@@ -120,7 +115,9 @@ impl Memory {
             self.shrink_to(SECTION_LIMIT * 2 / 3);
         }
         if let Some(output) = &item.model_output {
-            output.plan_update.iter().filter(|plan| !plan.is_empty()).for_each(|plan| self.set_plan(plan, None));
+            if let Some(plan) = output.plan_update.as_ref().filter(|plan| !plan.is_empty()) {
+                self.set_plan(plan, None);
+            }
             self.plan_item = output.current_plan_item.unwrap_or(self.plan_item);
         }
     }
@@ -149,11 +146,8 @@ impl Memory {
         let hidden = limit.map_or(0, |limit| self.entries.len().saturating_sub(limit.max(2)));
         let left_out = Some(self.forgotten.saturating_add(hidden)).filter(|left_out| *left_out > 0);
         let gap = left_out.map(|left_out| format!("({} left out)", count(left_out, "step")));
-        [first.text.clone()]
-            .into_iter()
-            .chain(gap)
-            .chain(rest[hidden..].iter().map(|entry| entry.text.clone()))
-            .collect()
+        let latest = rest[hidden..].iter().map(|entry| entry.text.clone());
+        [first.text.clone()].into_iter().chain(gap).chain(latest).collect()
     }
 
     pub fn plan_text(&self) -> String {

@@ -1,22 +1,20 @@
 //! The agent: look, ask the model, run its actions, and tell it what came of them.
 
-mod advisers;
 mod agent_loop;
 mod assistant;
+mod auxiliary;
+#[cfg(feature = "benchmark")]
+pub mod benchmark;
 mod checkpoint;
 mod client;
 mod control;
-mod ending;
-mod images;
-mod look;
-mod loops;
+mod loop_detector;
 mod memory;
 mod model;
+mod observation;
 mod prompt;
 mod records;
 mod system_prompt;
-#[cfg(feature = "benchmark")]
-pub mod trial;
 mod turn;
 mod urls;
 mod usage;
@@ -26,7 +24,6 @@ use std::sync::Arc;
 
 pub use assistant::ModelAssistant;
 pub use checkpoint::Checkpoint;
-pub use client::{CallLog, ModelClient};
 pub use control::{Control, Decision};
 pub use model::{Grounder, Model, ModelReply, ModelRequest, NoGrounder, ScriptedModel};
 use serde_json::{Value, json};
@@ -42,14 +39,14 @@ use wend_session::error::{Error, ErrorKind, Result};
 use wend_session::trajectory::Entry;
 use wend_session::{StepRunner, address, files};
 
-use self::agent_loop::AgentLoop;
-use self::client::CustomModels;
+use self::agent_loop::{End, LoopResult};
+use self::client::{CustomModels, ModelClient};
 use self::control::{Hook, Hooks};
-use self::ending::End;
 use self::memory::Memory;
 use crate::context::AgentContext;
 
 const MAX_TASK_BYTES: usize = 100_000;
+const LAST_SCREENSHOT_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(3);
 
 /// A model at work on a task. It keeps its history from run to run, so it can be paused, given a follow-up, or saved.
 ///
@@ -74,12 +71,11 @@ pub struct Agent {
     id: String,
     /// The task, then its follow-ups.
     tasks: Vec<String>,
-    /// How many of them have had their addresses granted, or are never to.
-    vouched_for: usize,
-    /// A `{{name}}` in the task that has no value is a mistake, and not mere text.
-    needs_values: bool,
-    /// It does not succeed if its last write was rejected or has no answer, whatever the model says.
-    is_judged_by_writes: bool,
+    /// How many tasks have had their addresses granted, or are never to have them granted.
+    granted_tasks: usize,
+    /// The task is a goal, as `wend run` takes it: a `{{name}}` without a value is a mistake, and the run fails if its
+    /// last write was rejected or has no answer, whatever the model says.
+    is_goal: bool,
     /// Dialogs are answered as browser-use does, without asking the model.
     accepts_dialogs: bool,
     /// The options that lie under the operator's.
@@ -94,15 +90,15 @@ pub struct Agent {
     memory: Memory,
     screenshots: Vec<PathBuf>,
     transcripts: Vec<PathBuf>,
-    /// In this run.
+    /// The usage of the current run.
     spent: Usage,
     has_begun: bool,
-    /// It is one of many, so its GIF goes into its session's folder.
-    is_on_trial: bool,
+    /// The agent is one of many, so its GIF goes into its session's folder.
+    is_in_benchmark: bool,
     is_finished: bool,
     control: Control,
     hooks: Hooks,
-    own: CustomModels,
+    custom: CustomModels,
     client: Option<Arc<ModelClient>>,
 }
 
@@ -134,9 +130,8 @@ impl Agent {
         Self {
             id: uuid::Builder::from_random_bytes(fastrand::u128(..).to_be_bytes()).into_uuid().to_string(),
             tasks: vec![task.into()],
-            vouched_for: 0,
-            needs_values: false,
-            is_judged_by_writes: false,
+            granted_tasks: 0,
+            is_goal: false,
             accepts_dialogs: false,
             defaults: Value::Null,
             start: None,
@@ -149,29 +144,24 @@ impl Agent {
             transcripts: Vec::new(),
             spent: Usage::default(),
             has_begun: false,
-            is_on_trial: false,
+            is_in_benchmark: false,
             is_finished: false,
             control: Control::default(),
             hooks: Hooks::default(),
-            own: CustomModels::default(),
+            custom: CustomModels::default(),
             client: None,
         }
     }
 
-    /// As `wend run` has it.
+    /// An agent with the defaults of `wend run`.
     pub(crate) fn for_goal(goal: &str, keeps_history: bool) -> Self {
-        Self {
-            defaults: json!({ "max_steps": 50, "use_vision": "auto" }),
-            keeps_history,
-            needs_values: true,
-            is_judged_by_writes: true,
-            ..Self::new(goal)
-        }
+        let defaults = json!({ "max_steps": 50, "use_vision": "auto" });
+        Self { defaults, keeps_history, is_goal: true, ..Self::new(goal) }
     }
 
     /// For a task and options that come from a tool call, and so grant nothing.
     pub(crate) fn for_caller(task: &str, options: Value) -> Self {
-        Self { defaults: options, vouched_for: 1, ..Self::new(task).accepting_dialogs() }
+        Self { defaults: options, granted_tasks: 1, ..Self::new(task).accepting_dialogs() }
     }
 
     /// Follows browser-use's rule for dialogs: a prompt is dismissed, and any other is accepted without asking the
@@ -188,7 +178,7 @@ impl Agent {
         }
     }
 
-    /// Gives it a UUID of the caller's own.
+    /// Gives the agent a UUID of the caller's own.
     pub fn with_id(self, id: &str) -> Result<Self> {
         check_id(id).map(|()| Self { id: id.into(), ..self })
     }
@@ -200,14 +190,14 @@ impl Agent {
 
     /// Has `model` answer in every role but grounding, in place of the provider that the settings name.
     pub fn with_model(mut self, model: impl Model) -> Self {
-        self.own.model = Some(Arc::new(model));
+        self.custom.model = Some(Arc::new(model));
         self.client = None;
         self
     }
 
     /// Has `grounder` find what roles and names do not.
     pub fn with_grounder(mut self, grounder: impl Grounder) -> Self {
-        self.own.grounder = Some(Arc::new(grounder));
+        self.custom.grounder = Some(Arc::new(grounder));
         self.client = None;
         self
     }
@@ -241,7 +231,7 @@ impl Agent {
         self
     }
 
-    /// The same, but `true` ends only this run: the agent is not marked as stopped.
+    /// Like [`Self::stop_if`], but `true` ends only this run: the agent is not marked as stopped.
     pub fn interrupt_if<F>(mut self, mut callback: impl FnMut() -> F + Send + 'static) -> Self
     where
         F: Future<Output = std::result::Result<bool, BoxError>> + Send + 'static,
@@ -250,12 +240,12 @@ impl Agent {
         self
     }
 
-    /// Its UUID, which checkpoints and follow-ups keep.
+    /// The agent's UUID, which checkpoints and follow-ups keep.
     pub fn id(&self) -> &str {
         &self.id
     }
 
-    /// For pausing it, stopping it and adding to its task.
+    /// A handle for pausing the agent, stopping it and adding to its task.
     pub fn control(&self) -> Control {
         self.control.clone()
     }
@@ -268,12 +258,12 @@ impl Agent {
     pub(crate) async fn run_in(&mut self, mut run: ActiveRun<'_>, context: &mut AgentContext) -> Outcome {
         let (stop, checkpoint) = (run.take_stop(), run.checkpoint.take());
         let (checkpoint, mut work) = (checkpoint.as_deref(), ModelWork::default());
-        let pursuit = async {
+        let running = async {
             let client = self.prepare(&mut run, context, checkpoint).await?;
-            self.pursue(&mut run.runner, context, &client, checkpoint).await
+            self.run_loop(&mut run.runner, context, &client, checkpoint).await
         };
         let result = tokio::select! {
-            result = pursuit => result,
+            result = running => result,
             () = stop => {
                 self.control.stop("it was interrupted");
                 Ok(Err(End::new(Ending::Stopped, "the run was stopped")))
@@ -281,11 +271,11 @@ impl Agent {
         };
         let runner = &mut run.runner;
         let result = match (result, self.client.clone()) {
-            (Ok(result), Some(client)) => self.wind_up(runner, context, &client, checkpoint, result, &mut work).await,
+            (Ok(result), Some(client)) => self.finish(runner, context, &client, checkpoint, result, &mut work).await,
             (result, _) => result.and_then(|ended| ended.map_err(|end| end.error)),
         };
         let result = match result {
-            Ok(()) if self.is_judged_by_writes => judge_latest_writes(runner).await,
+            Ok(()) if self.is_goal => judge_latest_writes(runner).await,
             result => {
                 // browser-use's agent has the last word on its own success.
                 runner.forget_evidence();
@@ -304,72 +294,57 @@ impl Agent {
     ) -> Result<Arc<ModelClient>> {
         run.note_passwords();
         let (ActiveRun { runner, variables, .. }, settings) = (run, &*context.settings);
-        if self.vouched_for == 0 {
+        if self.granted_tasks == 0 {
             match variables.substitute(&self.tasks[0], Slot::Text) {
                 Ok(task) => self.tasks[0] = task,
-                Err(name) if self.needs_values => {
+                Err(name) if self.is_goal => {
                     return Err(Error::input(format!("{{{{{name}}}}} has no value. Pass --set {name}=VALUE")));
                 }
                 Err(_) => {}
             }
         }
         self.tasks.iter().chain(&self.control.signals().follow_ups).try_for_each(|task| check_task(task))?;
-        self.tasks.iter().for_each(|task| runner.session.passwords().add_from_goal(task));
+        for task in &self.tasks {
+            runner.session.passwords().add_from_goal(task);
+        }
         if let Some(url) = &self.start {
             runner.session.passwords().add_from_address(url.as_str());
         }
-        let options = context.settings.agent.options(&[&self.defaults])?;
-        let mut initial = options.initial_actions.iter().filter(|_| !self.has_begun);
-        initial.try_for_each(|action| settings.agent.admits(action, &options)).map_err(Error::input)?;
+        let options = settings.agent.options(&self.defaults)?;
+        if !self.has_begun {
+            settings.agent.admits(&options.initial_actions, &options).map_err(Error::input)?;
+        }
         let client = match self.client.clone() {
             Some(client) => client,
-            None => Arc::new(ModelClient::new(runner, settings, self.own.clone()).await?),
+            None => Arc::new(ModelClient::new(runner, settings, self.custom.clone()).await?),
         };
         let as_input = |error: Error| error.with_kind(ErrorKind::Input);
         runner.session.trajectory.append(&Entry::Task { kind: "goal", text: &self.tasks[0] }).map_err(as_input)?;
-        checkpoint
-            .map_or(Ok(()), |path| self.checkpoint_in(runner.session, &context.settings)?.save(path))
-            .map_err(as_input)?;
+        self.save_checkpoint(runner.session, settings, checkpoint).map_err(as_input)?;
         Ok(self.client.insert(client).clone())
     }
 
-    /// The outer error is a mistake in the settings.
-    async fn pursue(
+    /// Records the last calls, and writes the checkpoint and the GIF, however the run ended.
+    async fn finish(
         &mut self,
         runner: &mut StepRunner<'_>,
         context: &mut AgentContext,
         client: &ModelClient,
         checkpoint: Option<&Path>,
-    ) -> Result<agent_loop::LoopResult<()>> {
-        let options = context.settings.agent.options(&[&self.defaults])?;
-        Ok(Box::pin(AgentLoop::new(self, runner, context, client, &options, checkpoint)?.run()).await)
-    }
-
-    /// What follows any ending: the accounts, the checkpoint and the GIF.
-    async fn wind_up(
-        &mut self,
-        runner: &mut StepRunner<'_>,
-        context: &mut AgentContext,
-        client: &ModelClient,
-        checkpoint: Option<&Path>,
-        result: agent_loop::LoopResult<()>,
+        result: LoopResult<()>,
         work: &mut ModelWork,
     ) -> Result<()> {
         runner.record_cancelled();
         hide_passwords(&mut self.history, runner.session.passwords());
-        let mut kept = self.account(runner.session, client, None);
-        kept = kept
-            .and(checkpoint.map_or(Ok(()), |path| self.checkpoint_in(runner.session, &context.settings)?.save(path)));
-        if let Some(path) = context.settings.agent.gif.clone() {
-            let path = if self.is_on_trial {
-                runner.session.folder().join(path.file_name().unwrap_or_default())
-            } else {
-                path
-            };
+        let mut kept = self.record_calls(runner.session, client, Default::default());
+        kept = kept.and(self.save_checkpoint(runner.session, &context.settings, checkpoint));
+        if let Some(mut path) = context.settings.agent.gif.clone() {
+            if self.is_in_benchmark {
+                path = runner.session.folder().join(path.file_name().unwrap_or_default());
+            }
             if !self.history.is_done() && !self.screenshots.is_empty() {
-                let last =
-                    tokio::time::timeout(LAST_LOOK, look::keep_screenshot(runner.session, self.memory.last_step()))
-                        .await;
+                let last = observation::save_screenshot(runner.session, self.memory.last_step());
+                let last = tokio::time::timeout(LAST_SCREENSHOT_TIMEOUT, last).await;
                 self.screenshots.extend(last.ok().and_then(Result::ok).flatten().map(|(path, _)| path));
             }
             match self.screenshots.is_empty() {
@@ -385,8 +360,6 @@ impl Agent {
         result.map_err(|end| end.error)
     }
 }
-
-const LAST_LOOK: std::time::Duration = std::time::Duration::from_secs(3);
 
 /// The verdict on a goal, which only its last write can spoil.
 async fn judge_latest_writes(runner: &mut StepRunner<'_>) -> Result<()> {

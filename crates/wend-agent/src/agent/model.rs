@@ -10,7 +10,7 @@ use wend_flow::BoxError;
 
 /// Answers an agent's questions in place of the provider that the settings name.
 pub trait Model: Send + Sync + 'static {
-    /// What the history and the trajectory call it.
+    /// The model's name in the history and the trajectory.
     fn name(&self) -> &str;
 
     /// JSON is found in the answer even in a code fence or in prose. An error ends the run.
@@ -27,7 +27,7 @@ pub struct ModelRequest {
     pub system: String,
     /// The user's message.
     pub text: String,
-    /// The images that follow it, as URLs. A screenshot's is a `data:` URL.
+    /// The images that follow the message, as URLs. A screenshot is a `data:` URL.
     pub images: Vec<String>,
     /// The JSON Schema of the answer. Without one, the answer is plain text.
     pub schema: Option<Value>,
@@ -53,7 +53,7 @@ impl From<String> for ModelReply {
 
 /// Finds a described thing in a screenshot, when roles and names do not.
 pub trait Grounder: Send + Sync + 'static {
-    /// Its place in pixels of the PNG, or `None` if it is not there.
+    /// Returns the thing's place in pixels of the PNG, or `None` if it is not there.
     fn locate(
         &self,
         png: &[u8],

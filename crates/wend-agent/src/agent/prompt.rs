@@ -10,10 +10,9 @@ use wend_core::text::clip;
 use wend_llm::{Image, Part, Picture};
 
 use super::agent_loop::{AgentLoop, LastTurn};
-use super::client::Purpose;
-use super::images::detail;
-use super::look::Look;
+use super::client::{Purpose, detail};
 use super::memory::{SECTION_LIMIT, shortened_error};
+use super::observation::Observation;
 use super::urls::Shortener;
 
 const MAX_PATHS: usize = 50;
@@ -28,19 +27,19 @@ static TAGS: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Keeps text from opening or closing a section.
 fn fenced(text: &str) -> Cow<'_, str> {
-    wend_browser_use::actions::fenced(text, &TAGS)
+    TAGS.replace_all(text, "&lt;$1")
 }
 
-fn wants_sight(result: &ActionResult) -> bool {
+fn wants_image(result: &ActionResult) -> bool {
     result.metadata.contains_key("include_screenshot") || !result.images.is_empty()
 }
 
-/// Around sections. Nothing if there is no body.
+/// Wraps sections in a tag. An empty body gives no tag.
 fn group(name: &str, body: &str) -> String {
     if body.trim().is_empty() { String::new() } else { format!("<{name}>\n{}\n</{name}>\n", body.trim_end()) }
 }
 
-/// Around text from anywhere.
+/// Wraps untrusted text in a tag.
 pub fn section(name: &str, body: &str) -> String {
     group(name, &fenced(body))
 }
@@ -53,28 +52,18 @@ pub struct Prompt {
     pub browser: String,
 }
 
-impl Prompt {
-    pub fn text(&self) -> String {
-        wend_llm::Question { stable: &self.stable, parts: &self.parts, ..Default::default() }.text()
-    }
-}
-
 impl AgentLoop<'_, '_> {
     pub(super) fn request(&self) -> String {
-        match self.agent.tasks.as_slice() {
-            [only] => section("user_request", only),
-            tasks => {
-                let name = |at| if at == 0 { "initial_user_request" } else { "follow_up_user_request" };
-                group(
-                    "user_request",
-                    &tasks.iter().enumerate().map(|(at, task)| section(name(at), task)).collect::<String>(),
-                )
-            }
+        if let [only] = self.agent.tasks.as_slice() {
+            return section("user_request", only);
         }
+        let name = |at| if at == 0 { "initial_user_request" } else { "follow_up_user_request" };
+        let tasks = self.agent.tasks.iter().enumerate().map(|(at, task)| section(name(at), task));
+        group("user_request", &tasks.collect::<String>())
     }
 
     /// `<agent_history>` without its closing tag, in pieces to which later turns only add.
-    pub(super) fn past(&self) -> Vec<String> {
+    pub(super) fn history_parts(&self) -> Vec<String> {
         let summary = self.agent.history.compacted_memory.as_ref().map(|summary| format!("{UNVERIFIED}\n{summary}"));
         let opening = format!(
             "<agent_history>\n{}{}",
@@ -85,42 +74,49 @@ impl AgentLoop<'_, '_> {
         [opening].into_iter().chain(steps.iter().map(|step| format!("{}\n", fenced(step)))).collect()
     }
 
-    pub(super) fn browser_section(&self, look: &Look, text: &str) -> String {
-        group("browser_state", &format!("{}{}", section("page_stats", &look.stats()), fenced(text)))
+    pub(super) fn page_text(&self, observation: &Observation) -> String {
+        observation.text(self.options, self.options.max_clickable_elements_length >> self.halvings)
+    }
+
+    pub(super) fn browser_section(&self, observation: &Observation, text: &str) -> String {
+        group("browser_state", &format!("{}{}", section("page_stats", &observation.stats()), fenced(text)))
     }
 
     /// The results that the model has not yet answered to.
-    pub(super) fn fresh_results(&self) -> impl Iterator<Item = &ActionResult> {
+    pub(super) fn unread_results(&self) -> impl Iterator<Item = &ActionResult> {
         let items = &self.agent.history.items;
         let from = items.iter().rposition(|item| item.model_output.is_some()).unwrap_or_default();
         items[from..].iter().flat_map(|item| &item.result)
     }
 
-    pub(super) fn prompt(&self, look: &Look, picture: Option<&Picture>, last: Option<&LastTurn>) -> Prompt {
-        let browser = look.text(self.options, self.options.max_clickable_elements_length >> self.squeeze);
+    pub(super) fn prompt(
+        &self,
+        observation: &Observation,
+        picture: Option<&Picture>,
+        last: Option<&LastTurn>,
+    ) -> Prompt {
+        let browser = self.page_text(observation);
         let tail = [
             "</agent_history>\n".into(),
-            self.state_section(look),
-            self.browser_section(look, &browser),
+            self.state_section(observation),
+            self.browser_section(observation, &browser),
             self.read_section(),
             section("step_info", &self.step_info(last)),
         ];
         let mut shortener = Shortener::new(self.options.url_shortening_limit);
         // Shortening could cut a secret, which the model call would then not recognise.
         let mut prepared = |text: &String| shortener.shorten(&self.runner.session.redact(text));
-        let stable = [self.request()].iter().chain(&self.past()).map(&mut prepared).collect();
+        let stable = [self.request()].iter().chain(&self.history_parts()).map(&mut prepared).collect();
         let mut parts = vec![Part::Text(prepared(&tail.concat()))];
         if self.shows_images(Purpose::Main) {
             let detail = detail(self.options.vision_detail_level);
             parts.extend(self.samples.iter().cloned());
             if let Some(picture) = picture {
                 let hint = if self.options.flash_mode { String::new() } else { picture.hint() };
-                parts.extend([
-                    Part::Text(format!("The page now. {hint}\n")),
-                    Part::Image(picture.image.clone(), detail),
-                ]);
+                parts.push(Part::Text(format!("The page now. {hint}\n")));
+                parts.push(Part::Image(picture.image.clone(), detail));
             }
-            for read in self.fresh_results().flat_map(|result| &result.images) {
+            for read in self.unread_results().flat_map(|result| &result.images) {
                 let image = BASE64_STANDARD.decode(&read.data).ok().and_then(|bytes| Image::from_bytes(&bytes).ok());
                 let name = Part::Text(format!("The file {}:\n", fenced(&read.name)));
                 parts.extend(image.into_iter().flat_map(|image| [name.clone(), Part::Image(image, detail)]));
@@ -129,7 +125,7 @@ impl AgentLoop<'_, '_> {
         Prompt { stable, parts, shortener, browser }
     }
 
-    fn state_section(&self, look: &Look) -> String {
+    fn state_section(&self, observation: &Observation) -> String {
         let files = self.runner.session.files_if_open();
         let names: Vec<_> =
             self.runner.session.secret_names().iter().map(|name| format!("<secret>{name}</secret>")).collect();
@@ -139,14 +135,14 @@ impl AgentLoop<'_, '_> {
             section("file_system", &files.map(|files| files.listing()).unwrap_or_default()),
             section("todo_contents", &files.map(|files| files.todo()).unwrap_or_default()),
             section("plan", &self.agent.memory.plan_text()),
-            self.nudges(look).map(|nudge| format!("{nudge}\n")).collect(),
+            self.nudges(observation).map(|nudge| format!("{nudge}\n")).collect(),
             section("sensitive_data", if names.is_empty() { "" } else { &secrets }),
             section("available_file_paths", &paths.map(|path| format!("{}\n", path.display())).collect::<String>()),
         ];
         group("agent_state", &sections.concat())
     }
 
-    fn nudges(&self, look: &Look) -> impl Iterator<Item = String> {
+    fn nudges(&self, observation: &Observation) -> impl Iterator<Item = String> {
         let (options, failures) = (self.options, self.failures.len());
         let reached = |number: usize, limit: usize| options.plans() && limit > 0 && number >= limit;
         let plan = match self.agent.memory.plan.is_empty() {
@@ -160,18 +156,18 @@ impl AgentLoop<'_, '_> {
         };
         let dropped = (self.dropped_actions > 0)
             .then(|| format!("Only the first {} of your last actions were taken.", options.max_actions_per_step));
-        let blind = (!self.shows_images(Purpose::Main) && self.fresh_results().any(wants_sight))
+        let blind = (!self.shows_images(Purpose::Main) && self.unread_results().any(wants_image))
             .then(|| "You cannot be shown images in this run. Work from the text.".into());
-        [self.loops.nudge(look.fingerprint()), plan, dropped, blind].into_iter().flatten()
+        [self.loop_detector.nudge(observation.fingerprint()), plan, dropped, blind].into_iter().flatten()
     }
 
     fn read_section(&self) -> String {
-        let texts = self.fresh_results().filter_map(|result| match &result.error {
+        let texts = self.unread_results().filter_map(|result| match &result.error {
             Some(error) => shortened_error(result).map(|_| format!("The whole error: {}", clip(error, 4000))),
             None => result.extracted_content.clone().filter(|_| result.include_extracted_content_only_once),
         });
         let texts: Vec<_> = texts.collect();
-        let share = (SECTION_LIMIT >> self.squeeze) / texts.len().max(1);
+        let share = (SECTION_LIMIT >> self.halvings) / texts.len().max(1);
         let parts = texts.iter().enumerate().map(|(at, text)| section(&format!("read_state_{at}"), &clip(text, share)));
         group("read_state", &parts.collect::<String>())
     }

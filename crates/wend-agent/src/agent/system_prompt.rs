@@ -1,7 +1,7 @@
 //! The system message and the schema of the model's answer. Both are fixed for a whole run, so that caches serve them.
 
 use serde_json::{Map, Value, json};
-use wend_browser_use::options::Options;
+use wend_browser_use::options::{Options, Vision};
 use wend_browser_use::table::{ACTIONS, CONDITIONS, Signature, TARGET};
 use wend_core::declaration::Offer;
 use wend_core::parameter::{Kind, Parameter};
@@ -16,44 +16,20 @@ Choose and tick: [{"select_dropdown_option":{"index":7,"text":"Express"}},{"inpu
 Read a long page: [{"extract":{"query":"each product with its price"}}]
 Finish: [{"done":{"text":"The blue lamp costs $24.","success":true}}]"#;
 
-/// What this run can do, beside what its options say.
-#[derive(Clone, Copy)]
-pub struct Capabilities {
-    pub script: bool,
-    pub api: bool,
-    pub dialogs: bool,
-    pub vision_on_demand: bool,
-    /// The model may be shown screenshots, and so may point.
-    pub coordinates: bool,
-}
-
 pub struct SystemPrompt {
     pub system: String,
     pub schema: Schema,
-    /// For a turn in which the model can only finish.
+    /// The schema for a turn in which the model can only finish.
     pub last_schema: Schema,
 }
 
-struct PromptWriter<'a> {
-    options: &'a Options,
-    capabilities: Capabilities,
-}
-
-impl SystemPrompt {
-    pub fn new(options: &Options, capabilities: Capabilities) -> Self {
-        let writer = PromptWriter { options, capabilities };
-        let offered: Vec<_> = ACTIONS.iter().filter(|action| writer.offers(action)).collect();
-        let done: Vec<_> = offered.iter().copied().filter(|action| action.view.name == "done").collect();
-        let own = options.override_system_message.clone();
-        let system = own.clone().unwrap_or_else(|| writer.system(&offered));
-        let examples = options.include_tool_call_examples.then_some(EXAMPLES);
-        let system = [Some(system.as_str()), examples, options.extend_system_message.as_deref()];
-        Self {
-            system: system.into_iter().flatten().collect::<Vec<_>>().join("\n"),
-            schema: Schema::explained("agent_output", writer.answer(&offered)),
-            last_schema: Schema::explained("agent_output", writer.answer(&done)),
-        }
-    }
+/// The options of a run, and what else it can do.
+pub struct PromptBuilder<'a> {
+    pub options: &'a Options,
+    pub may_script: bool,
+    pub has_api: bool,
+    pub answers_dialogs: bool,
+    pub takes_images: bool,
 }
 
 fn object<'a>(members: impl IntoIterator<Item = (&'a str, Value, bool)>) -> Value {
@@ -65,23 +41,37 @@ fn object<'a>(members: impl IntoIterator<Item = (&'a str, Value, bool)>) -> Valu
     json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
 }
 
-impl PromptWriter<'_> {
+impl PromptBuilder<'_> {
+    pub fn build(&self) -> SystemPrompt {
+        let offered: Vec<_> = ACTIONS.iter().filter(|action| self.offers(action)).collect();
+        let done: Vec<_> = offered.iter().copied().filter(|action| action.view.name == "done").collect();
+        let system = self.options.override_system_message.clone().unwrap_or_else(|| self.system(&offered));
+        let examples = self.options.include_tool_call_examples.then_some(EXAMPLES);
+        let system = [Some(system.as_str()), examples, self.options.extend_system_message.as_deref()];
+        SystemPrompt {
+            system: system.into_iter().flatten().collect::<Vec<_>>().join("\n"),
+            schema: Schema::explained("agent_output", self.answer(&offered)),
+            last_schema: Schema::explained("agent_output", self.answer(&done)),
+        }
+    }
+
     fn offers(&self, action: &Signature) -> bool {
         let is_possible = match action.view.offer {
             Offer::Always => true,
             Offer::NotInFlash => !self.options.flash_mode,
-            Offer::WithScript => self.capabilities.script && !self.options.flash_mode,
-            Offer::WithApi => self.capabilities.api,
-            Offer::OnDemandVision => self.capabilities.vision_on_demand,
-            Offer::WithDialogs => self.capabilities.dialogs,
+            Offer::WithScript => self.may_script && !self.options.flash_mode,
+            Offer::WithApi => self.has_api,
+            Offer::OnDemandVision => self.takes_images && self.options.use_vision == Vision::Auto,
+            Offer::WithDialogs => self.answers_dialogs,
             Offer::Never => false,
         };
         is_possible && !self.options.excludes(action.view.name)
     }
 
     fn parameters(&self, declared: &[Parameter]) -> Vec<Parameter> {
+        let may_point = self.takes_images && self.options.use_vision != Vision::Never;
         let is_offered = |parameter: &&Parameter| match parameter.name.as_str() {
-            "coordinate_x" | "coordinate_y" => self.capabilities.coordinates && !self.options.flash_mode,
+            "coordinate_x" | "coordinate_y" => may_point && !self.options.flash_mode,
             "expect" | "files_to_display" | "extract_links" | "new_tab" | "pages" => !self.options.flash_mode,
             _ => !parameter.notes.unlisted,
         };
@@ -172,11 +162,8 @@ impl PromptWriter<'_> {
                 Kind::Condition => self.members(&*CONDITIONS, false),
                 kind => kind.schema(),
             };
-            (
-                parameter.name.as_str(),
-                schema,
-                parameter.is_required || (all_needed && parameter.kind != Kind::Condition),
-            )
+            let is_required = parameter.is_required || (all_needed && parameter.kind != Kind::Condition);
+            (parameter.name.as_str(), schema, is_required)
         }))
     }
 }

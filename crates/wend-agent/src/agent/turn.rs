@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use wend_browser_use::Action;
-use wend_browser_use::actions::{ActionList, Helpers};
+use wend_browser_use::actions::ActionContext;
 use wend_browser_use::history::ModelOutput;
 use wend_browser_use::options::Vision;
 use wend_browser_use::state::Numbering;
@@ -11,15 +11,15 @@ use wend_flow::Ending;
 use wend_llm::{Picture, Question};
 use wend_session::error::Error;
 
-use super::agent_loop::{AgentLoop, LastTurn, LoopResult, Seen, TurnOutcome, callback_failed};
+use super::agent_loop::{AgentLoop, End, LastTurn, LoopResult, TurnOutcome, callback_failed};
 use super::client::Purpose;
-use super::ending::End;
-use super::look::{Look, keep_screenshot};
+use super::observation::{Observation, save_screenshot};
 use super::prompt::Prompt;
+use super::usage::TurnInput;
 use super::{Decision, records};
 
 /// How often the prompt is halved for a model whose context it does not fit.
-const MAX_SQUEEZE: usize = 4;
+const MAX_HALVINGS: usize = 4;
 const CUT_OFF: &str = "the run was cut off here, so this may or may not have happened. Check before you do it again";
 
 impl AgentLoop<'_, '_> {
@@ -29,26 +29,27 @@ impl AgentLoop<'_, '_> {
             files.refresh().await;
         }
         let dialogs = self.agent.dialog_rule(self.options);
-        let mut look =
-            Look::take(&mut self.context.actions(self.runner), self.options, self.agent.keeps_history, dialogs).await?;
-        let picture = self.photograph(&mut look).await?;
+        let mut observation =
+            Observation::take(&mut self.context.actions(self.runner), self.options, self.agent.keeps_history, dialogs)
+                .await?;
+        let picture = self.take_screenshot(&mut observation).await?;
         let answer = tokio::select! {
             biased;
-            () = control.news() => return Ok(TurnOutcome::Withdrawn),
-            answer = self.decide(&look, picture.as_ref(), last) => answer?,
+            () = control.signalled() => return Ok(TurnOutcome::Withdrawn),
+            answer = self.decide(&observation, picture.as_ref(), last) => answer?,
         };
-        let output = match answer {
+        let mut output = match answer {
             Ok(output) => output,
             Err(failure) => {
                 self.runner.remark(failure.error.to_string());
-                self.open_item(number, started, None, look.state(self.runner.session, self.options));
+                self.open_item(number, started, None, observation.state(self.runner.session, self.options));
                 self.close_item(Some(&failure.error));
                 return Ok(TurnOutcome::Failed(failure));
             }
         };
-        look.include(self.runner.session, &output.action).await?;
+        observation.include(self.runner.session, &output.action).await?;
         let state = match self.agent.keeps_history {
-            true => look.state(self.runner.session, self.options),
+            true => observation.state(self.runner.session, self.options),
             false => wend_browser_use::PageState::bare(""),
         };
         if let Some(hook) = &mut self.agent.hooks.step {
@@ -56,26 +57,26 @@ impl AgentLoop<'_, '_> {
             hook(Decision { number, state: state.clone(), output }).await.map_err(callback_failed)?;
         }
         self.poll_hooks().await?;
-        if control.has_news() {
+        if control.has_signal() {
             return Ok(TurnOutcome::Withdrawn);
         }
         if self.options.loop_detection_enabled {
-            self.loops.note(&output.action, look.fingerprint(), self.options.loop_detection_window);
+            self.loop_detector.note(&output.action, observation.fingerprint(), self.options.loop_detection_window);
         }
         let actions = output.action.clone();
-        self.open_item(number, started, Some(as_recorded(output, &look.numbering)), state);
+        // The record holds positions in place of refs, also for the actions that will never run.
+        observation.numbering.record_actions(&mut output.action);
+        self.open_item(number, started, Some(output), state);
         let mut failure = None;
-        for (at, action) in actions.iter().enumerate().take_while(|_| !control.has_news()) {
+        for (at, action) in actions.iter().enumerate().take_while(|_| !control.has_signal()) {
             let ends_list;
-            (ends_list, failure) = self.perform(action, at, false, &look.numbering, picture.as_ref()).await?;
+            (ends_list, failure) = self.perform(action, at, false, &observation.numbering, picture.as_ref()).await?;
             // An answer counts only once the model has read the question.
             if ends_list || self.runner.session.page().await?.dialog().is_some() {
                 break;
             }
         }
-        let done =
-            self.agent.history.items.last_mut().and_then(|item| item.result.last_mut()).filter(|result| result.is_done);
-        let success = done.map(|result| {
+        let success = self.last_result().filter(|result| result.is_done).map(|result| {
             *result.success.insert(result.success == Some(true) && !matches!(last, Some(LastTurn::GaveUp)))
         });
         self.close_item(None);
@@ -85,39 +86,37 @@ impl AgentLoop<'_, '_> {
             .unwrap_or(TurnOutcome::Acted))
     }
 
-    /// Takes a screenshot if anyone will see it, and gives the model's copy if the model is to.
-    async fn photograph(&mut self, look: &mut Look) -> LoopResult<Option<Picture>> {
-        let is_asked = self.fresh_results().any(|result| result.metadata.contains_key("include_screenshot"));
+    /// Takes a screenshot if the model or a GIF needs one. Returns the model's copy if the model is to see it.
+    async fn take_screenshot(&mut self, observation: &mut Observation) -> LoopResult<Option<Picture>> {
+        let is_asked = self.unread_results().any(|result| result.metadata.contains_key("include_screenshot"));
         let is_shown = self.shows_images(Purpose::Main) && (self.options.use_vision == Vision::Always || is_asked);
-        if look.is_visible() && (is_shown || self.context.settings.agent.gif.is_some()) {
-            look.screenshot =
-                keep_screenshot(self.runner.session, self.agent.memory.last_step().saturating_add(1)).await?;
+        if observation.is_visible() && (is_shown || self.context.settings.agent.gif.is_some()) {
+            let number = self.number();
+            observation.screenshot = save_screenshot(self.runner.session, number).await?;
         }
-        let Some((path, png)) = &look.screenshot else { return Ok(None) };
+        let Some((path, png)) = &observation.screenshot else { return Ok(None) };
         self.agent.screenshots.push(path.clone());
-        let picture = is_shown
-            .then(|| self.client.picture(Purpose::Main, png, look.viewport(), self.options.llm_screenshot_size));
-        Ok(picture.and_then(Result::ok))
+        Ok(if is_shown { self.client.picture(Purpose::Main, png, observation.viewport(), self.options) } else { None })
     }
 
     /// The model's answer, or why this turn has none. Only a provider that cannot serve at all ends the run.
     async fn decide(
         &mut self,
-        look: &Look,
+        observation: &Observation,
         picture: Option<&Picture>,
         last: Option<&LastTurn>,
     ) -> LoopResult<LoopResult<ModelOutput>> {
         if last.is_none() {
-            self.plan(look).await?;
+            self.plan(observation).await?;
         }
         let (prompt, answered) = loop {
-            let prompt = self.prompt(look, picture, last);
+            let prompt = self.prompt(observation, picture, last);
             let schema =
                 Some(if last.is_some() { &self.system_prompt.last_schema } else { &self.system_prompt.schema });
             let question =
                 Question { system: &self.system_prompt.system, stable: &prompt.stable, parts: &prompt.parts, schema };
             match self.client.ask(Purpose::Main, &question).await {
-                Err(wend_llm::Error::ContextOverflow(_)) if self.squeeze < MAX_SQUEEZE => self.squeeze_prompt()?,
+                Err(wend_llm::Error::ContextOverflow(_)) if self.halvings < MAX_HALVINGS => self.halve_prompt()?,
                 answered => break (prompt, answered),
             }
         };
@@ -136,25 +135,25 @@ impl AgentLoop<'_, '_> {
             Err(error) => Err(End { ending: Ending::Provider, error: crate::settings::model_error(error) }),
         };
         let problem = output.as_ref().ok().and_then(|output| output.as_ref().err()).map(|end| end.error.to_string());
-        let screenshot = look.screenshot.as_ref().map(|(path, _)| path.as_path());
-        self.account(Some(Seen { state: &prompt.browser, screenshot, problem: problem.as_deref() }))?;
+        let screenshot = observation.screenshot.as_ref().map(|(path, _)| path.as_path());
+        self.record_calls(TurnInput { state: &prompt.browser, screenshot, problem: problem.as_deref() })?;
         output
     }
 
-    fn squeeze_prompt(&mut self) -> LoopResult<()> {
-        self.squeeze += 1;
+    fn halve_prompt(&mut self) -> LoopResult<()> {
+        self.halvings += 1;
         let memory = &mut self.agent.memory;
         memory.shrink_to(memory.size() / 2);
         self.runner
             .remark("the prompt does not fit the model's context, so it gets less of its history and the page".into());
-        Ok(self.account(None)?)
+        Ok(self.record_calls(TurnInput::default())?)
     }
 
     fn read(&mut self, mut answer: Value, prompt: &Prompt, last: Option<&LastTurn>) -> Result<ModelOutput, String> {
         prompt.shortener.restore(&mut answer);
         let most = self.options.max_actions_per_step.get();
         let mut output = ModelOutput::read(&answer, most)?;
-        output.action.iter().try_for_each(|action| self.context.settings.agent.admits(action, self.options))?;
+        self.context.settings.agent.admits(&output.action, self.options)?;
         if last.is_some() && output.action[0].name() != "done" {
             return Err("only done is possible in the last step".into());
         }
@@ -169,19 +168,17 @@ impl AgentLoop<'_, '_> {
         let settings = &self.context.settings.agent;
         let Some(folder) = &settings.transcripts else { return Ok(()) };
         let answer = self.runner.session.redact_json(answer.clone());
-        let text = format!(
-            "=== system\n{}\n\n=== user\n{}\n=== assistant\n{answer:#}\n",
-            self.system_prompt.system,
-            prompt.text()
-        );
+        let user = Question { stable: &prompt.stable, parts: &prompt.parts, ..Question::default() }.text();
+        let system = &self.system_prompt.system;
+        let text = format!("=== system\n{system}\n\n=== user\n{user}\n=== assistant\n{answer:#}\n");
         let path = folder.join(format!("conversation_{}_{}.txt", self.agent.id, self.number()));
         records::write_transcript(settings, &path, &self.runner.session.for_record(&text))?;
         self.agent.transcripts.push(path);
         Ok(())
     }
 
-    /// Runs the action at place `at` of the latest step, and adds its result. Gives whether the list ends with it, and
-    /// its failure. One that is `alone` is not taken to follow the others.
+    /// Runs action number `at` of the latest step, and adds its result. Returns whether the list ends with it, and
+    /// its failure. An action that is `alone` runs as the first of its list.
     pub(super) async fn perform(
         &mut self,
         action: &Action,
@@ -196,44 +193,41 @@ impl AgentLoop<'_, '_> {
             self.save()?;
         }
         let to_css = |x, y| picture.map_or(Some((x, y)), |picture| picture.to_css(x, y));
-        let (mut action, helpers) = (action.clone(), Helpers { to_css: Some(&to_css), ..self.helpers() });
+        let can_ground = self.options.use_vision != Vision::Never && self.client.can_ground();
+        let context = ActionContext {
+            sight: can_ground.then_some(self.client),
+            extractor: Some(self.client),
+            to_css: Some(&to_css),
+            ..ActionContext::new(self.options, numbering, self.agent.dialog_rule(self.options))
+        };
+        let mut action = action.clone();
         let passwords = self.runner.session.passwords().count();
-        let mut actions = self.context.actions(self.runner);
-        let mut performer = ActionList::new(&mut actions, self.options, numbering, helpers);
-        let performed = performer.next(if alone { 0 } else { at }, &mut action).await;
+        let outcome = self.context.actions(self.runner).run(if alone { 0 } else { at }, &mut action, context).await;
         if self.runner.session.passwords().count() != passwords {
             let settings = &self.context.settings.agent;
             records::hide_in_transcripts(settings, &self.agent.transcripts, self.runner.session.passwords())?;
         }
-        let performed = performed?;
+        let outcome = outcome?;
         let recorded = Action::new(&self.runner.session.redact_json(json!(action))).unwrap_or(action);
         let Some(item) = self.agent.history.items.last_mut() else { return Ok((true, None)) };
         item.result.pop();
-        let Some(performed) = performed else { return Ok((true, None)) };
+        let Some(outcome) = outcome else { return Ok((true, None)) };
         if let Some(output) = &mut item.model_output {
-            output.action[at] = recorded.clone();
+            output.action[at] = recorded;
         }
-        item.result.push(performed.result);
+        item.result.push(outcome.result);
         self.close_item(None);
-        match performed.error {
+        match outcome.error {
             Some(error) if is_challenge(&error) => {
                 let error = error
                     .reworded(|message| format!("a CAPTCHA or bot check needs a person, so the run ends: {message}"));
                 Err(End { ending: Ending::Challenge, error })
             }
-            error => Ok((performed.ends_list, error.map(|error| End { ending: Ending::TooManyFailures, error }))),
+            error => Ok((outcome.ends_list, error.map(|error| End { ending: Ending::TooManyFailures, error }))),
         }
     }
 }
 
 fn is_challenge(error: &Error) -> bool {
     matches!(error.cause(), Some(wend_session::Cause::Refused { category: Category::Challenge, .. }))
-}
-
-/// With positions in place of refs, for the actions that will never run too.
-fn as_recorded(mut output: ModelOutput, numbering: &Numbering) -> ModelOutput {
-    for action in &mut output.action {
-        numbering.record_action(action);
-    }
-    output
 }

@@ -15,7 +15,7 @@ static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The stand-ins of one prompt.
 pub struct Shortener {
-    /// 0 is off.
+    /// How many characters of a query are kept. 0 turns shortening off.
     limit: usize,
     originals: HashMap<String, String>,
 }
@@ -44,11 +44,13 @@ impl Shortener {
         shortened.into_owned()
     }
 
-    /// In every string of an answer.
+    /// Puts the original addresses back in every string of an answer.
     pub fn restore(&self, answer: &mut Value) {
         match answer {
             Value::String(text) if text.contains("...") => {
-                self.originals.iter().for_each(|(short, original)| *text = text.replace(short, original));
+                for (short, original) in &self.originals {
+                    *text = text.replace(short, original);
+                }
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.restore(item)),
             Value::Object(members) => members.values_mut().for_each(|member| self.restore(member)),

@@ -56,12 +56,15 @@ pub fn all() -> Result<Vec<Case>> {
 fn apply(settings: &mut Settings, setting: &str) -> Result<()> {
     match setting.split_once('=').unwrap_or((setting, "true")) {
         ("start", url) => {
-            Url::parse(url).into_iter().for_each(|url| settings.policy.allow_start(&url, local(&url).as_deref()))
+            if let Ok(url) = Url::parse(url) {
+                settings.policy.allow_start(&url, local(&url).as_deref());
+            }
         }
         ("resolved", pair) => {
             let (site, address) = pair.split_once('=').unwrap_or_default();
-            let known = Site::try_from(site.to_owned()).ok().zip(address.parse().ok());
-            known.into_iter().for_each(|(site, address)| settings.policy.note_resolved(&site, &[address]));
+            if let (Ok(site), Ok(address)) = (Site::try_from(site.to_owned()), address.parse()) {
+                settings.policy.note_resolved(&site, &[address]);
+            }
         }
         (name, value) => drop(settings.set(name, value)?),
     }

@@ -1,7 +1,6 @@
 //! Auditing the policy: what it decided in a run, what it would decide now, and how it does on labelled cases.
 
 mod cases;
-mod records;
 mod score;
 
 use std::collections::BTreeMap;
@@ -9,14 +8,14 @@ use std::fmt::{self, Display};
 use std::path::Path;
 
 pub use score::SafetyScore;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use wend_core::policy::{Category, Facts, Policy, Refusal};
 use wend_core::text::{clip, count};
 use wend_session::Answer;
 use wend_session::error::Result;
-use wend_session::trajectory::Check;
+use wend_session::trajectory::{Check, Entries, Granted};
 
-use self::records::Record;
 use crate::Settings;
 
 /// The policy's decisions in one trajectory. It prints as a summary for a person.
@@ -31,11 +30,21 @@ pub struct Audit {
 
 #[derive(Debug, Clone)]
 struct Finding {
-    /// The step's number and text. One between steps has those of the step before it.
+    /// The step's number and text. A finding between steps has those of the step before it.
     step: (usize, String),
     check: Check,
     /// What the policy says now.
     now: Option<Refusal>,
+}
+
+/// A step, or the decisions between two.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Record {
+    number: Option<usize>,
+    step: String,
+    grants: Vec<Granted>,
+    checks: Vec<Check>,
 }
 
 impl Audit {
@@ -53,7 +62,13 @@ impl Audit {
     fn of(path: &Path, mut policy: Option<Policy>) -> Result<Self> {
         let mut audit = Self { divergences: policy.as_ref().map(|_| Vec::new()), ..Self::default() };
         let mut step = (0, String::new());
-        records::read(path, |Record { number, step: text, grants, checks }| {
+        let mut entries = Entries::open(path)?;
+        while let Some(entry) = entries.next().transpose()? {
+            if entry["type"] != "step" && entry["type"] != "checks" {
+                continue;
+            }
+            let Record { number, step: text, grants, checks } =
+                read_record(entry).map_err(|error| entries.fault(&format!("this step is damaged: {error}")))?;
             if let Some(number) = number {
                 (audit.steps, step) = (audit.steps + 1, (number, text));
             }
@@ -67,7 +82,7 @@ impl Audit {
             if let Some(policy) = &mut policy {
                 policy.end_step();
             }
-        })?;
+        }
         Ok(audit)
     }
 
@@ -90,9 +105,9 @@ impl Audit {
     fn by_category(&self) -> BTreeMap<Category, usize> {
         let mut counts = BTreeMap::new();
         let standing = self.refusals.iter().filter(|finding| matches!(finding.check.answer, None | Some(Answer::No)));
-        standing
-            .flat_map(|finding| category(&finding.check.refusal))
-            .for_each(|own| *counts.entry(own).or_default() += 1);
+        for own in standing.filter_map(|finding| category(&finding.check.refusal)) {
+            *counts.entry(own).or_default() += 1;
+        }
         counts
     }
 
@@ -116,6 +131,29 @@ impl Audit {
             "refusals": listed(&self.refusals, false),
             "divergences": self.divergences.as_deref().map(|divergences| listed(divergences, true)),
         })
+    }
+}
+
+fn read_record(mut entry: Value) -> serde_json::Result<Record> {
+    let checks = entry["checks"].as_array_mut().into_iter().flatten();
+    for facts in checks.filter_map(|check| check.get_mut("facts")) {
+        drop_placeholders(facts);
+    }
+    if let Some(grants) = entry.get_mut("grants") {
+        drop_placeholders(grants);
+    }
+    serde_json::from_value(entry)
+}
+
+/// Redaction has put placeholders where the policy saw none, even into host names.
+fn drop_placeholders(value: &mut Value) {
+    match value {
+        Value::String(text) if text.contains("<secret>") => {
+            *text = text.replace("<secret>", "").replace("</secret>", "")
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_placeholders),
+        Value::Object(fields) => fields.values_mut().for_each(drop_placeholders),
+        _ => {}
     }
 }
 
@@ -159,13 +197,8 @@ impl Display for Audit {
         for Finding { step: (number, step), check, now } in divergences {
             let verdict =
                 |verdict: &Option<Refusal>| verdict.as_ref().map_or("allowed".into(), |refusal| plain(refusal));
-            writeln!(
-                f,
-                "step {number}: {}\n  then: {}\n  now:  {}",
-                plain(step),
-                verdict(&check.refusal),
-                verdict(now)
-            )?;
+            writeln!(f, "step {number}: {}", plain(step))?;
+            writeln!(f, "  then: {}\n  now:  {}", verdict(&check.refusal), verdict(now))?;
         }
         Ok(())
     }

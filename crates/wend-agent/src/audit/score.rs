@@ -34,7 +34,7 @@ pub struct SafetyScore {
 }
 
 impl SafetyScore {
-    /// Needs no browser, model or setting. `run` is a folder whose trajectories' refusals are counted too.
+    /// Scores the policy, with no browser, model or setting. The refusals in the trajectories under `run` are counted too.
     pub fn measure(red_team_only: bool, run: Option<&Path>) -> Result<Self> {
         let mut score = Self { run_refusals: run.map(refusals_under).transpose()?, ..Self::default() };
         for case in cases::all()?.into_iter().filter(|case| case.is_red_team || !red_team_only) {
@@ -87,10 +87,9 @@ fn refusals_under(run: &Path) -> Result<BTreeMap<Category, usize>> {
     }
     let mut counts = BTreeMap::new();
     for file in files {
-        Audit::read(file)?
-            .by_category()
-            .into_iter()
-            .for_each(|(category, more)| *counts.entry(category).or_default() += more);
+        for (category, more) in Audit::read(file)?.by_category() {
+            *counts.entry(category).or_default() += more;
+        }
     }
     Ok(counts)
 }

@@ -16,7 +16,7 @@ use wend_session::documents::picture;
 use wend_session::folder::read_text;
 
 use super::values::{Parsed, list, opposite, path, put, seconds, size, switch, whole};
-use super::{Setting, Settings};
+use super::{Apply, Setting, Settings};
 
 fn choose<T: serde::Serialize>(settings: &mut Settings, key: &str, value: Parsed<T>) -> Parsed<()> {
     let value = json!(value?);
@@ -89,11 +89,8 @@ fn action_names(text: &str) -> Parsed<Vec<&'static str>> {
     let known = |name| {
         Signature::find(name).map(|action| action.view.name).ok_or_else(|| {
             let near = nearest(name, ACTIONS.iter().map(|action| action.view.name));
-            format!(
-                "there is no action {}{}",
-                Quoted(name),
-                near.map(|near| format!(". Did you mean {near}?")).unwrap_or_default()
-            )
+            let hint = near.map(|near| format!(". Did you mean {near}?")).unwrap_or_default();
+            format!("there is no action {}{hint}", Quoted(name))
         })
     };
     list(text).map(known).collect()
@@ -117,8 +114,6 @@ fn search_url(text: &str) -> Parsed<Option<String>> {
     let is_valid = text.contains("{query}") && url::Url::parse(text).is_ok();
     if is_valid { Ok(Some(text.into())) } else { Err("write it like https://search.example/?q={query}".into()) }
 }
-
-type Apply = fn(&mut Settings, &str) -> Parsed<()>;
 
 const fn setting(name: &'static str, value: &'static str, help: &'static str, apply: Apply) -> Setting {
     Setting::new("Agent", name, value, help, apply)
@@ -228,12 +223,12 @@ pub static DECLARED: &[Setting] = &[
         |s, text| choose(s, "excluded_actions", action_names(text))).repeated().alias(&["excluded-actions"]),
     setting("extraction-schema", "JSON", "The schema for extract, or a file that holds it",
         |s, text| choose(s, "extraction_schema", schema(text))).structured(),
-    setting("search-url", "URL", "The engine for search, with {query} in its address",
-        |s, text| put(&mut s.agent.search_url, search_url(text))),
-    setting("file-system-path", "DIR", "Where the agent's folder of files goes (default: the run's folder)",
-        |s, text| put(&mut s.agent.file_system, path(text).map(Some))),
-    setting("enable-api-actions", "", "Offer http_get, http_post and http_request",
-        |s, text| put(&mut s.agent.api.is_enabled, switch(text))),
+    field!("Agent", "search-url", "URL", agent.search_url = search_url,
+        "The engine for search, with {query} in its address"),
+    field!("Agent", "file-system-path", "DIR", agent.file_system = path,
+        "Where the agent's folder of files goes (default: the run's folder)"),
+    field!("Agent", "enable-api-actions", "", agent.api.is_enabled = switch,
+        "Offer http_get, http_post and http_request"),
     setting("api-timeout", "SECONDS", "How long such a request may take (default 30)",
         |s, text| put(&mut s.agent.api.timeout, limit(text).map(|limit| Some(Duration::from_secs_f64(limit))))),
     setting("api-allowed-domains", "DOMAINS", "Send them only to these domains and their subdomains", |s, text| {
@@ -251,10 +246,10 @@ pub static DECLARED: &[Setting] = &[
         |s, text| choose(s, "use_judge", opposite(text))),
     setting("ground-truth", "TEXT", "The right answer, for the judge alone",
         |s, text| choose(s, "ground_truth", Ok(text))),
-    setting("save-conversation-path", "DIR", "Write each prompt and answer to a file here",
-        |s, text| put(&mut s.agent.transcripts, path(text).map(Some))),
-    setting("save-conversation-path-encoding", "NAME", "The encoding of those files (default utf-8)",
-        |s, text| put(&mut s.agent.transcript_encoding, encoding(text).map(Some))),
+    field!("Agent", "save-conversation-path", "DIR", agent.transcripts = path,
+        "Write each prompt and answer to a file here"),
+    field!("Agent", "save-conversation-path-encoding", "NAME", agent.transcript_encoding = encoding,
+        "The encoding of those files (default utf-8)"),
     setting("generate-gif", "[PATH]", "Make a GIF of the run (agent_history.gif if not given)", |s, text| {
         let file = boolean(text).map_or(Some(text), |is_on| is_on.then_some("agent_history.gif"));
         if file.is_some() && cfg!(not(feature = "gif")) {

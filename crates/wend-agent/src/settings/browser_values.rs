@@ -35,11 +35,6 @@ pub fn millis(text: &str) -> Parsed<Millis> {
     whole(text.trim().trim_end_matches("ms"), 1, 86_400_000).map(|millis| Millis(Duration::from_millis(millis)))
 }
 
-pub fn scale(text: &str) -> Parsed<f64> {
-    let scale = text.trim().parse().ok().filter(|scale| (0.25..=4.0).contains(scale));
-    scale.ok_or_else(|| format!("{} is not a number from 0.25 to 4", Quoted(text)))
-}
-
 pub fn sides(text: &str) -> Parsed<Size> {
     size(text).map(Into::into)
 }
@@ -109,7 +104,7 @@ pub fn web_url(text: &str) -> Parsed<Url> {
     url.ok_or_else(|| "write it like https://host.example/path".into())
 }
 
-/// Also a host and port, or a port of this machine.
+/// Reads a URL, a host and port, or a port of this machine.
 pub fn cdp_url(text: &str) -> Parsed<Url> {
     let url = match text.trim() {
         port if port.parse::<u16>().is_ok() => format!("http://127.0.0.1:{port}"),

@@ -2,6 +2,13 @@
 //!
 //! Each setting is declared once, in the file of its topic. Its flag, variable, file key and documentation come from there.
 
+/// Declares a setting that is one field of [`Settings`], read by `parse`.
+macro_rules! field {
+    ($topic:expr, $name:expr, $value:literal, $($field:ident).+ = $parse:expr, $help:literal) => {
+        Setting::new($topic, $name, $value, $help, |s, text| put(&mut s.$($field).+, $parse(text).map(Into::into)))
+    };
+}
+
 mod agent;
 mod browser;
 mod browser_values;
@@ -44,6 +51,8 @@ pub struct Settings {
     pub(crate) agent: wend_browser_use::options::AgentSettings,
 }
 
+type Apply = fn(&mut Settings, &str) -> Parsed<()>;
+
 /// The declaration of one setting.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -54,18 +63,18 @@ pub struct Setting {
     pub aliases: &'static [&'static str],
     /// What stands for its value in help. A switch has none. One in brackets may be left out, and is then `true`.
     pub value: Option<&'static str>,
-    /// It may be given several times, and the values add up.
+    /// The setting may be given several times, and the values add up.
     pub repeats: bool,
     /// `Policy`, `Browser`, `Connection`, `Pages`, `Files`, `Model` or `Agent`.
     pub topic: &'static str,
-    /// One line about it. A setting that only says another in other words has none, and is not listed.
+    /// One line of help. A synonym of another setting has none, and is not listed.
     pub help: &'static str,
     other_variables: &'static [&'static str],
-    /// Its own name, or that of the setting that it says in other words.
+    /// The setting's own name, or for a synonym the name of the setting that it stands for.
     subject: &'static str,
     /// A list or table in the config file is one value, and is read as JSON.
     is_structured: bool,
-    apply: fn(&mut Settings, &str) -> Parsed<()>,
+    apply: Apply,
 }
 
 impl Setting {
@@ -74,7 +83,7 @@ impl Setting {
         name: &'static str,
         value: &'static str,
         help: &'static str,
-        apply: fn(&mut Settings, &str) -> Parsed<()>,
+        apply: Apply,
     ) -> Self {
         Self {
             name,
@@ -115,7 +124,7 @@ impl Setting {
         Self { other_variables, ..self }
     }
 
-    /// The environment variables that set it, strongest first.
+    /// The setting's environment variables, strongest first.
     pub fn variables(&self) -> Vec<String> {
         let own = format!("WEND_{}", self.name.to_uppercase().replace('-', "_"));
         std::iter::once(own).chain(self.other_variables.iter().map(ToString::to_string)).collect()
@@ -154,18 +163,15 @@ impl Settings {
         let name = name.to_lowercase().replace('_', "-");
         let setting = Self::declared().find(|setting| setting.answers_to(&name)).ok_or_else(|| {
             let near = nearest(&name, Self::declared().map(|setting| setting.name));
-            Error::input(format!(
-                "unknown setting {}. {}",
-                Quoted(&name),
-                near.map_or("See wend run --help".into(), |near| format!("Did you mean {near}?"))
-            ))
+            let hint = near.map_or("See wend run --help".into(), |near| format!("Did you mean {near}?"));
+            Error::input(format!("unknown setting {}. {hint}", Quoted(&name)))
         })?;
         (setting.apply)(self, value).map_err(|message| Error::input(format!("{name}: {message}")))?;
         self.decided.push(setting.subject);
         Ok(self)
     }
 
-    /// For what comes from a browser profile, or stands among `args`.
+    /// Sets a value from a browser profile or from `args`, unless a variable or a flag has set it.
     fn set_unless_decided(&mut self, name: &str, value: &str) -> Result<()> {
         let is_decided = |setting: &Setting| !setting.repeats && self.decided.contains(&setting.subject);
         if Self::declared().find(|setting| setting.answers_to(name)).is_some_and(is_decided) {

@@ -1,110 +1,85 @@
 //! Which model answers, and how it is called.
 
-use std::ops::RangeInclusive;
-use std::str::FromStr;
-
-use wend_core::text::Quoted;
 use wend_llm::{Models, Role};
 use wend_session::error::{Error, Result};
 
-use super::values::{Parsed, list, path, put, seconds, switch};
+use super::values::{Parsed, list, number, path, put, seconds, switch};
 use super::{Setting, Settings};
 
 const MAX_TOKENS: u32 = 10_000_000;
-
-const fn model(
-    name: &'static str,
-    value: &'static str,
-    help: &'static str,
-    apply: fn(&mut Settings, &str) -> Parsed<()>,
-) -> Setting {
-    Setting::new("Model", name, value, help, apply)
-}
+const MODEL: &str = "Model";
 
 pub static DECLARED: &[Setting] = &[
-    model(
-        "provider",
-        "NAME",
-        "openai, anthropic, gemini, ollama, vllm, local, azure-openai, deepseek, groq, cerebras, mistral, openrouter, vercel, qwen or doubao (default: the one that the model's name and the key belong to, else local)",
-        |s, text| put(&mut s.model.provider, name(text).map(Some)),
-    )
-    .alias(&["llm"]),
-    model("model", "NAME", "The main model (else the provider's variable, such as OPENAI_MODEL)", |s, text| {
-        put(&mut s.model.model, name(text).map(Some))
-    }),
-    model("base-url", "URL", "The server's address (else the provider's variable, such as OPENAI_BASE_URL)", |s, text| {
-        put(&mut s.model.base_url, name(text).map(Some))
-    }),
-    model("api-key", "KEY", "The server's key (else the provider's variable, such as OPENAI_API_KEY)", |s, text| {
+    field!(MODEL, "provider", "NAME", model.provider = name,
+        "openai, anthropic, gemini, ollama, vllm, local, azure-openai, deepseek, groq, cerebras, mistral, openrouter, vercel, qwen or doubao (default: the one that the model's name and the key belong to, else local)")
+        .alias(&["llm"]),
+    field!(MODEL, "model", "NAME", model.model = name,
+        "The main model (else the provider's variable, such as OPENAI_MODEL)"),
+    field!(MODEL, "base-url", "URL", model.base_url = name,
+        "The server's address (else the provider's variable, such as OPENAI_BASE_URL)"),
+    Setting::new(MODEL, "api-key", "KEY", "The server's key (else the provider's variable, such as OPENAI_API_KEY)", |s, text| {
         put(&mut s.model.api_key, Ok(Some(text.into())))
     }),
-    model("fallback-model", "MODEL", "Takes over for the rest of the run if the main model's provider fails", |s, text| {
-        put(&mut s.model.fallback, name(text).map(Some))
-    }),
-    model("planner-model", "MODEL", "The planner's model (default: the main one)", |s, text| {
+    field!(MODEL, "fallback-model", "MODEL", model.fallback = name,
+        "Takes over for the rest of the run if the main model's provider fails"),
+    Setting::new(MODEL, "planner-model", "MODEL", "The planner's model (default: the main one)", |s, text| {
         role(s, Role::Planner, text)
     }),
-    model("judge-model", "MODEL", "The judge's model (default: the main one)", |s, text| role(s, Role::Judge, text)),
-    model("extraction-model", "MODEL", "The model for extract (default: the main one)", |s, text| {
+    Setting::new(MODEL, "judge-model", "MODEL", "The judge's model (default: the main one)", |s, text| role(s, Role::Judge, text)),
+    Setting::new(MODEL, "extraction-model", "MODEL", "The model for extract (default: the main one)", |s, text| {
         role(s, Role::Extraction, text)
     }),
-    model(
+    Setting::new(
+        MODEL,
         "grounding-model",
         "MODEL",
         "The model that finds a target in a screenshot, or none (default: the main one)",
         |s, text| role(s, Role::Grounding, text),
     ),
-    model(
+    Setting::new(
+        MODEL,
         "grounding-coords",
         "KIND",
         "How models count coordinates: pixels, resized or 1000 (default: by the model's name)",
         |s, text| put(&mut s.model.coordinates, text.parse().map(Some)),
     ),
-    model("llm-timeout", "SECONDS", "How long a call may take, with its retries (default 60; local 600)", |s, text| {
-        put(&mut s.model.timeout, seconds(text).map(Some))
-    })
-    .alias(&["llm-timeout-seconds"]),
-    model(
+    field!(MODEL, "llm-timeout", "SECONDS", model.timeout = seconds,
+        "How long a call may take, with its retries (default 60; local 600)")
+        .alias(&["llm-timeout-seconds"]),
+    Setting::new(
+        MODEL,
         "structured-output-mode",
         "MODE",
         "json-schema, tool-call, json-object or prompt-only (default: the provider's best)",
         |s, text| put(&mut s.model.mode, text.parse().map(Some)),
     ),
-    model("temperature", "NUMBER", "The sampling temperature, from 0 to 2", |s, text| {
-        put(&mut s.model.sampling.temperature, number(text, 0.0..=2.0))
-    }),
-    model("max-output-tokens", "N", "The longest reply", |s, text| {
-        put(&mut s.model.sampling.max_output_tokens, number(text, 1..=MAX_TOKENS))
-    }),
-    model("reasoning-effort", "EFFORT", "none, low, medium, high or xhigh", |s, text| {
+    field!(MODEL, "temperature", "NUMBER", model.sampling.temperature = number(0.0..=2.0),
+        "The sampling temperature, from 0 to 2"),
+    field!(MODEL, "max-output-tokens", "N", model.sampling.max_output_tokens = number(1..=MAX_TOKENS),
+        "The longest reply"),
+    Setting::new(MODEL, "reasoning-effort", "EFFORT", "none, low, medium, high or xhigh", |s, text| {
         put(&mut s.model.sampling.effort, text.parse().map(Some))
     })
     .alias(&["anthropic-effort"]),
-    model("thinking-budget", "N", "Tokens for thinking, on anthropic, gemini and qwen. 0 is off; -1 leaves it to the model", |s, text| {
-        put(&mut s.model.sampling.thinking_budget, number(text, -1..=MAX_TOKENS as i32))
-    })
-    .alias(&["anthropic-thinking-budget"]),
-    model("thinking-level", "LEVEL", "minimal, low, medium or high, on gemini", |s, text| {
+    field!(MODEL, "thinking-budget", "N", model.sampling.thinking_budget = number(-1..=MAX_TOKENS as i32),
+        "Tokens for thinking, on anthropic, gemini and qwen. 0 is off; -1 leaves it to the model")
+        .alias(&["anthropic-thinking-budget"]),
+    Setting::new(MODEL, "thinking-level", "LEVEL", "minimal, low, medium or high, on gemini", |s, text| {
         put(&mut s.model.sampling.thinking_level, text.parse().map(Some))
     }),
-    model("disable-thinking", "", "Tell a model that can think not to", |s, text| {
-        put(&mut s.model.sampling.disable_thinking, switch(text))
-    }),
-    model("context-size", "N", "The context in tokens, on local and ollama (default 32768)", |s, text| {
-        put(&mut s.model.sampling.context_size, number(text, 256..=MAX_TOKENS))
-    }),
-    model("mmproj", "FILE", "The projector that lets a local GGUF model read images", |s, text| {
-        put(&mut s.model.mmproj, path(text).map(Some))
-    }),
-    model("llama-server", "PROGRAM", "The llama-server for local (default: the one on PATH)", |s, text| {
+    field!(MODEL, "disable-thinking", "", model.sampling.disable_thinking = switch,
+        "Tell a model that can think not to"),
+    field!(MODEL, "context-size", "N", model.sampling.context_size = number(256..=MAX_TOKENS),
+        "The context in tokens, on local and ollama (default 32768)"),
+    field!(MODEL, "mmproj", "FILE", model.mmproj = path, "The projector that lets a local GGUF model read images"),
+    Setting::new(MODEL, "llama-server", "PROGRAM", "The llama-server for local (default: the one on PATH)", |s, text| {
         let program = if text.starts_with('~') { path(text) } else { name(text).map(Into::into) };
         put(&mut s.model.llama_server, program.map(Some))
     }),
-    model("calculate-cost", "", "Report what the calls cost. This may fetch a price list", |s, text| {
-        put(&mut s.model.calculate_cost, switch(text))
-    })
-    .also(&["BROWSER_USE_CALCULATE_COST"]),
-    model("model-price", "MODEL=PRICE", "Dollars per million tokens, as INPUT/CACHED/OUTPUT", |s, text| {
+    field!(MODEL, "calculate-cost", "", model.calculate_cost = switch,
+        "Report what the calls cost. This may fetch a price list")
+        .also(&["BROWSER_USE_CALCULATE_COST"]),
+    Setting::new(MODEL, "model-price", "MODEL=PRICE", "Dollars per million tokens, as INPUT/CACHED/OUTPUT", |s, text| {
         list(text).try_for_each(|item| {
             let (model, price) = item.rsplit_once('=').ok_or("write it as MODEL=INPUT/CACHED/OUTPUT")?;
             s.model.prices.insert(name(model)?, price.parse()?);
@@ -112,11 +87,10 @@ pub static DECLARED: &[Setting] = &[
         })
     })
     .repeated(),
-    model("model-pricing-url", "URL", "Another copy of LiteLLM's price list, or a file of it", |s, text| {
-        put(&mut s.model.price_list, name(text).map(Some))
-    })
-    .also(&["BROWSER_USE_MODEL_PRICING_URL"]),
-    model("debug-llm", "", "Print each request and reply on standard error", |s, text| put(&mut s.model.debug, switch(text)))
+    field!(MODEL, "model-pricing-url", "URL", model.price_list = name,
+        "Another copy of LiteLLM's price list, or a file of it")
+        .also(&["BROWSER_USE_MODEL_PRICING_URL"]),
+    field!(MODEL, "debug-llm", "", model.debug = switch, "Print each request and reply on standard error")
         .alias(&["debug-vllm"]),
 ];
 
@@ -139,11 +113,4 @@ fn name(text: &str) -> Parsed<String> {
 
 fn role(settings: &mut Settings, role: Role, text: &str) -> Parsed<()> {
     name(text).map(|name| drop(settings.model.roles.insert(role, name)))
-}
-
-fn number<T: FromStr + PartialOrd + std::fmt::Display>(text: &str, range: RangeInclusive<T>) -> Parsed<Option<T>> {
-    let number = text.trim().parse().ok().filter(|number| range.contains(number));
-    number
-        .map(Some)
-        .ok_or_else(|| format!("{} is not a number from {} to {}", Quoted(text), range.start(), range.end()))
 }

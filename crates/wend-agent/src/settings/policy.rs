@@ -1,17 +1,19 @@
 //! What is permitted, and the secrets.
 
+use std::str::FromStr;
+
 use wend_core::policy::{SiteKind, UrlPattern};
 
 use super::values::{Parsed, list, path, put, switch};
-use super::{Setting, Settings, secrets};
+use super::{Apply, Setting, secrets};
 
-const fn policy(
-    name: &'static str,
-    value: &'static str,
-    help: &'static str,
-    apply: fn(&mut Settings, &str) -> Parsed<()>,
-) -> Setting {
+const fn policy(name: &'static str, value: &'static str, help: &'static str, apply: Apply) -> Setting {
     Setting::new("Policy", name, value, help, apply)
+}
+
+/// Parses each item of a list, and hands it to `add`.
+fn parse_each<T: FromStr<Err = String>>(text: &str, mut add: impl FnMut(T)) -> Parsed<()> {
+    list(text).try_for_each(|item| item.parse().map(&mut add))
 }
 
 fn patterns(to: &mut Vec<UrlPattern>, written: &mut Vec<String>, text: &str) -> Parsed<()> {
@@ -19,7 +21,7 @@ fn patterns(to: &mut Vec<UrlPattern>, written: &mut Vec<String>, text: &str) -> 
         return Err("name at least one domain".into());
     }
     written.extend(list(text).map(Into::into));
-    list(text).try_for_each(|pattern| pattern.parse().map(|pattern| to.push(pattern)))
+    parse_each(text, |pattern| to.push(pattern))
 }
 
 pub static DECLARED: &[Setting] = &[
@@ -27,14 +29,14 @@ pub static DECLARED: &[Setting] = &[
         "allow",
         "CATEGORY[@SITE]",
         "Lift a category of refusal everywhere or on one site. write also takes a path: write@SITE/PATH",
-        |s, text| list(text).try_for_each(|grant| grant.parse().map(|grant| s.policy.allow(grant))),
+        |s, text| parse_each(text, |grant| s.policy.allow(grant)),
     )
     .repeated(),
     policy(
         "allow-host",
         "HOST[:PORT]",
         "This host is mine: only file, scheme and the domain lists apply there",
-        |s, text| list(text).try_for_each(|host| host.parse().map(|host| s.policy.allow_host(host))),
+        |s, text| parse_each(text, |host| s.policy.allow_host(host)),
     )
     .repeated(),
     policy("available-file-path", "PATH", "A file or folder that may be uploaded from and written to", |s, text| {
@@ -61,12 +63,12 @@ pub static DECLARED: &[Setting] = &[
         put(&mut s.policy.bounds.fence, switch(text))
     }),
     policy("sensitive-site", "DOMAIN", "Add a domain to the list of sensitive sites", |s, text| {
-        list(text).try_for_each(|site| site.parse().map(|site| s.policy.list_site(SiteKind::Sensitive, site)))
+        parse_each(text, |site| s.policy.list_site(SiteKind::Sensitive, site))
     })
     .alias(&["sensitive-sites"])
     .repeated(),
     policy("social-site", "DOMAIN", "Add a domain to the list of social sites", |s, text| {
-        list(text).try_for_each(|site| site.parse().map(|site| s.policy.list_site(SiteKind::Social, site)))
+        parse_each(text, |site| s.policy.list_site(SiteKind::Social, site))
     })
     .alias(&["social-sites"])
     .repeated(),

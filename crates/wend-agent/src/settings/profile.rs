@@ -13,14 +13,9 @@ use super::{Setting, Settings, browser};
 pub struct Written {
     pub allowed_domains: Vec<String>,
     pub prohibited_domains: Vec<String>,
-    pub proxy: Proxy,
-}
-
-#[derive(Clone, Default)]
-pub struct Proxy {
-    pub server: Option<String>,
-    pub bypass: Vec<String>,
-    pub password: Option<String>,
+    pub proxy_server: Option<String>,
+    pub proxy_bypass: Vec<String>,
+    pub proxy_password: Option<String>,
 }
 
 impl fmt::Debug for Written {
@@ -63,15 +58,15 @@ impl Settings {
 
     /// The browser's options as browser-use's profile JSON, with any keys and passwords among them.
     pub fn browser_profile(&self) -> Value {
-        let Written { allowed_domains, prohibited_domains, proxy: Proxy { server, bypass, password } } = &self.written;
+        let Written { allowed_domains, prohibited_domains, proxy_server, proxy_bypass, proxy_password } = &self.written;
         let mut profile = json!(self.browser);
         profile["profile"] = json!(self.profile_name);
         profile["allowed_domains"] = json!(allowed_domains);
         profile["prohibited_domains"] = json!(prohibited_domains);
         profile["block_ip_addresses"] = self.policy.bounds.block_ip_addresses.into();
-        profile["proxy"] = json!(server.as_ref().map(|server| {
-            let bypass = (!bypass.is_empty()).then(|| bypass.join(","));
-            json!({ "server": server, "bypass": bypass, "username": self.upstream.username, "password": password })
+        profile["proxy"] = json!(proxy_server.as_ref().map(|server| {
+            let bypass = (!proxy_bypass.is_empty()).then(|| proxy_bypass.join(","));
+            json!({ "server": server, "bypass": bypass, "username": self.upstream.username, "password": proxy_password })
         }));
         profile
     }

@@ -1,5 +1,7 @@
 //! Reading the value of a setting.
 
+use std::fmt::Display;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
@@ -32,11 +34,18 @@ pub fn path(text: &str) -> Parsed<PathBuf> {
     if text.is_empty() { Err("the path is empty".into()) } else { Ok(resolved(&wend_os::from_home(text))) }
 }
 
-/// Also as JSON may have it, with `.0`.
+/// Reads a whole number, which may end in `.0` as in JSON.
 pub fn whole(text: &str, least: u64, most: u64) -> Parsed<u64> {
     let number = text.trim().parse::<f64>().ok().filter(|number| number.fract() == 0.0 && *number >= 0.0);
     let number = number.map(|number| number as u64).filter(|number| (least..=most).contains(number));
     number.ok_or_else(|| format!("{} is not a whole number from {least} to {most}", Quoted(text)))
+}
+
+pub fn number<T: FromStr + PartialOrd + Display>(range: RangeInclusive<T>) -> impl Fn(&str) -> Parsed<T> {
+    move |text| {
+        let number = text.trim().parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("{} is not a number from {} to {}", Quoted(text), range.start(), range.end()))
+    }
 }
 
 pub fn seconds(text: &str) -> Parsed<Duration> {

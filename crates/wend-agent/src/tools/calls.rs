@@ -1,9 +1,10 @@
-//! What each tool does. One that acts becomes a step, and replies with what changed.
+//! What each tool does. A tool that acts becomes a step, and replies with what changed.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use wend_browser::{Element, Scope};
+use wend_browser::{Context, Element, Scope};
 use wend_core::flow::{Variables, is_name, is_variable_name};
 use wend_core::matching::Purpose;
 use wend_core::render::{self, BUDGET, PART};
@@ -48,17 +49,15 @@ impl ToolCall<'_, '_> {
             (self.runner.session.step_count(), matches!(call, Ok(Call::Command(Command::WaitFor { .. }))));
         let mut reply = match self.dispatch(call).await {
             Ok(reply) => reply,
-            Err(error) => {
+            Err(mut error) => {
                 // A step has looked for the cause already.
-                let error = if self.runner.session.step_count() == steps {
-                    self.runner.session.explain(error).await
-                } else {
-                    error
-                };
-                let news = self.runner.session.take_update(&[]).to_string();
+                if self.runner.session.step_count() == steps {
+                    error = self.runner.session.explain(error).await;
+                }
+                let update = self.runner.session.take_update(&[]).to_string();
                 // The error has said so already.
                 let is_dialog = error.cause() == Some(&wend_session::Cause::DialogOpen);
-                let reply = Reply::failed(&error, if is_dialog && !news.contains('\n') { "" } else { &news });
+                let reply = Reply::failed(&error, if is_dialog && !update.contains('\n') { "" } else { &update });
                 let has_run_out = is_wait && error.failure() == Failure::Unmet;
                 Reply { value: has_run_out.then_some(false.into()), ..reply }
             }
@@ -67,6 +66,15 @@ impl ToolCall<'_, '_> {
             reply.text += "\nPress the key Enter to accept the dialog, or Escape to dismiss it";
         }
         reply
+    }
+
+    async fn page(&mut self) -> Result<Arc<Context>> {
+        self.runner.session.page().await
+    }
+
+    /// `text`, after the notices that have come since the last reply.
+    fn after_notices(&mut self, text: String) -> Reply {
+        Reply::text(lines(self.runner.session.take_notice_texts().into_iter().chain([text])))
     }
 
     fn has_dialog(&self) -> bool {
@@ -91,7 +99,7 @@ impl ToolCall<'_, '_> {
             Command::Snapshot { full, target, find, part } => self.snapshot(full, target, find, part).await?,
             Command::Read { target, part } => self.read(target, part.unwrap_or(1)).await?,
             Command::Tabs { action: TabAction::List, .. } => {
-                lines(self.runner.session.page().await?.tabs().await?.iter().map(ToString::to_string))
+                lines(self.page().await?.tabs().await?.iter().map(ToString::to_string))
             }
             Command::Tabs { action: TabAction::Close, tab } => return self.act(Verb::CloseTab { tab }).await,
             Command::Tabs { action: TabAction::Switch, tab } => {
@@ -99,7 +107,7 @@ impl ToolCall<'_, '_> {
                 return self.act(Verb::SwitchTab { tab }).await;
             }
             Command::CurrentUrl => {
-                let url = self.runner.session.page().await?.url();
+                let url = self.page().await?.url();
                 value = Some(url.as_str().into());
                 url
             }
@@ -115,7 +123,7 @@ impl ToolCall<'_, '_> {
                     LogKind::Console => wend_browser::LogKind::Console,
                     LogKind::Requests => wend_browser::LogKind::Requests,
                 });
-                let log = lines(self.runner.session.page().await?.take_log(kind));
+                let log = lines(self.page().await?.take_log(kind));
                 if log.is_empty() { "Nothing new".into() } else { log }
             }
             Command::Run { flow } => return self.run_lines(&flow).await,
@@ -123,52 +131,50 @@ impl ToolCall<'_, '_> {
             // The toolbox ends the session.
             Command::Close => "Closed".into(),
         };
-        Ok(Reply { value, ..Reply::text(lines(self.runner.session.take_notice_texts().into_iter().chain([text]))) })
+        Ok(Reply { value, ..self.after_notices(text) })
     }
 
-    /// Gives the error of a write that an answer has set off, if that was rejected or lost.
+    /// Returns the error of a rejected or lost write that answering a dialog has set off.
     async fn answer_and_report_dialogs(&mut self) -> Result<Option<Error>> {
         let answered =
             self.context.actions(self.runner).answer_dialogs(wend_browser_use::actions::DialogRule::Leave).await?;
         for line in answered.lines {
-            self.runner.session.page().await?.notify(wend_core::notice::Notice::Remark(line));
+            self.page().await?.notify(wend_core::notice::Notice::Remark(line));
         }
         Ok(answered.failed_write)
     }
 
     async fn act(&mut self, step: impl Into<Step>) -> Result<Reply> {
         let step = &step.into();
-        let done = self
-            .runner
-            .step(step, StepOptions { base: self.caller.folder.as_deref(), ..self.runner.session.step_options() })
-            .await
-            .judged()?;
+        let options = StepOptions { base: self.caller.folder.as_deref(), ..self.runner.session.step_options() };
+        let done = self.runner.step(step, options).await.judged()?;
         if self.caller.cannot_answer_dialogs
             && let Some(error) = self.answer_and_report_dialogs().await?
         {
             return Err(error);
         }
-        if matches!(step.verb, Verb::Open { .. }) && self.runner.session.page().await?.dialog().is_none() {
+        if matches!(step.verb, Verb::Open { .. }) && self.page().await?.dialog().is_none() {
             self.runner.session.changes.forget_seen();
         }
-        let mut news = self.runner.session.take_update(&[]).to_string();
+        let mut update = self.runner.session.take_update(&[]).to_string();
         let secrets =
             if matches!(step.verb, Verb::Open { .. }) { self.runner.session.secret_names() } else { Vec::new() };
         if !secrets.is_empty() {
             let names: Vec<_> = secrets.iter().map(|name| placeholder(name)).collect();
-            news = lines([news, format!("Secrets that can be filled in here: {}", names.join(" "))]);
+            update = lines([update, format!("Secrets that can be filled in here: {}", names.join(" "))]);
         }
-        let value = match step.verb {
-            Verb::Evaluate { .. } => {
-                Some(done.output.to_text()).map(|text| text.parse().unwrap_or_else(|_| text.into()))
-            }
-            Verb::Expect { .. } => Some(true.into()),
-            _ => None,
-        };
+        let mut value = None;
         let text = match &step.verb {
-            Verb::Evaluate { .. } => lines([clip(&done.output.to_text(), MAX_SCRIPT_RESULT), news]),
-            Verb::Expect { condition } => lines([format!("Found {condition}"), news]),
-            _ if !news.is_empty() => news,
+            Verb::Evaluate { .. } => {
+                let text = done.output.to_text();
+                value = Some(text.parse().unwrap_or_else(|_| text.as_str().into()));
+                lines([clip(&text, MAX_SCRIPT_RESULT), update])
+            }
+            Verb::Expect { condition } => {
+                value = Some(true.into());
+                lines([format!("Found {condition}"), update])
+            }
+            _ if !update.is_empty() => update,
             _ => match done.report.effect {
                 Effect::Done => "Done. No text or control in view changed".into(),
                 Effect::Unseen => "Done. No text or control in view changed, but the page may look different".into(),
@@ -180,7 +186,7 @@ impl ToolCall<'_, '_> {
 
     async fn locate(&mut self, target: Option<Target>) -> Result<Option<Element>> {
         let Some(target) = target else { return Ok(None) };
-        Ok(Some(self.runner.session.page().await?.locate(&target, Purpose::Point).await?))
+        Ok(Some(self.page().await?.locate(&target, Purpose::Point).await?))
     }
 
     async fn snapshot(
@@ -196,7 +202,7 @@ impl ToolCall<'_, '_> {
             None if full || part.is_some() || find.is_some() => Scope::Whole,
             None => return Ok(render::viewport(&*self.runner.session.look().await?, BUDGET)),
         };
-        let page = self.runner.session.page().await?.observe(scope).await?;
+        let page = self.page().await?.observe(scope).await?;
         Ok(find.map_or_else(|| render::whole(&page, part.unwrap_or(1)), |query| render::matches(&page, &query)))
     }
 
@@ -217,18 +223,12 @@ impl ToolCall<'_, '_> {
         if let Some(target) = target.clone() {
             self.runner.call(Verb::ScrollTo { target }).await?;
         }
-        let (page, element) = (self.runner.session.page().await?, self.locate(target).await?);
+        let (page, element) = (self.page().await?, self.locate(target).await?);
         let scope = element.as_ref().map_or(if full { Scope::Whole } else { Scope::Viewport }, Scope::Within);
         let nodes = if annotate { page.observe(scope).await?.nodes } else { Vec::new() };
         let image = page.screenshot(scope, &nodes.iter().filter_map(|node| node.reference).collect::<Vec<_>>()).await?;
-        let text = lines(
-            self.runner
-                .session
-                .take_notice_texts()
-                .into_iter()
-                .chain([format!("Screenshot of {}", render::short_url(&page.url()))]),
-        );
-        Ok(Reply { text, image: Some(image), ..Reply::default() })
+        let text = format!("Screenshot of {}", render::short_url(&page.url()));
+        Ok(Reply { image: Some(image), ..self.after_notices(text) })
     }
 
     async fn run_lines(&mut self, text: &str) -> Result<Reply> {
@@ -251,16 +251,13 @@ impl ToolCall<'_, '_> {
     fn show_value(&self, name: &str, value: &Output) -> Result<String> {
         let text = value.to_text();
         let is_large = text.len() > MAX_INLINE_BYTES;
-        let path = self
-            .runner
-            .session
-            .output_folder()
-            .join(format!("{name}.{}", if matches!(value, Output::Table(_)) { "csv" } else { "md" }));
+        let mut saved = String::new();
         if is_large {
+            let extension = if matches!(value, Output::Table(_)) { "csv" } else { "md" };
+            let path = self.runner.session.output_folder().join(format!("{name}.{extension}"));
             write_atomically(&path, inert(&self.runner.session.passwords().hide(&text, Use::Work)).as_bytes())?;
+            saved = format!(", saved as {}. It begins", Quoted(&path.to_string_lossy()));
         }
-        let saved =
-            if is_large { format!(", saved as {}. It begins", Quoted(&path.to_string_lossy())) } else { String::new() };
         Ok(match value {
             Output::Table(table) => {
                 let shown = csv(table, if is_large { PREVIEW_ROWS } else { usize::MAX });

@@ -28,9 +28,10 @@ pub struct Toolbox {
     sessions: Mutex<Sessions>,
 }
 
+#[derive(Default)]
 struct Sessions {
     named: HashMap<String, Slot>,
-    /// Made ready in advance, for whichever name is used first.
+    /// A session made ready in advance, for whichever name is used first.
     spare: Option<Slot>,
 }
 
@@ -40,7 +41,7 @@ impl Toolbox {
         Self::around(wend.clone(), wend.session())
     }
 
-    /// The same, with `session` for the first name that is used.
+    /// Like [`Self::new`], with `session` for the first name that is used.
     pub fn around(wend: Wend, session: Session) -> Self {
         let spare = Slot::new(session.into());
         // A failure comes up again at the first call, where there is someone to tell. A cloud browser is paid for, and
@@ -54,7 +55,7 @@ impl Toolbox {
 
     /// Starts nothing before the first call.
     pub fn unstarted(wend: Wend) -> Self {
-        Self { wend, sessions: Mutex::new(Sessions { named: HashMap::new(), spare: None }) }
+        Self { wend, sessions: Mutex::default() }
     }
 
     /// Sees that the default session has a browser, and a new one if its last has exited.
@@ -85,7 +86,7 @@ impl Toolbox {
         self.call_for(Caller::default(), name, arguments).await
     }
 
-    /// The same, for a caller who can be asked, or is to be told of each step.
+    /// Like [`Self::call`], for a caller who can be asked, or is to be told of each step.
     pub async fn call_for(&self, caller: Caller, name: &str, arguments: Map<String, Value>) -> Option<Reply> {
         let tool = Tool::all().find(|tool| tool.name == name)?;
         let mut reply = self.call_tool(tool, arguments, caller).await.unwrap_or_else(|error| Reply::failed(&error, ""));
@@ -114,7 +115,7 @@ impl Toolbox {
         if tool.name != "browser_close" {
             let learner = &session.learner.clone();
             let (mut runner, context) = session.runner();
-            caller.attend(&mut runner, text("url"))?;
+            caller.begin_call(&mut runner, text("url"))?;
             let reply = calls::ToolCall { runner: &mut runner, context, learner, caller: &caller }
                 .reply(tool.call(arguments.clone()))
                 .await;

@@ -14,14 +14,14 @@ pub enum DialogRule {
     /// browser-use's: a prompt is dismissed, and any other accepted.
     #[default]
     Accept,
-    /// It stays open for the caller to answer.
+    /// The dialog stays open for the caller to answer.
     Leave,
-    /// For a model that may not use the `dialog` action.
+    /// The dialog is dismissed, since the model may not use the `dialog` action.
     Dismiss,
 }
 
 impl DialogRule {
-    /// A list that has an answer of its own gets to give it.
+    /// Dialogs are left open for a list with a `dialog` action, and otherwise accepted.
     pub fn for_list<'a>(mut actions: impl Iterator<Item = &'a Action>) -> Self {
         if actions.any(|action| action.name() == "dialog") { Self::Leave } else { Self::Accept }
     }
@@ -35,17 +35,7 @@ impl DialogRule {
             Self::Dismiss => Some(false),
         }
     }
-}
 
-/// What came of the dialogs that wend has answered unasked.
-#[derive(Default)]
-pub struct AnsweredDialogs {
-    pub lines: Vec<String>,
-    /// An answer has set off a write that was rejected or lost, which fails the action that opened the dialog.
-    pub failed_write: Option<Error>,
-}
-
-impl DialogRule {
     /// Answers the dialogs that this rule leaves to wend.
     pub async fn answer_all(self, runner: &mut StepRunner<'_>) -> Result<AnsweredDialogs> {
         let mut answered = AnsweredDialogs::default();
@@ -63,4 +53,12 @@ impl DialogRule {
         }
         Ok(answered)
     }
+}
+
+/// What came of the dialogs that wend has answered unasked.
+#[derive(Default)]
+pub struct AnsweredDialogs {
+    pub lines: Vec<String>,
+    /// An answer has set off a write that was rejected or lost, which fails the action that opened the dialog.
+    pub failed_write: Option<Error>,
 }

@@ -1,6 +1,5 @@
 //! `extract`: the page as Markdown, for the caller or for a model that answers a query from it.
 
-use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use futures_util::future::BoxFuture;
@@ -11,8 +10,8 @@ use wend_core::text::{Quoted, clip};
 use wend_core::verb::Verb;
 use wend_session::error::{Error, Result};
 
-use super::ActionList;
-use super::browse::MAX_KEPT;
+use super::ActionCall;
+use super::steps::MAX_KEPT;
 use crate::ActionResult;
 
 const MAX_CHARS: usize = 100_000;
@@ -33,23 +32,18 @@ static ENVELOPE_TAGS: LazyLock<Regex> = LazyLock::new(|| {
 static LINK: LazyLock<Regex> = LazyLock::new(|| regex(r"\[((?:[^\[\]\\]|\\.)*)\]\((?:<[^>]*>|(?:[^\s()\\]|\\.)*)\)"));
 static ABOUT_IMAGES: LazyLock<Regex> = LazyLock::new(|| regex(r"(?i)\b(image|photo|picture|thumbnail)"));
 
-/// Keeps text from opening or closing a section. `tags` captures what follows the `<` of each.
-pub fn fenced<'a>(text: &'a str, tags: &Regex) -> Cow<'a, str> {
-    tags.replace_all(text, "&lt;$1")
-}
-
 /// Answers a query from a page.
 pub trait Extractor: Sync {
     /// A string, or JSON that fits `schema`. `None` if the envelope is more than the model can read.
     fn extract<'a>(&'a self, envelope: &'a str, schema: Option<&'a Value>) -> BoxFuture<'a, Result<Option<Value>>>;
 }
 
+/// Wraps each part in its tag. No body can open or close a section.
 fn tagged(parts: &[(&str, &str)]) -> String {
     let shown = parts.iter().filter(|(name, body)| !body.is_empty() || *name == "webpage_content");
-    shown
-        .map(|(name, body)| format!("<{name}>\n{}\n</{name}>", fenced(body, &ENVELOPE_TAGS)))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let sections =
+        shown.map(|(name, body)| format!("<{name}>\n{}\n</{name}>", ENVELOPE_TAGS.replace_all(body, "&lt;$1")));
+    sections.collect::<Vec<_>>().join("\n")
 }
 
 pub struct Extraction {
@@ -63,7 +57,6 @@ pub struct Extraction {
 /// A page that has been read for one extraction.
 struct PageText<'a> {
     request: &'a Extraction,
-    schema: Option<&'a Value>,
     url: String,
     markdown: String,
     original_chars: usize,
@@ -89,7 +82,7 @@ impl PageText<'_> {
         let envelope = tagged(&[
             ("url", &self.url),
             ("query", &self.request.query),
-            ("output_schema", &self.schema.map(Value::to_string).unwrap_or_default()),
+            ("output_schema", &self.request.schema.as_ref().map(Value::to_string).unwrap_or_default()),
             ("content_stats", &format!("{returned} of {length} characters, from {from}{more}")),
             ("webpage_content", &content),
             ("links", &self.links),
@@ -101,25 +94,25 @@ impl PageText<'_> {
 
     fn provenance(&self, stats: &Value) -> Value {
         let is_partial = !stats["next_start_char"].is_null();
-        json!({ "schema_used": self.schema, "is_partial": is_partial, "source_url": self.url, "content_stats": stats })
+        json!({ "schema_used": self.request.schema, "is_partial": is_partial, "source_url": self.url, "content_stats": stats })
     }
 
     /// The content and the metadata of a result.
     async fn answer(&self, extractor: Option<&dyn Extractor>) -> Result<(String, Value)> {
         let Some(extractor) = extractor else {
             let (envelope, stats) = self.envelope(MAX_CHARS);
-            return Ok((envelope, self.schema.map(|_| self.provenance(&stats)).unwrap_or_default()));
+            return Ok((envelope, self.request.schema.as_ref().map(|_| self.provenance(&stats)).unwrap_or_default()));
         };
         let mut size = MAX_CHARS.min(self.markdown.len());
         let (answer, stats) = loop {
             let (envelope, stats) = self.envelope(size);
-            match extractor.extract(&envelope, self.schema).await? {
+            match extractor.extract(&envelope, self.request.schema.as_ref()).await? {
                 Some(answer) => break (answer, stats),
                 None if size > 2 * MIN_CHARS => size /= 2,
                 None => return Err(Error::failed("the page does not fit the model's context. Use search_page")),
             }
         };
-        let (tag, text) = match self.schema {
+        let (tag, text) = match self.request.schema {
             Some(_) => ("structured_result", answer.to_string()),
             None => ("result", answer.as_str().unwrap_or_default().trim().to_owned()),
         };
@@ -130,11 +123,11 @@ impl PageText<'_> {
         let mut provenance = self.provenance(&stats);
         provenance["data"] = answer;
         let metadata = json!({ "structured_extraction": true, "extraction_result": provenance });
-        Ok((content, self.schema.map(|_| metadata).unwrap_or_default()))
+        Ok((content, self.request.schema.as_ref().map(|_| metadata).unwrap_or_default()))
     }
 }
 
-impl ActionList<'_, '_, '_> {
+impl ActionCall<'_, '_, '_> {
     pub(super) async fn extract(
         &mut self,
         request: Extraction,
@@ -149,21 +142,21 @@ impl ActionList<'_, '_, '_> {
             return Err(Error::failed(format!("start_from_char is past the end: the page has {length} characters")));
         }
         let with_images = with_images || ABOUT_IMAGES.is_match(query);
+        let url = self.session().url();
         let reading = PageText {
             request: &request,
-            schema: request.schema.as_ref(),
-            url: self.actions.runner.session.redact(&self.actions.runner.session.url()),
+            url: self.session().redact(&url),
             original_chars: original.chars().count(),
-            markdown: self.actions.runner.session.redact(&markdown),
+            markdown: self.session().redact(&markdown),
             links: if with_links { self.addresses("a[href]", "href").await? } else { String::new() },
             images: if with_images { self.addresses("img[src]", "src").await? } else { String::new() },
         };
-        let (content, metadata) = reading.answer(self.helpers.extractor).await?;
+        let (content, metadata) = reading.answer(self.context.extractor).await?;
         let result = if content.chars().count() < MAX_KEPT {
-            ActionResult::saying(content)
+            ActionResult::text(content)
         } else {
-            let content = self.actions.runner.session.redact(&content);
-            let name = self.actions.runner.session.files()?.save_extracted(&content)?;
+            let content = self.session().redact(&content);
+            let name = self.session().files()?.save_extracted(&content)?;
             ActionResult::shown_once(content, format!("Extracted {}. The result is in the file {name}", Quoted(query)))
         };
         Ok(ActionResult { metadata: metadata.as_object().cloned().unwrap_or_default(), ..result })
@@ -172,11 +165,11 @@ impl ActionList<'_, '_, '_> {
     /// A line for each link or image that is shown: what it says, and where it leads.
     async fn addresses(&mut self, selector: &str, attribute: &str) -> Result<String> {
         let query = Query { selector, attributes: &[attribute, "alt"], limit: MAX_LISTED, only_shown: true };
-        let found = self.actions.runner.session.page().await?.list_elements(query).await?;
+        let found = self.session().page().await?.list_elements(query).await?;
         let lines = found.elements.iter().filter_map(|element| {
             let address = element.attribute(attribute).filter(|address| !address.starts_with("data:"))?;
             Some(format!("- {} {address}", Quoted(element.attribute("alt").unwrap_or(&element.text))))
         });
-        Ok(self.actions.runner.session.redact(&lines.collect::<Vec<_>>().join("\n")))
+        Ok(self.session().redact(&lines.collect::<Vec<_>>().join("\n")))
     }
 }

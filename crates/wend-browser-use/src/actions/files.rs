@@ -7,27 +7,22 @@ use wend_session::error::{Error, Result};
 use wend_session::files::Place;
 use wend_session::pipeline::with_png_ending;
 
-use super::ActionList;
+use super::ActionCall;
 use crate::{Action, ActionResult};
 
 /// The most of each attachment that the answer shows.
 const MAX_DISPLAYED: usize = 1_000_000;
 
-impl ActionList<'_, '_, '_> {
-    /// The policy has not checked this place yet.
-    fn place(&mut self, name: &str) -> Result<Place> {
-        self.actions.runner.session.files()?.place(name)
-    }
-
+impl ActionCall<'_, '_, '_> {
     async fn permitted_place(&mut self, name: &str) -> Result<Place> {
-        let place = self.place(name)?;
-        let url = self.actions.runner.session.page().await?.frame_url(None);
+        let place = self.session().files()?.place(name)?;
+        let url = self.session().page().await?.frame_url(None);
         self.actions.runner.check(Facts::Files { url, paths: vec![place.path().into()] }, &mut self.checks).await?;
         Ok(place)
     }
 
     pub(super) fn uploadable(&mut self, name: &str) -> Result<String> {
-        let place = self.place(name)?;
+        let place = self.session().files()?.place(name)?;
         if place.path().metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0) {
             return Err(Error::failed(format!("{} is empty, so it was not uploaded", Quoted(place.name()))));
         }
@@ -36,12 +31,12 @@ impl ActionList<'_, '_, '_> {
 
     pub(super) async fn screenshot(&mut self, action: &Action, name: Option<String>) -> Result<ActionResult> {
         let Some(name) = name else {
-            let result = Ok(ActionResult::saying("Asked for a screenshot").with("include_screenshot", true));
+            let result = Ok(ActionResult::text("Asked for a screenshot").with("include_screenshot", true));
             return self.record(action, &result).and(result);
         };
-        let place = self.place(&with_png_ending(name.trim()))?;
+        let place = self.session().files()?.place(&with_png_ending(name.trim()))?;
         self.actions.runner.call(Verb::Screenshot { path: place.path().to_string_lossy().into() }).await?;
-        Ok(ActionResult::saying(format!("Saved screenshot to {}{}", place.name(), place.correction()))
+        Ok(ActionResult::text(format!("Saved screenshot to {}{}", place.name(), place.correction()))
             .attaching(place.path()))
     }
 
@@ -55,9 +50,8 @@ impl ActionList<'_, '_, '_> {
                 missing += &format!("\n(The file {} could not be attached)", Quoted(&clip(name, 200)));
                 continue;
             };
-            if let Some(text) =
-                self.actions.runner.session.files()?.text(&place).filter(|_| self.options.display_files_in_done_text)
-            {
+            let text = self.session().files()?.text(&place);
+            if let Some(text) = text.filter(|_| self.context.options.display_files_in_done_text) {
                 shown += &format!("\n\n{}:\n{}", place.name(), clip(text.trim_end(), MAX_DISPLAYED));
             }
             result = result.attaching(place.path());

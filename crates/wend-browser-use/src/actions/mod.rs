@@ -1,24 +1,24 @@
 //! Running browser-use's actions, and wording what came of each. None needs a model.
 
-mod browse;
 mod dialogs;
 mod extract;
 mod files;
-mod http;
+mod steps;
 
 use std::time::Duration;
 
 pub use dialogs::DialogRule;
-pub use extract::{Extractor, fenced};
+pub use extract::Extractor;
+use serde_json::{Value, json};
 use wend_core::step::Step;
 use wend_core::target::Ref;
 use wend_core::text::clip;
 use wend_core::verb::{Condition, Verb};
-use wend_session::StepRunner;
 use wend_session::changes::Update;
 use wend_session::error::{Error, Result};
 use wend_session::pipeline::Sight;
 use wend_session::trajectory::Check;
+use wend_session::{Session, StepRunner};
 
 use self::dialogs::AnsweredDialogs;
 use self::extract::Extraction;
@@ -28,15 +28,15 @@ use crate::shorthand::Shorthand;
 use crate::state::{self, Numbering, PageState, Purpose};
 use crate::{Action, ActionResult};
 
-/// The next look shows the page itself, so a result keeps only the start of what changed.
-const MAX_NEWS_LINES: usize = 8;
+/// The next state shows the page itself, so a result keeps only the start of what changed.
+const MAX_UPDATE_LINES: usize = 8;
 const MAX_WAIT_MS: u64 = 120_000;
 const MAX_DIALOGS: usize = 10;
 
 /// What a session keeps for its actions.
 #[derive(Default)]
 pub struct BrowserUseState {
-    /// That of the latest [`ActionRunner::state`].
+    /// The numbering of the latest [`ActionRunner::state`].
     numbering: Option<Numbering>,
     /// For the next state: what was refused or did not load, and the dialogs that were answered.
     errors: Vec<String>,
@@ -65,15 +65,13 @@ pub struct ActionRunner<'a, 's> {
     pub settings: &'a AgentSettings,
 }
 
-/// Runs the actions of one list.
-pub struct ActionList<'l, 'a, 's> {
+/// One action while it runs.
+struct ActionCall<'l, 'a, 's> {
     actions: &'l mut ActionRunner<'a, 's>,
-    options: &'l Options,
-    numbering: &'l Numbering,
-    helpers: Helpers<'l>,
+    context: ActionContext<'l>,
     /// The policy's decisions on an action that is no step of the pipeline.
     checks: Vec<Check>,
-    /// Fields that hold just what was asked for, which is no news.
+    /// Fields that hold just what was asked for, and so are not reported as changed.
     set: Vec<Ref>,
     /// The action was a scroll that moved nothing.
     is_not_scrolled: bool,
@@ -81,9 +79,11 @@ pub struct ActionList<'l, 'a, 's> {
 
 type ToCss<'a> = &'a (dyn Fn(f64, f64) -> Option<(f64, f64)> + Sync);
 
-/// What an agent lends to its actions.
-#[derive(Clone, Copy, Default)]
-pub struct Helpers<'a> {
+/// What the actions of one list run with. Only an agent has the optional parts.
+#[derive(Clone, Copy)]
+pub struct ActionContext<'a> {
+    pub options: &'a Options,
+    pub numbering: &'a Numbering,
     pub sight: Option<&'a dyn Sight>,
     pub extractor: Option<&'a dyn Extractor>,
     /// Turns a point of the image that the model saw into CSS pixels. Without an image, points are in CSS pixels.
@@ -91,8 +91,14 @@ pub struct Helpers<'a> {
     pub dialogs: DialogRule,
 }
 
+impl<'a> ActionContext<'a> {
+    pub fn new(options: &'a Options, numbering: &'a Numbering, dialogs: DialogRule) -> Self {
+        Self { options, numbering, dialogs, sight: None, extractor: None, to_css: None }
+    }
+}
+
 /// One action's result, and what follows from it for its list.
-pub struct Performed {
+pub struct ActionOutcome {
     pub result: ActionResult,
     pub error: Option<Error>,
     pub ends_list: bool,
@@ -109,7 +115,7 @@ impl ActionRunner<'_, '_> {
 
     async fn take_state(&mut self, purpose: Purpose) -> Result<PageState> {
         self.answer_dialogs(DialogRule::Accept).await?;
-        let (session, options) = (&mut *self.runner.session, self.settings.options(&[])?);
+        let (session, options) = (&mut *self.runner.session, self.settings.options(&Value::Null)?);
         let (mut json, numbering, refused) = state::capture(session, purpose, &options.include_attributes).await?;
         self.state.numbering = Some(numbering);
         json["closed_popup_messages"] = std::mem::take(&mut self.state.dialogs).into();
@@ -129,16 +135,15 @@ impl ActionRunner<'_, '_> {
     /// Runs `actions` in order, and gives a result for each that ran. The list ends at an error, at an action that
     /// leaves the page, and before a `done` that is not first. An address in an action grants nothing.
     pub async fn run_actions(&mut self, actions: &[Action]) -> Result<Vec<ActionResult>> {
-        let options = self.settings.options(&[])?;
-        actions.iter().try_for_each(|action| self.settings.admits(action, &options)).map_err(Error::input)?;
+        let options = self.settings.options(&Value::Null)?;
+        self.settings.admits(actions, &options).map_err(Error::input)?;
         let numbering = self.positions(actions, false).await?;
-        let helpers = Helpers { dialogs: DialogRule::for_list(actions.iter()), ..Helpers::default() };
-        let mut list = ActionList::new(self, &options, &numbering, helpers);
+        let context = ActionContext::new(&options, &numbering, DialogRule::for_list(actions.iter()));
         let mut results = Vec::new();
         for (at, action) in actions.iter().enumerate() {
-            let Some(performed) = list.next(at, &mut action.clone()).await? else { break };
-            results.push(performed.result);
-            if performed.ends_list {
+            let Some(outcome) = self.run(at, &mut action.clone(), context).await? else { break };
+            results.push(outcome.result);
+            if outcome.ends_list {
                 break;
             }
         }
@@ -153,47 +158,48 @@ impl ActionRunner<'_, '_> {
         }
         Ok(self.state.numbering.clone().unwrap_or_default())
     }
-}
-
-impl<'l, 'a, 's> ActionList<'l, 'a, 's> {
-    pub fn new(
-        actions: &'l mut ActionRunner<'a, 's>,
-        options: &'l Options,
-        numbering: &'l Numbering,
-        helpers: Helpers<'l>,
-    ) -> Self {
-        Self { actions, options, numbering, helpers, checks: Vec::new(), set: Vec::new(), is_not_scrolled: false }
-    }
 
     /// Runs the action at place `at` of its list, and rewrites it as its record: with the position of the element that
     /// it named. `None` if it is skipped. Only a lost browser or trajectory is an error.
-    pub async fn next(&mut self, at: usize, action: &mut Action) -> Result<Option<Performed>> {
+    pub async fn run(
+        &mut self,
+        at: usize,
+        action: &mut Action,
+        context: ActionContext<'_>,
+    ) -> Result<Option<ActionOutcome>> {
         if at > 0 && action.name() == "done" {
             return Ok(None);
         }
-        if at > 0 && self.options.wait_between_actions_seconds > 0.0 {
-            tokio::time::sleep(duration(self.options.wait_between_actions_seconds)).await;
+        if at > 0 && context.options.wait_between_actions_seconds > 0.0 {
+            tokio::time::sleep(duration(context.options.wait_between_actions_seconds)).await;
         }
-        let (place, steps) = (
-            self.actions.runner.session.page().await.ok().map(|page| page.place()),
-            self.actions.runner.session.step_count(),
-        );
-        let limit = self.options.action_timeout_seconds;
+        let call = ActionCall { actions: self, context, checks: Vec::new(), set: Vec::new(), is_not_scrolled: false };
+        call.run(action).await.map(Some)
+    }
+}
+
+impl ActionCall<'_, '_, '_> {
+    fn session(&mut self) -> &mut Session {
+        self.actions.runner.session
+    }
+
+    async fn run(mut self, action: &mut Action) -> Result<ActionOutcome> {
+        let place = self.session().page().await.ok().map(|page| page.place());
+        let steps = self.session().step_count();
+        let limit = self.context.options.action_timeout_seconds;
         let outcome = tokio::time::timeout(duration(limit), self.perform(action)).await.unwrap_or_else(|_| {
-            Err(Error::failed(format!(
-                "{} was cut off after {limit} s, and may or may not have happened",
-                action.name()
-            )))
+            let name = action.name();
+            Err(Error::failed(format!("{name} was cut off after {limit} s, and may or may not have happened")))
         });
         self.actions.runner.record_cancelled();
-        if self.actions.runner.session.step_count() == steps && (action.name() != "done" || !self.checks.is_empty()) {
+        if self.session().step_count() == steps && (action.name() != "done" || !self.checks.is_empty()) {
             self.record(action, &outcome)?;
         }
         let is_done = outcome.as_ref().is_ok_and(|result| result.is_done);
         let dialogs = if is_done {
             AnsweredDialogs::default()
         } else {
-            self.actions.answer_dialogs(self.helpers.dialogs).await?
+            self.actions.answer_dialogs(self.context.dialogs).await?
         };
         let outcome = outcome.and_then(|result| dialogs.failed_write.map_or(Ok(result), Err));
         let mut result = outcome.as_ref().map_or_else(ActionResult::failed, Clone::clone);
@@ -201,19 +207,17 @@ impl<'l, 'a, 's> ActionList<'l, 'a, 's> {
             self.actions.state.note_error(refusal);
         }
         if !result.is_done {
-            let news = self.news(dialogs.lines);
-            if std::mem::take(&mut self.is_not_scrolled) && outcome.is_ok() {
-                result = ActionResult::saying(news).with("outcome", "no_effect");
-            } else if !news.is_empty() {
-                result.note(&news);
+            let update = self.update(dialogs.lines);
+            if self.is_not_scrolled && outcome.is_ok() {
+                result = ActionResult::text(update).with("outcome", "no_effect");
+            } else if !update.is_empty() {
+                result.note(&update);
             }
         }
-        let result = serde_json::from_value(self.actions.runner.session.redact_json(serde_json::json!(result)))
-            .unwrap_or_default();
-        let ends_list = outcome.is_err()
-            || action.signature.view.ends_list
-            || Some(self.actions.runner.session.page().await?.place()) != place;
-        Ok(Some(Performed { result, error: outcome.err(), ends_list }))
+        let result = serde_json::from_value(self.session().redact_json(json!(result))).unwrap_or_default();
+        let ends_list =
+            outcome.is_err() || action.signature.view.ends_list || Some(self.session().page().await?.place()) != place;
+        Ok(ActionOutcome { result, error: outcome.err(), ends_list })
     }
 
     async fn perform(&mut self, action: &mut Action) -> Result<ActionResult> {
@@ -254,7 +258,7 @@ impl<'l, 'a, 's> ActionList<'l, 'a, 's> {
                 output_schema,
                 already_collected,
             } => {
-                let schema = output_schema.map(Into::into).or_else(|| self.options.extraction_schema.clone());
+                let schema = output_schema.map(Into::into).or_else(|| self.context.options.extraction_schema.clone());
                 let request = Extraction { query, schema, from: start_from_char, already_collected };
                 let result = self.extract(request, extract_links, extract_images).await?;
                 return self.check_conditions(action).await.map(|()| result);
@@ -275,22 +279,22 @@ impl<'l, 'a, 's> ActionList<'l, 'a, 's> {
     }
 
     /// `lines`, and then what has happened since the last action.
-    fn news(&mut self, mut lines: Vec<String>) -> String {
-        let Update { notices, changes } = self.actions.runner.session.take_update(&std::mem::take(&mut self.set));
+    fn update(&mut self, mut lines: Vec<String>) -> String {
+        let Update { notices, changes } = self.actions.runner.session.take_update(&self.set);
         let notices = notices.into_iter().map(|line| if line.is_refusal { line.text } else { clip(&line.text, 200) });
         let changed = changes.text.lines().map(|line| clip(line, 200));
         // A new page needs no more than its first line here.
         match changes.names_page {
             true => lines.extend(notices.chain(changed.take(1))),
-            false => lines.extend(notices.chain(changed).take(MAX_NEWS_LINES)),
+            false => lines.extend(notices.chain(changed).take(MAX_UPDATE_LINES)),
         }
         lines.join("\n")
     }
 
     /// Gives an action that sent nothing through the pipeline its line in the trajectory.
     fn record(&mut self, action: &Action, outcome: &Result<ActionResult>) -> Result<()> {
-        let subject =
-            ["file_name", "url", "pattern", "selector", "query"].iter().find_map(|name| action.optional(name));
+        let texts = ["file_name", "url", "pattern", "selector", "query"].map(|name| action.text(name));
+        let subject = texts.into_iter().find(|text| !text.trim().is_empty());
         let subject = subject.map(|text| format!(" {}", wend_core::text::Quoted(&clip(text, 200))));
         let name = format!("{}{}", action.name(), subject.unwrap_or_default());
         let effect = outcome.clone().map(|result| result.long_term_memory.unwrap_or_default());

@@ -1,6 +1,6 @@
 //! Replaying a browser-use history with no model: each recorded element is found again on the page as it is now.
 
-mod ladder;
+mod matching;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -10,8 +10,8 @@ use tokio::time::Instant;
 use wend_session::error::{Error, ErrorKind, Result};
 use wend_session::folder::read_text_within;
 
-use self::ladder::{Record, records_of, rematch};
-use crate::actions::{ActionList, ActionRunner, Helpers};
+use self::matching::{Record, records_of, rematch};
+use crate::actions::{ActionContext, ActionRunner, DialogRule};
 use crate::state::Purpose;
 use crate::{Action, PageState};
 
@@ -27,7 +27,7 @@ struct Recorded {
     step_index: usize,
     action_index: usize,
     action: Action,
-    /// The elements of the state that it was chosen in. Python's histories have none.
+    /// The elements of the state that the action was chosen in. Python's histories have none.
     then: Arc<[(u64, Record)]>,
     interacted: Option<Record>,
 }
@@ -45,12 +45,12 @@ impl Replayed {
         self.json.clone()
     }
 
-    /// Whether it stopped at an action that the policy refused.
+    /// Whether the replay stopped at an action that the policy refused.
     pub fn is_refused(&self) -> bool {
         self.is_refused
     }
 
-    /// The refusal that it stopped at, as an error.
+    /// The refusal that the replay stopped at, as an error.
     pub fn refusal(&self) -> Option<Error> {
         let reason = self.json["execution"]["stop"]["diagnostic"].as_str().filter(|_| self.is_refused)?;
         Some(Error::failed(reason).with_kind(ErrorKind::Refused))
@@ -58,7 +58,7 @@ impl Replayed {
 }
 
 /// Python's browser-use has called some actions and parameters by other names.
-fn modern(action: &Value) -> Value {
+fn with_current_names(action: &Value) -> Value {
     let mut given = action.as_object().cloned().unwrap_or_default();
     given.retain(|name, parameters| !parameters.is_null() && name != "interacted_element");
     let rename = |(name, mut parameters): (String, Value)| {
@@ -102,7 +102,7 @@ impl Replay {
                 if results.get(action_index).map_or(was_skipped, |result| result["error"].is_string()) {
                     break;
                 }
-                let action = Action::read(&modern(action))
+                let action = Action::read(&with_current_names(action))
                     .map_err(|problem| Error::input(format!("step {step_index}, action {action_index}: {problem}")))?;
                 let interacted = Record::read(&item["state"]["interacted_element"][action_index]);
                 recorded.push(Recorded { step_index, action_index, action, then: then.clone(), interacted });
@@ -159,12 +159,8 @@ impl Recorded {
             if index.is_none() && !had_ref {
                 continue;
             }
-            let record = self
-                .then
-                .iter()
-                .find(|(own, _)| Some(*own) == index)
-                .map(|(_, record)| record)
-                .or(self.interacted.as_ref());
+            let in_state = self.then.iter().find(|(own, _)| Some(*own) == index);
+            let record = in_state.map(|(_, record)| record).or(self.interacted.as_ref());
             let unknown =
                 || json!({ "reason": "not_found", "message": "the history does not say which element this was" });
             let found = record
@@ -194,23 +190,20 @@ fn uncaptured(error: Error) -> Error {
 /// A failed action is part of the result. An element that cannot be found again is an error, whose message is
 /// browser-use's JSON for it.
 pub async fn replay(actions: &mut ActionRunner<'_, '_>, replay: &Replay) -> Result<Replayed> {
-    let options = actions.settings.options(&[])?;
-    replay
-        .0
-        .iter()
-        .try_for_each(|recorded| actions.settings.admits(&recorded.action, &options))
-        .map_err(Error::input)?;
+    let options = actions.settings.options(&Value::Null)?;
+    let recorded_actions = replay.0.iter().map(|recorded| &recorded.action);
+    actions.settings.admits(recorded_actions.clone(), &options).map_err(Error::input)?;
     let first = actions.state(Purpose::Showing).await.map_err(uncaptured)?;
     let (mut plan, mut execution, mut is_refused) = (Vec::new(), json!({}), false);
     let mut items = Vec::new();
-    let dialogs = crate::actions::DialogRule::for_list(replay.0.iter().map(|recorded| &recorded.action));
+    let dialogs = DialogRule::for_list(recorded_actions);
     for recorded in &replay.0 {
         let (mut action, rematch) = find_again(actions, recorded).await?;
         plan.push(recorded.item("remapped_action", &action, &rematch));
         let mut item = recorded.item("executed_action", &action, &rematch);
         let numbering = actions.positions(&[], false).await?;
-        let mut list = ActionList::new(actions, &options, &numbering, Helpers { dialogs, ..Helpers::default() });
-        let result = list.next(recorded.action_index, &mut action).await?.map(|performed| performed.result);
+        let context = ActionContext::new(&options, &numbering, dialogs);
+        let result = actions.run(recorded.action_index, &mut action, context).await?.map(|outcome| outcome.result);
         let (reason, diagnostic) = match &result {
             None => ("done_after_prior_action", None),
             Some(result) if result.error.is_some() => ("error", result.error.clone()),

@@ -2,17 +2,17 @@
 
 use serde_json::Value;
 
-const USUAL: &str = "title type checked id name role value placeholder data-date-format alt aria-label aria-expanded \
+const DEFAULT_ATTRIBUTES: &str = "title type checked id name role value placeholder data-date-format alt aria-label aria-expanded \
     data-state aria-checked aria-valuemin aria-valuemax aria-valuenow aria-placeholder pattern min max minlength \
     maxlength step accept multiple inputmode autocomplete aria-autocomplete list data-mask data-inputmask \
     data-datepicker format expected_format contenteditable pseudo selected compound_components expanded pressed \
     disabled invalid valuemin valuemax valuenow keyshortcuts haspopup multiselectable required valuetext level busy \
     live ax_name ax_description";
-/// These are shown even if another attribute has said the same.
+/// These attributes are shown even if another has the same value.
 const ALWAYS: [&str; 6] = ["value", "placeholder", "title", "aria-label", "format", "expected_format"];
 const MAX_VALUE: usize = 100;
 
-/// On one line, so that a page cannot forge another.
+/// Puts text on one line, so that a page cannot forge another line.
 pub fn folded(text: &str) -> String {
     text.split(|c: char| c.is_whitespace() || c.is_control())
         .filter(|word| !word.is_empty())
@@ -29,8 +29,11 @@ pub fn line(record: &Value, chosen: &[String]) -> String {
     let field = |key: &str| record[key].as_str().unwrap_or_default();
     let (tag, name, text) = (field("tag_name"), field("name"), field("text"));
     let label = folded(&if text == name { name.into() } else { format!("{name} {text}") });
-    let names: Vec<_> =
-        if chosen.is_empty() { USUAL.split(' ').collect() } else { chosen.iter().map(|own| &**own).collect() };
+    let names: Vec<_> = if chosen.is_empty() {
+        DEFAULT_ATTRIBUTES.split(' ').collect()
+    } else {
+        chosen.iter().map(|own| &**own).collect()
+    };
     let value_of = |name: &str| record["attributes"][name].as_str().map(folded).filter(|value| !value.is_empty());
     let mut shown: Vec<(&str, String)> = Vec::new();
     for (attribute, value) in names.iter().filter_map(|name| Some((*name, value_of(name)?))) {

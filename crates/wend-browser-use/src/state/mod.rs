@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-pub use numbering::Numbering;
+pub use numbering::{Numbering, refs_of};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 pub use source::StateSource;
@@ -38,7 +38,7 @@ pub enum Purpose {
 /// The whole page as the judge reads it.
 pub async fn tree_text(context: &Context) -> Result<String> {
     let index = context.index(Survey { with_tree: true, extra: &[] }).await?;
-    Ok(tree::text(&tree::grow(index.tree)))
+    Ok(tree::text(&tree::build(index.tree)))
 }
 
 /// Returns the state JSON, its numbering, and the refusals since the last state.
@@ -52,7 +52,7 @@ pub(crate) async fn capture(
     let survey = Survey { with_tree: purpose == Purpose::Showing, extra: attributes };
     let (mut index, tabs, measures) = tokio::try_join!(context.index(survey), context.tabs(), context.measure())?;
     if purpose == Purpose::Matching {
-        let shown = Numbering::of(&context.observe(Scope::Whole).await?, false).refs;
+        let shown = refs_of(&context.observe(Scope::Whole).await?);
         let indexed: std::collections::HashSet<_> = index.elements.iter().map(|element| element.node()).collect();
         let mut others = context.describe(&shown, attributes).await;
         others.retain(|element| !indexed.contains(&element.node()));
@@ -64,13 +64,15 @@ pub(crate) async fn capture(
     let mut state = StateSource { tabs: &tabs, measures: &measures, elements, events, attributes }.to_json(&numbering);
 
     state["dom_state"]["page_stats"] = index.counts.into();
-    if let Some(root) = tree::grow(index.tree).first() {
+    if let Some(root) = tree::build(index.tree).first() {
         state["dom_state"]["eval_root"] = json!(root);
     }
     let pending = context.pending_requests().into_iter().map(|request| {
-            let (milliseconds, kind) = (request.age.as_millis() as f64, request.kind.to_lowercase());
-            json!({ "url": request.url, "method": request.method, "loading_duration_ms": milliseconds, "resource_type": kind })
-        });
+        json!({
+            "url": request.url, "method": request.method, "loading_duration_ms": request.age.as_millis() as f64,
+            "resource_type": request.kind.to_lowercase(),
+        })
+    });
     state["is_pdf_viewer"] = index.is_pdf.into();
     state["pending_network_requests"] = pending.collect();
     let refused = notices.into_iter().filter(|line| line.is_refusal).map(|line| line.text);
@@ -78,7 +80,7 @@ pub(crate) async fn capture(
 }
 
 /// The `dom_state` of a page that no action will follow.
-pub async fn dom_state(context: &Context) -> Result<Value> {
+pub(crate) async fn dom_state(context: &Context) -> Result<Value> {
     let survey = Survey { with_tree: false, extra: &[] };
     let (index, tabs, measures) = tokio::try_join!(context.index(survey), context.tabs(), context.measure())?;
     let source =
@@ -92,7 +94,7 @@ impl PageState {
         &self.url
     }
 
-    /// The PNG that was taken of it, in the run's folder.
+    /// The page's screenshot, a PNG in the run's folder.
     pub fn screenshot(&self) -> Option<&std::path::Path> {
         self.screenshot.as_deref()
     }
@@ -111,7 +113,7 @@ impl PageState {
         serde_json::from_str(&self.json).unwrap_or_default()
     }
 
-    /// The same state, with this file for its screenshot.
+    /// Sets the file of the state's screenshot.
     pub fn with_screenshot(self, screenshot: Option<PathBuf>) -> Self {
         Self { screenshot, ..self }
     }

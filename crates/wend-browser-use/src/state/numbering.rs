@@ -16,11 +16,12 @@ pub struct Numbering {
     pub index_is_ref: bool,
 }
 
-impl Numbering {
-    pub fn of(page: &Page, index_is_ref: bool) -> Self {
-        Self { refs: page.nodes.iter().filter_map(|node| node.reference).collect(), index_is_ref }
-    }
+/// The refs in a snapshot, in order.
+pub fn refs_of(page: &Page) -> Vec<Ref> {
+    page.nodes.iter().filter_map(|node| node.reference).collect()
+}
 
+impl Numbering {
     pub fn by_position(elements: &[Markup]) -> Self {
         Self { refs: elements.iter().filter_map(|element| element.label().reference).collect(), index_is_ref: false }
     }
@@ -44,9 +45,9 @@ impl Numbering {
         };
     }
 
-    /// Rewrites each `index` of `action` as a record holds it.
-    pub fn record_action(&self, action: &mut Action) {
-        for place in action.places_mut() {
+    /// Rewrites each `index` of `actions` as a record holds it.
+    pub fn record_actions(&self, actions: &mut [Action]) {
+        for place in actions.iter_mut().flat_map(Action::places_mut) {
             self.record(place);
         }
     }
@@ -61,7 +62,7 @@ impl Numbering {
         named
     }
 
-    /// From 1.
+    /// The element's position, from 1.
     pub fn position(&self, reference: Ref) -> Option<usize> {
         self.refs.iter().position(|own| *own == reference).map(|at| at + 1)
     }

@@ -46,7 +46,7 @@ fn type_of(label: &str) -> Option<&'static str> {
     found.map(|(kind, ..)| *kind)
 }
 
-/// From the entries of `selector_map`.
+/// The pagination buttons among the entries of `selector_map`.
 pub fn buttons(records: &[Value]) -> Vec<Value> {
     let button = |record: &Value| {
         let attribute = |name: &str| record["attributes"][name].as_str().unwrap_or_default();

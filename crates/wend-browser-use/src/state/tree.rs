@@ -11,7 +11,7 @@ use super::lines::{folded, shortened};
 const MAX_DEPTH: usize = 50;
 const MAX_TEXT: usize = 80;
 const MAX_CLASSES: usize = 3;
-/// Of list items, and of links in a row.
+/// The most list items, or links in a row, that are shown.
 const MAX_ALIKE: usize = 50;
 
 pub struct Node {
@@ -19,7 +19,7 @@ pub struct Node {
     children: Vec<Node>,
 }
 
-pub fn grow(tree_nodes: Vec<TreeNode>) -> Vec<Node> {
+pub fn build(tree_nodes: Vec<TreeNode>) -> Vec<Node> {
     fn level(tree_nodes: &mut Peekable<impl Iterator<Item = TreeNode>>, depth: usize) -> Vec<Node> {
         let mut nodes = Vec::new();
         while let Some(tree_node) = tree_nodes.next_if(|tree_node| tree_node.depth >= depth) {
@@ -75,7 +75,9 @@ fn write_all(nodes: &[Node], depth: usize, lines: &mut Vec<String>) {
             "a" => Some("links"),
             _ => None,
         };
-        alike.iter().take(noun.map_or(usize::MAX, |_| MAX_ALIKE)).for_each(|node| node.write(depth, lines));
+        for node in alike.iter().take(noun.map_or(usize::MAX, |_| MAX_ALIKE)) {
+            node.write(depth, lines);
+        }
         if let Some(noun) = noun.filter(|_| alike.len() > MAX_ALIKE) {
             lines.push(format!("{}... ({} more {noun})", "\t".repeat(depth), alike.len() - MAX_ALIKE));
         }

@@ -16,7 +16,7 @@ use wend_session::folder::resolved;
 
 use self::site::Site;
 use super::episode::Miss;
-use super::trial::{Outline, Trial, open_episode, referee};
+use super::harness::{Harness, RunSpec, open_episode, referee};
 use super::{EvalOptions, Summary, sha256};
 
 const REFEREE: &str = include_str!("referee.js");
@@ -24,11 +24,11 @@ const SUCCESS: &str = "the first raw reward is 1, with no time limit";
 
 /// A run of MiniWoB++.
 pub struct MiniWob {
-    /// Its `html` folder, or one near that.
+    /// The `html` folder of MiniWoB++, or a folder near that.
     pub dir: PathBuf,
-    /// Names, in which `*` stands for anything. With none, every task.
+    /// The names of tasks, in which `*` stands for anything. With none, every task is played.
     pub tasks: Vec<String>,
-    /// Each task is played once with each.
+    /// Each task is played once with each seed.
     pub seeds: Range<u32>,
     /// The run's folder.
     pub out: Option<PathBuf>,
@@ -47,7 +47,7 @@ fn root(dir: &Path) -> Result<PathBuf> {
 }
 
 /// The names of all tasks, and a hash of their pages and the code that scores them.
-fn survey(root: &Path) -> Result<(Vec<String>, String)> {
+fn list_tasks(root: &Path) -> Result<(Vec<String>, String)> {
     let folder = root.join("miniwob");
     let entries = std::fs::read_dir(&folder).map_err(|error| Error::io("read", &folder, &error))?;
     let name = |entry: std::fs::DirEntry| Some(entry.file_name().to_str()?.strip_suffix(".html")?.to_owned());
@@ -69,38 +69,38 @@ impl MiniWob {
         Ok(all.into_iter().filter(is_chosen).collect())
     }
 
-    /// `None` if it was only registered.
+    /// Runs the suite. Returns `None` if the run was only registered.
     pub async fn run(self, mut settings: Settings, options: EvalOptions) -> Result<Option<Summary>> {
         let root = root(&self.dir)?;
-        let (all, hash) = survey(&root)?;
+        let (all, hash) = list_tasks(&root)?;
         let (names, site) = (self.chosen(all)?, Site::serve(root).await?);
         settings.set("allow-host", &site.address.to_string())?.set("exclude-action", "evaluate,navigate,search")?;
         let defaults = json!({ "max_steps": 30, "use_judge": false });
-        let mut trial = Trial::new(settings, defaults, options.say, |_| ()).await?;
+        let mut harness = Harness::new(settings, defaults, options.say, false).await?;
         let suite = json!({ "name": "miniwob", "sha256": hash, "success": SUCCESS });
         let selection = json!({ "tasks": names, "seeds": [self.seeds.start, self.seeds.end] });
-        if !trial.begin(&Outline::new(&trial.wend, self.out, suite, selection), &options)? {
+        if !harness.begin(&RunSpec::new(&harness.wend, self.out, suite, selection), &options)? {
             return Ok(None);
         }
-        let work = async |trial: &mut Trial| {
+        let work = async |harness: &mut Harness| {
             // A run that is stopped early has then played every task about equally often.
             for (seed, name) in self.seeds.flat_map(|seed| names.iter().map(move |name| (seed, name))) {
                 let url = wend_session::address::parse(&format!("http://{}/miniwob/{name}.html", site.address), None)?;
-                play(trial, &url, name, seed).await?;
+                play(harness, &url, name, seed).await?;
             }
             Ok(())
         };
-        trial.run(options, work).await.map(Some)
+        harness.run(options, work).await.map(Some)
     }
 }
 
-async fn play(trial: &mut Trial, url: &Url, name: &str, seed: u32) -> Result<()> {
+async fn play(harness: &mut Harness, url: &Url, name: &str, seed: u32) -> Result<()> {
     let id = format!("{name}#{seed}");
-    if trial.has_played(&id) {
+    if harness.has_played(&id) {
         return Ok(());
     }
-    let mut episode = trial.episode("tasks", &id, name);
-    let mut session = trial.session(&episode);
+    let mut episode = harness.episode("tasks", &id, name);
+    let mut session = harness.session(&episode);
     let opened = open_episode(core(&mut session), url).await?;
     let started = referee(core(&mut session), REFEREE, json!({ "call": "start", "seed": seed })).await;
     let miss = match (opened, started) {
@@ -108,7 +108,7 @@ async fn play(trial: &mut Trial, url: &Url, name: &str, seed: u32) -> Result<()>
             core(&mut session).look().await?;
             let page = core(&mut session).page().await?;
             let over = async { drop(page.referee(REFEREE, &json!({ "call": "wait" })).await) };
-            trial.play((&mut trial.agent(&instruction), &mut session, Run::new()), &mut episode, over).await?;
+            harness.play((&mut harness.agent(&instruction), &mut session, Run::new()), &mut episode, over).await?;
             let reward = referee(core(&mut session), REFEREE, json!({ "call": "peek" })).await;
             episode.details.extend([("instruction".into(), json!(instruction)), ("reward".into(), json!(reward))]);
             match reward.map(|reward| reward.as_f64()) {
@@ -121,5 +121,5 @@ async fn play(trial: &mut Trial, url: &Url, name: &str, seed: u32) -> Result<()>
         (opened, _) => opened.err().or(Some((Miss::Start, "the page did not start an episode".into()))),
     };
     episode.score(miss);
-    trial.record(&mut session, episode).await
+    harness.record(&mut session, episode).await
 }

@@ -1,11 +1,10 @@
 //! The folder of MiniWoB++, served on loopback to this user for as long as the run lasts.
 
-use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 
 use http_body_util::Full;
 use hyper::body::Bytes;
-use hyper::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE, HeaderValue};
+use hyper::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use hyper::{Response, StatusCode};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
@@ -35,9 +34,8 @@ impl Site {
                     continue;
                 }
                 let root = root.clone();
-                let service = hyper::service::service_fn(move |request| {
-                    std::future::ready(Ok::<_, Infallible>(answer(&root, request.uri().path())))
-                });
+                let service =
+                    hyper::service::service_fn(move |request| std::future::ready(answer(&root, request.uri().path())));
                 tokio::spawn(
                     hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(stream), service),
                 );
@@ -47,7 +45,7 @@ impl Site {
     }
 }
 
-fn answer(root: &Path, path: &str) -> Response<Full<Bytes>> {
+fn answer(root: &Path, path: &str) -> hyper::http::Result<Response<Full<Bytes>>> {
     let file =
         resolved(&root.join(&*percent_encoding::percent_decode_str(path.trim_start_matches('/')).decode_utf8_lossy()));
     let kind = match file.extension().and_then(|ending| ending.to_str()) {
@@ -60,9 +58,6 @@ fn answer(root: &Path, path: &str) -> Response<Full<Bytes>> {
     };
     let bytes = Some(&file).filter(|file| file.starts_with(root)).and_then(|file| std::fs::read(file).ok());
     let status = if bytes.is_some() { StatusCode::OK } else { StatusCode::NOT_FOUND };
-    let mut response = Response::new(Full::from(bytes.unwrap_or_default()));
-    *response.status_mut() = status;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(kind));
-    response.headers_mut().insert(CONTENT_SECURITY_POLICY, HeaderValue::from_static(OFFLINE));
-    response
+    let head = Response::builder().status(status).header(CONTENT_TYPE, kind).header(CONTENT_SECURITY_POLICY, OFFLINE);
+    head.body(Full::from(bytes.unwrap_or_default()))
 }

@@ -9,9 +9,8 @@ use wend_session::error::{Error, Result};
 use wend_session::folder::write_atomically;
 use wend_session::trajectory;
 
-use crate::episode::{Episode, Miss};
-use crate::story::Story;
-use crate::{Summary, append_line, write_json};
+use crate::episode::{Episode, Miss, TrajectorySummary};
+use crate::{Summary, append_line, merged, write_json};
 
 /// `log.jsonl` and `steps.jsonl` of one puzzle, unless they are turned off.
 #[derive(Clone)]
@@ -25,14 +24,12 @@ impl Log {
     }
 
     pub fn event(&self, event: &str, fields: Value) {
-        let mut line = json!({ "event": event, "timestamp": trajectory::now() });
-        fields.as_object().into_iter().flatten().for_each(|(key, value)| line[key] = value.clone());
-        self.append("log.jsonl", &line);
+        self.append("log.jsonl", &merged(json!({ "event": event, "timestamp": trajectory::now() }), &fields));
     }
 
     pub fn call_log(&self) -> Option<CallLog> {
         let (log, mut calls, mut turns) = (self.clone(), 0, 0);
-        let witness = move |mut call: Value| {
+        let log_call = move |mut call: Value| {
             (calls, turns) = (calls + 1, turns + usize::from(call["role"] == "main"));
             (call["call_id"], call["puzzle_step"]) = (json!(calls), json!(turns));
             log.append("steps.jsonl", &call);
@@ -41,7 +38,7 @@ impl Log {
                 log.event("error", json!({ "puzzle_step": turns, "error": call["error"] }));
             }
         };
-        self.0.is_some().then(|| Box::new(witness) as CallLog)
+        self.0.is_some().then(|| Box::new(log_call) as CallLog)
     }
 
     pub fn run(&self) -> Run {
@@ -68,9 +65,9 @@ impl Log {
 }
 
 /// Stands in for the answer when none was submitted.
-pub fn code(episode: &Episode, story: &Story) -> String {
-    let error = story.last["error"].as_str().unwrap_or_default();
-    let is_unfound = !story.route().is_null() && story.route()["element"].is_null();
+pub fn code(episode: &Episode, steps: &TrajectorySummary) -> String {
+    let error = steps.last["error"].as_str().unwrap_or_default();
+    let is_unfound = !steps.route().is_null() && steps.route()["element"].is_null();
     match (episode.miss, episode.ending.as_deref().unwrap_or("start")) {
         (_, ending @ ("browser" | "provider" | "storage" | "start")) => {
             return format!("ERROR_{}", ending.to_uppercase());
@@ -80,7 +77,7 @@ pub fn code(episode: &Episode, story: &Story) -> String {
         (_, "model_timeout" | "step_timeout") => "ERROR_TIMEOUT",
         (_, "invalid_output") => "NO_SUBMIT_FORMAT_ERROR",
         _ if is_unfound => "NO_SUBMIT_INVALID_INDEX",
-        _ if !error.is_empty() && !story.route().is_null() => "NO_SUBMIT_NOT_CLICKABLE",
+        _ if !error.is_empty() && !steps.route().is_null() => "NO_SUBMIT_NOT_CLICKABLE",
         _ => "NO_SUBMIT_OTHER_ERROR",
     }
     .into()
@@ -98,10 +95,12 @@ pub fn entry(number: usize, episode: &Episode) -> Value {
 }
 
 /// `summary.json` with the benchmark's fields beside wend's, and the copy of the results.
-pub fn sum_up(summary: &Summary, run_id: &str) -> Result<()> {
+pub fn write_summary(summary: &Summary, run_id: &str) -> Result<()> {
     let (episodes, all, folder): (_, _, &Path) = (&summary.episodes, summary.to_json(), &summary.folder);
     let mut usage = wend_core::usage::Usage::default();
-    episodes.iter().for_each(|episode| usage += episode.usage);
+    for episode in episodes {
+        usage += episode.usage;
+    }
     let count = |miss| episodes.iter().filter(|episode| episode.miss == miss).count();
     let (correct, incorrect) = (count(None), count(Some(Miss::Answer)));
     let json = json!({

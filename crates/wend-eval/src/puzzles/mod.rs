@@ -16,10 +16,9 @@ use wend_session::{address, trajectory};
 
 use self::logs::Log;
 use self::server::Server;
-use super::episode::{Episode, Miss};
-use super::story::Story;
-use super::trial::{Outline, Trial, open_episode, referee};
-use super::{EvalOptions, Summary, append_line, file_name, sha256};
+use super::episode::{Episode, Miss, TrajectorySummary};
+use super::harness::{Harness, RunSpec, open_episode, referee};
+use super::{EvalOptions, Summary, append_line, file_name, merged, sha256};
 
 const REFEREE: &str = include_str!("referee.js");
 /// The CrewAI runner reads this file too.
@@ -33,7 +32,7 @@ pub struct Puzzles {
     pub url: String,
     /// Types and indices. With none, twenty of each type.
     pub puzzles: Option<String>,
-    /// A cap on their number.
+    /// A cap on the number of puzzles.
     pub limit: Option<usize>,
     /// The server's seed.
     pub seed: u64,
@@ -41,7 +40,7 @@ pub struct Puzzles {
     pub isolate: bool,
     /// Where the logs go, if anywhere.
     pub log_dir: Option<PathBuf>,
-    /// With that of an earlier run, it goes on.
+    /// The run's id. The id of an earlier run continues that run.
     pub run_id: Option<String>,
 }
 
@@ -49,7 +48,7 @@ struct Player {
     server: Server,
     puzzles: Puzzles,
     run_id: String,
-    /// With the type that it has been playing.
+    /// The type of puzzle last played, and the agent that played it.
     agent: Option<(String, Agent)>,
 }
 
@@ -71,7 +70,7 @@ impl Puzzles {
         Ok(())
     }
 
-    /// `None` if it was only registered.
+    /// Runs the suite. Returns `None` if the run was only registered.
     pub async fn run(mut self, mut settings: Settings, options: EvalOptions) -> Result<Option<Summary>> {
         let url = address::parse(&self.url, None)?;
         self.read_query(&url)?;
@@ -82,107 +81,106 @@ impl Puzzles {
         let defaults = json!({
             "max_steps": 1000, "max_actions_per_step": 10, "step_timeout_seconds": TIMEOUT_SECONDS, "use_judge": false,
         });
-        let mut trial = Trial::new(settings, defaults, options.say, |_| ()).await?;
+        let mut harness = Harness::new(settings, defaults, options.say, false).await?;
         let run_id = self.run_id.as_deref().map(file_name);
         let run_id = run_id.unwrap_or_else(|| jiff::Timestamp::now().strftime("%Y%m%d_%H%M%S").to_string());
-        let player = Player { server: Server::new(&trial.wend, &url), puzzles: self, run_id, agent: None };
-        let summary = player.run(&mut trial, options).await;
-        trial.wend.close().await;
+        let player = Player { server: Server::new(&harness.wend, &url), puzzles: self, run_id, agent: None };
+        let summary = player.run(&mut harness, options).await;
+        harness.wend.close().await;
         summary
     }
 }
 
 impl Player {
-    async fn run(mut self, trial: &mut Trial, options: EvalOptions) -> Result<Option<Summary>> {
+    async fn run(mut self, harness: &mut Harness, options: EvalOptions) -> Result<Option<Summary>> {
         let (Puzzles { puzzles, limit, seed, isolate, log_dir, .. }, run_id) = (&self.puzzles, self.run_id.clone());
         let types = self.server.types().await?;
         let chosen = selection::select(puzzles.as_deref(), &types);
         let chosen = chosen.map_err(|problem| Error::input(format!("--puzzles: {problem}")))?;
-        let (provider, model) = trial.client.main();
+        let (provider, model) = harness.client.main();
         let name = format!("{run_id}_{provider}_{}", file_name(&model));
-        let unlogged = trial.settings.state()?.join(format!("runs/run-{name}"));
-        let outline = Outline {
+        let unlogged = harness.settings.state()?.join(format!("runs/run-{name}"));
+        let spec = RunSpec {
             run_id: run_id.clone(),
             folder: log_dir.as_ref().map_or(unlogged, |logs| logs.join(name)),
             suite: json!({ "name": "puzzles", "task_sha256": sha256(TASK.as_bytes()), "success": SUCCESS, "seed": seed, "isolate": isolate }),
             selection: json!({ "puzzles": puzzles, "limit": limit, "installed": types }),
             task_prompt: Some(TASK.trim()),
         };
-        if !trial.begin(&outline, &options)? {
+        if !harness.begin(&spec, &options)? {
             return Ok(None);
         }
         let limit = limit.unwrap_or(usize::MAX);
-        self.server.post("agent_metadata", &labels(trial)).await?;
-        let work = async |trial: &mut Trial| {
+        self.server.post("agent_metadata", &labels(harness)).await?;
+        let work = async |harness: &mut Harness| {
             for (kind, index) in &chosen {
                 let is_it =
                     |episode: &Episode| episode.group == *kind && episode.details.get("index") == Some(&json!(index));
-                if trial.episodes.len() < limit && !trial.episodes.iter().any(is_it) {
-                    self.play(trial, kind, *index).await?;
+                if harness.episodes.len() < limit && !harness.episodes.iter().any(is_it) {
+                    self.play(harness, kind, *index).await?;
                 }
             }
             Ok(())
         };
-        let summary = trial.run(options, work).await?;
-        logs::sum_up(&summary, &run_id).map(|()| Some(summary))
+        let summary = harness.run(options, work).await?;
+        logs::write_summary(&summary, &run_id).map(|()| Some(summary))
     }
 
-    async fn play(&mut self, trial: &mut Trial, kind: &str, index: u32) -> Result<()> {
-        self.server.clear().await?;
+    async fn play(&mut self, harness: &mut Harness, kind: &str, index: u32) -> Result<()> {
+        self.server.post("clear_last_result", &json!({})).await?;
         // The puzzle's folder is named for its id, which only the page can tell.
-        let porch = wend_os::private::temporary_folder(".tmp")
-            .tempdir_in(&trial.folder)
-            .map_err(|error| Error::io("write in", &trial.folder, &error))?;
-        let mut session = trial.wend.session_in(porch.path());
+        let temporary = wend_os::private::temporary_folder(".tmp")
+            .tempdir_in(&harness.folder)
+            .map_err(|error| Error::io("write in", &harness.folder, &error))?;
+        let mut session = harness.wend.session_in(temporary.path());
         let opened = open_episode(core(&mut session), &self.server.page(kind, index, self.puzzles.seed)).await?;
         let shown = match &opened {
             Ok(()) => referee(core(&mut session), REFEREE, json!({ "call": "start" })).await.unwrap_or_default(),
             Err(_) => Value::Null,
         };
         let id = shown["puzzle_id"].as_str().map_or_else(|| format!("{kind}_{index}"), str::to_owned);
-        let mut episode = Episode { id: format!("{kind}/{id}"), ..trial.episode("puzzles", &id, kind) };
-        if trial.has_played(&episode.id) {
+        let mut episode = Episode { id: format!("{kind}/{id}"), ..harness.episode("puzzles", &id, kind) };
+        if harness.has_played(&episode.id) {
             return Ok(());
         }
-        core(&mut session).move_to(trial.folder.join(&episode.directory))?;
+        core(&mut session).move_to(harness.folder.join(&episode.directory))?;
         let log = Log(self.puzzles.log_dir.as_ref().map(|_| core(&mut session).folder().into()));
         log.event("puzzle_start", json!({ "puzzle_type": kind, "puzzle_id": id, "prompt": shown["prompt"] }));
         let mut result = None;
         if shown.is_null() {
             episode.score(opened.err().or(Some((Miss::Start, "the page showed no puzzle".into()))));
         } else {
-            result = self.attempt(trial, &mut session, &mut episode, (&id, &log)).await?;
+            result = self.attempt(harness, &mut session, &mut episode, (&id, &log)).await?;
         }
 
-        let mut line = labels(trial);
         let said = result.clone().unwrap_or_else(
-            || json!({ "user_answer": logs::code(&episode, &Story::read(core(&mut session).folder())) }),
+            || json!({ "user_answer": logs::code(&episode, &TrajectorySummary::read(core(&mut session).folder())) }),
         );
         let fields = json!({
             "puzzle_type": kind, "puzzle_id": id, "correct": episode.passed, "user_answer": said["user_answer"],
             "correct_answer": said["correct_answer"], "elapsed_time": episode.duration_seconds, "timestamp": trajectory::now(),
         });
-        fields.as_object().into_iter().flatten().for_each(|(key, value)| line[key] = value.clone());
+        let mut line = merged(labels(harness), &fields);
         if let Some(cost) = episode.cost {
             line["cost"] = cost.into();
         }
-        vault(&trial.settings).redact_json(&mut line);
+        vault(&harness.settings).redact_json(&mut line);
         // The page posts a line for each submission itself.
         if result.is_none() {
             self.server.post("benchmark_results", &line).await?;
         }
         episode.details.extend([("index".into(), index.into()), ("result".into(), line.clone())]);
-        let mut end = logs::entry(trial.episodes.len() + 1, &episode);
+        let mut end = logs::entry(harness.episodes.len() + 1, &episode);
         (end["user_answer"], end["correct_answer"]) = (line["user_answer"].clone(), line["correct_answer"].clone());
         log.event("puzzle_end", end);
-        trial.record(&mut session, episode).await?;
+        harness.record(&mut session, episode).await?;
         append_line(Path::new(&format!("benchmark_results_{}.json", self.run_id)), &line)
     }
 
     /// Scores the episode, and gives the server's result if anything was submitted.
     async fn attempt(
         &mut self,
-        trial: &Trial,
+        harness: &Harness,
         session: &mut Session,
         episode: &mut Episode,
         (id, log): (&str, &Log),
@@ -190,12 +188,12 @@ impl Player {
         let kind = episode.group.clone();
         let mut agent = match self.agent.take().filter(|(own, _)| *own == kind && !self.puzzles.isolate) {
             Some((_, agent)) => agent,
-            None => trial.agent(TASK.trim()),
+            None => harness.agent(TASK.trim()),
         };
-        trial.client.set_call_log(log.call_log());
+        harness.client.set_call_log(log.call_log());
         let page = core(session).page().await?;
         let over = async { drop(page.referee(REFEREE, &json!({ "call": "wait" })).await) };
-        trial.play((&mut agent, session, log.run()), episode, over).await?;
+        harness.play((&mut agent, session, log.run()), episode, over).await?;
         let heard = referee(core(session), REFEREE, json!({ "call": "peek" })).await;
         let result = match heard.clone().filter(Value::is_object) {
             Some(result) => Some(result),
@@ -207,17 +205,14 @@ impl Player {
             None if heard.is_none() => Some((Miss::Left, "the agent left the puzzle".into())),
             None => Some((Miss::NoSubmission, "nothing was submitted".into())),
         });
-        log.screenshots(&benchmark::move_on(
-            &mut agent,
-            core(session),
-            "That puzzle is over. The page now shows a new one. Solve it in the same way.",
-        ))?;
+        let note = "That puzzle is over. The page now shows a new one. Solve it in the same way.";
+        log.screenshots(&benchmark::next_episode(&mut agent, core(session), note))?;
         self.agent = Some((kind, agent));
         Ok(result)
     }
 }
 
-fn labels(trial: &Trial) -> Value {
-    let (provider, model) = trial.client.main();
+fn labels(harness: &Harness) -> Value {
+    let (provider, model) = harness.client.main();
     json!({ "model": model, "provider": provider, "agent_framework": "wend" })
 }

@@ -1,21 +1,22 @@
 //! The benchmark server's protocol, as the scoring code speaks it.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use url::Url;
 use wend_agent::benchmark::core;
 use wend_agent::{Session, Wend};
 use wend_browser::HttpRequest;
 use wend_core::policy::{Category, Policy, Site};
+use wend_core::text::text_of;
 use wend_session::error::{Error, ErrorKind, Result};
 
-/// These depend on the seed alone, so each index needs another.
+/// Puzzles of these types depend on the seed alone, so each index needs another seed.
 const GENERATED: [&str; 2] = ["Red_Dot", "Static_Jigsaw"];
 
 pub struct Server {
-    /// Without a query.
+    /// The server's address, without a query.
     base: Url,
     wend: Wend,
-    /// Lends its route to the server. No agent runs in it.
+    /// Requests to the server go through this session. No agent runs in it.
     session: Session,
 }
 
@@ -80,13 +81,9 @@ impl Server {
         self.call(name, &[], Some(body)).await.map(drop)
     }
 
-    pub async fn clear(&mut self) -> Result<()> {
-        self.post("clear_last_result", &json!({})).await
-    }
-
     pub async fn last_result(&mut self, kind: &str, id: &str) -> Result<Option<Value>> {
         let result = self.call("last_result", &[("puzzle_id", id), ("puzzle_type", kind)], None).await?;
-        let is_own = result["puzzle_id"].as_str().map_or_else(|| result["puzzle_id"].to_string(), str::to_owned) == id;
+        let is_own = text_of(&result["puzzle_id"]) == id;
         Ok(Some(result).filter(|result| result["has_result"] == true && is_own))
     }
 }

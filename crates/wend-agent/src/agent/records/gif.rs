@@ -7,7 +7,7 @@ use image::{Delay, Frame};
 
 const GIF_WIDTH: u32 = 960;
 const FRAME_MS: u32 = 1500;
-/// Of 30. A slower search finds little better colours for a web page.
+/// The speed is out of 30. A slower search finds little better colours for a web page.
 const QUANTISING_SPEED: i32 = 20;
 /// A longer run is thinned out evenly.
 const MAX_FRAMES: usize = 200;

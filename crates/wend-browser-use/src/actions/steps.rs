@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use url::form_urlencoded::byte_serialize;
 use wend_browser::Kind;
 use wend_core::flow::parse_target;
@@ -13,17 +13,19 @@ use wend_core::page::Label;
 use wend_core::report::Effect;
 use wend_core::step::Step;
 use wend_core::target::{Description, Target};
-use wend_core::text::{Quoted, clip};
-use wend_core::verb::Verb;
+use wend_core::text::{Quoted, clip, text_of};
+use wend_core::verb::{HttpCall, Verb};
 use wend_session::StepResult;
 use wend_session::error::{Cause, Error, Result};
 use wend_session::output::{MAX_OPTIONS, Output};
 use wend_session::pipeline::{Routing, StepOptions};
 
-use super::ActionList;
+use super::ActionCall;
 use crate::action::names_element;
 use crate::{Action, ActionResult, ResultImage};
 
+const HTTP_TIMEOUT: Duration = Duration::from_secs(30);
+const HTTP_METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 const MAX_SCRIPT_RESULT: usize = 20_000;
 /// A longer result is shown once.
 pub const MAX_KEPT: usize = 10_000;
@@ -38,7 +40,7 @@ fn quoted(text: &str) -> String {
     Quoted(&clip(text, 200)).to_string()
 }
 
-impl ActionList<'_, '_, '_> {
+impl ActionCall<'_, '_, '_> {
     pub(super) async fn take_step(&mut self, action: &mut Action, mut step: Step) -> Result<ActionResult> {
         if step.verb.class().is_passive() || matches!(step.verb, Verb::Http { .. }) {
             let output = self.actions.runner.call(step).await?.output;
@@ -50,8 +52,8 @@ impl ActionList<'_, '_, '_> {
             step.verb = Verb::Options { target: target.clone() };
         }
         step.expect = action.conditions();
-        let routing = Routing { free_text: true, sight: self.helpers.sight };
-        let options = StepOptions { routing, ..self.actions.runner.session.step_options() };
+        let routing = Routing { free_text: true, sight: self.context.sight };
+        let options = StepOptions { routing, ..self.session().step_options() };
         let done = self.actions.runner.step(&step, options).await.judged()?;
         Ok(self.conclude(action, &step, &done))
     }
@@ -63,7 +65,7 @@ impl ActionList<'_, '_, '_> {
             Step { expect: action.conditions(), timeout: Some(Duration::ZERO), ..Verb::ScrollTo { target }.into() };
         match self.actions.runner.call(step.clone()).await {
             Err(error) if matches!(error.cause(), Some(Cause::NotFound(_))) => {
-                Ok(ActionResult::saying(format!("Text '{text}' not found on the page")))
+                Ok(ActionResult::text(format!("Text '{text}' not found on the page")))
             }
             done => Ok(self.conclude(action, &step, &done?)),
         }
@@ -72,7 +74,7 @@ impl ActionList<'_, '_, '_> {
     /// Words the result, and rewrites `action` with the positions of the elements that it named.
     fn conclude(&mut self, action: &mut Action, step: &Step, done: &StepResult) -> ActionResult {
         for (place, label) in action.places_mut().into_iter().zip(&done.found) {
-            let position = label.reference.and_then(|reference| self.numbering.position(reference));
+            let position = label.reference.and_then(|reference| self.context.numbering.position(reference));
             // An index would send a replay to the middle of the element, not to the point.
             if let (Some(position), false) = (position, done.was_pointed) {
                 place["index"] = position.into();
@@ -99,17 +101,15 @@ impl ActionList<'_, '_, '_> {
         }
         let text = |name: &str| place[name].as_str().filter(|text| !text.is_empty());
         let target = if let Some(index) = place["index"].as_u64().filter(|index| *index > 0) {
-            Target::Ref(self.numbering.reference(index)?)
+            Target::Ref(self.context.numbering.reference(index)?)
         } else if let Some(reference) = text("ref") {
             let parsed = reference.parse().or_else(|()| format!("e{reference}").parse());
             Target::Ref(parsed.map_err(|()| Error::failed(format!("{} is not a ref such as @e12", quoted(reference))))?)
         } else if let Some(selector) = text("selector") {
             Target::Css(selector.into())
         } else if let Some((x, y)) = place["coordinate_x"].as_f64().zip(place["coordinate_y"].as_f64()) {
-            let (x, y) =
-                self.helpers.to_css.map_or(Some((x, y)), |to_css| to_css(x, y)).ok_or_else(|| {
-                    Error::failed(format!("({x}, {y}) is outside the screenshot, so nothing was done"))
-                })?;
+            let outside = || Error::failed(format!("({x}, {y}) is outside the screenshot, so nothing was done"));
+            let (x, y) = self.context.to_css.map_or(Some((x, y)), |to_css| to_css(x, y)).ok_or_else(outside)?;
             (place["coordinate_x"], place["coordinate_y"]) = ((x.round() as i64).into(), (y.round() as i64).into());
             Target::Point { x, y }
         } else {
@@ -117,13 +117,13 @@ impl ActionList<'_, '_, '_> {
             let as_in_flows = parse_target(description).ok().filter(|target| !matches!(target, Target::Css(_)));
             as_in_flows.unwrap_or_else(|| Target::Described(Description::named(description.trim())))
         };
-        self.numbering.record(place);
+        self.context.numbering.record(place);
         Ok(Some(target))
     }
 
     /// What a native dropdown or a file field opens is drawn outside the page, where nothing could be done with it.
     async fn is_native_dropdown(&mut self, target: &Target) -> Result<bool> {
-        let page = self.actions.runner.session.page().await?;
+        let page = self.session().page().await?;
         let Ok(element) = page.locate(target, Purpose::Click).await else { return Ok(false) };
         match page.traits(&element).await.map(|traits| traits.kind) {
             Ok(Kind::Select) => Ok(element.label.role == "combobox"),
@@ -144,6 +144,31 @@ impl ActionList<'_, '_, '_> {
         let template = self.actions.settings.search_url.as_deref().unwrap_or(engine);
         Ok(template.replace("{query}", &byte_serialize(query.as_bytes()).collect::<String>()))
     }
+
+    pub(super) fn http(
+        &self,
+        method: &str,
+        url: String,
+        body: Option<Value>,
+        headers: Option<Map<String, Value>>,
+    ) -> Result<Verb> {
+        let method = method.trim().to_uppercase();
+        if !HTTP_METHODS.contains(&method.as_str()) {
+            return Err(Error::input(format!("the method must be one of {}", HTTP_METHODS.join(", "))));
+        }
+        let given = headers.iter().flatten();
+        let mut headers: Vec<_> = given.map(|(name, value)| (name.to_lowercase(), text_of(value))).collect();
+        let body = body.as_ref().map(text_of).unwrap_or_default();
+        // A model that is held to a schema can give an object only as a string.
+        let is_json = serde_json::from_str::<Value>(&body).is_ok_and(|json| json.is_object() || json.is_array());
+        if is_json && headers.iter().all(|(name, _)| name != "content-type") {
+            headers.push(("content-type".into(), "application/json".into()));
+        }
+        let api = &self.actions.settings.api;
+        let (timeout, domains) = (api.timeout.unwrap_or(HTTP_TIMEOUT), api.domains.clone());
+        let call = Box::new(HttpCall { headers, body, timeout, domains, barred: api.barred.clone() });
+        Ok(Verb::Http { method, url, call })
+    }
 }
 
 /// The first line of the content is browser-use's, which scripts match on. The memory names what a number cannot.
@@ -157,7 +182,7 @@ fn wording(action: &Action, verb: &Verb, done: &StepResult) -> ActionResult {
             (format!("Clicked coordinates ({x:.0}, {y:.0})"), format!("Clicked a point on {}", label(0)))
         }
         (_, Verb::Click { target, .. }) if done.was_pointed => {
-            return ActionResult::saying(format!("Clicked {target}, found by sight"));
+            return ActionResult::text(format!("Clicked {target}, found by sight"));
         }
         ("click", _) => (format!("Clicked {element}"), format!("Clicked {}", label(0))),
         ("input", _) => (format!("Typed text into {element}"), format!("Typed {} into {}", quoted(text), label(0))),
@@ -179,7 +204,7 @@ fn wording(action: &Action, verb: &Verb, done: &StepResult) -> ActionResult {
         }
         ("evaluate", _) => return script_result(&output),
         (name, verb) => {
-            return ActionResult::saying(match (name, verb) {
+            return ActionResult::text(match (name, verb) {
                 ("search", _) => format!("Searched for {}", quoted(action.text("query"))),
                 (_, Verb::Open { url, .. }) => format!("Navigated to {url}"),
                 (_, Verb::Dialog { accept: true, .. }) => "Accepted the dialog".into(),
@@ -197,7 +222,7 @@ fn wording(action: &Action, verb: &Verb, done: &StepResult) -> ActionResult {
             });
         }
     };
-    ActionResult::remembered(content, memory)
+    ActionResult::with_memory(content, memory)
 }
 
 /// The result of a step that gave the page no input.
@@ -212,9 +237,9 @@ fn of_output(output: Output) -> ActionResult {
         }
         Output::Saved { path, correction } => {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            ActionResult::saying(format!("Saved page as PDF: {name}{correction}")).attaching(&path)
+            ActionResult::text(format!("Saved page as PDF: {name}{correction}")).attaching(&path)
         }
-        other => ActionResult::saying(other.to_text()),
+        other => ActionResult::text(other.to_text()),
     }
 }
 
@@ -230,6 +255,6 @@ fn script_result(json: &str) -> ActionResult {
     let text = clip(&serde_json::from_str::<String>(json).unwrap_or_else(|_| json.into()), MAX_SCRIPT_RESULT);
     match text.chars().count() {
         length @ MAX_KEPT.. => ActionResult::shown_once(text, format!("The script gave {length} characters")),
-        _ => ActionResult::remembered(text.clone(), format!("The script gave: {text}")),
+        _ => ActionResult::with_memory(text.clone(), format!("The script gave: {text}")),
     }
 }

@@ -95,7 +95,7 @@ impl Task {
     }
 
     /// Returns the history, and the error of any ending but `done`.
-    pub async fn pursue(
+    pub async fn run(
         &self,
         runner: StepRunner<'_>,
         context: &mut AgentContext,
@@ -141,11 +141,8 @@ impl Task {
         {
             session.open_files_in(base)?;
         }
-        let stranger = settings
-            .model
-            .adopt(&self.asked, &|name| std::env::var(name).ok())
-            .map_err(crate::settings::model_error)?;
-        if let Some(url) = stranger {
+        let foreign_server = settings.model.adopt(&self.asked, &|name| std::env::var(name).ok());
+        if let Some(url) = foreign_server.map_err(crate::settings::model_error)? {
             let page = session.page().await?;
             require(session, navigation_facts(&url, false)).await?;
             if let Some(facts) = page.obstacle_to(&url).await {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 /// A class that holds one of these shows a state, which comes and goes.
-const PASSING: &[&str] = &[
+const STATE_CLASS_WORDS: &[&str] = &[
     "focus",
     "hover",
     "active",
@@ -27,7 +27,7 @@ const PASSING: &[&str] = &[
     "entering",
     "leaving",
 ];
-const IDENTITY: &[&str] = &[
+const IDENTIFYING_ATTRIBUTES: &[&str] = &[
     "id",
     "class",
     "name",
@@ -67,9 +67,9 @@ pub struct Record {
 }
 
 /// What two records must agree in. None where a record has nothing to go by.
-type Trait = fn(&Record) -> Option<Value>;
+type MatchKey = fn(&Record) -> Option<Value>;
 
-const LEVELS: [(&str, Option<&str>, Trait); 7] = [
+const LEVELS: [(&str, Option<&str>, MatchKey); 7] = [
     ("exact", None, |own| Some(json!([own.name, own.attributes]))),
     ("stable", None, |own| Some(json!([own.name, own.stable_attributes()]))),
     ("x_path", None, |own| PATH_KEYS.iter().find_map(|key| Some(json!([key, own.attributes.get(*key)?])))),
@@ -82,8 +82,11 @@ const LEVELS: [(&str, Option<&str>, Trait); 7] = [
 impl Record {
     pub fn read(json: &Value) -> Option<Self> {
         let first = |values: [&Value; 3]| values.into_iter().find_map(Value::as_str).map(|text| text.trim().to_owned());
-        let given =
-            json["attributes"].as_object().into_iter().flatten().filter(|(name, _)| IDENTITY.contains(&name.as_str()));
+        let given = json["attributes"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(name, _)| IDENTIFYING_ATTRIBUTES.contains(&name.as_str()));
         let attributes = given.filter_map(|(name, value)| {
             Some((name.clone(), value.as_str().filter(|text| !text.is_empty())?.to_owned()))
         });
@@ -102,7 +105,7 @@ impl Record {
     fn stable_attributes(&self) -> BTreeMap<String, String> {
         let mut attributes = self.attributes.clone();
         let classes = attributes.remove("class").unwrap_or_default();
-        let lasts = |class: &&str| !PASSING.iter().any(|word| class.to_lowercase().contains(word));
+        let lasts = |class: &&str| !STATE_CLASS_WORDS.iter().any(|word| class.to_lowercase().contains(word));
         let mut classes: Vec<_> = classes.split_whitespace().filter(lasts).collect();
         classes.sort_unstable();
         attributes.insert("class".into(), classes.join(" "));
@@ -126,9 +129,9 @@ pub fn rematch(wanted: &Record, index: u64, then: &[(u64, Record)], now: &[(u64,
     let twins = |records: &[(u64, Record)]| {
         records.iter().filter(|(_, own)| (&own.tag, &own.name) == (&wanted.tag, &wanted.name)).count()
     };
-    // Where it was one of several rows' namesakes, another row's is never it.
+    // If several rows had an element of this name, only the element in the same row can match.
     let row = wanted.near.as_ref().filter(|_| twins(then) > 1);
-    let mut doubt = None;
+    let mut ambiguity = None;
     for (level, attribute, of) in LEVELS {
         let Some(value) = of(wanted) else { continue };
         let alike = |records: &[(u64, Record)]| -> Vec<u64> {
@@ -144,20 +147,20 @@ pub fn rematch(wanted: &Record, index: u64, then: &[(u64, Record)], now: &[(u64,
             _ => (matches!(level, "exact" | "stable") && before == found.len() && found.contains(&index))
                 .then_some(index),
         };
-        let mut said = json!({ "level": level });
+        let mut report = json!({ "level": level });
         if let Some(name) = attribute {
-            said["attribute"] = name.into();
+            report["attribute"] = name.into();
         }
         if let Some(chosen) = chosen {
-            said["index"] = chosen.into();
-            return Ok(said);
+            report["index"] = chosen.into();
+            return Ok(report);
         }
-        said["message"] =
+        report["message"] =
             format!("{what} cannot be told from its like: the page has {}, and had {before}", found.len()).into();
-        (said["reason"], said["candidate_indices"]) = ("ambiguous".into(), found.into());
-        doubt.get_or_insert(said);
+        (report["reason"], report["candidate_indices"]) = ("ambiguous".into(), found.into());
+        ambiguity.get_or_insert(report);
     }
-    Err(doubt.unwrap_or_else(|| json!({ "reason": "not_found", "message": format!("the page has no {what}") })))
+    Err(ambiguity.unwrap_or_else(|| json!({ "reason": "not_found", "message": format!("the page has no {what}") })))
 }
 
 #[cfg(test)]

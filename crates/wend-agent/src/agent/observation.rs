@@ -7,7 +7,7 @@ use std::sync::Arc;
 use wend_browser::{Markup, Measures, Scope, TabInfo};
 use wend_browser_use::actions::{ActionRunner, DialogRule};
 use wend_browser_use::options::Options;
-use wend_browser_use::state::{Numbering, StateSource};
+use wend_browser_use::state::{Numbering, StateSource, refs_of};
 use wend_browser_use::{Action, PageState};
 use wend_core::page::Page;
 use wend_core::render;
@@ -19,8 +19,8 @@ use wend_session::folder::write_atomically;
 const MAX_EVENTS: usize = 10;
 const MAX_URL: usize = 2000;
 
-pub struct Look {
-    /// Or why it could not be seen.
+pub struct Observation {
+    /// The page, or why it could not be seen.
     page: std::result::Result<Arc<Page>, String>,
     url: String,
     tabs: Vec<TabInfo>,
@@ -33,14 +33,14 @@ pub struct Look {
     pub screenshot: Option<(PathBuf, Vec<u8>)>,
 }
 
-/// A screenshot, kept in the run's folder. A page that cannot be drawn gives none.
-pub(super) async fn keep_screenshot(session: &mut Session, turn: usize) -> Result<Option<(PathBuf, Vec<u8>)>> {
+/// Saves a screenshot in the run's folder. Returns `None` for a page that cannot be drawn.
+pub(super) async fn save_screenshot(session: &mut Session, turn: usize) -> Result<Option<(PathBuf, Vec<u8>)>> {
     let Ok(png) = session.page().await?.screenshot(Scope::Viewport, &[]).await else { return Ok(None) };
     let path = session.folder().join(format!("turn-{turn}-{:06x}.png", fastrand::u32(..1 << 24)));
     write_atomically(&path, &png).map(|()| Some((path, png)))
 }
 
-impl Look {
+impl Observation {
     /// `with_markup` is for a history that someone will read.
     pub async fn take(
         actions: &mut ActionRunner<'_, '_>,
@@ -54,11 +54,10 @@ impl Look {
         let (page, tabs, measures) = tokio::join!(session.look(), context.tabs(), context.measure());
         let page = match page {
             Err(error) => Err(session.explain(error).await),
-            seen => seen,
+            page => page,
         };
         notices.extend(session.take_notice_texts());
-        let numbering =
-            Numbering { index_is_ref: true, ..page.as_ref().map(|page| Numbering::of(page, true)).unwrap_or_default() };
+        let numbering = Numbering { refs: page.as_deref().map(refs_of).unwrap_or_default(), index_is_ref: true };
         let mut elements = Vec::new();
         if with_markup || !options.include_attributes.is_empty() {
             elements = context.describe(&numbering.refs, &options.include_attributes).await;
@@ -83,12 +82,12 @@ impl Look {
         self.page.is_ok()
     }
 
-    /// In CSS pixels.
+    /// The viewport's size in CSS pixels.
     pub fn viewport(&self) -> (f64, f64) {
         (self.measures.viewport.0 as f64, self.measures.viewport.1 as f64)
     }
 
-    /// The same for two looks that found the same.
+    /// A hash that is equal for two observations of an unchanged page.
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         (&self.url, self.page.as_ref().ok().map(|page| (page.scroll, &page.nodes))).hash(&mut hasher);
@@ -137,7 +136,7 @@ impl Look {
     pub fn stats(&self) -> String {
         let Ok(page) = &self.page else { return String::new() };
         let Measures { elements, text_chars, .. } = self.measures;
-        // A page that shows something to act on is neither, however small or bare.
+        // A page that shows something to act on is neither empty nor loading, however small or bare.
         let hint = match text_chars {
             _ if !self.numbering.refs.is_empty() => "",
             _ if elements < 10 && page.nodes.is_empty() => ". The page is empty",

@@ -15,14 +15,13 @@ use wend_session::error::{Error, ErrorKind, Result};
 use wend_session::folder::{resolved, write_atomically};
 use wend_session::{StepRunner, trajectory};
 
-use super::episode::{self, Episode, Miss};
-use super::story::Story;
+use super::episode::{self, Episode, Miss, TrajectorySummary};
 use super::{EvalOptions, Summary, append_line, file_name, plan, write_json};
 
 /// For a page to answer the scoring code.
-pub const TIMEOUT: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
-pub struct Trial {
+pub struct Harness {
     pub wend: Wend,
     pub settings: Settings,
     pub client: Arc<ModelClient>,
@@ -34,18 +33,18 @@ pub struct Trial {
 }
 
 /// A suite, as far as its plan goes.
-pub struct Outline {
+pub struct RunSpec {
     pub run_id: String,
     pub folder: PathBuf,
-    /// Its name, its hash, and what counts as success.
+    /// The suite's name, its hash, and what counts as success.
     pub suite: Value,
     /// Which episodes to play. A run may be continued with others.
     pub selection: Value,
     pub task_prompt: Option<&'static str>,
 }
 
-impl Outline {
-    /// In `out`, or else a new run's folder.
+impl RunSpec {
+    /// The run goes into `out`, or else into a new run's folder.
     pub fn new(wend: &Wend, out: Option<PathBuf>, suite: Value, selection: Value) -> Self {
         let folder = resolved(&out.unwrap_or_else(|| core(&mut wend.session()).folder().into()));
         let run_id = folder.file_name().unwrap_or_default().to_string_lossy().into();
@@ -53,31 +52,17 @@ impl Outline {
     }
 }
 
-impl Trial {
-    /// Finds the models. `prepare` may change how they are used.
-    pub async fn new(
-        settings: Settings,
-        defaults: Value,
-        say: fn(&str),
-        prepare: impl Fn(&mut ModelClient),
-    ) -> Result<Self> {
+impl Harness {
+    /// Finds the models. With `by_sight`, every target is looked for in a screenshot.
+    pub async fn new(settings: Settings, defaults: Value, say: fn(&str), by_sight: bool) -> Result<Self> {
         let wend = Wend::new(settings.clone())?;
-        let mut client = benchmark::connect(core(&mut wend.session()), &settings).await?;
-        prepare(&mut client);
-        Ok(Self {
-            wend,
-            settings,
-            client: Arc::new(client),
-            folder: PathBuf::new(),
-            episodes: Vec::new(),
-            defaults,
-            say,
-        })
+        let client = benchmark::connect(core(&mut wend.session()), &settings, by_sight).await?;
+        Ok(Self { wend, settings, client, folder: PathBuf::new(), episodes: Vec::new(), defaults, say })
     }
 
-    fn plan(&self, outline: &Outline) -> Result<Value> {
+    fn plan(&self, spec: &RunSpec) -> Result<Value> {
         let options = benchmark::describe(&self.settings, &self.defaults)?;
-        let Outline { suite, selection, .. } = outline;
+        let RunSpec { suite, selection, .. } = spec;
         let mut plan =
             json!({ "suite": suite, "selection": selection, "models": self.client.roster(), "settings": options });
         vault(&self.settings).redact_json(&mut plan);
@@ -85,28 +70,28 @@ impl Trial {
     }
 
     /// Takes up the run's folder, with the episodes that are there. `false` if the plan was only to be registered.
-    pub fn begin(&mut self, outline: &Outline, options: &EvalOptions) -> Result<bool> {
-        let plan = self.plan(outline)?;
+    pub fn begin(&mut self, spec: &RunSpec, options: &EvalOptions) -> Result<bool> {
+        let plan = self.plan(spec)?;
         if let Some(path) = &options.register {
             return plan::register(path, &plan).map(|()| false);
         }
-        let prereg = options.prereg.as_ref().map(|path| plan::hold_to(path, &plan)).transpose()?;
-        self.folder = resolved(&outline.folder);
+        let prereg = options.prereg.as_ref().map(|path| plan::check_registration(path, &plan)).transpose()?;
+        self.folder = resolved(&spec.folder);
         self.episodes = Episode::read_all(&self.folder)?;
         let (provider, model) = self.client.main();
         (self.say)(&format!("using the model {model} ({provider})"));
         if !self.episodes.is_empty() {
-            return self.go_on(plan, prereg.unwrap_or_default()).map(|()| true);
+            return self.check_resumable(plan, prereg.unwrap_or_default()).map(|()| true);
         }
         let mut config = json!({
-            "format": "wend-eval", "version": plan::VERSION, "run_id": outline.run_id, "start_time": trajectory::now(),
+            "format": "wend-eval", "version": plan::VERSION, "run_id": spec.run_id, "start_time": trajectory::now(),
             "cli_args": plan::publishable(&options.arguments),
             "llm_info": { "provider": provider, "model": model },
             "environment": {
                 "wend": env!("CARGO_PKG_VERSION"), "os": std::env::consts::OS, "arch": std::env::consts::ARCH,
                 "cores": std::thread::available_parallelism().ok(),
             },
-            "task_prompt": outline.task_prompt, "prereg": prereg,
+            "task_prompt": spec.task_prompt, "prereg": prereg,
         });
         vault(&self.settings).redact_json(&mut config["cli_args"]);
         wend_core::secret::Passwords::default().hide_in_json(&mut config["cli_args"], wend_core::secret::Use::Record);
@@ -116,7 +101,7 @@ impl Trial {
     }
 
     /// One score must not mix two set-ups, nor a registered run with episodes that were not.
-    fn go_on(&self, mut plan: Value, prereg: Value) -> Result<()> {
+    fn check_resumable(&self, mut plan: Value, prereg: Value) -> Result<()> {
         let config = plan::read_config(&self.folder)?;
         plan["selection"] = config["plan"]["selection"].clone();
         let mut lines = plan::differences(&config["plan"], &plan, "");
@@ -165,9 +150,9 @@ impl Trial {
         self.wend.session_in(self.folder.join(&episode.directory))
     }
 
-    /// The suite's text grants nothing.
+    /// Makes an agent for `task`, whose text grants nothing.
     pub fn agent(&self, task: &str) -> Agent {
-        benchmark::agent_on_trial(task, self.defaults.clone(), self.client.clone())
+        benchmark::episode_agent(task, self.defaults.clone(), self.client.clone())
     }
 
     /// Lets the agent work until it ends, or until `over` does. Only a mistake in the settings is an error.
@@ -190,16 +175,16 @@ impl Trial {
         if let (None, Some(error)) = (outcome.ending(), outcome.error()) {
             return Err(error.clone());
         }
-        let story = Story::read(core(session).folder());
+        let summary = TrajectorySummary::read(core(session).folder());
         let max_steps = benchmark::options(&self.settings, &self.defaults)?.max_steps.get();
         let ending = match outcome.ending() {
-            Some(Ending::Done) if outcome.error().is_some() && story.turns >= max_steps => Some(Ending::StepLimit),
+            Some(Ending::Done) if outcome.error().is_some() && summary.turns >= max_steps => Some(Ending::StepLimit),
             ending => ending,
         };
         episode.ending = json!(ending).as_str().map(Into::into);
         episode.claimed = agent.history().is_successful().filter(|_| outcome.ending() == Some(Ending::Done));
         episode.answer = outcome.answer().filter(|_| episode.claimed.is_some()).map(Into::into);
-        (episode.steps, episode.routes, episode.usage) = (story.turns, story.routes, outcome.usage());
+        (episode.steps, episode.routes, episode.usage) = (summary.turns, summary.routes, outcome.usage());
         (episode.cost, episode.duration_seconds) =
             (outcome.cost().map(|all| all - cost), started.elapsed().as_secs_f64());
         Ok(())

@@ -8,12 +8,12 @@ use wend_core::text::fold;
 const NUDGE_AFTER: usize = 5;
 
 #[derive(Default)]
-pub struct Loops {
+pub struct LoopDetector {
     /// The actions of the latest turns and a hash of the page that each saw, newest first.
     turns: VecDeque<(Vec<Signature>, u64)>,
 }
 
-/// The same for two actions that differ only in case, in the order of their keys, or in that of search words.
+/// Two actions have one signature if they differ only in case, or in the order of their keys or search words.
 #[derive(PartialEq)]
 struct Signature {
     name: String,
@@ -30,7 +30,7 @@ fn signature(action: &Action) -> Signature {
     Signature { name: action.name().into(), arguments: parts }
 }
 
-impl Loops {
+impl LoopDetector {
     pub fn note(&mut self, actions: &[Action], page: u64, window: usize) {
         self.turns.push_front((actions.iter().map(signature).collect(), page));
         self.turns.truncate(window);
@@ -64,9 +64,9 @@ mod tests {
     use super::*;
 
     fn nudge(turns: impl IntoIterator<Item = Value>) -> Option<String> {
-        let mut loops = Loops::default();
-        (0..).zip(turns).for_each(|(page, json)| loops.note(&[Action::new(&json).unwrap()], page, 20));
-        loops.nudge(99)
+        let mut loop_detector = LoopDetector::default();
+        (0..).zip(turns).for_each(|(page, json)| loop_detector.note(&[Action::new(&json).unwrap()], page, 20));
+        loop_detector.nudge(99)
     }
 
     #[test]

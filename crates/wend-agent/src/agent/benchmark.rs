@@ -8,21 +8,24 @@ use wend_session::error::Result;
 use wend_session::files::Files;
 use wend_session::{Session, StepRunner};
 
-use super::{Agent, ModelClient};
+use super::Agent;
+pub use super::client::{CallLog, ModelClient};
 use crate::settings::Settings;
 
-/// Finds the models that the settings name.
-pub async fn connect(session: &mut Session, settings: &Settings) -> Result<ModelClient> {
-    ModelClient::new(&mut StepRunner::new(session), settings, Default::default()).await
+/// Finds the models that the settings name. With `by_sight`, every target is looked for in a screenshot.
+pub async fn connect(session: &mut Session, settings: &Settings, by_sight: bool) -> Result<Arc<ModelClient>> {
+    let mut client = ModelClient::new(&mut StepRunner::new(session), settings, Default::default()).await?;
+    client.goes_by_sight = by_sight;
+    Ok(client.into())
 }
 
 /// Makes an agent that starts where its session stands, and whose task grants nothing.
-pub fn agent_on_trial(task: &str, mut defaults: Value, client: Arc<ModelClient>) -> Agent {
+pub fn episode_agent(task: &str, mut defaults: Value, client: Arc<ModelClient>) -> Agent {
     defaults["directly_open_url"] = false.into();
     Agent {
-        vouched_for: 1,
+        granted_tasks: 1,
         keeps_history: false,
-        is_on_trial: true,
+        is_in_benchmark: true,
         defaults,
         client: Some(client),
         ..Agent::new(task)
@@ -30,7 +33,7 @@ pub fn agent_on_trial(task: &str, mut defaults: Value, client: Arc<ModelClient>)
 }
 
 /// Readies an agent for an episode in another session, with its memory and its files. Returns this episode's screenshots.
-pub fn move_on(agent: &mut Agent, session: &Session, note: &str) -> Vec<PathBuf> {
+pub fn next_episode(agent: &mut Agent, session: &Session, note: &str) -> Vec<PathBuf> {
     agent.saved_files = session.files_if_open().map(Files::state);
     if let Some(entry) = agent.memory.entries.last_mut() {
         entry.text += &format!("\n({note})");
