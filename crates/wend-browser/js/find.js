@@ -9,8 +9,8 @@ import { identify, labelOf } from "./registry.js";
 import { FIELDS, controlRole, isTextEntry } from "./roles.js";
 import { isSecret } from "./secrets.js";
 import { isInert, topModal } from "./state.js";
-import { queryEverywhere } from "./survey.js";
-import { crossings } from "./tables.js";
+import { queryEverywhere } from "./document-scan.js";
+import { cellsAtIntersection } from "./tables.js";
 import { visibleText } from "./traverse.js";
 /** @import { Entry } from "./outline.js" */
 
@@ -19,7 +19,7 @@ import { visibleText } from "./traverse.js";
 const MAX_SUGGESTIONS = 400;
 
 /**
- * The matches of the latest search, which `pick` takes by position.
+ * The matches of the latest search, which `pickMatch` takes by position.
  * @type {Match[]}
  */
 let matched = [];
@@ -32,7 +32,7 @@ export const foundAs = new WeakMap();
 
 /**
  * A `lineup` has only controls, each with its fingerprint. With `cells`, a table's cell goes by its header.
- * @param {{ name: string, near?: string, lineup?: boolean, cells?: boolean }} description
+ * @param {Args["find"]} args
  */
 export function find({ name, near, lineup, cells }) {
   const { entries } = outline(document.documentElement, null, false);
@@ -40,7 +40,7 @@ export function find({ name, near, lineup, cells }) {
   const landmarks = near ? matching(entries, fold(near), true) : [];
   if (cells)
     matched = matched.concat(
-      crossings(fold(name), landmarks).map((cell) => ({ ...cell, role: "cell", control: false })),
+      cellsAtIntersection(fold(name), landmarks).map((cell) => ({ ...cell, role: "cell", control: false })),
     );
   const modal = topModal();
   /** @type {Map<Element, number>} */
@@ -113,7 +113,7 @@ function matching(entries, wanted, withValues) {
 }
 
 /**
- * Those of a clickable's lines that hold the wanted text, if each is a block like the one before it. That may be a card
+ * The lines of a clickable that hold the wanted text, if each is a block like the one before it. That may be a card
  * or a list with one listener, and a click on the line itself is right for both.
  * @type {(lines: Entry[], wanted: string) => { el: Element, name: string }[]}
  */
@@ -169,7 +169,7 @@ function holderOf(nodes, wanted) {
 
 /**
  * Looks through shadow roots too. Hidden matches count only where none is visible.
- * @param {{ selector: string }} request
+ * @param {Args["findCss"]} args
  */
 export function findCss({ selector }) {
   try {
@@ -187,10 +187,10 @@ export function findCss({ selector }) {
   return { valid: true, count: matched.length, shown: shown.length > 0 };
 }
 
-/** @param {{ index: number, marks?: boolean }} request */
-export function pick({ index, marks }) {
+/** @param {Args["pickMatch"]} args */
+export function pickMatch({ index, fingerprint }) {
   const { el, role, names, control } = matched[index];
   const known = identify(el, role);
   const label = labelOf(known, names[0] ?? (known.name || visibleText(el).slice(0, 80)));
-  return { ...label, fingerprint: marks && control ? fingerprintOf(el, known) : undefined };
+  return { ...label, fingerprint: fingerprint && control ? fingerprintOf(el, known) : undefined };
 }

@@ -1,11 +1,11 @@
 // The geometry between a frame and the page that holds it.
 import { boxOf, centreOf, elementAt, intersection, isSliver, isVisible, lineage, viewport } from "./dom.js";
-import { describeCover } from "./hit.js";
+import { describeCover } from "./hit-target.js";
 import { Obstacle, elementOf, identify } from "./registry.js";
 import { scrollPointToCentre } from "./scroll.js";
-import { queryEverywhere } from "./survey.js";
+import { queryEverywhere } from "./document-scan.js";
 /** @import { Box } from "./dom.js" */
-/** @import { Spot } from "./spot.js" */
+/** @import { LayoutNode } from "./layout-node.js" */
 
 /**
  * Takes a frame's own coordinates to this document's, through every transform and zoom around it.
@@ -37,7 +37,7 @@ function transformOf(el) {
 
 /**
  * The part of a frame that is on screen, in its own coordinates.
- * @type {(spot: Spot) => Box}
+ * @type {(layout: LayoutNode) => Box}
  */
 export function frameView({ el, box, clip }) {
   const inward = placeOf(el).inverse();
@@ -49,7 +49,7 @@ export function frameView({ el, box, clip }) {
 
 /**
  * Carries a point of this document into a frame.
- * @param {{ id: number, x: number, y: number }} point
+ * @param {Args["intoFrame"]} args
  */
 export const intoFrame = ({ id, x, y }) => placeOf(elementOf(id)).inverse().transformPoint({ x, y });
 
@@ -61,7 +61,7 @@ export function frameOwners() {
 
 /**
  * Carries a point out of a frame. With `reach`, scrolls to it and makes sure that nothing here lies over it.
- * @param {{ id: number, x: number, y: number, reach: boolean }} point
+ * @param {Args["outOfFrame"]} args
  */
 export function outOfFrame({ id, x, y, reach }) {
   const owner = elementOf(id);

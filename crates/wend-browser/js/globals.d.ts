@@ -1,4 +1,4 @@
-/** A random name for the events between the two worlds. `linker.rs` declares it around each script. */
+/** A random name for the events between the two worlds. Each bundle is a function that takes it. */
 declare const CHANNEL: string;
 
 /** Sends a message to wend at once, even if the document is about to go. Exists in the isolated world only. */
@@ -9,3 +9,10 @@ declare const scheduler: { postTask(task: () => void, options: { priority: strin
 interface Element {
   editContext?: object | null;
 }
+
+/** The functions that a bundle must have, by the list in `calls.d.ts`. */
+type Calls<Bundle> = {
+  [Name in keyof Args as BundleOf[Name] extends Bundle ? Name : never]: (
+    args: Args[Name],
+  ) => Results[Name] | Promise<Results[Name]>;
+};

@@ -2,8 +2,8 @@
 // elements have listeners or shadow roots, when a file is read, whether a timer that the action began is still to fire,
 // and whether the page may do something on its next frame.
 // A page can fool it, so what it says is a hint for seeing and waiting, never a ground for the policy.
-// It also tells what a page writes to the clipboard.
-// It keeps its own copies of the built-ins that it uses, and leaves no global behind.
+// The probe also tells what a page writes to the clipboard.
+// The probe keeps its own copies of the built-ins that it uses, and leaves no global behind.
 {
   const { apply, getOwnPropertyDescriptor, defineProperty } = Reflect;
   const { addEventListener, dispatchEvent } = EventTarget.prototype;
@@ -34,7 +34,7 @@
   };
 
   /**
-   * The bits are those of `hints.js`.
+   * The bits are those of `probe-hints.js`.
    * @type {Record<string, number>}
    */
   const BITS = Object.assign(Object.create(null), {
@@ -152,7 +152,7 @@
 
   /**
    * A longer timer that input began, such as a debounce, is deferred: it holds no reply, and wend waits for it before
-   * it reads or leaves the page. The causes are those of `hints.js`.
+   * it reads or leaves the page. The causes are those of `probe-hints.js`.
    * @typedef {{ cause: number, kind: string, depth: number, action: number }} Deferred
    */
   const [MAX_DEFERRED_MS, MAX_LOAD_MS, MAX_DEFERRED_DEPTH] = [5000, 1000, 4];

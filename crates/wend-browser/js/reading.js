@@ -1,9 +1,10 @@
 // Reading values and content out of the page.
-import { closest, fold, lineage, matches, nextElement, nextSibling, previousSibling, queryAll } from "./dom.js";
-import { isRendered, tidy, viewport } from "./dom.js";
+import { closest, fold, isRendered, lineage, matches, nextElement, nextSibling, previousSibling } from "./dom.js";
+import { queryAll, tidy, viewport } from "./dom.js";
 import { editorText } from "./editor-text.js";
 import { foundAs } from "./find.js";
-import { CELL, cellText } from "./grid.js";
+import { CELL } from "./grid.js";
+import { cellText } from "./names.js";
 import { Obstacle, unchanged } from "./registry.js";
 import { editorSurfaceOf, isEditingHost } from "./roles.js";
 import { isSecret } from "./secrets.js";
@@ -11,13 +12,13 @@ import { isChecked, valueOf } from "./state.js";
 import { cellAround, recordsOf } from "./tables.js";
 import { visibleText } from "./traverse.js";
 
-/** @param {{ full: boolean }} request */
+/** @param {Args["pageText"]} args */
 export const pageText = ({ full }) =>
   document.documentElement ? visibleText(document.documentElement, full ? null : viewport(), undefined, true) : "";
 
 /**
  * A field's value, or the text that the label `name` describes.
- * @param {{ id: number, name?: string, near?: string, role?: string }} request
+ * @param {Args["readValue"]} args
  */
 export function readValue({ id, name, near, role }) {
   const { known, el } = unchanged(id);
@@ -97,7 +98,7 @@ function underHeader(label, near) {
 
 /**
  * The bytes of the PDF that this tab shows, or `null` if it shows none. They are left out if there are too many.
- * @param {{ maxBytes: number }} request
+ * @param {Args["pdfBytes"]} args
  */
 export async function pdfBytes({ maxBytes }) {
   if (document.contentType !== "application/pdf") return null;

@@ -1,7 +1,6 @@
 // Scrolling the page and its panes.
 import { boxOf, centreOf, elementAt, intersection, isSliver, lineage, viewport } from "./dom.js";
-import { shownSurface } from "./hit.js";
-import { elementOf, unchanged } from "./registry.js";
+import { elementOf } from "./registry.js";
 import { topModal } from "./state.js";
 import { scrolls } from "./traverse.js";
 
@@ -31,7 +30,7 @@ function mainScroller() {
 
 /**
  * Brings the pane of an element into view. A page renders and loads more only for what can be seen.
- * @param {{ id: number }} request
+ * @param {Args["revealPane"]} args
  */
 export function revealPane({ id }) {
   const [pane] = panesAround(elementOf(id));
@@ -42,7 +41,7 @@ export function revealPane({ id }) {
 
 /**
  * Scrolls by the height of what scrolls, and says whether that moved.
- * @param {{ id?: number, pages: number }} request
+ * @param {Args["scrollPages"]} args
  */
 export function scrollPages({ id, pages }) {
   const scroller = id ? (panesAround(elementOf(id))[0] ?? pageScroller()) : mainScroller();
@@ -50,18 +49,6 @@ export function scrollPages({ id, pages }) {
   const height = scroller === pageScroller() ? innerHeight : scroller.clientHeight;
   scroller.scrollBy({ top: pages * height, behavior: "instant" });
   return scroller.scrollTop !== before;
-}
-
-/** @param {{ id: number }} request */
-export function scrollToElement({ id }) {
-  const { known, el } = unchanged(id);
-  const surface = shownSurface(el, known.role);
-  surface.scrollIntoView({
-    block: boxOf(surface).height > innerHeight ? "start" : "center",
-    inline: "nearest",
-    behavior: "instant",
-  });
-  return centreOf(intersection(boxOf(surface), viewport()));
 }
 
 /**

@@ -1,19 +1,18 @@
 // Waits for the work that an action began in this document: its mutations, animations and short timers.
 import { changes, ignoreLatest, nextChange, onChange } from "./changes.js";
 import { cut, endCall, focused, isVisible, query, textOf, viewport } from "./dom.js";
-import { guard, hasEdited, installGuard, standDown } from "./guard.js";
-import { BY_EDIT, BY_NOBODY, BY_PRESS, deferTimers, deferredTimers } from "./hints.js";
-import { holdForTimers, ignoresFrames, timersDone, timersPending } from "./hints.js";
+import { guard, hasEdited, installGuard, disarm } from "./guard.js";
+import { BY_EDIT, BY_NOBODY, BY_PRESS, deferTimers, deferredTimers } from "./probe-hints.js";
+import { holdForTimers, ignoresFrames, timersDone, timersPending } from "./probe-hints.js";
 import { flushMessages, reportMessages, reportStandingMessages } from "./messages.js";
 import { outline } from "./outline.js";
 import { ANY_CONTROL } from "./roles.js";
-import { allRoots, queryEverywhere } from "./survey.js";
+import { allRoots, queryEverywhere } from "./document-scan.js";
 import { visibleText } from "./traverse.js";
-/** @import { Intent } from "./guard.js" */
 
 /** How long timers and animations together may hold a reply, and how long changes on every single frame may. */
 const [MAX_WAIT, MAX_CHURN] = [3000, 700];
-/** The same for a document that has only loaded. Entrance effects are not worth waiting for. */
+/** The longest wait in a document that has only loaded. Entrance effects are not worth waiting for. */
 const [MAX_LOAD_WAIT, MAX_LOAD_CHURN] = [600, 150];
 /** A frame that is off screen gets no animation frames. */
 const FRAME_TIMEOUT = 120;
@@ -25,13 +24,13 @@ let began = 0;
 let settledAt = 0;
 /** The count of changes, and the selection, as they were before the action. */
 let [armedAt, selectedBefore] = [0, ""];
-/** It is a scroll or the like, whose whole effect comes with a frame. */
+/** The action is a scroll or the like, whose whole effect comes with a frame. */
 let mustBeDrawn = false;
 /**
  * Texts that the action showed while a timer ran, which may take them away again.
  * @type {Map<Element, string>}
  */
-const glimpsed = new Map();
+const transientTexts = new Map();
 
 /** @param {number} ms */
 const elapsed = (ms) => new Promise((done) => setTimeout(done, ms));
@@ -51,13 +50,13 @@ function selectionNow() {
 }
 
 /** Whether the document may look different after the action. Nothing tells what has been drawn on a canvas. */
-const hasStirred = () =>
+const mayLookDifferent = () =>
   began > 0 &&
   (changes.count !== armedAt || selectionNow() !== selectedBefore || queryEverywhere("canvas,video").some(isVisible));
 
 /**
  * Readies the document for input. `input` is whom the longer timers belong to. A scroll or a hover has none.
- * @param {{ intent: Intent, id: number, timers: number, input: "edit" | "press" | null }} plan
+ * @param {Args["arm"]} args
  */
 export function arm({ intent, id, timers, input }) {
   reportStandingMessages();
@@ -69,10 +68,10 @@ export function arm({ intent, id, timers, input }) {
   began = performance.now();
   mustBeDrawn = intent !== "press" && intent !== "keys";
   settledAt = changes.count;
-  glimpsed.clear();
+  transientTexts.clear();
   // On a busy machine, a message can come and go before wend asks the page to settle.
   onChange(() => {
-    if (timersPending()) glimpse();
+    if (timersPending()) noteTransientTexts();
     endCall();
   });
 }
@@ -104,10 +103,10 @@ function animations(/** @type {number} */ deadline) {
  * waited for where the page would make no use of it, unless it has `fetched` something, which it may still be reading.
  * Says what is still going on, and which texts showed only while a timer ran.
  * `messages` has a document that has had no input report its messages too.
- * @param {{ frame: boolean, fetched: boolean, messages: boolean }} request
+ * @param {Args["settle"]} args
  */
 export async function settle({ frame, fetched, messages }) {
-  standDown();
+  disarm();
   onChange(undefined);
   const deadline = performance.now() + (began ? MAX_WAIT : MAX_LOAD_WAIT);
   let churnSince = performance.now();
@@ -132,8 +131,8 @@ export async function settle({ frame, fetched, messages }) {
       if (began) pending = "a timer of the page";
       break;
     }
-    if (began) glimpse();
-    else rehearse();
+    if (began) noteTransientTexts();
+    else warmUp();
     const finished = running.length ? Promise.allSettled(running.map((animation) => animation.finished)) : timersDone();
     await Promise.race([finished, elapsed(deadline - now)]);
     churnSince = performance.now();
@@ -141,17 +140,17 @@ export async function settle({ frame, fetched, messages }) {
   settledAt = changes.count;
   const hasGone = (/** @type {[Element, string]} */ [el, text]) =>
     !el.isConnected || !isVisible(el) || visibleText(el) !== text;
-  const flashed = [...glimpsed].filter(hasGone).map(([, text]) => cut(text, 200));
-  glimpsed.clear();
+  const flashed = [...transientTexts].filter(hasGone).map(([, text]) => cut(text, 200));
+  transientTexts.clear();
   deferTimers(BY_NOBODY);
   if (messages) reportMessages();
   else flushMessages();
-  return { pending, flashed, timers: deferredTimers(), stirred: hasStirred() };
+  return { pending, flashed, timers: deferredTimers(), mayLookDifferent: mayLookDifferent() };
 }
 
 /**
  * Resolves once the `wanted` kinds of timers have fired, or after `limit` milliseconds. Says which are left.
- * @param {{ wanted: ReturnType<typeof deferredTimers>, limit: number }} request
+ * @param {Args["awaitDeferred"]} args
  */
 export async function awaitDeferred({ wanted, limit }) {
   const deadline = performance.now() + limit;
@@ -163,21 +162,27 @@ export async function awaitDeferred({ wanted, limit }) {
   }
 }
 
-let isRehearsed = false;
+let isWarm = false;
 
 /** The first walk of a document is slow, so it is done while the page waits anyway. The look that counts comes later. */
-function rehearse() {
-  if (isRehearsed || !document.documentElement) return;
-  isRehearsed = true;
+function warmUp() {
+  if (isWarm || !document.documentElement) return;
+  isWarm = true;
   outline(document.documentElement, viewport(), true);
 }
 
-function glimpse() {
+function noteTransientTexts() {
   for (const el of changes.touched) {
-    if (glimpsed.size >= 3 || glimpsed.has(el) || !el.isConnected || textOf(el).length > 400 || !isVisible(el))
+    if (
+      transientTexts.size >= 3 ||
+      transientTexts.has(el) ||
+      !el.isConnected ||
+      textOf(el).length > 400 ||
+      !isVisible(el)
+    )
       continue;
     const text = visibleText(el);
-    if (text) glimpsed.set(el, text);
+    if (text) transientTexts.set(el, text);
   }
 }
 
@@ -188,7 +193,7 @@ export async function changed() {
 }
 
 /** Resolves once a scroll has been drawn. Until then the browser routes input between frames by where they were. */
-export async function drawn() {
+export async function waitForPaint() {
   await nextFrame();
   await nextFrame();
 }

@@ -1,7 +1,8 @@
 // The rows that a table has drawn, and where to scroll for the rest.
 import { attr, boxOf, isRendered, lineage, query, textOf } from "./dom.js";
-import { cellText, cellsOf, layOut, rowIndexOf } from "./grid.js";
-import { ignoresFrames } from "./hints.js";
+import { cellsOf, layOut, rowIndexOf } from "./grid.js";
+import { cellText } from "./names.js";
+import { ignoresFrames } from "./probe-hints.js";
 import { Obstacle, elementOf, identify, labelOf } from "./registry.js";
 import { panesAround } from "./scroll.js";
 import { statusOf } from "./table-status.js";
@@ -97,7 +98,7 @@ function keptRows({ rows, parts }, since) {
 /**
  * The rows that exist now. Those that the latest read gave are left out and counted in `kept`, if they have stayed
  * `since` the scroll or the page turn. With `placed`, all are given, each with its place in the whole table.
- * @param {{ id: number, since: "start" | "scroll" | "turn", placed: boolean }} request
+ * @param {Args["readTable"]} args
  */
 export function readTable({ id, since, placed }) {
   const root = elementOf(id);

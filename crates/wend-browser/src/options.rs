@@ -1,4 +1,5 @@
-//! What the operator has chosen about the browser. The fields have the names of browser-use's profile, and serialize as one.
+//! What the operator has chosen about the browser. The fields have the names of browser-use's profile, and serialize as
+//! one.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,7 +9,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize, Serializer};
 use url::Url;
 
-use crate::frames::{MAX_DEPTH, MAX_FRAMES};
+/// Frames beyond these limits are listed, but not read. The operator may set others.
+pub(crate) const MAX_FRAMES: usize = 100;
+pub(crate) const MAX_DEPTH: usize = 5;
 
 #[derive(Clone, Serialize)]
 pub struct Options {

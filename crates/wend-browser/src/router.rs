@@ -4,18 +4,22 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
-use serde_json::json;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::cdp::{BROWSER, Connection, Event, Listener, lock};
-use crate::others::Others;
+use crate::cdp::{BROWSER, CdpEvent, Connection, Listener, lock};
+use crate::foreign_targets::ForeignTargets;
+use crate::journal::Event;
+use crate::protocol::{TargetInfo, created_socket, frames_in, is_gone};
 use crate::state::Shared;
-use crate::{Loss, Result, gate, journal, script, setup};
+use crate::{Error, Loss, Result, gate, permissions, setup, user_profile};
 
 pub struct Router {
     routes: Mutex<Routes>,
-    /// For an attached browser.
-    others: Option<Arc<Others>>,
+    /// Only an attached browser has targets that are no session's.
+    is_attached: bool,
+    foreign: Arc<ForeignTargets>,
     status: watch::Sender<Option<Loss>>,
 }
 
@@ -38,44 +42,15 @@ struct Attached {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct TargetInfo {
-    pub target_id: String,
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub url: String,
-    pub title: String,
-    pub opener_id: Option<String>,
-    pub parent_frame_id: Option<String>,
-    pub browser_context_id: Option<String>,
-}
-
-impl TargetInfo {
-    /// It serves every tab of its origin.
-    pub fn is_shared_worker(&self) -> bool {
-        matches!(self.kind.as_str(), "shared_worker" | "service_worker")
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 struct Detached {
     session_id: String,
     #[serde(default)]
     target_id: String,
 }
 
-pub async fn targets(cdp: &Connection) -> Result<Vec<TargetInfo>> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Targets {
-        target_infos: Vec<TargetInfo>,
-    }
-    cdp.call(BROWSER, "Target.getTargets", json!({})).await.map(|Targets { target_infos }| target_infos)
-}
-
 impl Router {
     pub fn new(is_attached: bool) -> Self {
-        Self { routes: Mutex::default(), others: is_attached.then(Arc::default), status: watch::Sender::new(None) }
+        Self { routes: Mutex::default(), is_attached, foreign: Arc::default(), status: watch::Sender::new(None) }
     }
 
     /// Why the browser cannot be used, while it cannot.
@@ -83,8 +58,8 @@ impl Router {
         self.status.subscribe()
     }
 
-    pub fn add(&self, context: &str, shared: Arc<Shared>) {
-        lock(&self.routes).contexts.insert(context.into(), shared);
+    pub fn add(&self, shared: Arc<Shared>) {
+        lock(&self.routes).contexts.insert(shared.id().into(), shared);
     }
 
     pub fn remove(&self, context: &str) {
@@ -102,7 +77,7 @@ impl Router {
     pub fn dispose_contexts(&self, cdp: &Connection) {
         for (id, shared) in &lock(&self.routes).contexts {
             if shared.has_profile {
-                shared.leave_as_guest();
+                user_profile::leave(shared);
             } else {
                 cdp.send(BROWSER, "Target.disposeBrowserContext", json!({ "browserContextId": id }));
             }
@@ -110,19 +85,15 @@ impl Router {
     }
 
     /// Attaches to a running target anew, so that it is set up for whoever has its context now.
-    pub fn take_over(
-        &self,
-        cdp: &Connection,
-        target: &str,
-    ) -> impl Future<Output = Result<serde::de::IgnoredAny>> + use<> {
-        for session in self.others.iter().flat_map(|others| others.release(target)) {
+    pub fn take_over(&self, cdp: &Connection, target: &str) -> impl Future<Output = Result<IgnoredAny>> + use<> {
+        for session in self.foreign.release(target) {
             cdp.send(BROWSER, "Target.detachFromTarget", json!({ "sessionId": session }));
         }
         cdp.call(BROWSER, "Target.attachToTarget", json!({ "targetId": target, "flatten": true }))
     }
 
-    pub fn tell(&self, event: &journal::Event) {
-        self.contexts().iter().for_each(|shared| shared.lock().journal.tell(event.clone()));
+    pub fn tell(&self, event: &Event) {
+        self.contexts().iter().for_each(|shared| shared.journal.tell(event.clone()));
     }
 
     pub fn lose(&self, loss: Loss) {
@@ -130,19 +101,18 @@ impl Router {
         routes.sessions.clear();
         routes.workers.clear();
         drop(routes);
-        self.others.iter().for_each(|others| others.clear());
+        self.foreign.clear();
         self.contexts().iter().for_each(|shared| shared.update(|state| state.lose(loss)));
         self.status.send_replace(Some(loss));
     }
 
     /// The connection is back, and the tabs that are still there have been attached to.
     pub fn restore(&self, targets: &[TargetInfo]) {
-        let contexts = lock(&self.routes).contexts.clone();
-        for (id, shared) in contexts {
-            let is_there = targets.iter().any(|target| target.browser_context_id.as_ref() == Some(&id));
+        for shared in self.contexts() {
+            let is_there = targets.iter().any(|target| shared.owns(target));
             shared.update(|state| if is_there { state.restore() } else { state.lose(Loss::Exited) });
             if is_there {
-                setup::context(&shared, &id);
+                set_up_context(&shared);
             }
         }
         self.status.send_replace(None);
@@ -154,20 +124,20 @@ impl Router {
         let context = target.browser_context_id.as_ref().and_then(|id| routes.contexts.get(id)).cloned();
         let around = routes.sessions.get(parent).cloned();
         let route = match target.kind.as_str() {
-            "page" => context.clone().filter(|shared| shared.takes(&target, waiting_for_debugger)),
+            "page" => context.clone().filter(|shared| takes(shared, &target, waiting_for_debugger)),
             _ => None,
         };
         let route = route.map(|shared| (shared, target.target_id.clone()));
         match (target.kind.as_str(), route.or(around), context) {
             ("page" | "iframe", Some((shared, tab)), _) => {
-                setup::page(&shared, &tab, &session, &target, waiting_for_debugger);
+                set_up_page(&shared, &tab, &session, &target, waiting_for_debugger);
                 routes.sessions.insert(session.clone(), (shared, tab));
             }
             ("shared_worker" | "service_worker", _, Some(shared)) => {
-                shared.add_worker(&session, &target);
+                user_profile::add_worker(&shared, &session, &target);
                 // The gate asks the session first, and leaves the worker alone for as long as that does not know it.
-                if let Some(others) = self.others.as_ref().filter(|_| shared.is_guest()) {
-                    others.attached(cdp, parent, &session, &target.target_id, false);
+                if shared.is_in_user_profile() {
+                    self.foreign.attached(cdp, parent, &session, &target.target_id, false);
                 }
                 routes.workers.insert(session.clone(), shared);
             }
@@ -175,18 +145,16 @@ impl Router {
                 setup::worker(&shared, &session);
                 routes.workers.insert(session.clone(), shared);
             }
-            (kind, ..) => {
-                let has_frames = matches!(kind, "page" | "iframe");
-                self.others
-                    .iter()
-                    .for_each(|others| others.attached(cdp, parent, &session, &target.target_id, has_frames));
+            (kind, ..) if self.is_attached => {
+                self.foreign.attached(cdp, parent, &session, &target.target_id, matches!(kind, "page" | "iframe"))
             }
+            _ => {}
         }
         cdp.send(&session, "Runtime.runIfWaitingForDebugger", json!({}));
     }
 
     fn detached(&self, Detached { session_id, target_id }: Detached) {
-        self.others.iter().for_each(|others| others.detached(&session_id, &target_id));
+        self.foreign.detached(&session_id, &target_id);
         let mut routes = lock(&self.routes);
         let (route, worker) = (routes.sessions.remove(&session_id), routes.workers.remove(&session_id));
         if let Some((_, tab)) = route.as_ref().filter(|(_, tab)| *tab == target_id) {
@@ -203,42 +171,41 @@ impl Router {
         }
     }
 
-    fn session_event(&self, cdp: &Connection, event: &Event<'_>) {
+    fn session_event(&self, cdp: &Connection, event: &CdpEvent<'_>) {
         let routes = lock(&self.routes);
         let (route, worker) = (routes.sessions.get(event.session).cloned(), routes.workers.get(event.session).cloned());
         drop(routes);
         match (route, worker) {
             (Some((shared, tab)), _) => {
-                shared.overhear(event);
-                shared.judge_socket(event);
-                shared.note_document(event);
-                if let Some(new_tab) = shared.note_new_tab(event) {
+                observe_network(&shared, event);
+                gate::judge_socket(&shared, event);
+                user_profile::note_document(&shared, event);
+                if let Some(new_tab) = user_profile::note_new_tab(&shared, event) {
                     drop(self.take_over(cdp, &new_tab));
                 }
                 shared.update(|state| state.tab_event(cdp, &tab, event));
             }
             (_, Some(shared)) => {
-                shared.overhear(event);
+                observe_network(&shared, event);
                 shared.update(|state| state.writes.worker_event(event));
             }
-            _ => self.others.iter().for_each(|others| others.event(event)),
+            _ => self.foreign.event(event),
         }
     }
 }
 
 impl Listener for Router {
-    fn event(&self, cdp: &Connection, event: &Event<'_>) {
+    fn event(&self, cdp: &Connection, event: &CdpEvent<'_>) {
         match event.method {
-            "Target.attachedToTarget" => {
-                event.parse().into_iter().for_each(|target| self.attached(cdp, event.session, target))
+            "Target.attachedToTarget" if let Some(target) = event.parse() => self.attached(cdp, event.session, target),
+            "Target.detachedFromTarget" if let Some(target) = event.parse() => self.detached(target),
+            "Fetch.requestPaused" => {
+                gate::decide(cdp, event, self.contexts(), self.is_attached.then(|| self.foreign.clone()))
             }
-            "Target.detachedFromTarget" => event.parse().into_iter().for_each(|target| self.detached(target)),
-            "Fetch.requestPaused" => gate::decide(cdp, event, self.contexts(), self.others.clone()),
             "Browser.downloadWillBegin" | "Browser.downloadProgress" => {
-                let contexts = lock(&self.routes).contexts.clone();
-                for (id, shared) in contexts {
+                for shared in self.contexts() {
                     if let Some(guid) = shared.update(|state| state.download_event(event)) {
-                        cdp.send(BROWSER, "Browser.cancelDownload", shared.scoped(&id, json!({ "guid": guid })));
+                        cdp.send(BROWSER, "Browser.cancelDownload", shared.scoped(json!({ "guid": guid })));
                     }
                 }
             }
@@ -249,13 +216,13 @@ impl Listener for Router {
     fn rejected(&self, session: &str, method: &'static str, message: String) {
         tracing::debug!(method, message);
         // Nothing is lost by a command to what has gone.
-        if script::is_gone(&message) {
+        if is_gone(&message) {
             return;
         }
-        let event = journal::Event::diagnostic("command_rejected", &format!("The browser rejected {method}"), message);
+        let event = Event::diagnostic("command_rejected", &format!("The browser rejected {method}"), message);
         let route = lock(&self.routes).sessions.get(session).cloned();
         match route {
-            Some((shared, _)) => shared.lock().journal.tell(event),
+            Some((shared, _)) => shared.journal.tell(event),
             None if session == BROWSER => self.tell(&event),
             None => {}
         }
@@ -264,4 +231,88 @@ impl Listener for Router {
     fn closed(&self, loss: Loss) {
         self.lose(loss);
     }
+}
+
+/// Whether a page of the context is to be one of its tabs.
+fn takes(shared: &Shared, page: &TargetInfo, is_paused: bool) -> bool {
+    let mut state = shared.lock();
+    let is_scratch = state.stored.expects_scratch_tab && page.opener_id.is_none() && !state.knows(&page.target_id);
+    !is_scratch
+        && !page.url.starts_with("devtools:")
+        && (!shared.is_in_user_profile() || state.takes_from_user_profile(page, is_paused))
+}
+
+/// Passes an event of any tab or worker to the writes in flight, the profile's proxy and the recordings.
+fn observe_network(shared: &Shared, event: &CdpEvent<'_>) {
+    shared.egress.writes.count_requests(event);
+    if event.method == "Network.webSocketCreated" && shared.guards_profile() {
+        if let Some(url) = created_socket(event) {
+            shared.expect(&url);
+        }
+    } else if let Some(recorder) = &shared.recorder {
+        recorder.event(&shared.cdp, event);
+    }
+}
+
+/// Sets up downloads and permissions. The browser takes commands in order, so both hold before any tab is made.
+pub fn set_up_context(shared: &Shared) {
+    let behavior = match () {
+        () if shared.lock().leaves_downloads_to_browser => "default",
+        () if shared.options.accept_downloads => "allowAndName",
+        () => "deny",
+    };
+    let folder = shared.lock().download_folder.clone();
+    let downloads = json!({ "behavior": behavior, "downloadPath": folder.to_string_lossy(), "eventsEnabled": true });
+    let downloads = shared.cdp.call::<IgnoredAny>(BROWSER, "Browser.setDownloadBehavior", shared.scoped(downloads));
+    if shared.is_in_user_profile() {
+        user_profile::restore_permissions(shared);
+    } else {
+        permissions::set_for_context(shared);
+    }
+    let journal = shared.journal.clone();
+    tokio::spawn(async move {
+        if let Err(Error::Protocol { message, .. }) = downloads.await {
+            journal.tell(Event::diagnostic("download_setup_failed", "The browser will save no downloads", message));
+        }
+    });
+}
+
+/// Sets up a tab, or a frame in a process of its own.
+fn set_up_page(shared: &Arc<Shared>, tab: &str, session: &str, target: &TargetInfo, is_paused: bool) {
+    let is_tab = target.kind == "page";
+    let (is_known, is_adopting) = {
+        let state = shared.lock();
+        (state.knows(&target.target_id), state.is_adopting)
+    };
+    if is_tab && is_paused && shared.update(|state| state.close_if_unwanted(&shared.cdp, target)) {
+        return;
+    }
+    shared.cdp.send(session, "Emulation.setUserAgentOverride", json!({ "userAgent": shared.egress.user_agent }));
+    shared.cdp.send(session, "Page.enable", json!({}));
+    if is_paused || !(is_adopting || shared.options.is_attached()) {
+        setup::page(shared, session, false, false);
+        if is_tab {
+            shared.emulate(session);
+        }
+        return shared.update(|state| state.attached(tab, session, target));
+    }
+    // The page has documents already. Their frames must be known before the browser tells of the worlds in them.
+    shared.update(|state| {
+        state.attached(tab, session, target);
+        state.set_catching_up(session, true);
+    });
+    let tree = shared.cdp.call::<Value>(session, "Page.getFrameTree", json!({}));
+    let (shared, tab, session) = (shared.clone(), tab.to_owned(), session.to_owned());
+    tokio::spawn(async move {
+        if let Ok(tree) = tree.await {
+            for url in frames_in(&tree).iter().filter_map(|frame| frame["url"].as_str()) {
+                user_profile::visit(&shared, url);
+            }
+            shared.update(|state| state.learn_frames(&shared.cdp, &tab, &session, &tree));
+        }
+        setup::page(&shared, &session, true, !is_known);
+        let _ = setup::bring_under_gate(&shared, &session).await;
+        let _ = shared.cdp.call::<IgnoredAny>(&session, "Page.getFrameTree", json!({})).await;
+        shared.update(|state| state.set_catching_up(&session, false));
+    });
 }

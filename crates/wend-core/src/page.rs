@@ -48,7 +48,7 @@ pub struct Beyond {
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Page {
+pub struct Snapshot {
     /// An id that differs between any two documents of a session.
     pub document: u64,
     pub url: String,

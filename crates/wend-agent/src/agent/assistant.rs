@@ -51,7 +51,7 @@ impl Assistant for ModelAssistant<'_> {
         Box::pin(async {
             let (client, context) = self.connected(runner).await?;
             let mut agent = Agent { granted_tasks: 1, has_begun: true, ..Agent::for_goal(goal, false) };
-            let first = runner.session.page().await?.ledger(Ledger::input);
+            let first = runner.session.page().await?.context().writes().ledger(Ledger::input);
             let (result, earlier) = (agent.run_loop(runner, context, client, None).await?, work.cost);
             let result = agent.finish(runner, context, client, None, result, work).await;
             (work.cost, work.ending) = (work.cost.map(|cost| cost + earlier.unwrap_or_default()), None);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use wend_browser::{Context, Element, Scope};
+use wend_browser::{Element, Page, Scope};
 use wend_core::flow::{Variables, is_name, is_variable_name};
 use wend_core::matching::Purpose;
 use wend_core::render::{self, BUDGET, PART};
@@ -68,7 +68,7 @@ impl ToolCall<'_, '_> {
         reply
     }
 
-    async fn page(&mut self) -> Result<Arc<Context>> {
+    async fn page(&mut self) -> Result<Arc<Page>> {
         self.runner.session.page().await
     }
 
@@ -99,7 +99,7 @@ impl ToolCall<'_, '_> {
             Command::Snapshot { full, target, find, part } => self.snapshot(full, target, find, part).await?,
             Command::Read { target, part } => self.read(target, part.unwrap_or(1)).await?,
             Command::Tabs { action: TabAction::List, .. } => {
-                lines(self.page().await?.tabs().await?.iter().map(ToString::to_string))
+                lines(self.page().await?.context().tabs().await?.iter().map(ToString::to_string))
             }
             Command::Tabs { action: TabAction::Close, tab } => return self.act(Verb::CloseTab { tab }).await,
             Command::Tabs { action: TabAction::Switch, tab } => {
@@ -123,7 +123,7 @@ impl ToolCall<'_, '_> {
                     LogKind::Console => wend_browser::LogKind::Console,
                     LogKind::Requests => wend_browser::LogKind::Requests,
                 });
-                let log = lines(self.page().await?.take_log(kind));
+                let log = lines(self.page().await?.context().take_log(kind));
                 if log.is_empty() { "Nothing new".into() } else { log }
             }
             Command::Run { flow } => return self.run_lines(&flow).await,
@@ -139,7 +139,7 @@ impl ToolCall<'_, '_> {
         let answered =
             self.context.actions(self.runner).answer_dialogs(wend_browser_use::actions::DialogRule::Leave).await?;
         for line in answered.lines {
-            self.page().await?.notify(wend_core::notice::Notice::Remark(line));
+            self.page().await?.context().notify(wend_core::notice::Notice::Remark(line));
         }
         Ok(answered.failed_write)
     }

@@ -125,7 +125,7 @@ impl ActionCall<'_, '_, '_> {
     async fn is_native_dropdown(&mut self, target: &Target) -> Result<bool> {
         let page = self.session().page().await?;
         let Ok(element) = page.locate(target, Purpose::Click).await else { return Ok(false) };
-        match page.traits(&element).await.map(|traits| traits.kind) {
+        match element.info().await.map(|info| info.kind) {
             Ok(Kind::Select) => Ok(element.label.role == "combobox"),
             Ok(Kind::File) => Err(Error::failed(format!("{} takes a file. Use upload_file on it", element.label))),
             _ => Ok(false),

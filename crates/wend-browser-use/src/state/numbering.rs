@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use wend_browser::Markup;
-use wend_core::page::Page;
+use wend_core::page::Snapshot;
 use wend_core::target::Ref;
 use wend_session::error::{Error, Result};
 
@@ -17,7 +17,7 @@ pub struct Numbering {
 }
 
 /// The refs in a snapshot, in order.
-pub fn refs_of(page: &Page) -> Vec<Ref> {
+pub fn refs_of(page: &Snapshot) -> Vec<Ref> {
     page.nodes.iter().filter_map(|node| node.reference).collect()
 }
 

@@ -5,7 +5,7 @@ mod substitute;
 use std::path::PathBuf;
 
 use tokio::io::AsyncReadExt;
-use wend_browser::{Element, Files, Kind, Op, Print, Scope};
+use wend_browser::{Element, Files, Kind, Op, PdfOptions, Scope};
 use wend_core::matching::Purpose;
 use wend_core::policy::Facts;
 use wend_core::report::Failure;
@@ -43,9 +43,9 @@ impl<'a> Pipeline<'a> {
             return Err(Error::failed(format!("there is no file {}", missing.display())));
         }
         let label = element.label.clone();
-        let (field, traits) = self.field(element.clone()).await?;
-        let (to, takes_several) = if traits.kind == Kind::File {
-            (Files::Input(field), traits.multiple)
+        let (field, info) = self.field(element.clone()).await?;
+        let (to, takes_several) = if info.kind == Kind::File {
+            (Files::Input(field), info.multiple)
         } else if label.role == "dropzone" {
             (Files::DropZone(element.clone()), true)
         } else {
@@ -58,7 +58,7 @@ impl<'a> Pipeline<'a> {
             return Err(Error::failed(format!("{label} takes one file at a time")));
         }
         let is_drop = matches!(to, Files::DropZone(_));
-        self.page.watch_upload(&element, &to).await?;
+        element.watch_upload(&to).await?;
         let given = self.execute(Op::SetFiles { paths: paths.clone(), to }).await;
         match given {
             Err(error) if !(is_drop && error.browser().is_some_and(wend_browser::Error::may_pass)) => Err(error),
@@ -71,9 +71,9 @@ impl<'a> Pipeline<'a> {
 
     pub(super) async fn download(&mut self, target: &Target) -> Result<PathBuf> {
         let element = self.resolve(target, Purpose::Click).await?;
-        let link = self.page.describe_link(&element).await?;
+        let link = element.describe_link().await?;
         self.click_on(&element).await?;
-        let path = self.page.expect_download(self.timeout()).await?;
+        let path = self.page.context().expect_download(self.timeout()).await?;
         let path =
             path.ok_or_else(|| Error::failed(format!("{} was clicked, and no file came of it", element.label)))?;
         let mut start = Vec::new();
@@ -109,7 +109,7 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Without a name, the PDF is named after the page's title. It never replaces a file.
-    pub(super) async fn save_pdf(&mut self, name: Option<&str>, options: &Print) -> Result<Output> {
+    pub(super) async fn save_pdf(&mut self, name: Option<&str>, options: &PdfOptions) -> Result<Output> {
         if !(0.1..=2.0).contains(&options.scale) {
             return Err(Error::input("the scale must be from 0.1 to 2"));
         }
@@ -117,13 +117,13 @@ impl<'a> Pipeline<'a> {
             Some(name) if name.to_lowercase().ends_with(".pdf") => name.into(),
             Some(name) => format!("{name}.pdf"),
             None => {
-                let title = self.page.tabs().await?.into_iter().find(|tab| tab.current).map(|tab| tab.title);
-                files::pdf_name(&self.page.vault().redact(&title.unwrap_or_default()))
+                let title = self.page.context().tabs().await?.into_iter().find(|tab| tab.current).map(|tab| tab.title);
+                files::pdf_name(&self.page.context().vault().redact(&title.unwrap_or_default()))
             }
         };
         let place = self.managed()?.place(&name)?;
         let path = self.permit_paths(vec![files::unused(place.path())], None).await?.remove(0);
-        write_atomically(&path, &self.page.print(options).await?)?;
+        write_atomically(&path, &self.page.pdf(options).await?)?;
         Ok(Output::Saved { path, correction: place.correction() })
     }
 }

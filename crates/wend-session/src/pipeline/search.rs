@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
-use wend_browser::{Markup, Query, Scope};
+use wend_browser::{ListElements, Markup, Scope};
 use wend_core::page::Node;
 use wend_core::text::{Quoted, clip};
 
@@ -103,7 +103,7 @@ impl Pipeline<'_> {
             None => nodes = page.observe(Scope::Whole).await?.nodes,
             Some(selector) => {
                 let scopes =
-                    page.list_elements(Query { selector, attributes: &[], limit: 1, only_shown: true }).await?;
+                    page.list_elements(ListElements { selector, attributes: &[], limit: 1, only_shown: true }).await?;
                 let missing = || Error::failed(format!("nothing that is shown matches css_scope {}", Quoted(selector)));
                 let scope = scopes.elements.first().ok_or_else(missing)?;
                 nodes.extend(page.observe(Scope::Within(&scope.element)).await?.nodes);
@@ -128,7 +128,7 @@ impl Pipeline<'_> {
         include_text: bool,
     ) -> Result<Output> {
         let asked: Vec<_> = attributes.iter().map(String::as_str).collect();
-        let query = Query {
+        let query = ListElements {
             selector,
             attributes: if asked.is_empty() { USUAL_ATTRIBUTES } else { &asked },
             limit: max_results.unwrap_or(50).min(MAX_RESULTS),
