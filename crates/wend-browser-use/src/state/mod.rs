@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-pub use numbering::Numbering;
+pub use numbering::{Numbering, refs_of};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 pub use source::StateSource;
@@ -39,7 +39,7 @@ pub enum Purpose {
 /// The whole page as the judge reads it.
 pub async fn tree_text(page: &Page) -> Result<String> {
     let index = browser_use::index(page, IndexOptions { with_tree: true, extra: &[] }).await?;
-    Ok(tree::text(&tree::grow(index.tree)))
+    Ok(tree::text(&tree::build(index.tree)))
 }
 
 /// Returns the state JSON, its numbering, and the refusals since the last state.
@@ -54,7 +54,7 @@ pub(crate) async fn capture(
     let (mut index, tabs, measures) =
         tokio::try_join!(browser_use::index(&page, wanted), page.context().tabs(), page.metrics())?;
     if purpose == Purpose::Matching {
-        let shown = Numbering::of(&page.observe(Scope::Whole).await?, false).refs;
+        let shown = refs_of(&page.observe(Scope::Whole).await?);
         let indexed: std::collections::HashSet<_> = index.elements.iter().map(|element| element.node()).collect();
         let mut others = browser_use::describe(&page, &shown, attributes).await;
         others.retain(|element| !indexed.contains(&element.node()));
@@ -66,13 +66,15 @@ pub(crate) async fn capture(
     let mut state = StateSource { tabs: &tabs, measures: &measures, elements, events, attributes }.to_json(&numbering);
 
     state["dom_state"]["page_stats"] = index.counts.into();
-    if let Some(root) = tree::grow(index.tree).first() {
+    if let Some(root) = tree::build(index.tree).first() {
         state["dom_state"]["eval_root"] = json!(root);
     }
     let pending = page.pending_requests().into_iter().map(|request| {
-            let (milliseconds, kind) = (request.age.as_millis() as f64, request.kind.to_lowercase());
-            json!({ "url": request.url, "method": request.method, "loading_duration_ms": milliseconds, "resource_type": kind })
-        });
+        json!({
+            "url": request.url, "method": request.method, "loading_duration_ms": request.age.as_millis() as f64,
+            "resource_type": request.kind.to_lowercase(),
+        })
+    });
     state["is_pdf_viewer"] = index.is_pdf.into();
     state["pending_network_requests"] = pending.collect();
     let refused = notices.into_iter().filter(|line| line.is_refusal).map(|line| line.text);
@@ -80,7 +82,7 @@ pub(crate) async fn capture(
 }
 
 /// The `dom_state` of a page that no action will follow.
-pub async fn dom_state(page: &Page) -> Result<Value> {
+pub(crate) async fn dom_state(page: &Page) -> Result<Value> {
     let wanted = IndexOptions { with_tree: false, extra: &[] };
     let (index, tabs, measures) =
         tokio::try_join!(browser_use::index(page, wanted), page.context().tabs(), page.metrics())?;
@@ -95,7 +97,7 @@ impl PageState {
         &self.url
     }
 
-    /// The PNG that was taken of it, in the run's folder.
+    /// The page's screenshot, a PNG in the run's folder.
     pub fn screenshot(&self) -> Option<&std::path::Path> {
         self.screenshot.as_deref()
     }
@@ -114,7 +116,7 @@ impl PageState {
         serde_json::from_str(&self.json).unwrap_or_default()
     }
 
-    /// The same state, with this file for its screenshot.
+    /// Sets the file of the state's screenshot.
     pub fn with_screenshot(self, screenshot: Option<PathBuf>) -> Self {
         Self { screenshot, ..self }
     }
