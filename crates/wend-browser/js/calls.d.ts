@@ -1,4 +1,4 @@
-// Generated from src/script/call.rs by the test in src/script/declarations.rs.
+// Generated from src/script/call.rs by the test in src/script/call/declarations.rs.
 
 // prettier-ignore
 interface Args {

@@ -37,7 +37,7 @@ macro_rules! calls {
         )*)*
 
         #[cfg(test)]
-        pub(super) fn declare(all: &mut super::declarations::Declarations) {
+        fn declare(all: &mut declarations::Declarations) {
             $(all.add_node_call(stringify!($node), $signature);)*
             $($(all.add::<$name>(stringify!($bundle));)*)*
         }
@@ -136,3 +136,6 @@ calls! {
         IndexPage<'a> { place: [f64; 6], paint_order: bool, with_tree: bool, extra: &'a [String] } -> types::RawIndex;
     }
 }
+
+#[cfg(test)]
+mod declarations;

@@ -47,6 +47,3 @@ pub fn install(cdp: &Connection, session: &str, has_documents: bool, lack_probe:
     add(json!({ "source": *CORE, "worldName": WORLD, "runImmediately": has_documents }));
     add(json!({ "source": *bundles::PROBE, "runImmediately": lack_probe }));
 }
-
-#[cfg(test)]
-mod declarations;

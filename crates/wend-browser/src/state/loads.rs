@@ -1,50 +1,15 @@
 //! What a read depends on: the document, and the requests that bring its data.
 
-use std::collections::HashMap;
-
 use tokio::time::Instant;
 use url::Url;
 use wend_core::evidence::request::{is_harmless_failure, is_same_site, is_sign_in_page, may_bring_data, poll_key};
 use wend_core::render::short_url;
-use wend_core::report::InputNumber;
 
-use super::network::TrackedRequest;
+use super::request::{FailedLoad, Loads, TrackedRequest};
 use super::{Phase, State, Tab};
 
 const MAX_FAILED: usize = 20;
 const MAX_ASKED: usize = 1_000;
-
-/// The record of one page's requests for data.
-#[derive(Default)]
-pub struct Loads {
-    /// The id of the request that brought the page.
-    document: String,
-    failed: Vec<FailedLoad>,
-    /// What has been asked for so far, and whether a clock was the first to ask.
-    asked: HashMap<String, bool>,
-    /// What has been answered, and when.
-    answered: HashMap<String, Instant>,
-}
-
-struct FailedLoad {
-    /// The request and what became of it, for an error's message.
-    account: String,
-    signature: String,
-    url: String,
-    /// `None` for the page itself, which nothing but another page makes good.
-    input: Option<InputNumber>,
-}
-
-impl Loads {
-    pub fn of_document(request_id: String) -> Self {
-        Self { document: request_id, ..Self::default() }
-    }
-
-    /// A page that routes to another view no longer needs the data of the last.
-    pub fn leave_view(&mut self) {
-        self.failed.retain(|failed| failed.input.is_none());
-    }
-}
 
 impl State {
     /// Notes a request that has begun, and says whether it is one for data. `by_clock` says that a timer made it.

@@ -8,6 +8,7 @@ mod loads;
 mod network;
 mod pages;
 mod popups;
+mod request;
 mod scripts;
 mod shared;
 mod tab;

@@ -8,12 +8,12 @@ use tokio::time::Instant;
 use url::Url;
 use wend_core::evidence::request::is_sign_in_page;
 use wend_core::notice::Notice;
-use wend_core::policy::{Site, is_safe_method};
+use wend_core::policy::Site;
 use wend_core::render::short_url;
-use wend_core::report::InputNumber;
 
 use super::activity::Hold;
 use super::downloads::Pdf;
+use super::request::TrackedRequest;
 use super::{LogKind, Phase, State, Tab};
 use crate::cdp::CdpEvent;
 use crate::egress::DialError;
@@ -33,47 +33,6 @@ const EARLIER_TIMER: &str = "wendEarlier";
 const MAX_IN_FLIGHT: usize = 10_000;
 const MAX_LONG_POLLS: usize = 100;
 const MAX_LISTED: usize = 100;
-
-pub struct TrackedRequest {
-    pub(super) method: String,
-    pub(super) url: String,
-    pub(super) kind: String,
-    pub(super) frame: String,
-    /// The latest input when the request began.
-    pub(super) input: InputNumber,
-    /// What the page shows may depend on the request.
-    pub(super) is_for_data: bool,
-    started: Instant,
-    is_poll: bool,
-    /// A timer made the request, and the latest input did not begin that timer.
-    pub(super) is_late: bool,
-    /// The request has been reported as slow.
-    is_slow: bool,
-    status: Option<u16>,
-    /// For a body whose end may never be announced: when it last grew.
-    open_ended: Option<Instant>,
-}
-
-impl TrackedRequest {
-    /// A key that is the same for every round of a poll.
-    pub(super) fn signature(&self) -> String {
-        format!("{} {}", self.method, self.url.split('?').next().unwrap_or_default())
-    }
-
-    /// False for a body that the page does not read, or reads as a stream.
-    pub(super) fn is_under_way(&self) -> bool {
-        self.open_ended.is_none()
-    }
-
-    fn is_write(&self) -> bool {
-        !is_safe_method(&self.method) && matches!(self.kind.as_str(), "Document" | "XHR" | "Fetch")
-    }
-
-    /// The page's content may depend on the request.
-    fn matters(&self) -> bool {
-        matches!(self.kind.as_str(), "XHR" | "Fetch" | "Script" | "Stylesheet")
-    }
-}
 
 /// The fields that wend reads from `Network` events.
 #[derive(Default, Deserialize)]

@@ -13,7 +13,7 @@ use wend_core::report::InputKind;
 use wend_core::text::{Quoted, clip};
 
 use super::activity::Announced;
-use super::loads::Loads;
+use super::request::Loads;
 use super::tab::FrameState;
 use super::{Chooser, Delivery, Document, LogKind, Phase, State, Tab, World, navigation_facts};
 use crate::cdp::{CdpEvent, Connection, repair};

@@ -7,8 +7,7 @@ use wend_core::notice::Dialog;
 use wend_core::policy::InputHistory;
 use wend_core::target::Ref;
 
-use super::loads::Loads;
-use super::network::TrackedRequest;
+use super::request::{Loads, TrackedRequest};
 use crate::script::types::Timers;
 use crate::{Error, Result};
 

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
-use super::{Call, call, function_name};
+use crate::script::{Call, function_name};
 
 /// The members of each TypeScript interface.
 #[derive(Default)]
@@ -66,8 +66,8 @@ fn type_of(schema: &Value, is_argument: bool) -> String {
 #[test]
 fn the_scripts_are_checked_against_the_present_list_of_calls() {
     let mut declarations = Declarations::default();
-    call::declare(&mut declarations);
-    let mut text = "// Generated from src/script/call.rs by the test in src/script/declarations.rs.\n".to_owned();
+    super::declare(&mut declarations);
+    let mut text = "// Generated from src/script/call.rs by the test in src/script/call/declarations.rs.\n".to_owned();
     for (interface, members) in declarations.0 {
         text += &format!("\n// prettier-ignore\ninterface {interface} {{\n{members}}}\n");
     }
