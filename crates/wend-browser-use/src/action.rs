@@ -16,7 +16,8 @@ type Parsed<T> = std::result::Result<T, String>;
 /// One of browser-use's actions, which has been read and found valid.
 ///
 /// ```
-/// let action = wend_browser_use::Action::new(&serde_json::json!({ "click": { "description": "Save" } }))?;
+/// # use wend_browser_use::Action;
+/// let action = Action::new(&serde_json::json!({ "click": { "description": "Save" } }))?;
 /// assert_eq!(action.name(), "click");
 /// # Ok::<(), wend_session::Error>(())
 /// ```

@@ -80,14 +80,14 @@ impl Cause {
 }
 
 /// An error whose message names the cause and says what to do next.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Error {
     failure: Failure,
     message: String,
     details: Option<Box<Details>>,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 struct Details {
     cause: Option<Cause>,
     browser: Option<wend_browser::Error>,
@@ -244,6 +244,18 @@ impl Display for Error {
             Some(page) => write!(f, "\n\nThe page shows:\n{page}"),
             None => Ok(()),
         }
+    }
+}
+
+/// Leaves out the browser's own error, which is not redacted.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (failure, cause) = (&self.failure, &self.cause());
+        f.debug_struct("Error")
+            .field("failure", failure)
+            .field("cause", cause)
+            .field("text", &self.to_string())
+            .finish()
     }
 }
 

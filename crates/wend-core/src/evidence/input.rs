@@ -50,7 +50,24 @@ impl InputIntent {
             Verb::Fill { .. } | Verb::Select { .. } | Verb::Check { .. } | Verb::Upload { .. } => InputKind::Choose,
             Verb::Press { key: keys } if is_shortcut_to_save(keys) => InputKind::Submit,
             Verb::Click { .. } | Verb::Press { .. } => input.map_or(InputKind::Browse, kind_of_press),
-            _ => InputKind::Browse,
+            // These verbs click only to get at what they read, if they give any input.
+            Verb::Download { .. }
+            | Verb::Options { .. }
+            | Verb::Collect { .. }
+            | Verb::Read { .. }
+            | Verb::Type { .. }
+            | Verb::ReadPage { .. }
+            | Verb::ReadWhole
+            | Verb::Expect { .. }
+            | Verb::Screenshot { .. }
+            | Verb::Http { .. }
+            | Verb::SearchPage { .. }
+            | Verb::FindElements { .. }
+            | Verb::Wait { .. }
+            | Verb::SavePdf { .. }
+            | Verb::WriteFile { .. }
+            | Verb::ReplaceFile { .. }
+            | Verb::ReadFile { .. } => InputKind::Browse,
         };
         let Some(input) = input else { return Some(Self { kind, ..Self::default() }) };
         let button = input.sent_form().filter(|_| !input.control.submits).map(|form| &form.button);

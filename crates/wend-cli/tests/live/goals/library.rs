@@ -12,8 +12,7 @@ use wend_agent::{
 use super::script::COUNTER;
 use crate::harness::{Home, Site};
 
-/// Runs `test` with a session that has these settings.
-pub fn with_session(home: &Home, chosen: &[(&str, &str)], test: impl AsyncFnOnce(&mut Session)) {
+pub fn settings(home: &Home, chosen: &[(&str, &str)]) -> Settings {
     let mut settings = Settings::default();
     let state = home.path("state").display().to_string();
     for (name, value) in [("state-dir", state.as_str()), ("no-dns", "true"), ("no-judge", "true")].iter().chain(chosen)
@@ -25,8 +24,13 @@ pub fn with_session(home: &Home, chosen: &[(&str, &str)], test: impl AsyncFnOnce
             settings.set(name, &value).unwrap();
         }
     }
+    settings
+}
+
+/// Runs `test` with a session that has these settings.
+pub fn with_session(home: &Home, chosen: &[(&str, &str)], test: impl AsyncFnOnce(&mut Session)) {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-        let wend = Wend::new(settings).unwrap();
+        let wend = Wend::new(settings(home, chosen)).unwrap();
         test(&mut wend.session_in(home.path("run"))).await;
         wend.close().await;
     });

@@ -14,6 +14,7 @@ mod other_users;
 mod sessions;
 mod setup;
 mod state;
+mod steps;
 mod wire;
 
 use serde_json::Value;

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
-use wend_agent::{Action, Session, Settings, Step, Target, Tool, Verb, Wend};
+use wend_agent::{Action, Session, Step, Target, Tool, Verb, Wend};
 use wend_browser_use::table::{ACTIONS, Signature, action_name};
 use wend_core::declaration::Declaration;
 use wend_core::parameter::Kind;
@@ -240,7 +240,7 @@ fn case_of_action(action: &Signature) -> String {
 
 impl Actions {
     pub fn new(bench: &Bench) -> Self {
-        let mut settings = Settings::default();
+        let mut settings = crate::goals::library::settings(&bench.home, &[]);
         for (name, value) in bench.settings() {
             settings.set(name, &value).unwrap();
         }
