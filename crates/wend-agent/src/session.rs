@@ -145,7 +145,7 @@ impl Session {
     pub fn file_text(&mut self, name: &str) -> Result<Option<String>> {
         let files = self.core.files()?;
         let is_listed = files.names().iter().any(|own| own == name);
-        Ok(files.place(name).ok().filter(|_| is_listed).and_then(|place| files.text(&place)))
+        Ok(files.resolve(name).ok().filter(|_| is_listed).and_then(|file| files.text(&file)))
     }
 
     /// The managed folder in browser-use's saved form.

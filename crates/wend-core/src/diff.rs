@@ -53,6 +53,10 @@ fn brief(node: &Node, limit: usize) -> Node {
     Node { name: clip(&node.name, limit), ..node.clone() }
 }
 
+fn role_and_name(node: &Node, limit: usize) -> Node {
+    Node { role: node.role.clone(), name: clip(&node.name, limit), ..Node::default() }
+}
+
 fn compare(before: &Snapshot, after: &Snapshot, expected: &[Ref]) -> Vec<String> {
     // A dialog covers everything behind it at once, which is not worth a line each.
     let uncovered = |page: &Snapshot| -> Vec<Node> {
@@ -96,11 +100,7 @@ fn compare(before: &Snapshot, after: &Snapshot, expected: &[Ref]) -> Vec<String>
         }
     }
     gone.retain(|node| !node.name.is_empty() || node.role == "dialog");
-    lines.extend(
-        gone.iter().take(MAX_GONE).map(|node| {
-            format!("- {}", Node { role: node.role.clone(), name: clip(&node.name, 60), ..Node::default() })
-        }),
-    );
+    lines.extend(gone.iter().take(MAX_GONE).map(|node| format!("- {}", role_and_name(node, 60))));
     if gone.len() > MAX_GONE {
         lines.push(format!("- {}", count(gone.len() - MAX_GONE, "more line")));
     }
@@ -112,11 +112,10 @@ fn compare(before: &Snapshot, after: &Snapshot, expected: &[Ref]) -> Vec<String>
 
 /// Names a moved line's new position: its group, or else the line before it.
 fn position(nodes: &[Node], at: usize) -> String {
-    let name = |node: &Node| Node { role: node.role.clone(), name: clip(&node.name, 40), ..Node::default() };
     let group = nodes[..at].iter().rfind(|node| node.depth < nodes[at].depth).filter(|group| !group.name.is_empty());
     match (group, nodes[..at].last()) {
-        (Some(group), _) => format!(" in {}", name(group)),
-        (None, Some(before)) => format!(" after {}", name(before)),
+        (Some(group), _) => format!(" in {}", role_and_name(group, 40)),
+        (None, Some(before)) => format!(" after {}", role_and_name(before, 40)),
         (None, None) => String::new(),
     }
 }

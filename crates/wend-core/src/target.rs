@@ -153,15 +153,13 @@ pub const ROLES: &[&str] = &[
 ];
 
 const TYPED_ROLES: &[&str] = &["textbox", "searchbox", "spinbutton", "date", "time", "color", "slider"];
-const CHOICE_ROLES: &[&str] = &["combobox", "listbox"];
-const TOGGLE_ROLES: &[&str] = &["checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio"];
 
 pub fn is_choice(role: &str) -> bool {
-    CHOICE_ROLES.contains(&role)
+    matches!(role, "combobox" | "listbox")
 }
 
 pub fn is_toggle(role: &str) -> bool {
-    TOGGLE_ROLES.contains(&role)
+    matches!(role, "checkbox" | "radio" | "switch" | "menuitemcheckbox" | "menuitemradio")
 }
 
 pub fn is_field(role: &str) -> bool {

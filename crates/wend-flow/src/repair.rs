@@ -12,7 +12,7 @@ use wend_core::text::clip;
 use wend_session::StepRunner;
 use wend_session::error::{Cause, Error, Result};
 use wend_session::locator::{LocatorGenerator, ResolvedTarget};
-use wend_session::pipeline::Trace;
+use wend_session::pipeline::StepLog;
 
 use crate::assistant::Assistant;
 use crate::banner::{closing_step, declining_step};
@@ -78,7 +78,7 @@ impl Repairer<'_, '_> {
         };
         let task = format!(
             "<step>\n{}\n</step>\n<error>\n{error}\n</error>\nFind {wanted}.",
-            Trace::default().describe(step, None)
+            StepLog::default().describe(step, None)
         );
         let element = ask_for_element(assistant, self.runner, &task, self.work).await?;
         let page = self.runner.session.page().await?;

@@ -14,7 +14,7 @@ const FILE_ENDINGS: &[&str] = &[
     "exe", "toml", "yaml",
 ];
 
-/// With a `base` folder, the text may also be a path.
+/// Parses an address. With a `base` folder, the text may also be a path.
 pub fn parse(text: &str, base: Option<&Path>) -> Result<Url> {
     let text = text.trim();
     let (path, suffix) = text.split_at(text.find(['?', '#']).unwrap_or(text.len()));
@@ -40,7 +40,7 @@ pub fn parse(text: &str, base: Option<&Path>) -> Result<Url> {
     })
 }
 
-/// `example.com/a` is https, and a local server such as `localhost:3000` is http.
+/// Adds the scheme: https for `example.com/a`, and http for a local server such as `localhost:3000`.
 fn schemeless(text: &str) -> Option<Url> {
     let mut url =
         Url::parse(&format!("http://{text}")).ok().filter(|url| url.username().is_empty() && !text.contains("://"))?;
@@ -59,7 +59,7 @@ fn schemeless(text: &str) -> Option<Url> {
     is_domain.then_some(url)
 }
 
-/// The addresses in a task, but not those of mail, file names, or one that it says not to use.
+/// The addresses in a task, without email addresses, file names, and any that the task says not to use.
 pub fn mentioned(task: &str) -> Vec<Url> {
     let words: Vec<_> = task.split_whitespace().collect();
     let mut urls = Vec::new();

@@ -1,6 +1,7 @@
 //! What a session's user has seen of the page, and what they have not been told yet.
 
 use std::fmt::{self, Display};
+use std::mem::take;
 use std::sync::Arc;
 
 use wend_browser::{Loss, Page, Scope};
@@ -12,25 +13,17 @@ use wend_core::text::count;
 
 use crate::error::{Error, Result};
 
-const MAX_LIKE_NOTICES: usize = 4;
+const MAX_PER_KIND: usize = 4;
 
 #[derive(Default)]
 pub struct ChangeTracker {
-    /// The viewport as the user last saw it, and as it was at the latest look.
+    /// The viewport as the user last saw it, and the latest snapshot of it.
     seen: Option<Arc<Snapshot>>,
     latest: Option<Arc<Snapshot>>,
-    /// Fields that have been set since the latest look.
+    /// Fields that have been set since the latest snapshot.
     set_unseen: Vec<Ref>,
-    untold: Vec<Notice>,
+    unreported: Vec<Notice>,
     elsewhere: Vec<Node>,
-}
-
-/// What one step brought about.
-#[derive(Default)]
-pub struct Observed {
-    pub notices: Vec<Notice>,
-    /// The lines of the page that came, went or changed.
-    pub changes: String,
 }
 
 /// One line of what has happened in the browser.
@@ -61,32 +54,31 @@ impl NoticeLine {
 }
 
 /// A step's notices and changes, as a reply would word them.
-pub fn account(report: &StepReport, page: &Page) -> String {
+pub fn describe_step(report: &StepReport, page: &Page) -> String {
     let notices = summarise(&report.notices).into_iter().chain(dialog_line(page)).collect();
     Update { notices, changes: Changes { text: report.changes.clone(), names_page: false } }.to_string()
 }
 
 impl ChangeTracker {
-    /// For a session that has lost its browser.
+    /// The tracker for a session that has lost its browser. Its first notice says what was lost.
     pub fn after_restart(loss: Loss, keeps_some: bool) -> Self {
         let what = loss.what().replacen("the", "The", 1).replace(" has ", " had ");
         let lost = if keeps_some { "and with only the cookies that had been saved" } else { "and cookies" };
         let remark = format!("{what}. This is a new one, without the old tabs {lost}");
-        Self { untold: vec![Notice::Remark(remark)], ..Self::default() }
+        Self { unreported: vec![Notice::Remark(remark)], ..Self::default() }
     }
 
-    /// Takes the look that follows a step, which has failed if there is an `error`.
-    pub async fn after_step(&mut self, page: &Page, error: Option<&Error>) -> Observed {
+    /// Takes a snapshot after a step, and puts the notices and changes into `report`. `error` is the step's error.
+    pub async fn after_step(&mut self, page: &Page, error: Option<&Error>, report: &mut StepReport) {
         let is_frozen = matches!(
             error.and_then(Error::browser),
             Some(wend_browser::Error::Unresponsive | wend_browser::Error::Overdue { .. })
         );
         let look = if is_frozen || page.is_fetching() { None } else { Some(page.observe(Scope::Viewport).await) };
-        let mut notices = page.context().take_notices();
-        let mut changes = String::new();
+        report.notices = page.context().take_notices();
         match look {
             Some(Ok(now)) => {
-                changes = diff::changes(self.latest.as_deref(), &now, &std::mem::take(&mut self.set_unseen)).text;
+                report.changes = diff::changes(self.latest.as_deref(), &now, &take(&mut self.set_unseen)).text;
                 page.note_look();
                 if self.latest.as_ref().is_none_or(|before| before.document != now.document) {
                     self.elsewhere.clear();
@@ -94,58 +86,53 @@ impl ChangeTracker {
                 self.elsewhere.extend(now.elsewhere.iter().cloned());
                 self.latest = Some(Arc::new(now));
             }
-            Some(Err(wend_browser::Error::Dialog(_))) | None => {}
-            Some(Err(unseen)) => {
-                notices.extend(error.is_none().then(|| Notice::Remark(format!("Its result cannot be seen: {unseen}"))));
+            Some(Err(unseen)) if error.is_none() && !matches!(unseen, wend_browser::Error::Dialog(_)) => {
+                report.notices.push(Notice::Remark(format!("Its result cannot be seen: {unseen}")));
             }
+            _ => {}
         }
-        self.untold.extend(notices.iter().cloned());
-        Observed { notices, changes }
+        self.unreported.extend(report.notices.iter().cloned());
     }
 
-    /// In place of a look, for fields that nothing listens to and that have been read back. The next look covers them.
-    pub fn after_setting(&mut self, fields: &[Ref]) -> Observed {
+    /// Skips the snapshot after setting fields that have no listeners and were read back. The next one covers them.
+    pub fn after_setting(&mut self, fields: &[Ref], report: &mut StepReport) {
         self.set_unseen.extend(fields);
-        Observed { changes: "The field holds the value".into(), notices: Vec::new() }
+        report.changes = "The field holds the value".into();
     }
 
     /// What has happened in the browser since the user was last told, a line each.
     pub fn take_notices(&mut self, page: Option<&Page>) -> Vec<NoticeLine> {
-        self.untold.extend(page.into_iter().flat_map(|page| page.context().take_notices()));
-        summarise(&std::mem::take(&mut self.untold)).into_iter().chain(page.and_then(dialog_line)).collect()
+        self.unreported.extend(page.into_iter().flat_map(|page| page.context().take_notices()));
+        summarise(&take(&mut self.unreported)).into_iter().chain(page.and_then(dialog_line)).collect()
     }
 
-    /// The same, and then how the page differs from what the user last saw, but for the values of `expected`.
-    pub fn take(&mut self, page: Option<&Page>, expected: &[Ref]) -> Update {
+    /// Takes the notices, and the page's changes since the user last saw it, except the values of `expected`.
+    pub fn take_update(&mut self, page: Option<&Page>, expected: &[Ref]) -> Update {
         let mut update = Update { notices: self.take_notices(page), ..Update::default() };
         if let Some(latest) = self.latest.clone() {
-            let now = Snapshot { elsewhere: std::mem::take(&mut self.elsewhere), ..Snapshot::clone(&latest) };
+            let now = Snapshot { elsewhere: take(&mut self.elsewhere), ..Snapshot::clone(&latest) };
             update.changes = diff::changes(self.seen.as_deref(), &now, expected);
             self.seen = Some(latest);
         }
         update
     }
 
-    /// The viewport as it was at the latest look.
+    /// The latest snapshot of the viewport.
     pub fn latest(&self) -> Option<Arc<Snapshot>> {
         self.latest.clone()
     }
 
-    /// Makes the next news a whole snapshot.
+    /// Makes the next update a whole snapshot.
     pub fn forget_seen(&mut self) {
         self.seen = None;
     }
 
-    /// A fresh look at the viewport, which the user is about to see.
+    /// Takes a snapshot of the viewport, which the user is about to see.
     pub async fn look(&mut self, page: &Page) -> Result<Arc<Snapshot>> {
         let now = Arc::new(page.observe(Scope::Viewport).await?);
         page.note_look();
-        *self = Self {
-            seen: Some(now.clone()),
-            latest: Some(now.clone()),
-            untold: std::mem::take(&mut self.untold),
-            ..Self::default()
-        };
+        let unreported = take(&mut self.unreported);
+        *self = Self { seen: Some(now.clone()), latest: Some(now.clone()), unreported, ..Self::default() };
         Ok(now)
     }
 }
@@ -154,18 +141,18 @@ fn dialog_line(page: &Page) -> Option<NoticeLine> {
     page.dialog().map(|dialog| NoticeLine::plain(format!("Open: {dialog}. Accept or dismiss it")))
 }
 
-/// A line for each notice, but only a count for those of one kind beyond the first few.
+/// Renders a line for each of the first few notices of a kind, and counts the rest.
 fn summarise(notices: &[Notice]) -> Vec<NoticeLine> {
     let mut counts = std::collections::BTreeMap::new();
     let mut lines = Vec::new();
     for notice in notices {
         let (kind, limit) = match notice {
-            Notice::Sent { status: ..400, .. } => ("more write", MAX_LIKE_NOTICES),
-            Notice::Sent { .. } | Notice::Failed { .. } => ("more failed request", MAX_LIKE_NOTICES),
+            Notice::Sent { status: ..400, .. } => ("more write", MAX_PER_KIND),
+            Notice::Sent { .. } | Notice::Failed { .. } => ("more failed request", MAX_PER_KIND),
             Notice::Blocked(_) => ("more refused request", 1),
-            Notice::Flashed(_) => ("more message", MAX_LIKE_NOTICES),
-            Notice::Remark(_) => ("more remark", 2 * MAX_LIKE_NOTICES),
-            _ => ("more event", 2 * MAX_LIKE_NOTICES),
+            Notice::Flashed(_) => ("more message", MAX_PER_KIND),
+            Notice::Remark(_) => ("more remark", 2 * MAX_PER_KIND),
+            _ => ("more event", 2 * MAX_PER_KIND),
         };
         let (shown, left_out) = counts.entry(kind).or_insert((0, 0));
         if *shown < limit {
@@ -175,11 +162,10 @@ fn summarise(notices: &[Notice]) -> Vec<NoticeLine> {
             *left_out += 1;
         }
     }
-    lines.extend(
-        counts
-            .into_iter()
-            .filter(|(_, (_, left_out))| *left_out > 0)
-            .map(|(kind, (_, left_out))| NoticeLine::plain(format!("({})", count(left_out, kind)))),
-    );
+    for (kind, (_, left_out)) in counts {
+        if left_out > 0 {
+            lines.push(NoticeLine::plain(format!("({})", count(left_out, kind))));
+        }
+    }
     lines
 }

@@ -21,7 +21,7 @@ pub enum ErrorKind {
     Failed,
     /// A setting, argument or file is wrong.
     Input,
-    /// The policy refused it.
+    /// The policy refused the action.
     Refused,
 }
 
@@ -84,7 +84,7 @@ impl Cause {
 pub struct Error {
     failure: Failure,
     message: String,
-    details: Option<Box<Details>>,
+    details: Box<Details>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -98,7 +98,7 @@ struct Details {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// The clause for a part of wend that this build leaves out.
+/// The message for a cargo feature that this build lacks.
 pub fn lacks_feature(name: &str) -> String {
     format!("this program was built without the cargo feature `{name}` of wend-agent. Build it with that feature")
 }
@@ -129,9 +129,9 @@ impl Error {
         self.failure
     }
 
-    /// The particulars, where the browser or the policy has stopped a step.
+    /// The cause as data, if the browser or the policy stopped a step.
     pub fn cause(&self) -> Option<&Cause> {
-        self.details.as_ref()?.cause.as_ref()
+        self.details.cause.as_ref()
     }
 
     /// What went wrong, without the site's words and the page that the full text goes on to quote.
@@ -139,9 +139,9 @@ impl Error {
         &self.message
     }
 
-    /// The site's own words about it.
+    /// The site's own words about the failure.
     pub fn site_says(&self) -> &[String] {
-        self.details.as_ref().map_or(&[], |details| &details.site_says)
+        &self.details.site_says
     }
 
     /// The site's words as the sentence that quotes them.
@@ -152,10 +152,10 @@ impl Error {
 
     /// An error of this class. A password in an address is taken out of `message`.
     pub fn new(failure: Failure, message: impl Into<String>) -> Self {
-        Self { failure, message: without_passwords(&message.into()).into_owned(), details: None }
+        Self { failure, message: without_passwords(&message.into()).into_owned(), details: Box::default() }
     }
 
-    /// An error of work that was tried.
+    /// An error for work that was tried and failed.
     pub fn failed(message: impl Into<String>) -> Self {
         Self::new(Failure::Other, message)
     }
@@ -170,7 +170,7 @@ impl Error {
         Self::failed(format!("could not {doing} {}: {error}", path.display()))
     }
 
-    /// The error that a verdict's problem comes to. `own` is that of the step that failed, if one did.
+    /// The error for a verdict's problem. `own` is the error of the step that failed, if one did.
     pub fn of_problem(problem: &Problem, own: Option<Self>) -> Self {
         let of_write = |failure, write: &Write, advice: &str| {
             Self::new(failure, format!("{write}{advice}")).quoting(write.fate.says().to_vec())
@@ -205,12 +205,10 @@ impl Error {
         Self { message: reword(&self.message), ..self }
     }
 
-    /// Passes each of its texts through `edit`.
+    /// Passes each text through `edit`.
     pub fn redacted(mut self, edit: impl Fn(&str) -> String) -> Self {
-        let details = self.details.iter_mut().flat_map(|details| {
-            let Details { cause, site_says, page, .. } = &mut **details;
-            site_says.iter_mut().chain(page).chain(cause.iter_mut().flat_map(Cause::texts_mut))
-        });
+        let Details { cause, site_says, page, .. } = &mut *self.details;
+        let details = site_says.iter_mut().chain(page).chain(cause.iter_mut().flat_map(Cause::texts_mut));
         for text in details.chain([&mut self.message]) {
             *text = edit(text);
         }
@@ -219,18 +217,18 @@ impl Error {
 
     /// Adds the site's own words.
     pub fn quoting(mut self, site_says: Vec<String>) -> Self {
-        self.details.get_or_insert_default().site_says = site_says;
+        self.details.site_says = site_says;
         self
     }
 
     /// Adds the start of the page's snapshot.
     pub fn showing(mut self, page: Option<String>) -> Self {
-        self.details.get_or_insert_default().page = page;
+        self.details.page = page;
         self
     }
 
     pub(crate) fn browser(&self) -> Option<&wend_browser::Error> {
-        self.details.as_ref()?.browser.as_ref()
+        self.details.browser.as_ref()
     }
 }
 
@@ -240,7 +238,7 @@ impl Display for Error {
         if let Some(quotation) = self.quotation() {
             write!(f, "\n{quotation}")?;
         }
-        match self.details.as_ref().and_then(|details| details.page.as_ref()) {
+        match &self.details.page {
             Some(page) => write!(f, "\n\nThe page shows:\n{page}"),
             None => Ok(()),
         }
@@ -264,14 +262,9 @@ impl From<wend_browser::Error> for Error {
             Closed(_) | Crashed | Unresponsive => Failure::CutOff,
             _ => Failure::Other,
         };
-        let bare = Self::new(failure, error.to_string());
-        Self {
-            details: Some(Box::new(Details {
-                cause: Some(Cause::of(&error)),
-                browser: Some(error),
-                ..Details::default()
-            })),
-            ..bare
-        }
+        let mut own = Self::new(failure, error.to_string());
+        own.details.cause = Some(Cause::of(&error));
+        own.details.browser = Some(error);
+        own
     }
 }

@@ -1,4 +1,4 @@
-//! Reading and writing what users keep.
+//! Resolving paths, and reading and writing users' files.
 
 use std::fs::File;
 use std::io::{Read, Write};
@@ -34,7 +34,7 @@ pub fn written_path(base: &Path, written: &str) -> PathBuf {
     resolved(&base.join(written.replace('\\', "/")))
 }
 
-/// UTF-8, or whatever a byte order mark says.
+/// Reads a file as UTF-8, or in the encoding that its byte order mark names.
 pub fn read_text(path: &Path) -> Result<String> {
     read_text_within(path, MAX_BYTES)
 }
@@ -42,7 +42,7 @@ pub fn read_text(path: &Path) -> Result<String> {
 pub fn read_text_within(path: &Path, limit: usize) -> Result<String> {
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
-    read.map_err(|error| Error::io("read", path, &error).with_kind(ErrorKind::Input))?;
+    read.map_err(|error| unreadable(path, &error))?;
     if bytes.len() > limit {
         return Err(Error::input(format!("{} is larger than {} MB. Split it", path.display(), limit >> 20)));
     }
@@ -57,13 +57,17 @@ pub fn read_text_within(path: &Path, limit: usize) -> Result<String> {
     Ok(text.into_owned())
 }
 
-/// Readers see the old file or the new one, never a part. A file that is replaced keeps its permissions.
-/// A new one is its owner's alone.
+pub(crate) fn unreadable(path: &Path, error: &std::io::Error) -> Error {
+    Error::io("read", path, error).with_kind(ErrorKind::Input)
+}
+
+/// Writes a file so that readers see the old or the new content, never a part. A replaced file keeps its permissions.
+/// Only its owner can read a new file.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     private::write(path, bytes).map_err(|error| Error::io("write", path, &error))
 }
 
-/// Atomically, and for its owner alone, whatever the file allowed before.
+/// Writes JSON atomically. Only its owner can read the file afterwards, whatever it allowed before.
 pub fn write_privately(path: &Path, json: &Value) -> Result<()> {
     private::write_confidential(path, |file| file.write_all(format!("{json:#}\n").as_bytes()))
         .map_err(|error| Error::io("write", path, &error))

@@ -16,12 +16,12 @@ const MAX_NAME: usize = 60;
 /// How much a session finds out about its targets.
 #[derive(Debug, Clone, Default)]
 pub enum LocatorDetail {
-    /// What costs no further call, unless that leaves a doubt.
+    /// Describes a target with no further call to the page, unless the description may be ambiguous.
     #[default]
     Quick,
     /// A flow is to be saved with these variables, so each description is tried on the page.
     Thorough(Variables),
-    /// The steps are written already.
+    /// No descriptions are needed, because the steps come from a flow.
     Off,
 }
 
@@ -29,7 +29,7 @@ pub enum LocatorDetail {
 #[derive(Debug, Clone)]
 pub struct ResolvedTarget {
     pub asked: Target,
-    /// What a flow should say. None if it cannot.
+    /// How a flow should name the element. `None` if no description fits.
     pub target: Option<Target>,
     pub fingerprint: Option<Fingerprint>,
     /// The target was chosen with the variables known.
@@ -45,7 +45,7 @@ impl ResolvedTarget {
     }
 }
 
-/// A value that is unlikely to stand in some text by chance, as "new" or "1" may.
+/// Whether a value is unlikely to occur in a text by chance, as "new" or "1" may.
 pub fn is_distinctive(value: &str) -> bool {
     let length = value.chars().count();
     length >= 8 || (length >= 3 && value.contains(|c: char| c.is_ascii_digit() || " @".contains(c)))
@@ -65,7 +65,7 @@ pub fn anchor(name: &str, print: &Fingerprint, variables: &Variables) -> Option<
 }
 
 /// The part of a name that lasts: without a count, a colon, or the half of a word where it was cut.
-fn lasting(name: &str) -> &str {
+fn stable_part(name: &str) -> &str {
     let is_count =
         |rest: &str| rest.strip_suffix(')').is_some_and(|count| count.len() < 4 && count.parse::<u16>().is_ok());
     let name = name.rsplit_once(" (").filter(|(_, rest)| is_count(rest)).map_or(name, |(words, _)| words);
@@ -77,9 +77,9 @@ fn lasting(name: &str) -> &str {
     Some(name.trim_end_matches([':', '*', ' '])).filter(|name| !name.is_empty()).unwrap_or(name)
 }
 
-/// The name alone, and with its role. A click always says what it presses, or plain text could stand in for that.
+/// Describes an element by name, without and with its role. A click needs the role, or plain text could match.
 fn by_name(label: &Label, purpose: Purpose) -> Vec<Description> {
-    let bare = Description::named(lasting(&label.name));
+    let bare = Description::named(stable_part(&label.name));
     let role = Some(label.role.clone()).filter(|role| ROLES.contains(&role.as_str()));
     let with_role = Description { role, ..bare.clone() };
     match (purpose, label.role.as_str()) {
@@ -145,8 +145,8 @@ impl LocatorGenerator<'_> {
         self.first_of(&each.collect::<Vec<_>>()).await.inspect(|_| print.among = Some(count))
     }
 
-    /// Without trying it on the page, where a quick look leaves no doubt or that would take too long.
-    pub fn at_a_glance(&self, print: &Fingerprint) -> Option<Target> {
+    /// Describes the element without asking the page, if it is clearly unique or the page is too large to search.
+    pub fn describe_quickly(&self, print: &Fingerprint) -> Option<Target> {
         let description = by_name(&self.element.label, self.purpose).into_iter().next()?;
         let near = print.record.first().filter(|_| print.has_namesake).cloned();
         let is_enough = near.is_some() || !print.has_namesake || print.is_on_large_page;
@@ -164,7 +164,7 @@ impl LocatorGenerator<'_> {
             };
         }
         let places = print.record.iter().take(MAX_LANDMARKS).chain([&print.section]).filter(|text| !text.is_empty());
-        let placed = places.flat_map(|text| near(&named, lasting(text), false));
+        let placed = places.flat_map(|text| near(&named, stable_part(text), false));
         if let Some(target) = self.first_of(&named.iter().cloned().chain(placed).collect::<Vec<_>>()).await {
             return Some(target);
         }
@@ -190,11 +190,12 @@ impl LocatorGenerator<'_> {
         if let Some(text) = &old.near {
             return self.first_of(&near(&named, text, old.whole.near)).await;
         }
-        // To tell it from its like in other rows would be to choose a record.
+        // Telling the element from its twins in other rows would choose a record.
         if !print.record.is_empty() {
             return self.first_of(&named).await;
         }
-        let placed = if print.section.is_empty() { Vec::new() } else { near(&named, lasting(&print.section), false) };
+        let placed =
+            if print.section.is_empty() { Vec::new() } else { near(&named, stable_part(&print.section), false) };
         match self.first_of(&[named.clone(), placed].concat()).await {
             None => self.numbered(named.last()?, print).await,
             found => found,

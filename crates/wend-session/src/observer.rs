@@ -1,4 +1,4 @@
-//! Hearing of the steps that a runner takes.
+//! Observers of the steps that a runner takes.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use wend_core::report::{Role, StepReport, Write};
 use wend_core::step::Step;
 use wend_core::text::clip;
 
-use crate::pipeline::Trace;
+use crate::pipeline::StepLog;
 
 const MAX_NEW_TEXTS: usize = 30;
 
@@ -39,11 +39,11 @@ pub struct Progress {
     pub step: Option<usize>,
     /// What was done.
     pub text: String,
-    /// What else is worth knowing of it, such as the number of rows collected. May be empty.
+    /// More about the step, such as the number of rows collected. May be empty.
     pub note: String,
-    /// Whether it succeeded.
+    /// Whether the step succeeded.
     pub ok: bool,
-    /// How long it took.
+    /// How long the step took.
     pub duration: Duration,
 }
 
@@ -52,7 +52,7 @@ pub struct StepEvent<'a> {
     pub step: &'a Step,
     /// The name that the step's result gets.
     pub binds: Option<&'a str>,
-    pub trace: &'a Trace,
+    pub log: &'a StepLog,
     pub report: &'a StepReport,
     pub page: &'a Page,
     pub before: Option<&'a Snapshot>,
@@ -79,7 +79,7 @@ impl StepEvent<'_> {
         self.before.map(|page| page.url.clone()).unwrap_or_default()
     }
 
-    /// `None` if the step has neither made nor declared a write.
+    /// What the page showed after the write. `None` if the step has neither made nor declared one.
     pub fn after_write(&self) -> Option<AfterWrite> {
         if !self.step.write && self.real_writes().next().is_none() {
             return None;

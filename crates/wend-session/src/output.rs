@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use wend_core::table::{Table, defuse};
 use wend_core::text::quoted_list;
 
-use crate::files::Reading;
+use crate::files::LongText;
 
 /// How many options are listed.
 pub const MAX_OPTIONS: usize = 300;
@@ -26,23 +26,23 @@ pub enum Output {
         correction: String,
     },
     /// A file or the results of a search, which may be long.
-    Reading(Reading),
+    LongText(LongText),
 }
 
 impl Output {
-    /// Passes each of its texts through `edit`.
+    /// Passes each text through `edit`.
     pub fn redacted(mut self, edit: impl Fn(&mut String)) -> Self {
         match &mut self {
             Self::Text(text) => edit(text),
             Self::Table(Table { headers, rows }) => headers.iter_mut().chain(rows.iter_mut().flatten()).for_each(edit),
             Self::Options(labels) => labels.iter_mut().for_each(edit),
-            Self::Reading(reading) => [&mut reading.content, &mut reading.summary].into_iter().for_each(edit),
+            Self::LongText(long) => [&mut long.content, &mut long.summary].into_iter().for_each(edit),
             Self::Nothing | Self::File(_) | Self::Saved { .. } => {}
         }
         self
     }
 
-    /// A table is a list of objects keyed by its headers.
+    /// The output as JSON. A table becomes a list of objects keyed by its headers.
     pub fn to_json(&self) -> Value {
         match self {
             Self::Nothing => Value::Null,
@@ -58,17 +58,17 @@ impl Output {
 
     /// What a record keeps of the output.
     pub fn summary(&self) -> String {
-        if let Self::Reading(reading) = self { reading.summary.clone() } else { self.to_text() }
+        if let Self::LongText(long) = self { long.summary.clone() } else { self.to_text() }
     }
 
-    /// A table is CSV.
+    /// The output as text. A table becomes CSV.
     pub fn to_text(&self) -> String {
         match self {
             Self::Nothing => String::new(),
             Self::Text(text) => text.clone(),
             Self::Options(labels) => format!("Dropdown options: {}", quoted_list(labels, MAX_OPTIONS)),
             Self::Table(table) => csv(table, usize::MAX),
-            Self::Reading(reading) => reading.content.clone(),
+            Self::LongText(long) => long.content.clone(),
             Self::File(path) | Self::Saved { path, .. } => path.display().to_string(),
         }
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use wend_core::policy::{Category, Policy, Refusal};
 
-/// After this long the answer is no.
+/// A question that is not answered within this time counts as refused.
 const TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const MAX_DECLINED: usize = 200;
 
@@ -17,13 +17,13 @@ const MAX_DECLINED: usize = 200;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Answer {
-    /// Permit it for this step.
+    /// Permit the action for this step.
     Once,
-    /// Permit its category on this site, until the session ends.
+    /// Permit the action's category on this site, until the session ends.
     Site,
     /// The person has passed the bot check in the browser's window, so the step has nothing left to do.
     Solved,
-    /// Refuse it.
+    /// Refuse the action.
     No,
 }
 
@@ -53,18 +53,18 @@ pub fn apply_answer(answer: Answer, refusal: &Refusal, policy: &mut Policy) {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Question {
     refusal: Refusal,
-    /// Where the answer `site` would permit it.
+    /// Where the answer `site` would permit the action.
     scope: String,
     has_window: bool,
 }
 
 impl Question {
-    /// The category that refuses it, such as `write`.
+    /// The category of the refusal, such as `write`.
     pub fn category(&self) -> &'static str {
         self.refusal.category.name()
     }
 
-    /// The flag that would permit it from the start.
+    /// The flag that would have permitted the action.
     pub fn flag(&self) -> &str {
         &self.refusal.remedy
     }
@@ -105,7 +105,7 @@ impl Questions {
         Self { asker: None, has_window, declined: Vec::new() }
     }
 
-    /// `None` if nobody is asked. A model that tries again does not get to ask again.
+    /// Asks a person, or returns `None` if nobody is asked. A model that retries a declined action cannot ask again.
     pub async fn ask(&mut self, refusal: &Refusal, shown: Refusal) -> Option<Answer> {
         let asker = self.asker.as_ref().filter(|_| refusal.can_override() && !self.declined.contains(refusal))?;
         let question = Question { scope: shown.scope().to_string(), refusal: shown, has_window: self.has_window };

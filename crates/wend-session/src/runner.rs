@@ -18,7 +18,7 @@ use crate::folder::write_atomically;
 use crate::locator::LocatorDetail;
 use crate::observer::{AfterWrite, Observer, Progress, StepEvent};
 use crate::output::Output;
-use crate::pipeline::{Baselines, Folders, Pipeline, StepOptions, Trace};
+use crate::pipeline::{Baselines, Folders, Pipeline, StepLog, StepOptions};
 use crate::session::Session;
 use crate::step_result::{StepResult, explain, gather_report};
 use crate::trajectory::{self, Check, Entry, StepOutcome, StepRecord};
@@ -31,7 +31,7 @@ pub struct RunOptions {
     pub takes_screenshots: bool,
     pub skips_fingerprints: bool,
     pub locators: LocatorDetail,
-    /// The run's first write waits for this.
+    /// A future that must complete before the run's first write may leave.
     pub intent: Option<WriteIntent>,
 }
 
@@ -46,7 +46,7 @@ pub struct StepRunner<'s> {
     pub baselines: Option<Baselines>,
     /// What the page showed after the latest write.
     pub after_write: AfterWrite,
-    /// The kind of field that the latest step met.
+    /// The kind of field that the latest step typed into.
     pub last_field: Option<FieldKind>,
     is_run: bool,
     observers: Vec<Box<dyn Observer>>,
@@ -96,7 +96,7 @@ impl<'s> StepRunner<'s> {
         self.step(&step.into(), self.session.step_options()).await.judged()
     }
 
-    /// An error is the loss of the browser or of the trajectory, before the step.
+    /// Runs a step. `Err` means that the browser or the trajectory was lost before the step began.
     async fn try_step(&mut self, step: &Step, options: StepOptions<'_>) -> Result<StepResult> {
         self.record_cancelled();
         self.session.trajectory.follows_input &= self.is_run;
@@ -110,62 +110,63 @@ impl<'s> StepRunner<'s> {
             self.session.files()?;
         }
         let started = Instant::now();
-        let mut trace = Trace {
+        let mut log = StepLog {
             checks: std::mem::take(&mut self.session.unrecorded_checks),
             locators: self.options.locators.clone(),
             baselines: self.baselines.take(),
             evidence: options.halts_on_problem.then(|| self.evidence.clone()),
-            ..Trace::default()
+            ..StepLog::default()
         };
-        let mut record = self.begin_record(trace.describe(step, options.binds));
+        let mut record = self.begin_record(log.describe(step, options.binds));
         (record.line, record.write) = (options.line, step.write);
         self.in_flight = Some(record.clone());
         let session = &mut *self.session;
-        let (files, before) = (session.output_folder(), session.changes.latest());
-        let folders = Folders { output: &files, managed: session.files.as_ref() };
+        let before = session.changes.latest();
+        let folders = Folders { output: session.output_folder(), managed: session.files.as_ref() };
         page.context().writes().set_intent(self.options.intent.clone());
         page.context().take_fingerprints(!self.options.skips_fingerprints);
-        let ran = Pipeline::new(&page, options, folders, &mut trace, &mut session.questions).run(step).await;
-        self.baselines = trace.baselines.take();
-        session.trajectory.follows_input |= trace.acted;
+        let ran = Pipeline::new(&page, options, folders, &mut log, &mut session.questions).run(step).await;
+        self.baselines = log.baselines.take();
+        session.trajectory.follows_input |= log.acted;
         let (output, error) = match ran {
             Ok(output) => (output, None),
-            Err(error) => (Output::Nothing, Some(explain(&page, error, trace.acted).await)),
+            Err(error) => (Output::Nothing, Some(explain(&page, error, log.acted).await)),
         };
-        let report =
-            gather_report(&mut session.changes, &page, step, options.more_follow, &trace, error.as_ref()).await;
+        let report = gather_report(&mut session.changes, &page, step, options.more_follow, &log, error.as_ref()).await;
         // A step's own failure is for its caller to weigh, since a flow may repair it and a model may go on.
         if self.is_run {
             self.evidence.add(&StepReport { failure: None, ..report.clone() });
         }
-        let mut result = StepResult::new(report, error, output, &trace);
+        let mut result = StepResult::new(report, error, output, &log);
         result.explain_lost_answer(&page).await;
         page.record_still().await;
 
         let (report, problem) = (&result.report, result.problem());
         record.conclude(report, problem.as_ref());
-        record.effect = if class.is_passive() { result.output.summary() } else { changes::account(report, &page) };
-        record.verifications = trace.verifications(step, report.effect != Effect::Nothing);
+        record.effect =
+            if class.is_passive() { result.output.summary() } else { changes::describe_step(report, &page) };
+        record.verifications = log.verifications(step, report.effect != Effect::Nothing);
         if !class.is_passive() && (record.outcome == StepOutcome::Failed || self.options.takes_screenshots) {
             record.screenshot = self.screenshot(&page).await;
         }
         let after = self.session.changes.latest();
         let (before, after) = (before.as_deref(), after.as_deref());
-        self.tell(&StepEvent { step, binds: options.binds, trace: &trace, report, page: &page, before, after });
-        record.step = trace.describe(step, options.binds);
-        (record.routes, record.checks) = (trace.routes, trace.checks);
+        let event = StepEvent { step, binds: options.binds, log: &log, report, page: &page, before, after };
+        self.notify_observers(&event);
+        record.step = log.describe(step, options.binds);
+        (record.routes, record.checks) = (log.routes, log.checks);
         let idle = (record.outcome == StepOutcome::NoEffect).then(|| "nothing changed".to_owned());
         let warnings = report.notices.iter().filter(|notice| notice.is_warning()).take(2).map(ToString::to_string);
-        let note = trace.note.into_iter().chain(idle).chain(warnings).collect::<Vec<_>>().join("; ");
+        let note = log.note.into_iter().chain(idle).chain(warnings).collect::<Vec<_>>().join("; ");
         if let Err(error) = self.finish_record(record, started, note) {
             (result.report.failure, result.error) = (Some(error.failure()), Some(error));
         }
         Ok(result)
     }
 
-    fn tell(&mut self, event: &StepEvent<'_>) {
+    fn notify_observers(&mut self, event: &StepEvent<'_>) {
         if !event.step.verb.class().is_passive() {
-            self.last_field = event.trace.field;
+            self.last_field = event.log.field;
         }
         if let Some(after_write) = event.after_write() {
             self.after_write = after_write;
@@ -198,20 +199,15 @@ impl<'s> StepRunner<'s> {
         self.finish_record(record, Instant::now(), String::new())
     }
 
-    /// Puts work that sends nothing to the page before the policy, and adds the decisions to `checks`.
+    /// Asks the policy about work that sends nothing to the page, and adds the decisions to `checks`.
     pub async fn check(&mut self, facts: Facts, checks: &mut Vec<Check>) -> Result<()> {
-        let (page, mut trace) = (self.session.page().await?, Trace::default());
-        let (options, files) = (self.session.step_options(), self.session.output_folder());
-        let checked = Pipeline::new(
-            &page,
-            options,
-            Folders { output: &files, managed: None },
-            &mut trace,
-            &mut self.session.questions,
-        )
-        .vet(facts)
-        .await;
-        checks.append(&mut trace.checks);
+        let page = self.session.page().await?;
+        let mut log = StepLog::default();
+        let options = self.session.step_options();
+        let folders = Folders { output: self.session.output_folder(), managed: None };
+        let checked =
+            Pipeline::new(&page, options, folders, &mut log, &mut self.session.questions).check_only(facts).await;
+        checks.append(&mut log.checks);
         checked
     }
 
@@ -255,7 +251,7 @@ impl<'s> StepRunner<'s> {
         Ok(waited?)
     }
 
-    /// Returns the error that the verdict on the run so far comes to.
+    /// Fails if the verdict on the run so far has a problem.
     pub fn judge(&self) -> Result<()> {
         self.evidence.verdict().problem.map_or(Ok(()), |problem| Err(Error::of_problem(&problem, None)))
     }

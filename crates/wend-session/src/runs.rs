@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use regex::Regex;
 
 use crate::folder::resolved;
@@ -39,9 +40,9 @@ impl Runs {
         Self { folder: resolved(folder), pruned: Mutex::default() }
     }
 
-    /// The path for one more. Room is made in the background, again and again in a server that runs for weeks.
-    pub fn another(&self) -> PathBuf {
-        let mut pruned = self.pruned.lock().unwrap_or_else(PoisonError::into_inner);
+    /// The path for a new run's folder. Old runs are pruned in the background, repeatedly in a long-lived server.
+    pub fn new_folder(&self) -> PathBuf {
+        let mut pruned = self.pruned.lock();
         if pruned.is_none_or(|at| at.elapsed() > PRUNE_INTERVAL) {
             *pruned = Some(Instant::now());
             let folder = self.folder.clone();
@@ -51,7 +52,7 @@ impl Runs {
     }
 }
 
-/// These sort by time.
+/// A unique name for a run. Names sort by time.
 pub fn new_name() -> String {
     format!("{RUN_PREFIX}{}-{:06x}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), fastrand::u32(..1 << 24))
 }
@@ -75,7 +76,7 @@ fn prune(runs: &Path) {
     }
 }
 
-/// Links are not followed.
+/// The entries of a folder. Links are not followed.
 fn entries(folder: &Path) -> impl Iterator<Item = (String, PathBuf, fs::Metadata)> + use<> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path(), entry.metadata().ok()?)))
@@ -87,10 +88,10 @@ fn age(metadata: &fs::Metadata) -> Duration {
 
 struct Records {
     bytes: u64,
-    /// Since any of them changed.
+    /// The time since any of the records changed.
     age: Duration,
     files: Vec<PathBuf>,
-    /// The innermost first.
+    /// The folders, innermost first.
     folders: Vec<PathBuf>,
 }
 

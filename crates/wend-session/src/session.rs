@@ -116,7 +116,7 @@ impl Session {
         }
     }
 
-    /// Returns the browser context, after opening it if need be.
+    /// Returns the current page, after opening the browser context if need be.
     pub async fn page(&mut self) -> Result<Arc<Page>> {
         self.context.get().await
     }
@@ -170,7 +170,7 @@ impl Session {
         self.questions.asker = asker.filter(|_| !self.settings().no_questions);
     }
 
-    /// Only what the operator typed may be granted.
+    /// Widens the session's policy. Only what the operator typed may be granted.
     pub fn grant(&mut self, granted: Granted) {
         self.context.amend_policy(|policy| granted.apply(policy));
         self.unrecorded_grants.push(granted);
@@ -263,7 +263,7 @@ impl Session {
 
     /// Returns what the user has not been told yet, without the new values of the `expected` fields.
     pub fn take_update(&mut self, expected: &[Ref]) -> Update {
-        self.changes.take(self.context.if_open().map(Arc::as_ref), expected)
+        self.changes.take_update(self.context.if_open().map(Arc::as_ref), expected)
     }
 
     /// Takes a snapshot of the viewport, which the user is about to see.
@@ -273,7 +273,7 @@ impl Session {
         self.changes.look(&page).await
     }
 
-    /// Puts the deeper cause, such as a crash, in place of the error of work that was no step.
+    /// Replaces an error from outside a step with its root cause, such as a crash.
     pub async fn explain(&self, error: Error) -> Error {
         match self.page_if_open() {
             Some(page) => explain(page, error, false).await,

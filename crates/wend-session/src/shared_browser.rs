@@ -1,7 +1,7 @@
 //! The browser process that sessions share.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use futures_util::future::join_all;
 use tokio::sync::Mutex;
@@ -20,7 +20,7 @@ struct Inner {
     options: Arc<Options>,
     runs: Runs,
     browser: Mutex<Option<Arc<Browser>>>,
-    teardowns: std::sync::Mutex<Teardowns>,
+    teardowns: parking_lot::Mutex<Teardowns>,
 }
 
 #[derive(Default)]
@@ -45,7 +45,7 @@ impl SharedBrowser {
 
     /// A path for the folder of one more session.
     pub fn new_folder(&self) -> PathBuf {
-        self.0.runs.another()
+        self.0.runs.new_folder()
     }
 
     /// Returns the browser, after starting one if there is none or the last is lost.
@@ -68,20 +68,16 @@ impl SharedBrowser {
 
     /// Finishes the teardown of every session, and then ends the browser.
     pub async fn close(&self) {
-        let teardowns = self.teardowns().unfinished.clone();
+        let teardowns = self.0.teardowns.lock().unfinished.clone();
         join_all(teardowns.iter().map(|teardown| self.finish(teardown))).await;
         if let Some(browser) = self.0.browser.lock().await.take() {
             browser.close().await;
         }
     }
 
-    fn teardowns(&self) -> MutexGuard<'_, Teardowns> {
-        self.0.teardowns.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// `make` gets the number of the session, from 1.
+    /// Registers a session's teardown. `make` gets the number of the session, from 1.
     pub(crate) fn register(&self, make: impl FnOnce(usize) -> Teardown) -> Arc<Teardown> {
-        let mut teardowns = self.teardowns();
+        let mut teardowns = self.0.teardowns.lock();
         teardowns.count += 1;
         let teardown = Arc::new(make(teardowns.count));
         teardowns.unfinished.push(teardown.clone());
@@ -99,11 +95,11 @@ impl SharedBrowser {
 
     async fn finish(&self, teardown: &Arc<Teardown>) {
         teardown.finish().await;
-        self.teardowns().unfinished.retain(|other| !Arc::ptr_eq(other, teardown));
+        self.0.teardowns.lock().unfinished.retain(|other| !Arc::ptr_eq(other, teardown));
     }
 
     pub(crate) async fn await_ended_sessions(&self) {
-        let teardowns = self.teardowns().unfinished.clone();
+        let teardowns = self.0.teardowns.lock().unfinished.clone();
         for teardown in teardowns.iter().filter(|teardown| teardown.has_session_ended()) {
             teardown.release().await;
         }

@@ -12,7 +12,7 @@ use crate::changes::ChangeTracker;
 use crate::error::{Error, ErrorKind, Result};
 use crate::locator::ResolvedTarget;
 use crate::output::Output;
-use crate::pipeline::Trace;
+use crate::pipeline::StepLog;
 
 /// A step's report, and what its caller may need beside that.
 #[derive(Default)]
@@ -25,7 +25,7 @@ pub struct StepResult {
     pub set: Vec<Ref>,
     /// What each target turned out to be.
     pub found: Vec<Label>,
-    /// Some target was a point, given or found by sight.
+    /// Some target was a point, given or found by vision.
     pub was_pointed: bool,
     /// The targets as a flow would name them.
     pub resolved: Vec<ResolvedTarget>,
@@ -34,15 +34,15 @@ pub struct StepResult {
 }
 
 impl StepResult {
-    pub(crate) fn new(report: StepReport, error: Option<Error>, output: Output, trace: &Trace) -> Self {
-        let was_pointed = trace.sighted.iter().any(|(_, point)| point.is_some())
-            || trace.found.iter().any(|(target, _)| matches!(target, Target::Point { .. }));
-        let found = trace.found.iter().map(|(_, label)| label.clone()).collect();
-        let (set, resolved) = (trace.set.clone(), trace.resolved.clone());
-        Self { report, error, output, set, found, was_pointed, resolved, acted: trace.acted }
+    pub(crate) fn new(report: StepReport, error: Option<Error>, output: Output, log: &StepLog) -> Self {
+        let was_pointed = log.vision_results.iter().any(|(_, point)| point.is_some())
+            || log.found.iter().any(|(target, _)| matches!(target, Target::Point { .. }));
+        let found = log.found.iter().map(|(_, label)| label.clone()).collect();
+        let (set, resolved) = (log.set.clone(), log.resolved.clone());
+        Self { report, error, output, set, found, was_pointed, resolved, acted: log.acted }
     }
 
-    /// The error that the verdict on this step alone comes to.
+    /// The error, if the verdict on this step alone has a problem.
     pub fn problem(&self) -> Option<Error> {
         verdict([&self.report.alone()]).problem.map(|problem| Error::of_problem(&problem, self.error.clone()))
     }
@@ -56,7 +56,7 @@ impl StepResult {
         }
     }
 
-    /// For a step that its caller hears of by itself, and not as a line of a flow.
+    /// Turns a problem into `Err`, for a step that is judged alone and not as a line of a flow.
     pub fn judged(self) -> Result<Self> {
         self.problem().map_or(Ok(self), Err)
     }
@@ -76,15 +76,15 @@ pub async fn gather_report(
     page: &Page,
     step: &Step,
     more_follow: bool,
-    trace: &Trace,
+    log: &StepLog,
     error: Option<&Error>,
 ) -> StepReport {
     let is_last = matches!(step.verb, Verb::Expect { condition: Condition::Sent });
     let mut report = StepReport {
-        input: trace.input,
-        has_read: trace.has_read,
-        writes: trace.late_writes.iter().cloned().chain(page.context().writes().report(is_last)).collect(),
-        proofs: trace.proofs.clone(),
+        input: log.input,
+        has_read: log.has_read,
+        writes: log.late_writes.iter().cloned().chain(page.context().writes().report(is_last)).collect(),
+        proofs: log.proofs.clone(),
         failure: error.map(Error::failure),
         ..StepReport::default()
     };
@@ -94,17 +94,16 @@ pub async fn gather_report(
             page.context().notify(Notice::Late(Box::new(write.clone())));
         }
     }
-    if trace.acted && !more_follow && page.has_pending_edit() {
+    if log.acted && !more_follow && page.has_pending_edit() {
         page.context().notify(Notice::Pending("a timer that the edit began, which may save or search".into()));
     }
-    let observed = if step.verb.class().is_passive() && step.expect.is_empty() {
-        Default::default()
-    } else if trace.is_unheard && more_follow && error.is_none() && !trace.set.is_empty() {
-        changes.after_setting(&trace.set)
-    } else {
-        changes.after_step(page, error).await
-    };
-    (report.notices, report.changes) = (observed.notices, observed.changes);
+    if !step.verb.class().is_passive() || !step.expect.is_empty() {
+        if log.has_no_listeners && more_follow && error.is_none() && !log.set.is_empty() {
+            changes.after_setting(&log.set, &mut report);
+        } else {
+            changes.after_step(page, error, &mut report).await;
+        }
+    }
     let pending = report.notices.iter().filter_map(|notice| match notice {
         Notice::Pending(what) => Some(what.clone()),
         _ => None,
@@ -112,14 +111,14 @@ pub async fn gather_report(
     report.pending = pending.collect();
     let is_seen = !report.notices.is_empty() || !report.changes.is_empty() || page.dialog().is_some();
     report.effect = match () {
-        () if is_seen || trace.sent || !trace.is_open_ended || !step.expect.is_empty() => Effect::Done,
-        () if trace.may_look_different => Effect::Unseen,
+        () if is_seen || log.sent || !log.is_open_ended || !step.expect.is_empty() => Effect::Done,
+        () if log.may_look_different => Effect::Unseen,
         () => Effect::Nothing,
     };
     report
 }
 
-/// Puts the deeper cause in place of a step's error, and says so if the step may have had its effect all the same.
+/// Replaces a step's error with its root cause, and warns if the step may still have taken effect.
 pub async fn explain(page: &Page, error: Error, has_acted: bool) -> Error {
     if error.kind() != ErrorKind::Failed {
         return error;

@@ -25,7 +25,7 @@ pub fn read(file: &Path) -> Result<StorageState> {
     state.map_err(|problem| Error::input(format!("{}: {problem}", file.display())))
 }
 
-/// Puts the context's changes into the file as it is now, and gives what the file then holds.
+/// Merges the context's changes into the file's current content, and returns the result.
 pub async fn save(context: &Context, file: &Path) -> Result<StorageState> {
     let changes = context.storage_changes().await?;
     let file = resolved(file);

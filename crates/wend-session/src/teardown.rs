@@ -1,9 +1,10 @@
 //! What is saved of a session when it ends: its storage state, its recordings and its trace.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 use wend_browser::{Event, Journal, Options, Page, Recorder};
@@ -22,7 +23,7 @@ pub struct Teardown {
     /// A session that was made ready and never used leaves no file, and replaces none.
     is_used: AtomicBool,
     has_session_ended: AtomicBool,
-    /// The trace's account of the last page, once the context has been let go.
+    /// The trace file's description of the last page, once the context is released.
     released: OnceCell<Value>,
     finished: OnceCell<()>,
 }
@@ -54,9 +55,9 @@ impl Teardown {
         }
     }
 
-    /// Returns the page that it held before.
+    /// Sets the session's page, and returns the previous one.
     pub fn replace_page(&self, page: Option<Arc<Page>>) -> Option<Arc<Page>> {
-        std::mem::replace(&mut self.page.lock().unwrap_or_else(PoisonError::into_inner), page)
+        std::mem::replace(&mut self.page.lock(), page)
     }
 
     pub fn note_use(&self) {

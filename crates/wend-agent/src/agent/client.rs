@@ -12,7 +12,7 @@ use wend_core::secret::Vault;
 use wend_llm::{Completion, Coordinates, Cost, Detail, Image, Models, Part, Picture, Question, Role, Schema, Usage};
 use wend_session::StepRunner;
 use wend_session::error::{Error, Result};
-use wend_session::pipeline::Sight;
+use wend_session::pipeline::Vision;
 
 use super::model::{self, AnyGrounder, AnyModel};
 use crate::settings::{Settings, model_error};
@@ -256,8 +256,8 @@ impl ModelClient {
     }
 }
 
-impl Sight for ModelClient {
-    fn is_only_way(&self) -> bool {
+impl Vision for ModelClient {
+    fn is_forced(&self) -> bool {
         self.goes_by_sight
     }
 

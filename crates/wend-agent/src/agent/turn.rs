@@ -195,7 +195,7 @@ impl AgentLoop<'_, '_> {
         let to_css = |x, y| picture.map_or(Some((x, y)), |picture| picture.to_css(x, y));
         let can_ground = self.options.use_vision != Vision::Never && self.client.can_ground();
         let context = ActionContext {
-            sight: can_ground.then_some(self.client),
+            vision: can_ground.then_some(self.client),
             extractor: Some(self.client),
             to_css: Some(&to_css),
             ..ActionContext::new(self.options, numbering, self.agent.dialog_rule(self.options))

@@ -16,7 +16,7 @@ use wend_core::text::clip;
 use wend_core::verb::{Condition, Verb};
 use wend_session::changes::Update;
 use wend_session::error::{Error, Result};
-use wend_session::pipeline::Sight;
+use wend_session::pipeline::Vision;
 use wend_session::trajectory::Check;
 use wend_session::{Session, StepRunner};
 
@@ -84,7 +84,7 @@ type ToCss<'a> = &'a (dyn Fn(f64, f64) -> Option<(f64, f64)> + Sync);
 pub struct ActionContext<'a> {
     pub options: &'a Options,
     pub numbering: &'a Numbering,
-    pub sight: Option<&'a dyn Sight>,
+    pub vision: Option<&'a dyn Vision>,
     pub extractor: Option<&'a dyn Extractor>,
     /// Turns a point of the image that the model saw into CSS pixels. Without an image, points are in CSS pixels.
     pub to_css: Option<ToCss<'a>>,
@@ -93,7 +93,7 @@ pub struct ActionContext<'a> {
 
 impl<'a> ActionContext<'a> {
     pub fn new(options: &'a Options, numbering: &'a Numbering, dialogs: DialogRule) -> Self {
-        Self { options, numbering, dialogs, sight: None, extractor: None, to_css: None }
+        Self { options, numbering, dialogs, vision: None, extractor: None, to_css: None }
     }
 }
 

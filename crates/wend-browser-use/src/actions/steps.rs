@@ -51,7 +51,7 @@ impl ActionCall<'_, '_, '_> {
             step.verb = Verb::Options { target: target.clone() };
         }
         step.expect = action.conditions();
-        let routing = Routing { free_text: true, sight: self.context.sight };
+        let routing = Routing { free_text: true, vision: self.context.vision };
         let options = StepOptions { routing, ..self.session().step_options() };
         let done = self.actions.runner.step(&step, options).await.judged()?;
         Ok(self.conclude(action, &step, &done))
@@ -227,12 +227,9 @@ fn wording(action: &Action, verb: &Verb, done: &StepResult) -> ActionResult {
 /// The result of a step that gave the page no input.
 fn of_output(output: Output) -> ActionResult {
     match output {
-        Output::Reading(reading) => {
-            let image = reading.image.map(|(name, bytes)| ResultImage { name, data: BASE64_STANDARD.encode(bytes) });
-            ActionResult {
-                images: image.into_iter().collect(),
-                ..ActionResult::shown_once(reading.content, reading.summary)
-            }
+        Output::LongText(long) => {
+            let image = long.image.map(|(name, bytes)| ResultImage { name, data: BASE64_STANDARD.encode(bytes) });
+            ActionResult { images: image.into_iter().collect(), ..ActionResult::shown_once(long.content, long.summary) }
         }
         Output::Saved { path, correction } => {
             let name = path.file_name().unwrap_or_default().to_string_lossy();

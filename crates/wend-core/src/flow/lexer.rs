@@ -35,7 +35,7 @@ impl<'a> Lexer<'a> {
         self.at = self.line.len() - self.rest()[bytes..].trim_start_matches(is_blank).len();
     }
 
-    /// Nothing is left but perhaps a comment.
+    /// Whether nothing is left, or only a comment.
     pub fn at_end(&self) -> bool {
         self.rest().is_empty() || self.rest().starts_with('#')
     }

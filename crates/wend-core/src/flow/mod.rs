@@ -16,12 +16,13 @@ pub use variables::{
 
 use crate::step::Step;
 use crate::target::{Description, Target, Whole};
-use crate::text::{Quoted, nearest};
+use crate::text::{Quoted, clip, nearest};
 use crate::verb::{Condition, Slot, Verb, edit_target};
 
 pub const MAX_BYTES: usize = 4 << 20;
 pub const MAX_STEPS: usize = 20_000;
 const MAX_ERRORS: usize = 20;
+const SPLIT_ADVICE: &str = "Split it into several flows";
 const BLANK_ADVICE: &str = "Give it a value, or look for a text that is always there";
 
 /// Refs belong to one session, so only a flow that an agent hands to that session may hold them.
@@ -38,7 +39,7 @@ pub struct Flow {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Line {
-    /// From 1.
+    /// The line's number, from 1.
     pub number: usize,
     /// The line as it was written.
     pub source: String,
@@ -71,7 +72,7 @@ pub enum BindError {
 #[error("{line}:{column}: {message}\n  {text}\n  {:>column$}\n  {advice}", "^")]
 pub struct Fault {
     pub line: usize,
-    /// From 1, in characters.
+    /// The column from 1, in characters.
     pub column: usize,
     pub text: String,
     pub message: String,
@@ -82,14 +83,9 @@ pub struct Fault {
 impl Fault {
     /// `at` is a byte offset into `source`.
     fn new(line: usize, source: &str, at: usize, message: String, advice: String) -> Self {
-        let shown = crate::text::clip(&passwords::without_password(source).replace(char::is_control, " "), 300);
-        Self {
-            line,
-            column: (source[..at].chars().count() + 1).min(usize::from(u16::MAX)),
-            text: shown,
-            message,
-            advice,
-        }
+        let text = clip(&passwords::without_password(source).replace(char::is_control, " "), 300);
+        let column = (source[..at].chars().count() + 1).min(usize::from(u16::MAX));
+        Self { line, column, text, message, advice }
     }
 }
 
@@ -98,10 +94,7 @@ impl Flow {
     pub fn parse(text: &str, refs: Refs) -> Result<Self, Vec<Fault>> {
         let whole = |message: String, advice: &str| vec![Fault::new(1, "", 0, message, advice.into())];
         if text.len() > MAX_BYTES {
-            return Err(whole(
-                format!("the flow is larger than {} MB", MAX_BYTES >> 20),
-                "Split it into several flows",
-            ));
+            return Err(whole(format!("the flow is larger than {} MB", MAX_BYTES >> 20), SPLIT_ADVICE));
         }
         let (mut lines, mut faults) = (Vec::new(), Vec::new());
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
@@ -111,7 +104,7 @@ impl Flow {
                 Err(fault) => faults.push(fault),
             }
             if lines.len() > MAX_STEPS {
-                return Err(whole(format!("the flow has more than {MAX_STEPS} steps"), "Split it into several flows"));
+                return Err(whole(format!("the flow has more than {MAX_STEPS} steps"), SPLIT_ADVICE));
             }
             if faults.len() == MAX_ERRORS {
                 break;
@@ -232,7 +225,7 @@ impl Line {
     /// A fault at the placeholder for `name`.
     fn fault_at(&self, name: &str, problem: &str, advice: String) -> Fault {
         let at = placeholders(&self.source).find(|(_, other)| *other == name).map_or(0, |(span, _)| span.start);
-        let shown = crate::text::clip(&name.replace(char::is_control, " "), 100);
+        let shown = clip(&name.replace(char::is_control, " "), 100);
         Fault::new(self.number, &self.source, at, format!("{} {problem}", braces(&shown)), advice)
     }
 }

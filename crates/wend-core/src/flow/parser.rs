@@ -13,7 +13,7 @@ use crate::declaration::{Declaration, Form};
 use crate::keys::Chord;
 use crate::parameter::{Kind, Parameter, Syntax};
 use crate::step::Step;
-use crate::target::{Description, ROLES, Target};
+use crate::target::{Description, ROLES, Ref, Target};
 use crate::text::{Quoted, clip, nearest};
 use crate::verb::{Condition, Verb};
 
@@ -42,7 +42,7 @@ static FIRST_WORDS: LazyLock<Vec<(&str, String, &[&str])>> = LazyLock::new(|| {
 
 const TARGET_FORM: &str = r#"@e12, [ROLE] "NAME" [near "TEXT"] [number N] or css "SELECTOR""#;
 
-/// `None` for a blank line or a comment.
+/// Parses one line. `None` for a blank line or a comment.
 pub fn parse_line(source: &str, number: usize, refs: Refs) -> Result<Option<Line>, Fault> {
     let mut parser = Parser { lexer: Lexer::new(source), source, number, refs, form: "", binds: None };
     if parser.lexer.at_end() { Ok(None) } else { parser.line().map(Some) }
@@ -54,7 +54,7 @@ pub fn parse_target(text: &str) -> Result<Target, Fault> {
     let lexer = Lexer::new(text);
     let mut after_word = lexer.clone();
     after_word.word();
-    if text.is_empty() || after_word.at_quote() || lexer.peek_word().parse::<crate::target::Ref>().is_ok() {
+    if text.is_empty() || after_word.at_quote() || lexer.peek_word().parse::<Ref>().is_ok() {
         let mut parser = Parser { lexer, source: text, number: 1, refs: Refs::Allowed, form: TARGET_FORM, binds: None };
         let target = parser.target()?;
         return parser.end().map(|()| target);
@@ -193,7 +193,7 @@ impl Parser<'_> {
         self.lexer.peek_word().parse::<f64>().ok().filter(|number| number.is_finite())
     }
 
-    /// In pages, of which a negative number go up.
+    /// Reads a distance in pages. A negative distance goes up.
     fn distance(&mut self) -> f64 {
         let sign = if self.lexer.word().eq_ignore_ascii_case("up") { -1.0 } else { 1.0 };
         let pages = self.peek_number();
@@ -268,7 +268,7 @@ impl Parser<'_> {
         Ok(Target::Described(description))
     }
 
-    fn reference(&self, at: usize, reference: crate::target::Ref) -> Result<Target, Fault> {
+    fn reference(&self, at: usize, reference: Ref) -> Result<Target, Fault> {
         match self.refs {
             Refs::Allowed => Ok(Target::Ref(reference)),
             Refs::Refused => {
@@ -301,7 +301,7 @@ impl Parser<'_> {
             .ok_or_else(|| self.fault(self.lexer.at, "these quotes are never closed".into(), None))
     }
 
-    /// Text that must say something.
+    /// Reads a quoted text that must not be blank.
     fn name_text(&mut self) -> Result<String, Fault> {
         let at = self.lexer.at;
         let text = self.text(Escapes::Yes)?;
@@ -342,12 +342,7 @@ impl Parser<'_> {
     }
 
     fn fault(&self, at: usize, message: String, advice: Option<String>) -> Fault {
-        Fault::new(
-            self.number,
-            self.source,
-            at,
-            message,
-            advice.unwrap_or_else(|| format!("The form is: {}", self.form)),
-        )
+        let advice = advice.unwrap_or_else(|| format!("The form is: {}", self.form));
+        Fault::new(self.number, self.source, at, message, advice)
     }
 }

@@ -1,8 +1,9 @@
 //! Which of a flow's variables are passwords: by what its text says, and by the fields that its runs have met.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{Flow, Instruction, Line, placeholders, variable_key};
@@ -24,7 +25,7 @@ pub enum FieldKind {
     Password,
 }
 
-/// By [`variable_key`].
+/// The kind of field for each [`variable_key`].
 pub type FieldKinds = BTreeMap<String, FieldKind>;
 
 /// What is known of the variables of one flow. Clones share it, so each run tells the others.
@@ -32,16 +33,12 @@ pub type FieldKinds = BTreeMap<String, FieldKind>;
 pub struct KnownFields(Arc<Mutex<FieldKinds>>);
 
 impl KnownFields {
-    fn kinds(&self) -> MutexGuard<'_, FieldKinds> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn get(&self, name: &str) -> Option<FieldKind> {
-        self.kinds().get(&variable_key(name)).copied()
+        self.0.lock().get(&variable_key(name)).copied()
     }
 
     pub fn note(&self, name: &str, kind: FieldKind) {
-        self.kinds().entry(variable_key(name)).and_modify(|own| *own = kind.max(*own)).or_insert(kind);
+        self.0.lock().entry(variable_key(name)).and_modify(|own| *own = kind.max(*own)).or_insert(kind);
     }
 
     pub fn extend(&self, kinds: &FieldKinds) {
@@ -51,7 +48,7 @@ impl KnownFields {
     }
 
     pub fn all(&self) -> FieldKinds {
-        self.kinds().clone()
+        self.0.lock().clone()
     }
 }
 
@@ -60,7 +57,7 @@ fn variables_in(template: &str) -> impl Iterator<Item = String> {
 }
 
 impl Line {
-    /// The text that it types, or that it gives to a model that may type it.
+    /// The text that the line types, or gives to a model that may type it.
     pub fn typed_text(&self) -> Option<&str> {
         match &self.instruction {
             Instruction::Do(goal) => Some(goal),
@@ -68,7 +65,7 @@ impl Line {
         }
     }
 
-    /// The keys of the variables in that text.
+    /// The keys of the variables in [`Self::typed_text`].
     pub fn typed_variables(&self) -> Vec<String> {
         self.typed_text().into_iter().flat_map(variables_in).collect()
     }

@@ -16,7 +16,7 @@ pub fn placeholder(token: &str) -> Option<&str> {
     token.strip_prefix('{')?.strip_suffix('}')
 }
 
-/// `binds` is the name that the verb's result gets.
+/// Prints a verb as a line. `binds` is the name that the verb's result gets.
 pub fn line(verb: &Verb, binds: Option<&str>) -> String {
     let (declaration, arguments) = (verb.declaration(), json!(verb));
     // `None` if an argument of the part is absent.
@@ -53,7 +53,7 @@ fn argument(parameter: &Parameter, value: &Value) -> Option<String> {
     match (&parameter.kind, value) {
         (Kind::Target, _) => Some(Target::deserialize(value).ok()?.to_string()),
         (Kind::Condition, _) => Some(Condition::deserialize(value).ok()?.to_string()),
-        // The words before a flag have said it.
+        // A flag prints nothing, since the words before it already say it.
         (_, Value::Bool(is_on)) => is_on.then(String::new),
         (_, Value::Number(number)) if parameter.notes.syntax == Syntax::Distance => {
             number.as_f64().map(|pages| format!("{} {}", if pages < 0.0 { "up" } else { "down" }, pages.abs()))

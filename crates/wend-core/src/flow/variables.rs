@@ -70,7 +70,7 @@ pub fn braces(name: &str) -> String {
 
 enum Piece<'a> {
     Text(&'a str),
-    /// Where its placeholder stands, and its name.
+    /// The placeholder's position, and the variable's name.
     Variable(Range<usize>, &'a str),
 }
 
@@ -148,14 +148,14 @@ impl Variables {
         self.0.values().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
-    /// Those that pass `keep`.
+    /// The variables that pass `keep`.
     pub fn only(&self, keep: impl Fn(&str, &str) -> bool) -> Self {
         let mut kept = self.clone();
         kept.0.retain(|_, (name, value)| keep(name, value));
         kept
     }
 
-    /// The error is the name of a variable that has no value.
+    /// Fills in the variables. The error is the name of a variable that has no value.
     pub fn substitute(&self, text: &str, slot: Slot) -> Result<String, String> {
         let mut filled = String::new();
         for piece in pieces(text) {

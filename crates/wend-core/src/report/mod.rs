@@ -59,7 +59,7 @@ impl StepReport {
         }
     }
 
-    /// The report without the news of earlier steps, for a caller who has had a reply to each of those.
+    /// The report without the writes of earlier steps, for a caller who has had a reply to each of those.
     pub fn alone(&self) -> Self {
         Self { writes: self.own_writes().cloned().collect(), ..self.clone() }
     }
@@ -68,20 +68,20 @@ impl StepReport {
 /// What a step's input is for. That decides which of the page's reactions are evidence.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum InputKind {
-    /// It loads a page, or changes tabs.
+    /// The input loads a page, or changes tabs.
     #[default]
     Navigate,
-    /// It sets or sends a search box.
+    /// The input sets or sends a search box.
     Search,
-    /// It puts text into a field.
+    /// The input puts text into a field.
     Edit,
-    /// It ticks a box, or chooses an option or a file.
+    /// The input ticks a box, or chooses an option or a file.
     Choose,
-    /// It follows a link, opens a tab or a list, or moves the focus.
+    /// The input follows a link, opens a tab or a list, or moves the focus.
     Browse,
-    /// It presses a button, or something that acts as one.
+    /// The input presses a button, or something that acts as one.
     Press,
-    /// It sends a form, or presses a control whose name speaks of a change.
+    /// The input sends a form, or presses a control whose name speaks of a change.
     Submit,
 }
 
@@ -113,7 +113,7 @@ pub enum Failure {
     NoBrowser,
     /// A target is neither a ref, a description nor a CSS selector.
     BadTarget,
-    /// The policy refused it.
+    /// The policy refused the action.
     Refused,
     /// Nothing on the page matches a target.
     NotFound,
@@ -153,14 +153,14 @@ pub enum Proof {
 /// Something that was sent, and that may change the site's data.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Write {
-    /// Grows in the order of sending.
+    /// Ids grow in the order of sending.
     pub id: u64,
     pub input: InputNumber,
     pub channel: Channel,
     pub role: Role,
-    /// It holds text that was typed into the page.
+    /// The write holds text that was typed into the page.
     pub has_typed_text: bool,
-    /// Equal for two copies of one request.
+    /// A hash that is equal for two copies of one request.
     pub identity: u64,
     pub fate: Fate,
 }
@@ -181,11 +181,11 @@ pub enum Channel {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Change,
-    /// It signs in or out. It must be accepted, but it stores nothing that needs confirming.
+    /// The write signs in or out. It must be accepted, but it stores nothing that needs confirming.
     Session,
     /// A socket message that tells the server of a field's value or of a click. Many servers answer none of these.
     Sync,
-    /// It may be telemetry, and is taken for that if a real write stands beside it.
+    /// The write may be telemetry, and counts as that if its input also made a real write.
     Aside,
 }
 
@@ -221,7 +221,7 @@ pub enum Doubt {
     Lost,
     /// A gateway gave up with this status, which says nothing of the server behind it.
     Gateway(u16),
-    /// It was redirected, and the page there answered with this status.
+    /// The write was redirected, and the page there answered with this status.
     BrokenPage(u16),
 }
 
@@ -230,7 +230,7 @@ impl Fate {
         Self::Rejected(Rejection { ground, says: says.into_iter().collect() })
     }
 
-    /// The word for it in a record.
+    /// The fate's name in a record.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Accepted => "accepted",

@@ -106,12 +106,8 @@ impl Display for Notice {
             Self::Blocked(refusal) => write!(f, "A request was {refusal}"),
             Self::Pending(what) => write!(f, "Still pending: {what}"),
             Self::SentOverSocket { url, is_answered } => {
-                write!(
-                    f,
-                    "Sent a message to {}{}",
-                    short_url(url),
-                    if *is_answered { "" } else { ", with no answer so far" }
-                )
+                let unanswered = if *is_answered { "" } else { ", with no answer so far" };
+                write!(f, "Sent a message to {}{unanswered}", short_url(url))
             }
             Self::Late(write) => {
                 write!(f, "After an earlier step, {write}")?;

@@ -10,8 +10,9 @@ mod values;
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
@@ -177,7 +178,7 @@ impl Vault {
             names.push(name.to_owned());
             done = place.end;
             if let Some(code) = code {
-                let mut codes = self.codes();
+                let mut codes = self.codes.lock();
                 codes.retain(|earlier| earlier.value.expose_secret() != code);
                 codes.insert(0, Secret::new(name, &code)?);
                 codes.truncate(MAX_CODES);
@@ -185,10 +186,6 @@ impl Vault {
         }
         only_secrets &= done == text.len();
         Ok((!names.is_empty()).then(|| Revealed { text: (revealed + &text[done..]).into(), names, only_secrets }))
-    }
-
-    fn codes(&self) -> MutexGuard<'_, Vec<Secret>> {
-        self.codes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn unknown(&self, name: &str) -> String {
@@ -200,14 +197,14 @@ impl Vault {
 
     /// The names of the secrets that stand in the text.
     pub fn found_in(&self, text: &str) -> Vec<String> {
-        let codes = self.codes();
+        let codes = self.codes.lock();
         let found = self.secrets.iter().chain(&*codes).filter(|secret| secret.spellings.are_in(text));
         found.map(|secret| secret.name.clone()).collect()
     }
 
     /// The names of the secrets that a request would take along.
     pub fn carried_by(&self, message: &Message<'_>) -> Vec<String> {
-        let codes = self.codes();
+        let codes = self.codes.lock();
         let texts = || message.texts().chain(message.url.host_str());
         let (mut carried, mut rest): (Vec<_>, Vec<_>) = self
             .secrets
@@ -229,7 +226,7 @@ impl Vault {
         }
         let known = placeholders(text).filter(|(_, name)| self.names().any(|own| own == *name));
         let mut places: Vec<(Range<usize>, &str)> = known.collect();
-        let codes = self.codes();
+        let codes = self.codes.lock();
         for secret in self.secrets.iter().chain(&*codes) {
             places.extend(secret.spellings.places_in(text).into_iter().map(|place| (place, secret.name.as_str())));
         }

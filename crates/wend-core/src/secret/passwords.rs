@@ -4,8 +4,9 @@
 use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use secrecy::ExposeSecret;
 use serde_json::Value;
 
@@ -49,17 +50,13 @@ impl Secret {
 }
 
 impl Passwords {
-    fn known(&self) -> MutexGuard<'_, Known> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn count(&self) -> usize {
-        self.known().count
+        self.0.lock().count
     }
 
     /// `name` is the name of the password's variable, if it has one.
     pub fn add(&self, name: Option<&str>, value: &str) {
-        let mut known = self.known();
+        let mut known = self.0.lock();
         let is_old = known.latest.iter().any(|own| own.value.expose_secret() == value);
         if is_old || value.is_empty() || value == MASK || value.len() > MAX_BYTES || mentions_secret(value) {
             return;
@@ -104,7 +101,7 @@ impl Passwords {
 
     /// Whether `text` is a known password, however short.
     pub fn has(&self, text: &str) -> bool {
-        self.known().latest.iter().any(|own| own.value.expose_secret() == text)
+        self.0.lock().latest.iter().any(|own| own.value.expose_secret() == text)
     }
 
     /// The text with a placeholder for each password in it. Hosts are left, so that addresses can still be parsed.
@@ -113,7 +110,7 @@ impl Passwords {
             return text.into();
         }
         let text = mask_passwords(text, |password| used == Use::Record || self.has(password));
-        let known = self.known();
+        let known = self.0.lock();
         let is_sought = |own: &&Secret| match used {
             Use::Work => own.is_distinctive(),
             Use::Record | Use::Result => own.value.expose_secret().trim().chars().count() >= LEAST_CHARS,

@@ -99,17 +99,17 @@ fn marks_a_field(page: &Snapshot) -> bool {
 impl Recording {
     /// Takes in a step, whether or not it succeeded.
     fn add(&mut self, event: &StepEvent<'_>) {
-        let StepEvent { step, binds, trace, report, .. } = *event;
-        let Some(met) = trace.expectations_met.filter(|_| self.obstacle.is_none() && !step.verb.class().is_passive())
+        let StepEvent { step, binds, log, report, .. } = *event;
+        let Some(met) = log.expectations_met.filter(|_| self.obstacle.is_none() && !step.verb.class().is_passive())
         else {
             return;
         };
-        let has_changed = trace.sent || !report.changes.is_empty() || !report.notices.is_empty();
+        let has_changed = log.sent || !report.changes.is_empty() || !report.notices.is_empty();
         let mut kept = Step { expect: step.expect[..met].to_vec(), timeout: None, ..step.clone() };
         let mut resolved = Vec::new();
         let mut is_repeatable = step.verb.declaration().forms.iter().any(|form| form.usage.is_some());
         for target in kept.verb.targets_mut() {
-            let seen = trace.resolved.iter().find(|resolved| resolved.asked == *target).cloned();
+            let seen = log.resolved.iter().find(|resolved| resolved.asked == *target).cloned();
             is_repeatable &= seen.as_ref().map_or(!matches!(target, Target::Ref(_)), |seen| seen.target.is_some());
             // The link to a next page that a table never had was never seen.
             let asked = target.clone();
@@ -127,26 +127,26 @@ impl Recording {
             }
             Verb::Http { method, .. } if is_safe_method(method) => return,
             Verb::Evaluate { .. } | Verb::Hover { .. } if !has_changed => return,
-            Verb::Scroll { target: None, .. } | Verb::ScrollTo { .. } if !trace.sent => return,
+            Verb::Scroll { target: None, .. } | Verb::ScrollTo { .. } if !log.sent => return,
             Verb::Fill { clear: false, .. } | Verb::Click { count: 3.., .. } => is_repeatable = false,
-            Verb::Press { key } if trace.field == Some(FieldKind::Password) => is_repeatable = key.chars().count() > 1,
+            Verb::Press { key } if log.field == Some(FieldKind::Password) => is_repeatable = key.chars().count() > 1,
             Verb::Download { .. } => drop(binds.get_or_insert_with(|| "file".into())),
             Verb::SwitchTab { tab } | Verb::CloseTab { tab: Some(tab) } => {
-                *tab = trace.tab_title.clone().unwrap_or_default();
+                *tab = log.tab_title.clone().unwrap_or_default();
                 is_repeatable &= !tab.is_empty() && !self.steps.iter().any(RecordedStep::opens_tab);
             }
             _ => {}
         }
         if !is_repeatable {
-            return self.give_up(format!("a flow cannot repeat the step {}", trace.describe(step, binds.as_deref())));
+            return self.give_up(format!("a flow cannot repeat the step {}", log.describe(step, binds.as_deref())));
         }
         if self.steps.len() == MAX_STEPS {
             return self.give_up(format!("this session has taken more than {MAX_STEPS} steps"));
         }
         let answer = event.after_write();
         self.steps.push(RecordedStep {
-            is_confidential: trace.field == Some(FieldKind::Password)
-                || (matches!(kept.verb, Verb::Fill { .. }) && !trace.is_public),
+            is_confidential: log.field == Some(FieldKind::Password)
+                || (matches!(kept.verb, Verb::Fill { .. }) && !log.is_public),
             step: kept,
             binds,
             resolved,
@@ -155,7 +155,7 @@ impl Recording {
             wrote: answer.is_some(),
             was_rejected: event.real_writes().last().is_some_and(|write| matches!(write.fate, Fate::Rejected(_))),
             marks_a_field: event.after.is_some_and(marks_a_field),
-            sent: trace.sent,
+            sent: log.sent,
             answer: answer.unwrap_or_default(),
         });
     }

@@ -4,15 +4,17 @@ pub mod docx;
 pub mod pdf;
 pub mod picture;
 
+use std::fmt::Display;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use wend_os::isolate::{ParseError, serve};
 
 use crate::error::Error;
 
-/// For a text file, and for the text of a document.
+/// The limit for a text file, and for the text of a document.
 pub const MAX_TEXT_BYTES: usize = 16 << 20;
-/// For a PDF, DOCX or image that is read.
+/// The limit for a PDF, DOCX or image that is read.
 pub const MAX_FILE_BYTES: u64 = 100 << 20;
 
 /// Runs the parser that this process was started for, if that is one of this crate or of the browser's.
@@ -27,7 +29,14 @@ pub fn serve_parsers() {
     wend_browser::serve_unpacking();
 }
 
-pub fn unreadable(name: impl std::fmt::Display, why: &ParseError) -> Error {
+pub fn check_file_size(name: impl Display, bytes: u64) -> Result<(), Error> {
+    if bytes > MAX_FILE_BYTES {
+        return Err(Error::failed(format!("{name} is larger than {} MB, and is not read", MAX_FILE_BYTES >> 20)));
+    }
+    Ok(())
+}
+
+pub fn unreadable(name: impl Display, why: &ParseError) -> Error {
     Error::failed(format!("{name} cannot be read: {why}"))
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use wend_core::table::defuse;
 
-/// With correct quoting, and without blank rows and formulas.
+/// Rewrites CSV with correct quoting, and without blank rows and formulas.
 pub fn normalized(content: &str) -> String {
     let content = content.trim_matches(['\r', '\n']);
     if content.contains('\n') || !content.contains("\\n") {
@@ -14,7 +14,7 @@ pub fn normalized(content: &str) -> String {
     rewritten(&content.replace("\\r\\n", "\n").replace("\\n", "\n").replace("\\\"", "\""))
 }
 
-/// `new` as it is, which spares the layout and formulas of the user's own file, unless the edit has made a formula.
+/// Returns `new` unchanged, to keep the layout and formulas of the user's file, unless the edit has added a formula.
 pub fn edited(old: &str, new: String) -> String {
     let formulas = |text| rows(text).flatten().filter(|cell| defuse(cell) != *cell).collect::<HashSet<_>>();
     if formulas(&new).is_subset(&formulas(old)) { new } else { rewritten(&new) }

@@ -1,7 +1,6 @@
 //! The folder as the prompt shows it.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
 
 use serde_json::Value;
 use wend_core::text::count;
@@ -16,8 +15,7 @@ const PREVIEW: usize = 400;
 const MAX_TODO: usize = 8000;
 
 /// The line for each file that was listed last, so that a step reads only what has changed.
-#[derive(Default)]
-pub struct Previews(Mutex<HashMap<(String, Version), String>>);
+pub type Previews = HashMap<(String, Version), String>;
 
 impl Files {
     /// A line for each file but `todo.md`. What a file holds stands in quotes.
@@ -28,7 +26,7 @@ impl Files {
         let older = files.drain(MAX_FILES.min(files.len())..).count();
         files.sort();
 
-        let mut previews = self.previews.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut previews = self.previews.lock();
         let mut known = std::mem::take(&mut *previews);
         let mut lines = Vec::new();
         for file in files {
@@ -41,19 +39,14 @@ impl Files {
     }
 
     fn line(&self, name: &str, bytes: u64) -> String {
-        match self.source(name) {
-            Some(text) => format!(
-                "{name} ({}): {}",
-                count(text.lines().count(), "line"),
-                Value::from(ends(text.trim_end(), PREVIEW))
-            ),
-            None => format!("{name} ({} kB)", bytes.div_ceil(1000)),
-        }
+        let Some(text) = self.source(name) else { return format!("{name} ({} kB)", bytes.div_ceil(1000)) };
+        let preview = Value::from(ends(text.trim_end(), PREVIEW));
+        format!("{name} ({}): {preview}", count(text.lines().count(), "line"))
     }
 
     pub fn todo(&self) -> String {
-        let place = self.own(TODO);
-        let text = self.text(&place).filter(|_| !place.path.is_symlink());
+        let file = self.own(TODO);
+        let text = self.text(&file).filter(|_| !file.path.is_symlink());
         ends(text.unwrap_or_default().trim(), MAX_TODO)
     }
 }

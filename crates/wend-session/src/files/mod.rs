@@ -9,20 +9,21 @@ mod state;
 mod write;
 
 use std::fs;
-use std::io::ErrorKind::NotFound;
+use std::io::ErrorKind::{AlreadyExists, NotFound};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use parking_lot::Mutex;
 use wend_core::text::{Quoted, clip};
 
 use self::listing::Previews;
 use self::names::Kind;
 pub use self::names::{pdf_name, unused};
-pub use self::read::Reading;
+pub use self::read::LongText;
 use self::sources::Sources;
 pub use self::state::SavedFiles;
-pub use self::write::Writing;
-use crate::documents::{MAX_FILE_BYTES, MAX_TEXT_BYTES};
+pub use self::write::WriteOptions;
+use crate::documents::{MAX_TEXT_BYTES, check_file_size};
 use crate::error::{Error, Result};
 use crate::folder::{resolved, write_atomically};
 use crate::runs::{MANAGED as FOLDER, TODO};
@@ -33,21 +34,21 @@ pub struct Files {
     browser: SharedBrowser,
     base: PathBuf,
     folder: PathBuf,
-    /// The number of the next `extracted_content_N.md`.
+    /// The number for the next `extracted_content_N.md`.
     extracted: AtomicU64,
-    previews: Previews,
-    sources: Sources,
+    previews: Mutex<Previews>,
+    sources: Mutex<Sources>,
 }
 
-/// Where the name of a file leads.
+/// A file's name, resolved to a path.
 #[derive(Debug, Clone)]
-pub struct Place {
+pub struct ResolvedFile {
     path: PathBuf,
     name: String,
     corrected_from: Option<String>,
 }
 
-impl Place {
+impl ResolvedFile {
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -57,7 +58,7 @@ impl Place {
         &self.name
     }
 
-    /// For the end of a result: nothing, unless the name had to be changed.
+    /// A suffix for a result, which is empty unless the name had to be changed.
     pub fn correction(&self) -> String {
         let old = self.corrected_from.as_ref().map(|old| clip(&old.replace(char::is_control, " "), 200));
         old.map(|old| format!(" (auto-corrected from '{old}')")).unwrap_or_default()
@@ -76,55 +77,42 @@ impl Place {
     }
 
     fn bytes(&self) -> Result<Vec<u8>> {
-        if self.existing()? > MAX_FILE_BYTES {
-            return Err(Error::failed(format!(
-                "{} is larger than {} MB, and is not read",
-                self.name,
-                MAX_FILE_BYTES >> 20
-            )));
-        }
+        check_file_size(&self.name, self.existing()?)?;
         fs::read(&self.path).map_err(|error| Error::io("read", &self.path, &error))
     }
 }
 
 impl Files {
-    /// Makes the folder and an empty `todo.md`, unless they are there. It deletes nothing.
+    /// Creates the folder and an empty `todo.md`, unless they exist. Nothing is deleted.
     pub fn open(browser: SharedBrowser, base: &Path) -> Result<Self> {
         let base = resolved(base);
         let folder = resolved(&base.join(FOLDER));
         wend_os::file::create_private(&folder).map_err(|error| Error::io("create", &folder, &error))?;
-        match wend_os::private::create_new(&folder.join(TODO)) {
-            Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => {
-                Err(Error::io("write in", &folder, &error))
-            }
-            _ => Ok(Self {
-                browser,
-                base,
-                folder,
-                extracted: 0.into(),
-                previews: Previews::default(),
-                sources: Sources::default(),
-            }),
+        if let Err(error) = wend_os::private::create_new(&folder.join(TODO))
+            && error.kind() != AlreadyExists
+        {
+            return Err(Error::io("write in", &folder, &error));
         }
+        Ok(Self { browser, base, folder, extracted: 0.into(), previews: Mutex::default(), sources: Mutex::default() })
     }
 
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
-    /// Where a name leads. The path has its links resolved, since one in the folder may lead out.
-    pub fn place(&self, written: &str) -> Result<Place> {
+    /// Resolves a name to a path. Links are resolved too, since a link in the folder may lead out of it.
+    pub fn resolve(&self, written: &str) -> Result<ResolvedFile> {
         let written = written.trim();
         let is_listed = !written.contains(['/', '\\']) && self.folder.join(written).is_file();
         let name =
             if is_listed || Path::new(written).is_absolute() { written.to_owned() } else { names::cleaned(written)? };
         let corrected_from = (name != written).then(|| written.to_owned());
-        Ok(Place { path: resolved(&self.folder.join(&name)), name, corrected_from })
+        Ok(ResolvedFile { path: resolved(&self.folder.join(&name)), name, corrected_from })
     }
 
-    /// For a name that comes from the folder itself or from wend.
-    fn own(&self, name: &str) -> Place {
-        Place { path: self.folder.join(name), name: name.into(), corrected_from: None }
+    /// The file for a name that needs no cleaning, since it comes from the folder itself or from wend.
+    fn own(&self, name: &str) -> ResolvedFile {
+        ResolvedFile { path: self.folder.join(name), name: name.into(), corrected_from: None }
     }
 
     /// The files, in order. Links and hidden files are left out.
@@ -137,7 +125,7 @@ impl Files {
         names
     }
 
-    /// Keeps a long result as the next `extracted_content_N.md`, and gives that name.
+    /// Saves a long result as the next `extracted_content_N.md`, and returns that name.
     pub fn save_extracted(&self, text: &str) -> Result<String> {
         loop {
             let name = format!("extracted_content_{}.md", self.extracted.fetch_add(1, Relaxed));

@@ -57,13 +57,11 @@ impl Kind {
         Err(Error::failed(format!("{} {why}. Use {SUPPORTED}", Quoted(&name))))
     }
 
-    /// A kind that text can be written as.
+    /// The file's kind, if text can be written as that kind.
     pub fn writable(name: &str) -> Result<Self> {
+        let why = "is an image, which cannot be written as text";
         match Self::of(name)? {
-            Self::Image => Err(Error::failed(format!(
-                "{} is an image, which cannot be written as text. Use {SUPPORTED}",
-                Quoted(name)
-            ))),
+            Self::Image => Err(Error::failed(format!("{} {why}. Use {SUPPORTED}", Quoted(name)))),
             kind => Ok(kind),
         }
     }
@@ -73,7 +71,7 @@ fn is_letter(c: char) -> bool {
     c.is_alphanumeric() || is_combining_mark(c)
 }
 
-/// A relative name as one in the folder: without its folders, and with nothing that a shell or a file system minds.
+/// Makes a relative name safe for the folder: no directories, and nothing special to a shell or a file system.
 pub fn cleaned(written: &str) -> Result<String> {
     let base = written.rsplit(['/', '\\']).next().unwrap_or_default().trim();
     let is_allowed = |c: char| is_letter(c) || " _-.()".contains(c);

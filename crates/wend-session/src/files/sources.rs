@@ -1,7 +1,6 @@
-//! The text that a file could be written again from. That of a document is remembered, since parsing takes a process.
+//! The text that a file could be rebuilt from. A document's text is cached, since parsing takes a process.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use wend_os::isolate::{parse, parse_blocking};
@@ -12,16 +11,7 @@ use crate::documents::{docx, pdf};
 /// When a file was changed, and its size.
 pub type Version = (SystemTime, u64);
 
-type Known = HashMap<String, (Version, Option<String>)>;
-
-#[derive(Default)]
-pub struct Sources(Mutex<Known>);
-
-impl Sources {
-    fn lock(&self) -> MutexGuard<'_, Known> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
+pub type Sources = HashMap<String, (Version, Option<String>)>;
 
 /// A document that has changed since it was last parsed.
 struct Stale {
@@ -63,7 +53,7 @@ impl Files {
         }
     }
 
-    /// An image has none, and nor has a PDF that wend did not set.
+    /// The text that the file could be rebuilt from. An image has none, nor has a PDF that wend did not typeset.
     pub(super) fn source(&self, name: &str) -> Option<String> {
         if let Some(Stale { kind, version, bytes }) = self.stale(name) {
             let source = match kind {

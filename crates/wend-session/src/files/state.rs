@@ -6,13 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use serde::{Deserialize, Serialize};
 
 use super::names::{self, Kind, TYPES};
-use super::{Files, Writing};
+use super::{Files, WriteOptions};
 use crate::error::{ErrorKind, Result};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SavedFiles {
-    /// For readers. Where files are restored is for the operator to say, not for a checkpoint.
+    /// Informational only. The operator decides where files are restored, and a checkpoint does not.
     base_dir: String,
     extracted_content_count: u32,
     files: BTreeMap<String, Saved>,
@@ -61,8 +61,7 @@ impl Files {
             }
         }
         for (name, content) in changed {
-            let as_it_is = Writing { append: false, leading_newline: false, trailing_newline: false };
-            self.write(&self.own(&name), content, as_it_is).await?;
+            self.write(&self.own(&name), content, WriteOptions::default()).await?;
         }
         Ok(())
     }

@@ -5,8 +5,8 @@ use tempfile::TempDir;
 
 use super::*;
 
-const NEW: Writing = Writing { append: false, leading_newline: false, trailing_newline: true };
-const MORE: Writing = Writing { append: true, ..NEW };
+const NEW: WriteOptions = WriteOptions { append: false, leading_newline: false, trailing_newline: true };
+const MORE: WriteOptions = WriteOptions { append: true, ..NEW };
 
 struct Folder {
     files: Files,
@@ -20,16 +20,16 @@ impl Folder {
         Self { files: Files::open(browser, home.path()).unwrap(), home }
     }
 
-    fn at(&self, name: &str) -> Place {
-        self.files.place(name).unwrap()
+    fn at(&self, name: &str) -> ResolvedFile {
+        self.files.resolve(name).unwrap()
     }
 
-    async fn write(&self, name: &str, content: &str, writing: Writing) -> String {
-        self.files.write(&self.at(name), content, writing).await.unwrap_or_else(|error| format!("error: {error}"))
+    async fn write(&self, name: &str, content: &str, options: WriteOptions) -> String {
+        self.files.write(&self.at(name), content, options).await.unwrap_or_else(|error| format!("error: {error}"))
     }
 
     async fn read(&self, name: &str) -> String {
-        self.files.read(&self.at(name)).await.map_or_else(|error| format!("error: {error}"), |reading| reading.content)
+        self.files.read(&self.at(name)).await.map_or_else(|error| format!("error: {error}"), |long| long.content)
     }
 
     fn put(&self, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
@@ -50,7 +50,7 @@ async fn names_are_cleaned_and_types_are_checked() {
         assert!(said.contains(says) && said.contains("jsonl, csv"), "{said}");
     }
     for name in ["", "..", "?.md", "a/", &"x".repeat(300)] {
-        assert!(folder.files.place(name).is_err(), "{name}");
+        assert!(folder.files.resolve(name).is_err(), "{name}");
     }
     assert!(folder.write("new.txt", "", MORE).await.contains("there is no file"));
     assert_eq!([pdf_name("Orders: May / June"), pdf_name("?")], ["Orders May June.pdf", "page.pdf"]);

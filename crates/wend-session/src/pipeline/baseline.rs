@@ -16,7 +16,7 @@ use super::expect::url_matches;
 struct Baseline {
     url: String,
     frames: Vec<Prose>,
-    /// Those of the flow's selectors that matched nothing.
+    /// The flow's selectors that matched nothing.
     absent: Vec<String>,
 }
 
@@ -45,7 +45,7 @@ impl Baseline {
 /// The baselines that a flow may still need: that of its latest input, and that of its latest write.
 #[derive(Default)]
 pub struct Baselines {
-    /// With the input that followed it. There is none for an input that the flow took no baseline for.
+    /// Each baseline is paired with the input that followed it. It is `None` if the flow took none for that input.
     latest: (InputNumber, Option<Arc<Baseline>>),
     of_write: (InputNumber, Option<Arc<Baseline>>),
 }
@@ -66,27 +66,26 @@ impl Baselines {
     }
 
     fn follow_writes(&mut self, page: &Page) {
-        if let Some(input) =
-            page.context().writes().ledger(Ledger::latest_writing_input).filter(|&input| input >= self.latest.0)
-        {
+        let input = page.context().writes().ledger(Ledger::latest_writing_input);
+        if let Some(input) = input.filter(|&input| input >= self.latest.0) {
             self.of_write = (input, self.latest.1.clone());
         }
     }
 
-    /// The inputs that `condition`, which holds now, was not true before.
+    /// The inputs that `condition` confirms: it holds now, and did not hold before them.
     pub async fn proof_by(&mut self, page: &Page, condition: &Condition) -> Option<RangeInclusive<InputNumber>> {
         self.follow_writes(page);
         let (input, written) = (page.context().writes().ledger(Ledger::input), self.of_write.0);
         let baselines = [&self.of_write.1, &self.latest.1];
         let [since_write, since_input] = match condition {
-            Condition::Text(text) => is_news(page, text, baselines).await,
+            Condition::Text(text) => has_appeared(page, text, baselines).await,
             _ => baselines.map(|baseline| baseline.as_ref().is_some_and(|own| own.was_false(condition))),
         };
         let first = if since_write || written == 0 { 0 } else { written + 1 };
         (since_write || since_input).then_some(first..=if since_input { input } else { written })
     }
 
-    /// The same for a target that the first step after a write has found.
+    /// The inputs confirmed by a target that the first step after a write has found.
     pub fn proof_by_target(&mut self, page: &Page, target: &Target) -> Option<RangeInclusive<InputNumber>> {
         self.follow_writes(page);
         let (written, baseline) = (self.of_write.0, self.of_write.1.as_ref()?);
@@ -94,14 +93,14 @@ impl Baselines {
         (is_next && baseline.lacked(target)).then_some(0..=written)
     }
 
-    /// The same for the target of a read, which also shows what a form that sends nothing has worked out.
+    /// The inputs confirmed by the target of a read, which may also be the result of a form that sends nothing.
     pub fn proof_by_read(&mut self, page: &Page, target: &Target) -> Option<RangeInclusive<InputNumber>> {
         let (input, baseline) = (page.context().writes().ledger(Ledger::input), self.latest.1.clone());
         let of_input = || baseline?.lacked(target).then_some(input..=input);
         self.proof_by_target(page, target).or_else(of_input)
     }
 
-    /// The page showed this text before its latest write, so an `expect` of it would confirm nothing.
+    /// Whether the page showed this text before its latest write, so that an `expect` of it would confirm nothing.
     pub fn showed_before_write(&self, text: &str) -> bool {
         self.of_write.1.as_ref().is_some_and(|baseline| baseline.shows(text))
     }
@@ -118,7 +117,7 @@ async fn take(page: &Page, selectors: &[String]) -> Option<Baseline> {
 }
 
 /// Whether the page has come to say `text` since the baseline of its latest write, and since that of its latest input.
-async fn is_news(page: &Page, text: &str, baselines: [&Option<Arc<Baseline>>; 2]) -> [bool; 2] {
+async fn has_appeared(page: &Page, text: &str, baselines: [&Option<Arc<Baseline>>; 2]) -> [bool; 2] {
     let is_noticed = page.context().writes().ledger(|ledger| {
         let since_write = ledger.notices_since_write().iter().any(|notice| affirms(notice, text));
         [since_write, ledger.shown().iter().any(|shown| affirms(&shown.text, text))]
@@ -138,7 +137,7 @@ async fn is_news(page: &Page, text: &str, baselines: [&Option<Arc<Baseline>>; 2]
     [0, 1].map(|at| is_noticed[at] || baselines[at].as_deref().is_some_and(is_new))
 }
 
-/// The site itself shows the text, or has just shown it. That a field still holds it is no news.
+/// Whether the site itself shows the text, or has just shown it. Text that a field still holds does not count.
 async fn is_said(page: &Page, text: &str) -> bool {
     let in_dialog = page.dialog().map(|dialog| dialog.message);
     page.flashed().iter().chain(&in_dialog).any(|own| affirms(own, text))

@@ -4,7 +4,8 @@ mod find;
 mod page;
 
 use tokio::time::Instant;
-use wend_browser::{Element, LinkInfo, Obstacle, Op};
+use wend_browser::Error::{Blocked, NotFound};
+use wend_browser::{Element, LinkInfo, Obstacle};
 use wend_core::matching::Purpose;
 use wend_core::report::Failure;
 use wend_core::table::{Change, Collector, Incomplete, PageMark, Reach, Since, Table, TableView};
@@ -12,6 +13,7 @@ use wend_core::target::Target;
 use wend_core::text::count;
 
 use super::Pipeline;
+use super::pointer::left_click;
 use crate::error::{Error, Result};
 
 /// A `collect` in progress.
@@ -66,11 +68,11 @@ impl Pipeline<'_> {
             None => (if one_page { Reach::ThisPage } else { Reach::Unpaged }, String::new()),
         };
         let rows = collection.rows.finish(&view, reach)?;
-        self.trace.note = Some(format!("{}{paging}", count(rows.len(), "row")));
+        self.log.note = Some(format!("{}{paging}", count(rows.len(), "row")));
         Ok(Table::new(&collection.headers.unwrap_or_default(), &rows))
     }
 
-    /// Reads each later page, and leaves the last one in `view`. Says how the pages ended, for the line of progress.
+    /// Reads each later page, and leaves the last in `view`. Returns how the pages ended, for the line of progress.
     async fn follow(
         &mut self,
         collection: &mut Collection<'_>,
@@ -107,7 +109,7 @@ impl Pipeline<'_> {
             return Ok(pager);
         }
         match self.page.locate(target, Purpose::Click).await {
-            Err(wend_browser::Error::NotFound { .. }) => Ok(Pager::Gone),
+            Err(NotFound { .. }) => Ok(Pager::Gone),
             // On their last page, many pagers turn the link into plain text.
             Ok(control) if matches!(control.label.role.as_str(), "text" | "heading") => Ok(Pager::Gone),
             control => self.check_pager(control?, false).await,
@@ -120,14 +122,9 @@ impl Pipeline<'_> {
         if link.disabled {
             return Ok(Pager::Disabled);
         }
-        let click = Op::Click { element: control.clone(), button: Default::default(), count: 1, at: None };
-        match self.page.prepare(click).await {
-            Err(wend_browser::Error::Blocked { obstacle, .. }) if matches!(*obstacle, Obstacle::Disabled) => {
-                Ok(Pager::Disabled)
-            }
-            Err(wend_browser::Error::Blocked { obstacle, .. }) if matches!(*obstacle, Obstacle::Hidden) => {
-                Ok(Pager::Gone)
-            }
+        match self.page.prepare(left_click(&control)).await {
+            Err(Blocked { obstacle, .. }) if matches!(*obstacle, Obstacle::Disabled) => Ok(Pager::Disabled),
+            Err(Blocked { obstacle, .. }) if matches!(*obstacle, Obstacle::Hidden) => Ok(Pager::Gone),
             Err(error) if strictly => Err(error.into()),
             _ => Ok(Pager::Usable(Box::new(control), link)),
         }

@@ -15,7 +15,7 @@ pub enum Consent<A> {
     Given(Permit<A>),
     /// A person has lifted the refusal. That took time, so the action must be prepared and checked anew.
     Lifted,
-    /// A person has done it themselves.
+    /// A person has passed the bot check themselves.
     Solved,
 }
 
@@ -48,13 +48,19 @@ impl Pipeline<'_> {
         }
     }
 
-    /// For an action that does not go stale while a person is asked.
+    /// Gets a permit for an action that does not go stale while a person is asked.
     pub(super) async fn permit<A: Checkable + Clone>(&mut self, action: A) -> Result<Permit<A>> {
         loop {
             if let Consent::Given(permit) = self.consent(action.clone()).await? {
                 return Ok(permit);
             }
         }
+    }
+
+    /// Runs only the policy check, for work that sends nothing to the page.
+    pub async fn check_only(mut self, facts: Facts) -> Result<()> {
+        let _end = StepEnd(self.page);
+        self.permit(facts).await.map(drop)
     }
 
     /// Waits for the page, and puts to a person each request that the gate holds meanwhile.
@@ -76,7 +82,7 @@ impl Pipeline<'_> {
     }
 
     async fn ask(&mut self, refusal: &Refusal) -> Option<Answer> {
-        if self.trace.checks.iter().filter(|check| check.answer.is_some()).count() >= MAX_QUESTIONS {
+        if self.log.checks.iter().filter(|check| check.answer.is_some()).count() >= MAX_QUESTIONS {
             return None;
         }
         let mut shown = refusal.clone();
@@ -89,18 +95,7 @@ impl Pipeline<'_> {
     }
 
     fn record(&mut self, facts: Facts, refusal: Option<Refusal>, answer: Option<Answer>) {
-        self.trace.add_decisions(self.page);
-        self.trace.checks.push(Check { facts, refusal, answer });
-    }
-}
-
-impl super::Trace {
-    /// Adds what the gate and the proxy have decided meanwhile.
-    pub fn add_decisions(&mut self, page: &Page) {
-        for (facts, refusal) in page.context().take_decisions() {
-            if !self.checks.iter().any(|check| check.facts == facts && check.refusal == refusal) {
-                self.checks.push(Check { facts, refusal, answer: None });
-            }
-        }
+        self.log.add_decisions(self.page);
+        self.log.checks.push(Check { facts, refusal, answer });
     }
 }

@@ -6,7 +6,7 @@ use wend_core::evidence::input::InputIntent;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::policy::Facts;
 use wend_core::report::{InputKind, Proof, StepReport};
-use wend_core::target::{Description, Target};
+use wend_core::target::Target;
 use wend_core::verb::{Condition, Verb};
 
 use super::Pipeline;
@@ -42,18 +42,16 @@ impl Pipeline<'_> {
     }
 
     /// A flow gives no more input, and expects nothing more, once a write has turned out to be rejected or lost.
-    pub(super) async fn halt_on_bad_news(&mut self) -> Result<()> {
-        if self.trace.evidence.is_none() || !self.page.context().writes().ledger(Ledger::has_unreported_problem) {
+    pub(super) async fn halt_on_failed_write(&mut self) -> Result<()> {
+        if self.log.evidence.is_none() || !self.ledger(Ledger::has_unreported_problem) {
             return Ok(());
         }
         self.page.await_pending(Before::Verdict, self.options.site_timeout).await?;
         let late = StepReport { writes: self.page.context().writes().report(false), ..StepReport::default() };
-        self.trace.late_writes.extend(late.writes.iter().cloned());
-        let problem = self.trace.evidence.as_mut().and_then(|evidence| {
-            evidence.add(&late);
-            evidence.verdict().problem
-        });
-        problem.map_or(Ok(()), |problem| Err(Error::of_problem(&problem, None)))
+        self.log.late_writes.extend(late.writes.iter().cloned());
+        let Some(evidence) = &mut self.log.evidence else { return Ok(()) };
+        evidence.add(&late);
+        evidence.verdict().problem.map_or(Ok(()), |problem| Err(Error::of_problem(&problem, None)))
     }
 
     /// Waits for all that the page's content depends on. It is an error if some of that has failed or has not come.
@@ -64,36 +62,35 @@ impl Pipeline<'_> {
     /// Enters the step's input in the ledger of writes, just before its first op is committed.
     pub(super) async fn begin_input(&mut self, facts: &Facts) {
         let Some(step) = self.step else { return };
-        let Some(intention) = InputIntent::of(&step.verb, facts) else {
+        let Some(intent) = InputIntent::of(&step.verb, facts) else {
             // The answer to a dialog goes on with the input that opened it.
             if matches!(step.verb, Verb::Dialog { .. }) {
-                self.trace.input = Some((self.page.context().writes().ledger(Ledger::input), InputKind::Browse));
+                self.log.input = Some((self.ledger(Ledger::input), InputKind::Browse));
             }
             return;
         };
-        let kind = intention.kind;
-        if let Some(baselines) = &mut self.trace.baselines {
-            baselines
-                .advance(self.page, self.options.baseline.filter(|_| kind != InputKind::Navigate || step.write))
-                .await;
+        let kind = intent.kind;
+        if let Some(baselines) = &mut self.log.baselines {
+            let selectors = self.options.baseline.filter(|_| kind != InputKind::Navigate || step.write);
+            baselines.advance(self.page, selectors).await;
         }
-        self.trace.input =
-            Some((self.page.context().writes().begin_input(intention, step.write, self.options.site_timeout), kind));
+        let number = self.page.context().writes().begin_input(intent, step.write, self.options.site_timeout);
+        self.log.input = Some((number, kind));
     }
 
     /// A target that was not on the page before the latest write shows that the write has worked.
     pub(super) fn note_target(&mut self, target: &Target) {
-        let Some(baselines) = self.trace.baselines.as_mut().filter(|_| self.trace.input.is_none()) else { return };
+        let Some(baselines) = self.log.baselines.as_mut().filter(|_| self.log.input.is_none()) else { return };
         let inputs = match self.step.map(|step| &step.verb) {
             Some(Verb::Read { .. } | Verb::Download { .. }) => baselines.proof_by_read(self.page, target),
             _ => baselines.proof_by_target(self.page, target),
         };
-        self.trace.proofs.extend(inputs.map(Proof::Fresh));
+        self.log.proofs.extend(inputs.map(Proof::Fresh));
     }
 
-    /// Notes what a condition that has just come true proves, and says whether it proves anything.
+    /// Records what a condition that has just come true proves, and returns whether it proves anything.
     pub(super) async fn note_condition(&mut self, condition: &Condition) -> bool {
-        let proof = match (condition, &mut self.trace.baselines) {
+        let proof = match (condition, &mut self.log.baselines) {
             (Condition::Sent, _) => Some(Proof::Sent),
             (Condition::Rejection(_), _) => {
                 self.page.context().writes().note_unsent_form();
@@ -102,21 +99,20 @@ impl Pipeline<'_> {
             (_, Some(baselines)) => baselines.proof_by(self.page, condition).await.map(Proof::Fresh),
             (_, None) => None,
         };
-        proof.map(|proof| self.trace.proofs.push(proof)).is_some()
+        proof.map(|proof| self.log.proofs.push(proof)).is_some()
     }
 
     /// Notes what an action that has succeeded proves.
     pub(super) fn note_success(&mut self, verb: &Verb) {
-        self.trace.has_read = waits_before(verb) == Some(Before::Read);
+        self.log.has_read = waits_before(verb) == Some(Before::Read);
         // The rows or the file are what the step's own requests were for.
-        if let (true, Some((input, _))) = (self.trace.has_read, self.trace.input) {
-            self.trace.proofs.push(Proof::Fresh(input..=input));
+        if let (true, Some((input, _))) = (self.log.has_read, self.log.input) {
+            self.log.proofs.push(Proof::Fresh(input..=input));
         }
         if let Verb::Collect { table: Some(name), .. } = verb
-            && let Some(baselines) = self.trace.baselines.as_mut().filter(|_| self.trace.input.is_none())
+            && let Some(baselines) = self.log.baselines.as_mut().filter(|_| self.log.input.is_none())
         {
-            let table = Target::Described(Description::named(name));
-            self.trace.proofs.extend(baselines.proof_by_read(self.page, &table).map(Proof::Fresh));
+            self.log.proofs.extend(baselines.proof_by_read(self.page, &Target::named(name)).map(Proof::Fresh));
         }
     }
 }

@@ -5,25 +5,26 @@ mod substitute;
 use std::path::PathBuf;
 
 use tokio::io::AsyncReadExt;
-use wend_browser::{Element, Files, Kind, Op, PdfOptions, Scope};
+use wend_browser::{Element, Files, Kind, Op, PdfOptions, Scope, Settled};
 use wend_core::matching::Purpose;
 use wend_core::policy::Facts;
 use wend_core::report::Failure;
 use wend_core::target::Target;
+use wend_core::text::quoted_list;
 
 use self::substitute::{MAX_PAGE_BYTES, Wanted, substitute};
-use super::Pipeline;
+use super::{Pipeline, if_reachable};
 use crate::error::{Error, Result};
-use crate::files::{self, Place};
+use crate::files::{self, ResolvedFile};
 use crate::folder::{write_atomically, written_path};
 use crate::output::Output;
 
 impl<'a> Pipeline<'a> {
     fn path(&self, written: &str) -> PathBuf {
-        written_path(self.options.base.unwrap_or(self.folders.output), written)
+        written_path(self.options.base.unwrap_or(&self.folders.output), written)
     }
 
-    /// The files are uploaded to `element`, if there is one.
+    /// Checks the paths with the policy: as an upload if there is an `element`, and otherwise as file access.
     async fn permit_paths(&mut self, paths: Vec<PathBuf>, element: Option<&Element>) -> Result<Vec<PathBuf>> {
         let url = self.page.frame_url(element);
         let facts = if element.is_some() { Facts::Upload { url, paths } } else { Facts::Files { url, paths } };
@@ -49,10 +50,8 @@ impl<'a> Pipeline<'a> {
         } else if label.role == "dropzone" {
             (Files::DropZone(element.clone()), true)
         } else {
-            self.click_on(&element)
-                .await?
-                .chooser
-                .map_or((Files::DropZone(element.clone()), true), |several| (Files::Chooser, several))
+            let chooser = self.click_on(&element).await?.chooser;
+            chooser.map_or((Files::DropZone(element.clone()), true), |several| (Files::Chooser, several))
         };
         if paths.len() > 1 && !takes_several {
             return Err(Error::failed(format!("{label} takes one file at a time")));
@@ -69,27 +68,34 @@ impl<'a> Pipeline<'a> {
         }
     }
 
+    async fn confirm_upload(&self, element: &Element, paths: &[PathBuf], settled: &Settled) -> Result<()> {
+        if settled.arrived || (settled.sent && settled.failed_status.is_none()) {
+            return Ok(());
+        }
+        let names: Vec<_> = paths.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into())).collect();
+        if if_reachable(element.kept_upload(&names).await)? != Some(false) {
+            return Ok(());
+        }
+        Err(Error::failed(format!(
+            "{} did not keep {}, and the page has not read, listed or sent it. It may want another type or size",
+            element.label,
+            quoted_list(&names, 5)
+        )))
+    }
+
     pub(super) async fn download(&mut self, target: &Target) -> Result<PathBuf> {
         let element = self.resolve(target, Purpose::Click).await?;
         let link = element.describe_link().await?;
         self.click_on(&element).await?;
         let path = self.page.context().expect_download(self.timeout()).await?;
-        let path =
-            path.ok_or_else(|| Error::failed(format!("{} was clicked, and no file came of it", element.label)))?;
+        let label = &element.label;
+        let path = path.ok_or_else(|| Error::failed(format!("{label} was clicked, and no file came of it")))?;
         let mut start = Vec::new();
         let read = async { tokio::fs::File::open(&path).await?.take(MAX_PAGE_BYTES).read_to_end(&mut start).await };
         read.await.map_err(|error| Error::io("read", &path, &error))?;
-        match substitute(Wanted::of(&link, &element.label.name, &path), &start) {
-            Some(what) => Err(Error::new(
-                Failure::IncompleteRead,
-                format!(
-                    "{} gave {what} in the place of the file. What came is saved as {}",
-                    element.label,
-                    path.display()
-                ),
-            )),
-            None => Ok(path),
-        }
+        let Some(what) = substitute(Wanted::of(&link, &label.name, &path), &start) else { return Ok(path) };
+        let message = format!("{label} gave {what} in the place of the file. What came is saved as {}", path.display());
+        Err(Error::new(Failure::IncompleteRead, message))
     }
 
     pub(super) async fn screenshot(&mut self, written: &str) -> Result<PathBuf> {
@@ -101,11 +107,11 @@ impl<'a> Pipeline<'a> {
         self.folders.managed.ok_or_else(|| Error::failed("the session has no managed folder"))
     }
 
-    /// Returns the managed folder and the place of `name`, once the policy has allowed that.
-    pub(super) async fn permit_file(&mut self, name: &str) -> Result<(&'a files::Files, Place)> {
+    /// Returns the managed folder and the file `name`, once the policy has allowed its path.
+    pub(super) async fn permit_file(&mut self, name: &str) -> Result<(&'a files::Files, ResolvedFile)> {
         let files = self.managed()?;
-        let place = files.place(name)?;
-        self.permit_paths(vec![place.path().into()], None).await.map(|_| (files, place))
+        let file = files.resolve(name)?;
+        self.permit_paths(vec![file.path().into()], None).await.map(|_| (files, file))
     }
 
     /// Without a name, the PDF is named after the page's title. It never replaces a file.
@@ -121,14 +127,14 @@ impl<'a> Pipeline<'a> {
                 files::pdf_name(&self.page.context().vault().redact(&title.unwrap_or_default()))
             }
         };
-        let place = self.managed()?.place(&name)?;
-        let path = self.permit_paths(vec![files::unused(place.path())], None).await?.remove(0);
+        let file = self.managed()?.resolve(&name)?;
+        let path = self.permit_paths(vec![files::unused(file.path())], None).await?.remove(0);
         write_atomically(&path, &self.page.pdf(options).await?)?;
-        Ok(Output::Saved { path, correction: place.correction() })
+        Ok(Output::Saved { path, correction: file.correction() })
     }
 }
 
-/// So that a screenshot can replace nothing but another picture.
+/// Adds `.png` if it is missing, so that a screenshot can replace only another picture.
 pub fn with_png_ending(path: &str) -> String {
     if path.to_lowercase().ends_with(".png") { path.into() } else { format!("{path}.png") }
 }

@@ -1,13 +1,15 @@
 //! Setting a control of any kind to a value, and reading that back.
 
-use wend_browser::{Element, FieldInfo, Kind, Op, Settled, TextReceipt, Typing};
+use wend_browser::{Element, FieldInfo, Kind, Obstacle, Op, Settled, TextReceipt, Typing};
+use wend_core::declaration::Class;
 use wend_core::flow::FieldKind;
 use wend_core::keys::Chord;
 use wend_core::matching::Purpose;
-use wend_core::report::{Failure, Notice};
+use wend_core::report::Failure;
 use wend_core::target::Target;
 use wend_core::text::{Quoted, clip, count, fold, quoted_list};
 use wend_core::value::{boolean, holds, native};
+use wend_core::verb::Verb;
 
 use super::{Pipeline, if_reachable};
 use crate::error::{Error, Result};
@@ -17,7 +19,7 @@ const MAX_VALUE_BYTES: usize = 4 << 20;
 const MAX_KEYED: usize = 300;
 const MAX_SLIDER_STEPS: f64 = 5000.0;
 
-fn shown(text: &str) -> String {
+pub(super) fn shown(text: &str) -> String {
     Quoted(&clip(text, 200)).to_string()
 }
 
@@ -33,18 +35,16 @@ impl Pipeline<'_> {
 
     pub(super) async fn fill(&mut self, target: &Target, value: &str, append: bool) -> Result<()> {
         if value.len() > MAX_VALUE_BYTES {
-            return Err(Error::input(format!(
-                "the value is larger than {} MB. Upload it as a file",
-                MAX_VALUE_BYTES >> 20
-            )));
+            let megabytes = MAX_VALUE_BYTES >> 20;
+            return Err(Error::input(format!("the value is larger than {megabytes} MB. Upload it as a file")));
         }
         let element = self.resolve(target, Purpose::Fill).await?;
         let (field, info) = self.field(element).await?;
         if let Some(secret) = self.reveal(value)? {
-            let result = self.confide(&field, &info, secret, append).await;
+            let result = self.type_secret(&field, &info, secret, append).await;
             return self.note_set(&field, None, result);
         }
-        self.trace.is_public = !info.secret;
+        self.log.is_public = !info.secret;
         if info.secret || info.kind != Kind::Text {
             self.note_field(if info.secret { FieldKind::Password } else { FieldKind::Plain });
         }
@@ -97,12 +97,10 @@ impl Pipeline<'_> {
         }
         self.click_on(field).await?;
         if if_reachable(field.inspect().await)?.is_some_and(|after| after.checked != Some(checked)) {
-            return Err(Error::failed(format!(
-                "{label} was clicked, and the page left it {}",
-                if checked { "unchecked" } else { "checked" }
-            )));
+            let state = if checked { "unchecked" } else { "checked" };
+            return Err(Error::failed(format!("{label} was clicked, and the page left it {state}")));
         }
-        self.trace.set.extend(label.reference);
+        self.log.set.extend(label.reference);
         Ok(())
     }
 
@@ -116,12 +114,12 @@ impl Pipeline<'_> {
     /// Sends the text once. A second way of typing is tried only if the page made no use of the first.
     async fn type_text(&mut self, field: &Element, mut info: FieldInfo, value: &str, append: bool) -> Result<()> {
         let label = &field.label;
-        let text = fitting(field, &info, value, append)?;
+        let text = text_to_type(field, &info, value, append)?;
         let wanted = if append { format!("{}{text}", info.value) } else { text.clone() };
-        self.trace.is_unheard = !info.heard;
-        let mut ways = ways_to_type(&info, &text, append).into_iter();
+        self.log.has_no_listeners = !info.heard;
+        let mut methods = typing_methods(&info, &text, append).into_iter();
         let (mut held, mut is_used) = (String::new(), false);
-        while let Some(how) = ways.next().filter(|_| !is_used) {
+        while let Some(how) = methods.next().filter(|_| !is_used) {
             let op = Op::Type { element: field.clone(), info: Box::new(info.clone()), text: text.clone(), append, how };
             let (_, settled) = self.execute(op).await?;
             self.check_neighbours(field, &info).await?;
@@ -131,7 +129,7 @@ impl Pipeline<'_> {
             };
             held = self.content(field, &after, &wanted).await?;
             if has_taken(&after, &held, &wanted, append) {
-                self.trace.set.extend(label.reference.filter(|_| held == wanted));
+                self.log.set.extend(label.reference.filter(|_| held == wanted));
                 return Ok(());
             }
             if settled.missed() {
@@ -139,9 +137,9 @@ impl Pipeline<'_> {
             }
             let receipt = field.text_receipt().await?;
             if held.is_empty() && (receipt.proxy || after.kind == Kind::Editor) && settled.failed_status.is_none() {
-                let remark =
-                    format!("{label} passes its text on, so the value could not be read back. It was sent once");
-                self.page.context().notify(Notice::Remark(remark));
+                self.remark(format!(
+                    "{label} passes its text on, so the value could not be read back. It was sent once"
+                ));
                 return Ok(());
             }
             is_used = may_have_used(&text, &info.value, &held, receipt, &settled);
@@ -153,6 +151,20 @@ impl Pipeline<'_> {
             true => format!("{label} did not keep the value{advice}"),
             false => format!("{label} did not take {}, and holds {}{advice}", shown(&text), shown(&held)),
         }))
+    }
+
+    /// Adds a remark if the field has gone. That is no error, since a row that is ticked off may leave its list.
+    pub(super) async fn mention_if_gone(&self, verb: &Verb) {
+        let sets = verb.class() == Class::SetField;
+        let Some((_, label)) = self.log.found.first().filter(|_| sets) else { return };
+        let is_read_back = !self.log.set.is_empty() && !["checkbox", "radio", "switch"].contains(&&*label.role);
+        let Some(reference) = label.reference.filter(|_| !is_read_back) else { return };
+        if let Err(wend_browser::Error::Blocked { obstacle, .. }) =
+            self.page.locate(&Target::Ref(reference), Purpose::Point).await
+            && matches!(*obstacle, Obstacle::Gone)
+        {
+            self.remark(format!("{label} has gone, so its value could not be read back"));
+        }
     }
 
     /// Fails if typing into one block of an editor has cost the page other blocks.
@@ -203,17 +215,12 @@ impl Pipeline<'_> {
             return Err(Error::failed(format!("{label} cannot hold {}. {advice}", shown(value))));
         }
         self.execute(Op::SetNative { element: field.clone(), value: wanted.clone() }).await?;
-        match if_reachable(field.inspect().await)? {
-            Some(after) if after.value != nearest => Err(Error::failed(format!(
-                "{label} did not keep {}, and holds {}",
-                shown(&wanted),
-                shown(&after.value)
-            ))),
-            _ => {
-                self.trace.set.extend(label.reference.filter(|_| nearest == value));
-                Ok(())
-            }
+        if let Some(after) = if_reachable(field.inspect().await)?.filter(|after| after.value != nearest) {
+            let held = shown(&after.value);
+            return Err(Error::failed(format!("{label} did not keep {}, and holds {held}", shown(&wanted))));
         }
+        self.log.set.extend(label.reference.filter(|_| nearest == value));
+        Ok(())
     }
 
     /// Moves an ARIA slider with the arrow keys. The first press shows how large its steps are.
@@ -249,7 +256,7 @@ impl Pipeline<'_> {
 }
 
 /// The text to type, or why the field cannot take it. This is known before anything is typed.
-fn fitting(field: &Element, info: &FieldInfo, value: &str, append: bool) -> Result<String> {
+fn text_to_type(field: &Element, info: &FieldInfo, value: &str, append: bool) -> Result<String> {
     let label = &field.label;
     if info.input_type == "number" {
         return native("number", value).map_err(|problem| Error::failed(format!("{label}: {problem}")));
@@ -258,19 +265,17 @@ fn fitting(field: &Element, info: &FieldInfo, value: &str, append: bool) -> Resu
     let text = if is_code { value.replace([' ', '-'], "") } else { value.replace("\r\n", "\n") };
     let room = if is_code { Some(info.boxes.len()) } else { info.max_length };
     let length = text.encode_utf16().count() + if append { info.value.encode_utf16().count() } else { 0 };
-    match room.filter(|&room| length > room) {
-        Some(room) => Err(Error::failed(format!(
-            "{label} takes at most {}, and the value has {length}",
-            count(room, "character")
-        ))),
-        None => Ok(text),
+    if let Some(room) = room.filter(|&room| length > room) {
+        let room = count(room, "character");
+        return Err(Error::failed(format!("{label} takes at most {room}, and the value has {length}")));
     }
+    Ok(text)
 }
 
-/// The cheapest way that the page is likely to understand, then the one for pages that it did not suit.
-fn ways_to_type(info: &FieldInfo, text: &str, append: bool) -> Vec<Typing> {
+/// The methods to try in order: the cheapest that the page is likely to accept, then a fallback.
+fn typing_methods(info: &FieldInfo, text: &str, append: bool) -> Vec<Typing> {
     let is_short = text.chars().count() <= MAX_KEYED;
-    let mut ways = match info.kind {
+    let mut methods = match info.kind {
         // A terminal may take a paste and give no sign of that. It takes a line break only in a paste, though.
         Kind::Editor if info.terminal && !text.contains('\n') => vec![Typing::Insert],
         Kind::Editor => vec![Typing::Paste],
@@ -281,9 +286,9 @@ fn ways_to_type(info: &FieldInfo, text: &str, append: bool) -> Vec<Typing> {
         _ => vec![Typing::Insert, Typing::Keys],
     };
     if append {
-        ways.truncate(1);
+        methods.truncate(1);
     }
-    ways
+    methods
 }
 
 /// Whether the page may have made use of a text that its field does not hold, and would do so again. It has not if

@@ -31,7 +31,7 @@ impl Pipeline<'_> {
             request.body = if method == asked { call.body.clone().into() } else { Vec::new() };
             (request.timeout, request.max_bytes) = (deadline - tokio::time::Instant::now(), MAX_ANSWER_BYTES);
             let permit = self.permit(request).await?;
-            (self.acted, self.trace.sent) = (true, true);
+            (self.acted, self.log.sent) = (true, true);
             let answer = self.page.context().requests().fetch(permit).await?;
             let Some(next) = answer.location else {
                 let body = self.page.context().vault().redact(&String::from_utf8_lossy(&answer.body)).into_owned();

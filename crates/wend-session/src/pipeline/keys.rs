@@ -9,18 +9,18 @@ use crate::error::{Error, Result};
 
 const MAX_TYPED_KEYS: usize = 10_000;
 /// How often in a row the focus may move away between the check and the key.
-const MAX_SLIPS: usize = 5;
+const MAX_FOCUS_LOSSES: usize = 5;
 
 impl Pipeline<'_> {
     pub(super) async fn press(&mut self, mut chords: Vec<Chord>) -> Result<()> {
-        self.trace.is_open_ended = true;
-        let mut slips = 0;
+        self.log.is_open_ended = true;
+        let mut focus_losses = 0;
         while !chords.is_empty() && self.page.dialog().is_none() {
             let (sent, settled) = self.execute(Op::Press { element: None, chords: chords.clone() }).await?;
             self.mention_chooser(&settled);
             let sent = sent.as_u64().map_or(chords.len(), |sent| sent as usize) - usize::from(settled.missed());
-            slips = if sent == 0 { slips + 1 } else { 0 };
-            if slips == MAX_SLIPS {
+            focus_losses = if sent == 0 { focus_losses + 1 } else { 0 };
+            if focus_losses == MAX_FOCUS_LOSSES {
                 return Err(Error::failed(
                     "the page keeps moving the focus, so the keys were stopped. Fill the field instead",
                 ));
@@ -48,9 +48,9 @@ impl Pipeline<'_> {
             };
             let field =
                 self.page.focused().await?.ok_or_else(|| Error::failed("no field has the focus. Fill one instead"))?;
-            self.confide(&field, &field.inspect().await?, secret, true).await?;
+            self.type_secret(&field, &field.inspect().await?, secret, true).await?;
         }
-        self.trace.is_public = true;
+        self.log.is_public = true;
         Ok(())
     }
 }

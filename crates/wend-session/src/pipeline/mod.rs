@@ -11,28 +11,27 @@ mod files;
 mod fill;
 mod http;
 mod keys;
+mod lock;
 mod pointer;
 mod read;
-mod readback;
-mod recall;
 mod route;
 mod search;
 mod secrets;
 mod select;
 mod set_fields;
 mod tabs;
-mod verify;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use baseline::Baselines;
 pub use expect::page_shows;
 pub use files::with_png_ending;
-pub use route::{Routing, Sight};
+pub use route::{Routing, Vision};
 use serde_json::Value;
 use tokio::time::Instant;
 use wend_browser::{Before, Op, Page, PdfOptions, Settled};
+use wend_core::evidence::ledger::Ledger;
 use wend_core::fingerprint::Fingerprint;
 use wend_core::flow::{FieldKind, Line};
 use wend_core::matching::Purpose;
@@ -47,11 +46,11 @@ use wend_core::verdict::Evidence;
 use self::consent::{Consent, StepEnd};
 use crate::address;
 use crate::error::{Error, Result};
-use crate::files::{Files, Writing};
+use crate::files::{Files, WriteOptions};
 use crate::locator::{LocatorDetail, ResolvedTarget};
 use crate::output::Output;
 use crate::question::Questions;
-use crate::trajectory::{Check, Route};
+use crate::trajectory::{Check, Route, Verification};
 
 /// How one step is to run.
 #[derive(Clone, Copy, Default)]
@@ -76,27 +75,27 @@ pub struct StepOptions<'a> {
     pub known: &'a [(Target, Fingerprint)],
 }
 
-/// What the pipeline learns about a step on its way, whether or not it succeeds.
+/// What the pipeline records about a step as it runs, whether or not the step succeeds.
 #[derive(Default)]
-pub struct Trace {
+pub struct StepLog {
     pub routes: Vec<Route>,
     pub checks: Vec<Check>,
     /// What each target turned out to be.
     pub found: Vec<(Target, Label)>,
     pub locators: LocatorDetail,
-    /// The same, as a flow would name it.
+    /// The targets as a flow would name them.
     pub resolved: Vec<ResolvedTarget>,
-    /// What has been looked for in a screenshot, and where it was.
-    pub sighted: Vec<(String, Option<(f64, f64)>)>,
+    /// The descriptions that were looked for in a screenshot, and where each was found.
+    pub vision_results: Vec<(String, Option<(f64, f64)>)>,
     /// Some input was sent.
     pub acted: bool,
     /// The step's entry in the ledger of writes.
     pub input: Option<(InputNumber, InputKind)>,
     pub has_read: bool,
     pub proofs: Vec<Proof>,
-    /// Those of the flow that the step belongs to, if that is to be confirmed.
+    /// The baselines of the step's flow, if that flow must confirm its writes.
     pub baselines: Option<Baselines>,
-    /// What its flow has shown so far, unless the flow expects a rejection here.
+    /// The evidence of the step's flow so far. `None` if the flow expects a rejection here.
     pub evidence: Option<Evidence>,
     /// Earlier steps' writes, whose fate has been reported on the way.
     pub late_writes: Vec<Write>,
@@ -108,18 +107,18 @@ pub struct Trace {
     pub field: Option<FieldKind>,
     /// Nothing is read back, so only a change shows that the step had an effect.
     pub is_open_ended: bool,
-    /// It set a field that nothing in the page listens to.
-    pub is_unheard: bool,
+    /// The step set a field that has no event listeners.
+    pub has_no_listeners: bool,
     pub tab_title: Option<String>,
     pub sent: bool,
     /// The page may look different, whether or not a snapshot shows that.
     pub may_look_different: bool,
     pub set: Vec<Ref>,
-    /// For the line of progress.
+    /// A note for the line of progress.
     pub note: Option<String>,
 }
 
-impl Trace {
+impl StepLog {
     /// The step in the words of a flow, without a text that may be a password.
     pub fn describe(&self, step: &Step, binds: Option<&str>) -> String {
         let mut step = step.clone();
@@ -132,21 +131,46 @@ impl Trace {
         }
         Line::new(step, binds.map(Into::into)).to_string()
     }
+
+    /// The checks that were made, in order. There are none if no input reached the page.
+    pub fn verifications(&self, step: &Step, had_effect: bool) -> Vec<Verification> {
+        let built_in = |passed| step.verb.declaration().check.map(|check| Verification { check: check.into(), passed });
+        match self.expectations_met {
+            None => built_in(false).filter(|_| self.acted).into_iter().collect(),
+            Some(_) if step.expect.is_empty() => built_in(had_effect).into_iter().collect(),
+            Some(met) => (step.expect.iter().enumerate().take(met + 1))
+                .map(|(at, condition)| Verification { check: format!("expect {condition}"), passed: at < met })
+                .collect(),
+        }
+    }
+
+    /// Adds the decisions that the gate and the proxy have made meanwhile.
+    pub fn add_decisions(&mut self, page: &Page) {
+        for (facts, refusal) in page.context().take_decisions() {
+            if !self.checks.iter().any(|check| check.facts == facts && check.refusal == refusal) {
+                self.checks.push(Check { facts, refusal, answer: None });
+            }
+        }
+    }
+
+    fn has_confidential_input(&self) -> bool {
+        self.checks.iter().any(|check| matches!(&check.facts, Facts::Input(input) if input.is_confidential()))
+    }
 }
 
 pub(crate) struct Folders<'a> {
     /// Where relative paths start, unless the step's options say otherwise.
-    pub output: &'a Path,
+    pub output: PathBuf,
     pub managed: Option<&'a Files>,
 }
 
 pub(crate) struct Pipeline<'a> {
     page: &'a Page,
-    /// `None` for a check alone.
+    /// `None` when only the policy check runs.
     step: Option<&'a Step>,
     options: StepOptions<'a>,
     folders: Folders<'a>,
-    trace: &'a mut Trace,
+    log: &'a mut StepLog,
     questions: &'a mut Questions,
     /// When to stop waiting for a target, or for what is in its way.
     deadline: Instant,
@@ -163,7 +187,7 @@ impl<'a> Pipeline<'a> {
         page: &'a Page,
         options: StepOptions<'a>,
         folders: Folders<'a>,
-        trace: &'a mut Trace,
+        log: &'a mut StepLog,
         questions: &'a mut Questions,
     ) -> Self {
         Self {
@@ -171,7 +195,7 @@ impl<'a> Pipeline<'a> {
             step: None,
             options,
             folders,
-            trace,
+            log,
             questions,
             is_solved: false,
             deadline: Instant::now(),
@@ -186,18 +210,17 @@ impl<'a> Pipeline<'a> {
         if let Verb::Open { url, .. } = &step.verb {
             self.page.context().passwords().add_from_address(url);
         }
-        let result = self.carry_out(step).await;
+        let result = self.run_step(step).await;
         self.note_field_of_checks(result.is_ok());
-        if self.trace.acted {
+        if self.log.acted {
             // A write whose page cannot be asked any more is reported as unanswered.
             let _ = self.page.await_pending(Before::Verdict, self.options.site_timeout).await;
         }
         if self.page.context().writes().may_have_used_socket() {
             let _ = self.page.context().writes().announce(&Facts::Write { url: self.page.frame_url(None) }).await;
         }
-        self.trace.add_decisions(self.page);
-        let is_confidential = |check: &Check| matches!(&check.facts, Facts::Input(input) if input.is_confidential());
-        self.trace.is_public &= !self.trace.checks.iter().any(is_confidential);
+        self.log.add_decisions(self.page);
+        self.log.is_public &= !self.log.has_confidential_input();
         let vault = self.page.context().vault();
         match result {
             Ok(output) => Ok(output.redacted(|text| vault.redact_in_place(text))),
@@ -205,7 +228,7 @@ impl<'a> Pipeline<'a> {
         }
     }
 
-    async fn carry_out(&mut self, step: &Step) -> Result<Output> {
+    async fn run_step(&mut self, step: &Step) -> Result<Output> {
         secrets::check_placeholders(&step.verb)?;
         if step.write {
             let url = match &step.verb {
@@ -215,23 +238,20 @@ impl<'a> Pipeline<'a> {
             drop(self.permit(Facts::Write { url }).await?);
         }
         self.await_earlier_work(&step.verb).await?;
-        self.halt_on_bad_news().await?;
+        self.halt_on_failed_write().await?;
         self.options.timeout = step.timeout.unwrap_or(self.options.timeout);
         self.renew_deadline();
         // A ref that has gone will not come back, where a description may match something new.
         let by_ref = step.verb.clone().targets_mut().iter().any(|target| matches!(target, Target::Ref(_)));
+        let is_passive = step.verb.class().is_passive();
         let output = loop {
             // The future of an attempt has room for every kind of action, which is too much for a thread's stack.
             match Box::pin(self.attempt(&step.verb)).await {
-                Err(error)
-                    if !self.acted
-                        && !step.verb.class().is_passive()
-                        && self.is_worth_waiting_out(error.browser(), !by_ref) =>
-                {
+                Err(error) if !self.acted && !is_passive && self.can_retry(error.browser(), !by_ref) => {
                     self.page.changed().await
                 }
                 Err(_) if self.is_solved => {
-                    self.page.context().notify(Notice::Remark("A person has answered the bot check".into()));
+                    self.remark("A person has answered the bot check".into());
                     break Output::Nothing;
                 }
                 result => break result?,
@@ -239,11 +259,11 @@ impl<'a> Pipeline<'a> {
         };
         self.note_success(&step.verb);
         self.mention_if_gone(&step.verb).await;
-        self.trace.expectations_met = Some(0);
+        self.log.expectations_met = Some(0);
         for (at, condition) in step.expect.iter().enumerate() {
             self.renew_deadline();
             self.expect(condition).await?;
-            self.trace.expectations_met = Some(at + 1);
+            self.log.expectations_met = Some(at + 1);
         }
         Ok(output)
     }
@@ -252,24 +272,32 @@ impl<'a> Pipeline<'a> {
         self.options.timeout
     }
 
+    fn ledger<T>(&self, read: impl FnOnce(&Ledger) -> T) -> T {
+        self.page.context().writes().ledger(read)
+    }
+
+    fn remark(&self, text: String) {
+        self.page.context().notify(Notice::Remark(text));
+    }
+
     fn renew_deadline(&mut self) {
         self.deadline = Instant::now() + self.timeout();
     }
 
-    fn is_worth_waiting_out(&self, error: Option<&wend_browser::Error>, even_if_gone: bool) -> bool {
+    fn can_retry(&self, error: Option<&wend_browser::Error>, even_if_gone: bool) -> bool {
         Instant::now() < self.deadline
             && error.is_some_and(|error| error.may_pass() && (even_if_gone || !error.is_gone()))
     }
 
     async fn attempt(&mut self, verb: &Verb) -> Result<Output> {
-        self.trace.routes.clear();
-        self.trace.found.clear();
-        self.trace.resolved.clear();
+        self.log.routes.clear();
+        self.log.found.clear();
+        self.log.resolved.clear();
         match verb {
             Verb::Open { url, new_tab } => self.open(url, *new_tab).await?,
-            Verb::Back => self.travel(Op::GoHistory(-1)).await?,
-            Verb::Forward => self.travel(Op::GoHistory(1)).await?,
-            Verb::Reload => self.travel(Op::Reload).await?,
+            Verb::Back => self.perform(Op::GoHistory(-1)).await?,
+            Verb::Forward => self.perform(Op::GoHistory(1)).await?,
+            Verb::Reload => self.perform(Op::Reload).await?,
             Verb::Click { target, button, count } => self.click(target, *button, *count).await?,
             Verb::Hover { target } => self.hover(target).await?,
             Verb::Drag { from, to } => self.drag(from, to).await?,
@@ -289,7 +317,7 @@ impl<'a> Pipeline<'a> {
             }
             Verb::Type { text } => self.type_keys(text).await?,
             Verb::Upload { target, paths } => self.upload(target, paths).await?,
-            Verb::Dialog { accept, text } => self.answer(*accept, text.clone()).await?,
+            Verb::Dialog { accept, text } => self.answer_dialog(*accept, text.clone()).await?,
             Verb::SwitchTab { tab } => self.switch_tab(tab).await?,
             Verb::CloseTab { tab } => self.close_tab(tab.as_deref()).await?,
             Verb::Expect { condition } => self.expect(condition).await?,
@@ -321,25 +349,28 @@ impl<'a> Pipeline<'a> {
                 return self.save_pdf(file_name.as_deref(), &options).await;
             }
             &Verb::WriteFile { ref file_name, ref content, append, trailing_newline, leading_newline } => {
-                let (files, place) = self.permit_file(file_name).await?;
-                return files
-                    .write(&place, content, Writing { append, leading_newline, trailing_newline })
-                    .await
-                    .map(Output::Text);
+                let (files, file) = self.permit_file(file_name).await?;
+                let options = WriteOptions { append, leading_newline, trailing_newline };
+                return files.write(&file, content, options).await.map(Output::Text);
             }
             Verb::ReplaceFile { file_name, old_str, new_str } => {
-                let (files, place) = self.permit_file(file_name).await?;
-                return files.replace(&place, old_str, new_str).map(Output::Text);
+                let (files, file) = self.permit_file(file_name).await?;
+                return files.replace(&file, old_str, new_str).map(Output::Text);
             }
             Verb::ReadFile { file_name } => {
-                let (files, place) = self.permit_file(file_name).await?;
-                return files.read(&place).await.map(Output::Reading);
+                let (files, file) = self.permit_file(file_name).await?;
+                return files.read(&file).await.map(Output::LongText);
             }
             Verb::Evaluate { script } => {
                 return Ok(Output::Text(self.execute(Op::Evaluate(script.clone())).await?.0.to_string()));
             }
         }
         Ok(Output::Nothing)
+    }
+
+    /// Executes an op whose result is not needed.
+    async fn perform(&mut self, op: Op) -> Result<()> {
+        self.execute(op).await.map(drop)
     }
 
     /// Takes one op from preparation until the page has settled. Pointer input that was stopped before it reached
@@ -350,14 +381,14 @@ impl<'a> Pipeline<'a> {
         }
         loop {
             let prepared = match self.page.prepare(op.clone()).await {
-                Err(error) if self.is_worth_waiting_out(Some(&error), false) => {
+                Err(error) if self.can_retry(Some(&error), false) => {
                     self.page.changed().await;
                     continue;
                 }
                 prepared => prepared?,
             };
             let facts = prepared.facts().clone();
-            let reach = self.check_set_fields(&op, &prepared).await?;
+            let scope = self.check_set_fields(&op, &prepared).await?;
             let permit = match self.consent(prepared).await? {
                 Consent::Given(permit) => permit,
                 Consent::Lifted => continue,
@@ -372,12 +403,12 @@ impl<'a> Pipeline<'a> {
             }
             self.page.context().set_can_ask(self.questions.asker.is_some());
             let acted_before = std::mem::replace(&mut self.acted, true);
-            self.trace.acted = true;
+            self.log.acted = true;
             let value = self.page.commit(permit).await?;
             let settled = self.settle().await?;
-            self.accept_changes(reach, &settled);
-            self.trace.sent |= settled.sent;
-            self.trace.may_look_different |= settled.may_look_different;
+            self.accept_changes(scope, &settled);
+            self.log.sent |= settled.sent;
+            self.log.may_look_different |= settled.may_look_different;
             let (Op::Click { element, .. } | Op::Hover { element, .. } | Op::Drag { from: element, .. }) = &op else {
                 return Ok((value, settled));
             };
@@ -385,7 +416,7 @@ impl<'a> Pipeline<'a> {
             if settled.missed() {
                 self.acted = acted_before;
             }
-            if !self.is_worth_waiting_out(Some(&error), false) {
+            if !self.can_retry(Some(&error), false) {
                 return Err(error.into());
             }
         }

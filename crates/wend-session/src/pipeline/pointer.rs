@@ -10,22 +10,23 @@ use wend_core::verb::Button;
 use super::{Pipeline, if_reachable};
 use crate::error::{Error, Result};
 
+pub(super) fn left_click(element: &Element) -> Op {
+    Op::Click { element: element.clone(), button: Button::Left, count: 1, at: None }
+}
+
 impl Pipeline<'_> {
     pub(super) async fn click(&mut self, target: &Target, button: Button, count: u8) -> Result<()> {
         let element = self.resolve(target, Purpose::Click).await?;
         // The list of a native dropdown is drawn outside the page, where no snapshot could show it.
         if element.label.role == "combobox" && element.info().await?.kind == Kind::Select {
             let options: Vec<_> = element.native_options().await?.into_iter().map(|option| option.label).collect();
-            return Err(Error::failed(format!(
-                "{} needs no click. Select one of: {}",
-                element.label,
-                quoted_list(&options, 30)
-            )));
+            let options = quoted_list(&options, 30);
+            return Err(Error::failed(format!("{} needs no click. Select one of: {options}", element.label)));
         }
         if element.label.role == "link" && !self.acted {
             self.page.await_pending(Before::Leave, self.options.site_timeout).await?;
         }
-        self.trace.is_open_ended = true;
+        self.log.is_open_ended = true;
         let (_, settled) = self.execute(Op::Click { element, button, count, at: self.point_of(target) }).await?;
         self.mention_chooser(&settled);
         Ok(())
@@ -33,18 +34,18 @@ impl Pipeline<'_> {
 
     /// A plain click, as a part of some other step.
     pub(super) async fn click_on(&mut self, element: &Element) -> Result<Settled> {
-        Ok(self.execute(Op::Click { element: element.clone(), button: Button::Left, count: 1, at: None }).await?.1)
+        Ok(self.execute(left_click(element)).await?.1)
     }
 
     pub(super) async fn hover(&mut self, target: &Target) -> Result<()> {
         let element = self.resolve(target, Purpose::Point).await?;
-        self.trace.is_open_ended = true;
-        self.execute(Op::Hover { element, at: self.point_of(target) }).await.map(drop)
+        self.log.is_open_ended = true;
+        self.perform(Op::Hover { element, at: self.point_of(target) }).await
     }
 
     pub(super) async fn drag(&mut self, source: &Target, destination: &Target) -> Result<()> {
-        let (from, to) =
-            (self.resolve(source, Purpose::Point).await?, self.resolve(destination, Purpose::Point).await?);
+        let from = self.resolve(source, Purpose::Point).await?;
+        let to = self.resolve(destination, Purpose::Point).await?;
         let page = self.page;
         let look = async || {
             let content =
@@ -52,15 +53,11 @@ impl Pipeline<'_> {
             wend_browser::Result::Ok((from.position().await?, to.position().await?, content.collect::<Vec<_>>()))
         };
         let before = look().await?;
-        let op = Op::Drag {
-            from: from.clone(),
-            to: to.clone(),
-            points: [self.point_of(source), self.point_of(destination)],
-        };
-        let (_, settled) = self.execute(op).await?;
+        let points = [self.point_of(source), self.point_of(destination)];
+        let (_, settled) = self.execute(Op::Drag { from: from.clone(), to: to.clone(), points }).await?;
         // What is drawn on a canvas cannot be read back.
         let is_taken = settled.sent || [&from, &to].iter().any(|end| end.label.role == "canvas");
-        self.trace.is_open_ended = true;
+        self.log.is_open_ended = true;
         if is_taken || if_reachable(look().await)?.is_none_or(|after| after != before) {
             return Ok(());
         }
@@ -71,10 +68,7 @@ impl Pipeline<'_> {
     }
 
     pub(super) async fn scroll(&mut self, pages: f64, target: Option<&Target>) -> Result<()> {
-        let element = match target {
-            Some(target) => Some(self.resolve(target, Purpose::Point).await?),
-            None => None,
-        };
+        let element = self.resolve_scope(target).await?;
         let (moved, _) = self.execute(Op::Scroll { element, pages }).await?;
         if moved == false {
             self.page.context().notify(Notice::NotScrolled { is_up: pages < 0.0 });

@@ -11,7 +11,7 @@ use wend_core::target::Target;
 use wend_os::isolate::{self, on_thread};
 
 use super::Pipeline;
-use crate::documents::{MAX_FILE_BYTES, pdf, unreadable};
+use crate::documents::{MAX_FILE_BYTES, check_file_size, pdf, unreadable};
 use crate::error::{Error, Result};
 
 const MARKDOWN_TIMEOUT: Duration = Duration::from_secs(60);
@@ -24,10 +24,7 @@ impl Pipeline<'_> {
     }
 
     pub(super) async fn markdown(&mut self, target: Option<&Target>, whole: bool) -> Result<String> {
-        let element = match target {
-            Some(target) => Some(self.resolve(target, Purpose::Point).await?),
-            None => None,
-        };
+        let element = self.resolve_scope(target).await?;
         if element.is_none()
             && let Some(text) = self.document_text().await?
         {
@@ -43,12 +40,12 @@ impl Pipeline<'_> {
             };
             HtmlToMarkdown::builder().options(options).build().convert(&html).ok()
         };
-        // The browser has parsed the page, and this markup is wend's own account of it.
+        // The browser has parsed the page and wend wrote this markup, so a thread is isolation enough.
         let converted = tokio::time::timeout(MARKDOWN_TIMEOUT, on_thread(convert)).await;
-        converted
-            .ok()
-            .and_then(|converted| converted.ok().flatten())
-            .ok_or_else(|| Error::failed("the page cannot be turned into Markdown. Take a full snapshot instead"))
+        let Ok(Ok(Some(markdown))) = converted else {
+            return Err(Error::failed("the page cannot be turned into Markdown. Take a full snapshot instead"));
+        };
+        Ok(markdown)
     }
 
     /// The text of the PDF that the tab shows, or of the file that the browser downloaded in the place of a page. The
@@ -67,10 +64,7 @@ impl Pipeline<'_> {
                 None => Ok(None),
             };
         };
-        if path.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE_BYTES) {
-            let megabytes = MAX_FILE_BYTES >> 20;
-            return Err(Error::failed(format!("{} is larger than {megabytes} MB, and is not read", path.display())));
-        }
+        check_file_size(path.display(), path.metadata().map_or(0, |metadata| metadata.len()))?;
         let bytes = tokio::fs::read(&path).await.map_err(|error| Error::io("read", &path, &error))?;
         if is_pdf(&path) || bytes.starts_with(b"%PDF") {
             return pdf_text(&path.to_string_lossy(), bytes).await.map(Some);

@@ -9,7 +9,7 @@ use wend_core::text::{Quoted, clip};
 
 use super::Pipeline;
 use crate::error::{Error, Result};
-use crate::files::Reading;
+use crate::files::LongText;
 use crate::output::Output;
 
 const MAX_RESULTS: usize = 1000;
@@ -72,7 +72,11 @@ pub fn pattern(written: &str, is_regex: bool, case_sensitive: bool) -> Result<Re
 fn listing(heading: String, lines: Vec<String>, total: usize) -> Output {
     let cut = (total > lines.len()).then(|| format!("(Showing {} of {total})", lines.len()));
     let content = [format!("{heading}:")].into_iter().chain(lines).chain(cut).collect::<Vec<_>>().join("\n");
-    if total == 0 { Output::Text(heading) } else { Output::Reading(Reading { content, summary: heading, image: None }) }
+    if total == 0 {
+        Output::Text(heading)
+    } else {
+        Output::LongText(LongText { content, summary: heading, image: None })
+    }
 }
 
 fn element_line(element: &Markup, with_text: bool) -> String {
@@ -98,18 +102,17 @@ impl Pipeline<'_> {
         max_results: Option<usize>,
     ) -> Result<Output> {
         let page = self.page;
-        let mut nodes = Vec::new();
-        match css_scope {
-            None => nodes = page.observe(Scope::Whole).await?.nodes,
+        let snapshot = match css_scope {
+            None => page.observe(Scope::Whole).await?,
             Some(selector) => {
                 let scopes =
                     page.list_elements(ListElements { selector, attributes: &[], limit: 1, only_shown: true }).await?;
                 let missing = || Error::failed(format!("nothing that is shown matches css_scope {}", Quoted(selector)));
                 let scope = scopes.elements.first().ok_or_else(missing)?;
-                nodes.extend(page.observe(Scope::Within(&scope.element)).await?.nodes);
+                page.observe(Scope::Within(&scope.element)).await?
             }
-        }
-        let joined = JoinedText::of(&nodes);
+        };
+        let joined = JoinedText::of(&snapshot.nodes);
         let reach = context_chars.unwrap_or(150).min(MAX_CONTEXT);
         let mut hits = pattern.find_iter(&joined.text).filter(|hit| !hit.is_empty());
         let shown = hits.by_ref().take(max_results.unwrap_or(25).min(MAX_RESULTS));

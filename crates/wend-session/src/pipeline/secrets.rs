@@ -24,8 +24,8 @@ pub fn check_placeholders(verb: &Verb) -> Result<()> {
 impl Pipeline<'_> {
     /// From here on, no record holds a text that is meant for a password field, whether or not it gets there.
     pub(super) fn note_field(&mut self, kind: FieldKind) {
-        let before = self.trace.field;
-        self.trace.field = before.max(Some(kind));
+        let before = self.log.field;
+        self.log.field = before.max(Some(kind));
         let typed = self.step.and_then(|step| step.verb.typed_text());
         if let Some(text) = typed.filter(|_| kind == FieldKind::Password && before != Some(kind)) {
             // Keys may go on to another field, or press Enter.
@@ -36,7 +36,7 @@ impl Pipeline<'_> {
 
     /// The policy knows a password field by its label too.
     pub(super) fn note_field_of_checks(&mut self, has_succeeded: bool) {
-        let inputs = self.trace.checks.iter().filter_map(|check| match &check.facts {
+        let inputs = self.log.checks.iter().filter_map(|check| match &check.facts {
             Facts::Input(input) => Some(input.is_confidential() && input.control.takes_credential()),
             _ => None,
         });
@@ -53,7 +53,7 @@ impl Pipeline<'_> {
         self.page.context().vault().reveal(text, now).map_err(Error::input)
     }
 
-    pub(super) async fn confide(
+    pub(super) async fn type_secret(
         &mut self,
         field: &Element,
         info: &FieldInfo,
@@ -66,13 +66,13 @@ impl Pipeline<'_> {
         }
         let wanted = format!("{}{}", if append && info.boxes.is_empty() { &info.value } else { "" }, text.expose());
         // The step is recorded with its placeholder.
-        self.trace.is_public = text.only_secrets;
+        self.log.is_public = text.only_secrets;
         self.execute(Op::TypeSecret { element: field.clone(), text, append, keys: info.hears_keys }).await?;
         // A field that submits itself, as the last box of a code does, may be gone by now.
         let Some(after) = if_reachable(field.inspect().await)? else { return Ok(()) };
         let held = if after.boxes.is_empty() { after.value } else { after.boxes.concat() };
         if held == wanted || (after.input_type != "password" && holds(&held, &wanted)) {
-            self.trace.set.extend(label.reference);
+            self.log.set.extend(label.reference);
             return Ok(());
         }
         Err(Error::failed(format!("{label} did not keep the secret")))

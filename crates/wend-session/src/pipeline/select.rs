@@ -5,11 +5,10 @@ use wend_browser::{DropdownOption, DropdownOptions, Element, FieldInfo, Kind, Op
 use wend_core::keys::Chord;
 use wend_core::matching::{Purpose, least};
 use wend_core::page::Label;
-use wend_core::report::Notice;
 use wend_core::target::Target;
 use wend_core::text::{Quoted, Tier, nearest, quoted_list, tier};
-use wend_core::verb::Button;
 
+use super::pointer::left_click;
 use super::{Pipeline, if_reachable, page_shows};
 use crate::error::{Error, Result};
 
@@ -38,7 +37,7 @@ fn no_such_option(dropdown: &Label, wanted: &str, labels: &[String]) -> Error {
 
 /// The one option that `wanted` means, from its rank, its value and whether it is disabled. Options that have the same
 /// value are one.
-fn the_one<T>(dropdown: &Label, wanted: &str, matches: Vec<(Rank, (T, &str, bool))>) -> Result<Option<T>> {
+fn best_match<T>(dropdown: &Label, wanted: &str, matches: Vec<(Rank, (T, &str, bool))>) -> Result<Option<T>> {
     let mut best = least(matches.into_iter().map(|(rank, option)| ((rank, option.2), option)).collect());
     let values: Vec<_> = best.iter().map(|(_, value, _)| *value).collect();
     if values.len() > 1 && values.iter().any(|value| value.is_empty() || *value != values[0]) {
@@ -60,11 +59,11 @@ fn the_one<T>(dropdown: &Label, wanted: &str, matches: Vec<(Rank, (T, &str, bool
     }
 }
 
-fn find_offer(dropdown: &Element, offered: &DropdownOptions, wanted: &str) -> Result<Option<DropdownOption>> {
+fn find_option(dropdown: &Element, offered: &DropdownOptions, wanted: &str) -> Result<Option<DropdownOption>> {
     let ranked = offered.options.iter().filter_map(|offer| {
         Some((rank(&offer.names, &offer.value, wanted)?, (offer, offer.value.as_str(), offer.disabled)))
     });
-    Ok(the_one(&dropdown.label, wanted, ranked.collect())?.cloned())
+    Ok(best_match(&dropdown.label, wanted, ranked.collect())?.cloned())
 }
 
 fn labels(offered: &DropdownOptions) -> Vec<String> {
@@ -119,13 +118,11 @@ impl Pipeline<'_> {
         if let ([value], true) = (values, inner.suggests) {
             return self.write(&field, inner, value, false).await;
         }
-        if !matches!(info.kind, Kind::Choice | Kind::Other | Kind::Text | Kind::Rich) || values.is_empty() {
-            let advice = if values.is_empty() {
-                "needs a value to select"
-            } else {
-                "is not a dropdown. Fill or click it instead"
-            };
-            return Err(Error::failed(format!("{} {advice}", element.label)));
+        if values.is_empty() {
+            return Err(Error::failed(format!("{} needs a value to select", element.label)));
+        }
+        if !matches!(info.kind, Kind::Choice | Kind::Other | Kind::Text | Kind::Rich) {
+            return Err(Error::failed(format!("{} is not a dropdown. Fill or click it instead", element.label)));
         }
         let result = self.select_each(&element, &info, values).await;
         self.note_set(&element, values.last().map(String::as_str), result)
@@ -153,42 +150,33 @@ impl Pipeline<'_> {
         if values.len() != 1 && !info.multiple {
             return Err(Error::failed(format!("{label} takes exactly one value")));
         }
-        self.trace.is_unheard = !info.heard;
-        let indices = loop {
+        self.log.has_no_listeners = !info.heard;
+        let (indices, options) = loop {
             let options = select.native_options().await?;
+            let enabled: Vec<_> =
+                options.iter().filter(|option| !option.disabled).map(|option| option.label.clone()).collect();
             let index_of = |wanted: &String| {
                 let ranked = options.iter().enumerate().filter_map(|(at, option)| {
-                    Some((
-                        rank(std::slice::from_ref(&option.label), &option.value, wanted)?,
-                        (at, option.value.as_str(), option.disabled),
-                    ))
+                    let rank = rank(std::slice::from_ref(&option.label), &option.value, wanted)?;
+                    Some((rank, (at, option.value.as_str(), option.disabled)))
                 });
-                let labels = || {
-                    options
-                        .iter()
-                        .filter(|option| !option.disabled)
-                        .map(|option| option.label.clone())
-                        .collect::<Vec<_>>()
-                };
-                the_one(label, wanted, ranked.collect())?.ok_or_else(|| no_such_option(label, wanted, &labels()))
+                best_match(label, wanted, ranked.collect())?.ok_or_else(|| no_such_option(label, wanted, &enabled))
             };
             match values.iter().map(index_of).collect::<Result<Vec<_>>>() {
                 // A list with nothing to choose from may still be waiting for its options.
                 Err(_) if options.len() < 2 && tokio::time::Instant::now() < self.deadline => self.page.changed().await,
-                indices => break indices?.into_iter().map(|at| (at, options[at].value.clone())).collect::<Vec<_>>(),
+                indices => break (indices?, options),
             }
         };
-        let (_, settled) = self
-            .execute(Op::Choose { element: select.clone(), indices: indices.iter().map(|(at, _)| *at).collect() })
-            .await?;
+        let (_, settled) = self.execute(Op::Choose { element: select.clone(), indices: indices.clone() }).await?;
         let Some(after) = if_reachable(select.native_options().await)? else { return Ok(()) };
         // A list that hands its choice on to another loses the option, which is no failure.
-        let is_undone = |(_, value): &(usize, String)| {
-            let mut same = after.iter().filter(|option| option.value == *value).peekable();
+        let is_undone = |&at: &usize| {
+            let mut same = after.iter().filter(|option| option.value == options[at].value).peekable();
             same.peek().is_some() && same.all(|option| !option.selected)
         };
         if !indices.iter().any(is_undone) {
-            self.trace.set.extend(label.reference);
+            self.log.set.extend(label.reference);
             return Ok(());
         }
         let chosen: Vec<_> = after.iter().filter(|option| option.selected).map(|option| &option.label).collect();
@@ -197,7 +185,7 @@ impl Pipeline<'_> {
         if !settled.sent || settled.failed_status.is_some() {
             return Err(Error::failed(undone));
         }
-        self.page.context().notify(Notice::Remark(format!("After sending a request, {undone}")));
+        self.remark(format!("After sending a request, {undone}"));
         Ok(())
     }
 
@@ -212,7 +200,7 @@ impl Pipeline<'_> {
         let before = dropdown.shown_choice(None).await?;
         let mut offered = self.open_list(dropdown).await?;
         let mut seen = labels(&offered);
-        let mut offer = find_offer(dropdown, &offered, wanted)?;
+        let mut offer = find_option(dropdown, &offered, wanted)?;
         let mut typed = None;
         if let Some(search) = offered.search.clone().filter(|_| offer.is_none()) {
             let info = Box::new(search.inspect().await?);
@@ -220,7 +208,7 @@ impl Pipeline<'_> {
             self.execute(Op::Type { element: search, info, text: wanted.into(), append: false, how }).await?;
             (self.list_is_open, typed) = (true, Some(wanted.into()));
             offered = dropdown.dropdown_options(true).await?;
-            offer = find_offer(dropdown, &offered, wanted)?;
+            offer = find_option(dropdown, &offered, wanted)?;
             seen.splice(..0, labels(&offered));
         }
         if let Some(pane) = offered.pane.clone().filter(|_| offer.is_none()) {
@@ -242,7 +230,7 @@ impl Pipeline<'_> {
         Ok(())
     }
 
-    /// Clicks an option, and gives the pick back unless the list confirms it.
+    /// Clicks an option, and returns the pick unless the list confirms it.
     async fn pick(&mut self, dropdown: &Element, pick: Pick) -> Result<Option<Pick>> {
         let option = &pick.offer.element;
         let settled = self.click_on(option).await?;
@@ -285,7 +273,7 @@ impl Pipeline<'_> {
         let shown = if_reachable(dropdown.shown_choice(None).await)?;
         let Some(shown) = shown.filter(|shown| shown.open) else { return Ok(()) };
         let escape = Op::Press { element: None, chords: vec![Chord::known("Escape")] };
-        let toggle = Op::Click { element: dropdown.clone(), button: Button::Left, count: 1, at: None };
+        let toggle = left_click(dropdown);
         // If the list ignores Escape, the dialog around it would close, and lose what has been entered.
         for way in if shown.in_dialog { [toggle, escape] } else { [escape, toggle] } {
             self.execute(way).await?;
@@ -293,17 +281,15 @@ impl Pipeline<'_> {
                 return Ok(());
             }
         }
-        let remark = format!("The list of {} stays open, and may save only when closed", dropdown.label);
-        self.page.context().notify(Notice::Remark(remark));
+        self.remark(format!("The list of {} stays open, and may save only when closed", dropdown.label));
         Ok(())
     }
 
     async fn scroll_for(&mut self, dropdown: &Element, pane: &Element, wanted: &str) -> Result<Option<DropdownOption>> {
         for round in 0..MAX_SCROLLS {
-            let (moved, _) = self
-                .execute(Op::Scroll { element: Some(pane.clone()), pages: if round == 0 { -1e6 } else { 0.95 } })
-                .await?;
-            let offer = find_offer(dropdown, &dropdown.dropdown_options(self.list_is_open).await?, wanted)?;
+            let pages = if round == 0 { -1e6 } else { 0.95 };
+            let (moved, _) = self.execute(Op::Scroll { element: Some(pane.clone()), pages }).await?;
+            let offer = find_option(dropdown, &dropdown.dropdown_options(self.list_is_open).await?, wanted)?;
             if offer.is_some() || (moved == false && round > 0) {
                 return Ok(offer);
             }

@@ -3,15 +3,15 @@
 use wend_browser::{ChangeScope, ChangedField, Element, InputOutcome, Op, Prepared, Settled};
 use wend_core::declaration::Class;
 use wend_core::keys::{CONTROL, Chord, META};
-use wend_core::policy::{Facts, Gesture, Input};
+use wend_core::policy::{Gesture, Input};
 use wend_core::target::is_toggle;
-use wend_core::text::{Quoted, clip, fold_label};
+use wend_core::text::fold_label;
 use wend_core::value::is_reformatted;
 use wend_core::verb::Button;
 
 use super::Pipeline;
+use super::fill::shown;
 use crate::error::{Error, Result};
-use crate::trajectory::Check;
 
 const MAX_NAMED: usize = 5;
 /// The names of buttons that leave or empty a form.
@@ -19,18 +19,18 @@ const DISCARDING: &[&str] = &["cancel", "close", "back", "previous", "reset", "c
 
 /// What an input means for the fields that were set before it.
 #[derive(Clone, Copy)]
-struct Bearing {
+struct FormEffect {
     may_send: bool,
-    reach: ChangeScope,
+    scope: ChangeScope,
 }
 
-impl Bearing {
-    fn sending(reach: ChangeScope) -> Self {
-        Self { may_send: true, reach }
+impl FormEffect {
+    fn sending(scope: ChangeScope) -> Self {
+        Self { may_send: true, scope }
     }
 
-    fn editing(reach: ChangeScope) -> Self {
-        Self { may_send: false, reach }
+    fn editing(scope: ChangeScope) -> Self {
+        Self { may_send: false, scope }
     }
 
     /// `None` for an op that neither sends a form nor changes a field on purpose.
@@ -76,7 +76,6 @@ impl Bearing {
 
 fn describe(field: &ChangedField) -> String {
     let ChangedField { label, expected, now, confidential } = field;
-    let shown = |text: &str| Quoted(&clip(text, 200)).to_string();
     if *confidential {
         format!("{label} no longer holds what was entered")
     } else if is_toggle(&label.role) {
@@ -87,17 +86,16 @@ fn describe(field: &ChangedField) -> String {
 }
 
 impl Pipeline<'_> {
-    /// Notes the `result` of setting `field`, and gives it back. `choice` is the option that a dropdown was given.
+    /// Records and returns the `result` of setting `field`. `choice` is the option that a dropdown was given.
     pub(super) fn note_set(&self, field: &Element, choice: Option<&str>, result: Result<()>) -> Result<()> {
-        let is_confidential = |check: &Check| matches!(&check.facts, Facts::Input(input) if input.is_confidential());
         match result {
-            Ok(()) => field.note_set_field(choice, self.trace.checks.iter().any(is_confidential)),
+            Ok(()) => field.note_set_field(choice, self.log.has_confidential_input()),
             Err(_) => field.forget_set_field(),
         }
         result
     }
 
-    /// The step sets a field. Its clicks and keys send no form, and what they do to other fields is not intended.
+    /// Whether the step sets a field. If so, its input sends no form, and changes to other fields are not intended.
     fn is_setting(&self) -> bool {
         self.step.is_some_and(|step| step.verb.class() == Class::SetField)
     }
@@ -105,16 +103,16 @@ impl Pipeline<'_> {
     /// Fails if the op may send a field that the page has changed since it was set. The error is given once, so that a
     /// caller who accepts the page's value can go on. The result is for [`Self::accept_changes`].
     pub(super) async fn check_set_fields(&self, op: &Op, prepared: &Prepared) -> Result<Option<ChangeScope>> {
-        let bearing = Bearing::of(op, prepared.input()).filter(|_| !self.is_setting() && self.page.has_set_fields());
-        let Some(Bearing { may_send, reach }) = bearing else { return Ok(None) };
+        let effect = FormEffect::of(op, prepared.input()).filter(|_| !self.is_setting() && self.page.has_set_fields());
+        let Some(FormEffect { may_send, scope }) = effect else { return Ok(None) };
         // The answer to a dialog belongs to the input that opened it.
         if matches!(op, Op::Answer { .. }) {
-            return Ok(Some(reach));
+            return Ok(Some(scope));
         }
         let mut changed = self.page.before_input(prepared, may_send).await?;
         changed.retain(|field| !is_reformatted(&field.now, &field.expected));
         if changed.is_empty() {
-            return Ok(Some(reach));
+            return Ok(Some(scope));
         }
         let mut named: Vec<_> = changed.iter().take(MAX_NAMED).map(describe).collect();
         if changed.len() > MAX_NAMED {
@@ -126,15 +124,15 @@ impl Pipeline<'_> {
         )))
     }
 
-    /// Takes as intended what an op has changed within its reach. Fields that have gone out in a write are done with.
-    pub(super) fn accept_changes(&self, reach: Option<ChangeScope>, settled: &Settled) {
-        let Some(reach) = reach.filter(|_| !settled.missed()) else { return };
-        let wrote = self.page.context().writes().ledger(|ledger| ledger.latest_writing_input() == Some(ledger.input()));
+    /// Accepts as intended what an op changed within `scope`. Fields that went out in a write are no longer tracked.
+    pub(super) fn accept_changes(&self, scope: Option<ChangeScope>, settled: &Settled) {
+        let Some(scope) = scope.filter(|_| !settled.missed()) else { return };
+        let wrote = self.ledger(|ledger| ledger.latest_writing_input() == Some(ledger.input()));
         let outcome = match (wrote && settled.failed_status.is_none(), settled.sent) {
             (true, _) => InputOutcome::Write,
             (false, true) => InputOutcome::Request,
             (false, false) => InputOutcome::Nothing,
         };
-        self.page.after_input(reach, outcome);
+        self.page.after_input(scope, outcome);
     }
 }

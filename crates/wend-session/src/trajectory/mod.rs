@@ -1,7 +1,6 @@
 //! `trajectory.jsonl`: a line for each step, written as it ends, so that a killed run keeps what it did.
 
 mod reader;
-mod redact;
 
 use std::fs::{self, File};
 use std::io::{self, Write as _};
@@ -17,7 +16,6 @@ use wend_core::secret::{Passwords, Use, Vault, password_places};
 use wend_core::usage::Usage;
 use wend_os::private::draft;
 
-use self::redact::Redactor;
 use crate::error::{Error, Result};
 use crate::question::Answer;
 
@@ -119,7 +117,7 @@ pub struct StepRecord {
 
 #[derive(Debug, Clone, Copy, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Way {
+pub enum RouteKind {
     Direct,
     Tree,
     Lock,
@@ -129,12 +127,12 @@ pub enum Way {
 /// One routing decision.
 #[derive(Debug, Clone, Serialize)]
 pub struct Route {
-    pub route: Way,
+    pub route: RouteKind,
     pub reason: &'static str,
     /// What the tree offered, where that was not one element.
     pub candidates: Vec<String>,
     pub target: String,
-    /// None if the target was not found.
+    /// `None` if the target was not found.
     pub element: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub point: Option<(f64, f64)>,
@@ -153,7 +151,7 @@ pub struct WriteRecord {
 }
 
 impl StepRecord {
-    /// Fills in the outcome. `problem` is the error that the step's verdict has come to.
+    /// Fills in the outcome. `problem` is the error from the step's verdict.
     pub fn conclude(&mut self, report: &StepReport, problem: Option<&Error>) {
         self.outcome = match problem.map(Error::failure) {
             None if report.effect == Effect::Nothing => StepOutcome::NoEffect,
@@ -165,11 +163,11 @@ impl StepRecord {
         let record = |write: &Write| WriteRecord { sent: write.channel.to_string(), fate: write.fate.name() };
         self.writes = report.writes.iter().map(record).collect();
         self.pending.clone_from(&report.pending);
-        let is_news = |notice: &&Notice| {
+        let is_notable = |notice: &&Notice| {
             notice.is_warning()
                 || matches!(notice, Notice::Sent { .. } | Notice::SentOverSocket { .. } | Notice::Downloaded(_))
         };
-        self.note = report.notices.iter().find(is_news).map(ToString::to_string);
+        self.note = report.notices.iter().find(is_notable).map(ToString::to_string);
     }
 }
 
@@ -220,9 +218,10 @@ pub enum StepOutcome {
 pub struct Trajectory {
     pub path: PathBuf,
     file: Option<File>,
-    redactor: Redactor,
+    vault: Vault,
+    passwords: Passwords,
     /// How many passwords were known when the file was last searched for them.
-    passwords_sought: usize,
+    passwords_searched: usize,
     /// Input has reached the page in the run or the call at hand.
     pub follows_input: bool,
 }
@@ -230,8 +229,7 @@ pub struct Trajectory {
 impl Trajectory {
     /// The file is made with the first entry.
     pub fn new(folder: &Path, vault: Vault, passwords: Passwords) -> Self {
-        let redactor = Redactor { vault, passwords };
-        Self { path: folder.join(FILE), file: None, redactor, passwords_sought: 0, follows_input: false }
+        Self { path: folder.join(FILE), file: None, vault, passwords, passwords_searched: 0, follows_input: false }
     }
 
     pub fn exists(&self) -> bool {
@@ -250,22 +248,54 @@ impl Trajectory {
     }
 
     fn line_for(&self, entry: &Entry<'_>) -> serde_json::Result<String> {
-        let (line, Redactor { vault, passwords }) = (serde_json::to_string(entry)?, &self.redactor);
-        let is_clean = vault.is_empty() && passwords.count() == 0 && password_places(&line).is_empty();
+        let line = serde_json::to_string(entry)?;
+        let is_clean = self.vault.is_empty() && self.passwords.count() == 0 && password_places(&line).is_empty();
         if is_clean { Ok(line) } else { self.redacted(&line) }
     }
 
     fn redacted(&self, line: &str) -> serde_json::Result<String> {
         let mut entry = serde_json::from_str(line)?;
-        self.redactor.redact(&mut entry, Use::Record);
+        self.redact(&mut entry, Use::Record);
         Ok(entry.to_string())
+    }
+
+    /// A secret may be a word such as "password" or "input". The format's own words must stay, or it could not be read.
+    fn redact(&self, value: &mut Value, used: Use) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| self.redact(item, used)),
+            Value::Object(fields) => {
+                for (key, field) in fields {
+                    match (key.as_str(), field) {
+                        ("output", said) => self.redact_all(said, used),
+                        (
+                            "type" | "kind" | "outcome" | "category" | "gesture" | "field" | "started",
+                            Value::String(_),
+                        ) => {}
+                        ("failure" | "fate", _) => {}
+                        // These hold the names of secrets.
+                        ("secrets" | "sends" | "exposes", Value::Array(_)) => {}
+                        // A decision is made again from these.
+                        ("control" | "site" | "address" | "method" | "path" | "read", fact) => {
+                            self.redact(fact, Use::Work)
+                        }
+                        (_, field) => self.redact(field, used),
+                    }
+                }
+            }
+            text => self.redact_all(text, used),
+        }
+    }
+
+    fn redact_all(&self, value: &mut Value, used: Use) {
+        self.vault.redact_json(value);
+        self.passwords.hide_in_json(value, used);
     }
 
     /// A text may be written down before it turns out to be a password. The file is then replaced.
     fn hide_new_passwords(&mut self) -> io::Result<()> {
-        let passwords = &self.redactor.passwords;
+        let passwords = &self.passwords;
         let count = passwords.count();
-        if self.file.is_some() && count != self.passwords_sought {
+        if self.file.is_some() && count != self.passwords_searched {
             let old = String::from_utf8_lossy(&fs::read(&self.path)?).into_owned();
             let clean = |(number, line): (usize, &str)| match number > 0 && passwords.hide(line, Use::Result) != line {
                 true => self.redacted(line).map(|line| line + "\n").unwrap_or_default(),
@@ -278,7 +308,7 @@ impl Trajectory {
                 self.file = Some(draft.persist(&self.path)?);
             }
         }
-        self.passwords_sought = count;
+        self.passwords_searched = count;
         Ok(())
     }
 
@@ -286,13 +316,11 @@ impl Trajectory {
     fn unwritable(&self, error: &io::Error) -> Error {
         let problem =
             format!("could not write {}: {error}. Name another folder with --out or --state-dir", self.path.display());
-        match self.follows_input {
-            true => Error::new(
-                Failure::CutOff,
-                format!("{problem}. A step had acted, and may have taken effect: check before repeating it"),
-            ),
-            false => Error::failed(problem),
+        if self.follows_input {
+            let advice = "A step had acted, and may have taken effect: check before repeating it";
+            return Error::new(Failure::CutOff, format!("{problem}. {advice}"));
         }
+        Error::failed(problem)
     }
 }
 

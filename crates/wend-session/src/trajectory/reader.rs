@@ -1,21 +1,22 @@
 //! Reading a trajectory, a line at a time.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::{FILE, FORMAT, VERSION};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
+use crate::folder::unreadable;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
 /// The entries after a trajectory's header. A damaged line is an error, after which the others can still be read.
 pub struct Entries {
-    /// The file.
+    /// The trajectory's file.
     pub path: PathBuf,
-    /// Its first entry.
+    /// The trajectory's first entry.
     pub header: Value,
     reader: Option<BufReader<File>>,
     line: usize,
@@ -25,7 +26,7 @@ impl Entries {
     /// The name of a trajectory in its run's folder.
     pub const FILE: &str = FILE;
 
-    /// `path` is the file or its folder.
+    /// Opens a trajectory. `path` is its file or its folder.
     pub fn open(path: &Path) -> Result<Self> {
         let path = if path.is_dir() { path.join(FILE) } else { path.into() };
         let file = File::open(&path).map_err(|error| unreadable(&path, &error))?;
@@ -73,8 +74,4 @@ impl Iterator for Entries {
             }
         }
     }
-}
-
-fn unreadable(path: &Path, error: &io::Error) -> Error {
-    Error::io("read", path, error).with_kind(ErrorKind::Input)
 }

@@ -10,7 +10,7 @@ use zip::{ZipArchive, ZipWriter};
 
 use crate::documents::within_text_limit;
 
-/// Unpacked. Word's markup is many times as long as its text.
+/// The limit on the unpacked XML. Word's markup is many times as long as its text.
 const MAX_XML_BYTES: u64 = 200 << 20;
 const DAMAGED: &str = "it is damaged, encrypted or no DOCX";
 const DOCUMENT: &str = "word/document.xml";
@@ -101,7 +101,7 @@ fn mark(text: &mut String, element: &[u8]) {
     text.push(character);
 }
 
-/// With the name and the content of its main part, which Word on the web names `document2.xml`.
+/// Opens the archive, with the name and content of its main part, which Word on the web names `document2.xml`.
 fn open(docx: &[u8]) -> Result<(Archive<'_>, String, String), String> {
     let mut archive = ZipArchive::new(Cursor::new(docx)).map_err(|_| DAMAGED)?;
     let names = archive.file_names().filter(|name| name.starts_with("word/document") && name.ends_with(".xml"));

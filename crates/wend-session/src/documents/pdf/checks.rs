@@ -1,4 +1,4 @@
-//! What would take the extraction of a PDF's text without end. Finding it first gives the reader the cause, and
+//! Finding what would make the extraction of a PDF's text run forever. Finding it first tells the reader the cause, and
 //! protects a program that parses on a thread.
 
 use std::collections::HashMap;
@@ -9,7 +9,7 @@ use pdf_extract::content::Content;
 use pdf_extract::{Dictionary, Document, Object, Stream, dictionary};
 
 const MAX_STREAM_BYTES: u64 = 64 << 20;
-/// Of forms within forms, and of the tree of pages.
+/// The deepest nesting of forms, and of the tree of pages.
 const MAX_DEPTH: usize = 100;
 const MAX_DRAWINGS_ON_A_PAGE: u64 = 1_000_000;
 
@@ -81,7 +81,7 @@ fn inflates_too_far(stream: &Stream) -> bool {
 
 struct Drawings<'a> {
     document: &'a Document,
-    /// By the form, and the resources with which it is drawn.
+    /// The count for each form and the resources with which it is drawn.
     counted: HashMap<(*const Stream, *const Dictionary), u64>,
 }
 

@@ -133,7 +133,7 @@ fn divided(source: &str, drawn: &[String]) -> Vec<String> {
     drawn.iter().map(page).collect()
 }
 
-/// The counts, then as many pages as fit.
+/// Returns a summary with the counts, and the text of as many pages as fit.
 fn described(pages: &[String]) -> (String, String) {
     let pages: Vec<_> = pages.iter().map(|page| page.trim_start_matches(['\n', '\r']).trim_end()).collect();
     let characters: usize = pages.iter().map(|page| page.chars().count()).sum();

@@ -1,7 +1,7 @@
 //! The text of PDFs.
 //!
 //! A PDF holds glyphs in the order that they are drawn, from which Arabic or Hindi cannot be read back. So one that
-//! wend sets carries its source text too, and that is what is read, added to and saved.
+//! wend typesets carries its source text too, and that is what is read, added to and saved.
 
 #![cfg_attr(not(feature = "pdf"), allow(unused_variables))]
 
@@ -45,7 +45,7 @@ impl Parser for Pages {
     }
 }
 
-/// The text that wend set the document from, if it did.
+/// The text that wend typeset the document from, if it did.
 #[derive(Serialize, Deserialize)]
 pub struct Source;
 
@@ -58,7 +58,7 @@ impl Parser for Source {
     }
 }
 
-/// Puts what the browser has printed after the pages of the file. With no file, it stores the source in it.
+/// Appends the printed pages to the file. With no file, the source text is stored in the printed PDF.
 #[derive(Serialize, Deserialize)]
 pub struct Finish {
     pub printed: Bytes,
@@ -84,7 +84,7 @@ impl Parser for Finish {
     }
 }
 
-/// Spares the parsing of other programs' files.
+/// A quick test that saves parsing other programs' PDFs.
 pub fn may_have_source(bytes: &[u8]) -> bool {
     bytes.windows(SOURCE.len()).any(|window| window == SOURCE)
 }

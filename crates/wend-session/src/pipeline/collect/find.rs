@@ -2,7 +2,7 @@
 
 use wend_browser::{Element, TableInfo};
 use wend_core::matching::least;
-use wend_core::target::{Description, Target};
+use wend_core::target::Target;
 use wend_core::text::{Quoted, quoted_list, tier};
 
 use crate::error::{Error, Result};
@@ -21,10 +21,7 @@ impl Pipeline<'_> {
         let fitting = tables.iter().filter(|table| headers.is_none_or(|headers| table.headers == headers));
         let describe =
             |table: &TableInfo| format!("{} with the columns {}", table.element.label, quoted_list(&table.headers, 8));
-        let target = Box::new(Target::Described(Description {
-            role: Some("table".into()),
-            ..Description::named(name.unwrap_or("…"))
-        }));
+        let target = Box::new(Target::role("table", name.unwrap_or("…")));
         match least(fitting.filter_map(|table| Some((rank(table)?, table))).collect()).as_slice() {
             [table] => Ok(table.element.clone()),
             [] => {

@@ -61,16 +61,16 @@ impl ScrollPass {
 }
 
 impl Pipeline<'_> {
-    /// Gives the last look at the page, whose rows are by then in the collection.
+    /// Adds the rows of one page to the collection, and returns the last view of it.
     pub(super) async fn read_page(&mut self, collection: &mut Collection<'_>, mut since: Since) -> Result<TableView> {
-        let mut sweep = ScrollPass::default();
+        let mut pass = ScrollPass::default();
         let (mut redrawn, mut busy_until) = (false, None);
         for _ in 0..MAX_SCROLLS {
-            let TableRows { mut view, scroller } = self.look_at(collection, since, sweep.windowed).await?;
+            let TableRows { mut view, scroller } = self.look_at(collection, since, pass.windowed).await?;
             redrawn |= view.redrawn && since != Since::Scroll;
-            let has_stubs = view.status.busy || view.rows.iter().any(|row| row.cells.concat().is_empty());
+            let is_loading = view.status.busy || view.rows.iter().any(|row| row.cells.concat().is_empty());
             let (rows, before) = (std::mem::take(&mut view.rows), collection.rows.drawn());
-            if sweep.windowed {
+            if pass.windowed {
                 collection.rows.add_window(rows)?;
             } else if view.kept > 0 && view.kept != before {
                 since = Since::Start;
@@ -81,23 +81,23 @@ impl Pipeline<'_> {
                 let is_windowed = view.windowed || (since == Since::Scroll && !have_stayed);
                 if let Some(scroller) = scroller.as_ref().filter(|_| is_windowed) {
                     collection.rows.restart_page();
-                    (sweep.goal, sweep.windowed, since) = (Goal::TableEnd, true, Since::Scroll);
-                    self.scroll_rows(scroller, view.to_start, &mut sweep).await?;
+                    (pass.goal, pass.windowed, since) = (Goal::TableEnd, true, Since::Scroll);
+                    self.scroll_rows(scroller, view.to_start, &mut pass).await?;
                     continue;
                 }
             }
             collection.rows.check(&view)?;
             let has_grown = collection.rows.drawn() > before;
             if has_grown {
-                (sweep.goal, sweep.stalls, busy_until) = (Goal::TableEnd, 0, busy_until.filter(|_| sweep.windowed));
+                (pass.goal, pass.stalls, busy_until) = (Goal::TableEnd, 0, busy_until.filter(|_| pass.windowed));
             }
             // While a scroll brings rows at once, its timers need no wait: one of them may only fade a scroll bar.
-            let is_flowing = has_grown && !has_stubs && view.to_end > LEAST_SCROLL;
-            if !is_flowing && std::mem::take(&mut sweep.is_pending) {
+            let is_flowing = has_grown && !is_loading && view.to_end > LEAST_SCROLL;
+            if !is_flowing && std::mem::take(&mut pass.is_pending) {
                 self.await_rows(collection).await?;
-            } else if let Some((scroller, screens)) = scroller.zip(sweep.next_scroll(&view)?) {
-                if !self.scroll_rows(&scroller, screens, &mut sweep).await? {
-                    sweep.goal = Goal::Nowhere;
+            } else if let Some((scroller, screens)) = scroller.zip(pass.next_scroll(&view)?) {
+                if !self.scroll_rows(&scroller, screens, &mut pass).await? {
+                    pass.goal = Goal::Nowhere;
                 }
                 since = Since::Scroll;
             } else if view.status.busy {
@@ -108,8 +108,8 @@ impl Pipeline<'_> {
                 self.await_rows(collection).await?;
                 // The rows that were read while it was busy may be those of the page before.
                 since = Since::Start;
-                if sweep.windowed {
-                    sweep = ScrollPass::default();
+                if pass.windowed {
+                    pass = ScrollPass::default();
                 }
             } else if let Some(failure) = view.status.failure {
                 return Err(Error::from(Incomplete::SiteError).quoting(vec![failure]));
@@ -120,12 +120,12 @@ impl Pipeline<'_> {
         Err(Incomplete::TooLong.into())
     }
 
-    /// Says whether anything moved.
-    async fn scroll_rows(&mut self, scroller: &Element, screens: f64, sweep: &mut ScrollPass) -> Result<bool> {
+    /// Scrolls, and returns whether anything moved.
+    async fn scroll_rows(&mut self, scroller: &Element, screens: f64, pass: &mut ScrollPass) -> Result<bool> {
         if screens.abs() <= LEAST_SCROLL {
             return Ok(false);
         }
-        sweep.is_pending = true;
+        pass.is_pending = true;
         Ok(self.execute(Op::Scroll { element: Some(scroller.clone()), pages: screens }).await?.0 == true)
     }
 
@@ -137,7 +137,7 @@ impl Pipeline<'_> {
         if errors.is_empty() { Ok(()) } else { Err(Error::from(Incomplete::SiteError).quoting(errors)) }
     }
 
-    /// One look at the table, which is found again if the page has replaced it.
+    /// Reads the table once, and finds it again if the page has replaced it.
     async fn look_at(&mut self, collection: &mut Collection<'_>, since: Since, windowed: bool) -> Result<TableRows> {
         let headers = collection.headers.as_deref();
         match collection.table.table_rows(since, windowed).await {
@@ -155,7 +155,7 @@ impl Pipeline<'_> {
                     collection.table = table;
                     return Ok(rows);
                 }
-                Err(error) if self.is_worth_waiting_out(error.browser(), true) => self.page.changed().await,
+                Err(error) if self.can_retry(error.browser(), true) => self.page.changed().await,
                 Err(error) => {
                     return Err(error.reworded(|message| format!("the table is not complete: later on, {message}")));
                 }

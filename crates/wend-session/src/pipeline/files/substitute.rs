@@ -1,6 +1,5 @@
 //! Noticing that a download is a sign-in page or an error, and not the file that was asked for.
 
-use std::fmt::{self, Display};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -51,7 +50,7 @@ pub enum Wanted {
 }
 
 impl Wanted {
-    /// By the link's file name, its address, the name that the file came under, or else the link's words. The browser
+    /// Decides by the link's file name, its address, the name of the saved file, or else the link's text. The browser
     /// names any page `.html`, so that ending of the saved file promises nothing.
     pub fn of(link: &LinkInfo, label: &str, saved: &Path) -> Self {
         let of_name = |name: &str| Self::of_ending(name.rsplit_once('.')?.1);
@@ -75,36 +74,15 @@ impl Wanted {
     }
 }
 
-#[derive(Debug, PartialEq, Eq)]
-pub enum Substitute {
-    SignInPage,
-    /// With its title, if it has one.
-    Page(Option<String>),
-    Message(String),
-    Nothing,
-}
-
-impl Display for Substitute {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::SignInPage => f.write_str("a sign-in page"),
-            Self::Page(None) => f.write_str("a web page"),
-            Self::Page(Some(title)) => write!(f, "the web page {}", Quoted(&clip(title, 100))),
-            Self::Message(text) => write!(f, "the message {}", Quoted(&clip(text, 200))),
-            Self::Nothing => f.write_str("an empty answer"),
-        }
-    }
-}
-
-/// What a file that begins with `start` is, if it is not what was `wanted`.
-pub fn substitute(wanted: Wanted, start: &[u8]) -> Option<Substitute> {
+/// Describes a file that begins with `start`, if it is not what was `wanted`.
+pub fn substitute(wanted: Wanted, start: &[u8]) -> Option<String> {
     let text = String::from_utf8_lossy(start);
     let text = text.trim_start_matches('\u{feff}').trim();
     if BEGINS_HTML.is_match(text) {
         return page_in_place(wanted, text);
     }
     if start.is_empty() {
-        return (wanted == Wanted::Binary).then_some(Substitute::Nothing);
+        return (wanted == Wanted::Binary).then(|| "an empty answer".into());
     }
     let is_short = start.len() <= MAX_MESSAGE_BYTES;
     let is_error = match serde_json::from_str::<Value>(text) {
@@ -122,20 +100,23 @@ pub fn substitute(wanted: Wanted, start: &[u8]) -> Option<Substitute> {
             _ => false,
         },
     };
-    is_error.then(|| Substitute::Message(text.into()))
+    is_error.then(|| format!("the message {}", Quoted(&clip(text, 200))))
 }
 
-fn page_in_place(wanted: Wanted, html: &str) -> Option<Substitute> {
+fn page_in_place(wanted: Wanted, html: &str) -> Option<String> {
     let headlines: Vec<_> = HEADLINE.captures_iter(html).take(2).map(|found| found[1].trim().to_owned()).collect();
     let has_table = html.to_lowercase().contains("<table");
     if PASSWORD_FIELD.is_match(html) || (!has_table && headlines.iter().any(|line| SIGN_IN.is_match(line))) {
-        return Some(Substitute::SignInPage);
+        return Some("a sign-in page".into());
     }
     let is_short = html.len() <= MAX_MESSAGE_BYTES;
     let is_error =
         !has_table && (headlines.iter().any(|line| FAILURE.is_match(line)) || (is_short && FAILURE.is_match(html)));
     let is_wrong = is_error || matches!(wanted, Wanted::Binary | Wanted::Data | Wanted::Json);
-    is_wrong.then(|| Substitute::Page(headlines.into_iter().next()))
+    is_wrong.then(|| match headlines.first() {
+        Some(title) => format!("the web page {}", Quoted(&clip(title, 100))),
+        None => "a web page".into(),
+    })
 }
 
 #[cfg(test)]

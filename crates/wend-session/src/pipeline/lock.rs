@@ -12,8 +12,8 @@ use crate::error::Result;
 use crate::locator::{LocatorDetail, LocatorGenerator, ResolvedTarget};
 
 impl Pipeline<'_> {
-    /// The element that was learned as `known`, with the rung of the ladder if the description alone did not find it.
-    pub(super) async fn recall(
+    /// Finds the element that was learned as `known`. The level is set if the description alone did not find it.
+    pub(super) async fn find_by_lock(
         &mut self,
         description: &Description,
         known: &Fingerprint,
@@ -29,7 +29,7 @@ impl Pipeline<'_> {
         if print.is_some_and(|print| print.is_unchanged_from(known, description)) {
             return Ok((found?, None));
         }
-        // Namesakes are few, and are enough where one of them has the keys too.
+        // Elements of the same name are searched first: they are few, and one with the same keys is a certain match.
         let near = description.near.as_deref();
         let is_certain = |(_, level): &(usize, Level)| matches!(level, Level::Exact | Level::Stable);
         let namesake =
@@ -39,19 +39,14 @@ impl Pipeline<'_> {
             recognised => recognised,
         };
         match (recognised, found) {
-            (Some((element, _)), Ok(found)) if found.is(&element) && tells_name(&found, known) => Ok((found, None)),
+            (Some((element, _)), Ok(found)) if found.is(&element) && has_same_name(&found, known) => Ok((found, None)),
             (Some((element, level)), _) => {
                 let mut print = element.fingerprint().await?;
                 let target =
                     LocatorGenerator { page, element: &element, purpose }.redescribe(description, &mut print).await;
-                let fingerprint = Some(print);
-                self.trace.resolved.push(ResolvedTarget {
-                    asked,
-                    target,
-                    fingerprint,
-                    is_final: true,
-                    is_repair: true,
-                });
+                let repair =
+                    ResolvedTarget { asked, target, fingerprint: Some(print), is_final: true, is_repair: true };
+                self.log.resolved.push(repair);
                 Ok((element, Some(level)))
             }
             (None, Ok(other)) => {
@@ -66,7 +61,7 @@ impl Pipeline<'_> {
         }
     }
 
-    /// `is_literal` if a flow that had the target as it stands would find this element.
+    /// Records how a flow could name the element. `is_literal` says that `asked` would find it as written.
     pub(super) async fn note_resolved(
         &mut self,
         asked: &Target,
@@ -74,15 +69,15 @@ impl Pipeline<'_> {
         purpose: Purpose,
         is_literal: bool,
     ) {
-        if self.trace.resolved.iter().any(|sighting| sighting.asked == *asked) {
+        if self.log.resolved.iter().any(|resolved| resolved.asked == *asked) {
             return;
         }
-        let mut sighting = ResolvedTarget::as_asked(asked, element);
+        let mut resolved = ResolvedTarget::as_asked(asked, element);
         let generator = LocatorGenerator { page: self.page, element, purpose };
-        match (&self.trace.locators, asked) {
+        match (&self.log.locators, asked) {
             (LocatorDetail::Thorough(_), Target::Described(description)) if description.number.is_some() => {
                 let among = generator.among(description).await;
-                if let Some(print) = &mut sighting.fingerprint {
+                if let Some(print) = &mut resolved.fingerprint {
                     print.among = Some(among);
                 }
             }
@@ -92,25 +87,25 @@ impl Pipeline<'_> {
             _ if self.point_of(asked).is_some()
                 && matches!(element.label.role.as_str(), "canvas" | "element" | "image" | "slider" | "scrollable") =>
             {
-                sighting.target = None;
+                resolved.target = None;
             }
             (locators, _) => {
                 let mut print = element.fingerprint().await.unwrap_or_default();
-                sighting.target = match (locators, generator.at_a_glance(&print)) {
+                resolved.target = match (locators, generator.describe_quickly(&print)) {
                     (LocatorDetail::Thorough(variables), _) => generator.describe(&mut print, variables).await,
                     (_, None) => generator.describe(&mut print, &Variables::default()).await,
                     (_, target) => target,
                 };
-                sighting.is_final = matches!(locators, LocatorDetail::Thorough(_));
-                sighting.fingerprint =
+                resolved.is_final = matches!(locators, LocatorDetail::Thorough(_));
+                resolved.fingerprint =
                     Some(print).filter(|print| !matches!(print.role.as_str(), "text" | "heading" | ""));
             }
         }
-        self.trace.resolved.push(sighting);
+        self.log.resolved.push(resolved);
     }
 }
 
-/// A description that still fits by some of its words has been outgrown all the same.
-fn tells_name(found: &Element, known: &Fingerprint) -> bool {
+/// A description that matches only some words of the element's name is out of date, though it still finds it.
+fn has_same_name(found: &Element, known: &Fingerprint) -> bool {
     found.fingerprint.as_ref().is_some_and(|print| print.has_name_of(known))
 }
