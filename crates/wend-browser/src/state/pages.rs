@@ -12,7 +12,7 @@ use wend_core::report::{Dialog, InputKind, Notice};
 use wend_core::text::{Quoted, clip};
 
 use super::activity::Announced;
-use super::loads::Loads;
+use super::request::Loads;
 use super::tab::FrameState;
 use super::{Chooser, Delivery, Document, LogKind, Phase, State, Tab, World, navigation_facts};
 use crate::cdp::{CdpEvent, Connection, repair};
