@@ -19,11 +19,8 @@
 
 #![warn(missing_docs)]
 
-// A few items of this module are used only by `benchmark`.
-#[cfg_attr(not(feature = "benchmark"), allow(dead_code, unused_imports))]
 mod agent;
 mod audit;
-mod batch;
 #[cfg(feature = "benchmark")]
 pub mod benchmark;
 pub mod browser_use;
@@ -54,7 +51,7 @@ pub use wend_browser_use::history::{
 };
 pub use wend_browser_use::{Action, ActionResult, Judgement, PageState, Replay, Replayed, ResultImage};
 pub use wend_core::policy::Category;
-pub use wend_core::report::{Effect, Failure, Fate, StepReport, Write};
+pub use wend_core::report::{Effect, Failure, Fate, Notice, StepReport, Write};
 pub use wend_core::step::Step;
 pub use wend_core::target::{Description, Ref, Target};
 pub use wend_core::verb::{Button, Condition, Verb};
