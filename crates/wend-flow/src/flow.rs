@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Value, json};
 use wend_core::declaration::Class;
-use wend_core::flow::{self as grammar, Fault, Instruction, Line, Refs, Variables, placeholders};
+use wend_core::flow::{Fault, Instruction, Line, ParsedFlow, Refs, Variables, placeholders};
 use wend_core::verb::{Condition, Slot, Verb};
 use wend_session::error::{Error, Result};
 use wend_session::folder::{read_text, read_text_within, resolved, write_atomically, written_path};
@@ -16,7 +16,7 @@ use crate::lock::{self, Prints};
 /// Written steps, which have been read and found valid.
 #[derive(Debug, Clone)]
 pub struct Flow {
-    pub(crate) steps: grammar::Flow,
+    pub(crate) steps: ParsedFlow,
     pub(crate) text: String,
     /// The fingerprints of each step. Empty if the flow has no lock.
     pub(crate) prints: Vec<Prints>,
@@ -91,7 +91,7 @@ impl Flow {
     }
 
     pub(crate) fn read(text: &str, name: Option<String>, base: Option<PathBuf>, refs: Refs) -> Result<Self> {
-        let steps = grammar::Flow::parse(text, refs).map_err(|faults| faulty(name.as_deref(), &faults))?;
+        let steps = ParsedFlow::parse(text, refs).map_err(|faults| faulty(name.as_deref(), &faults))?;
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let flow = Self { steps, text, prints: Vec::new(), name, base };
         for (line, verb) in flow.verbs() {

@@ -1,6 +1,6 @@
 //! The passwords among a run's variables and literals.
 
-use wend_core::flow::{FieldKind, Flow, Instruction, KnownFields, Variables, names_password};
+use wend_core::flow::{FieldKind, Instruction, KnownFields, ParsedFlow, Variables, names_password};
 use wend_core::secret::Passwords;
 use wend_core::verb::Slot;
 
@@ -15,7 +15,7 @@ pub fn note_variables(passwords: &Passwords, fields: &KnownFields, variables: &V
 }
 
 /// Notes all that is known to be a password before the first step, so that no earlier line shows it.
-pub fn note_flow(passwords: &Passwords, fields: &KnownFields, variables: &Variables, flow: &Flow) {
+pub fn note_flow(passwords: &Passwords, fields: &KnownFields, variables: &Variables, flow: &ParsedFlow) {
     flow.note_evident_fields(fields);
     note_variables(passwords, fields, variables);
     let filled = |text: &str| variables.substitute(text, Slot::Text).unwrap_or_default();

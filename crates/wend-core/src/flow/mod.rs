@@ -33,7 +33,7 @@ pub enum Refs {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Flow {
+pub struct ParsedFlow {
     pub lines: Vec<Line>,
 }
 
@@ -89,7 +89,7 @@ impl Fault {
     }
 }
 
-impl Flow {
+impl ParsedFlow {
     /// Reads the whole text, and reports its first faults together.
     pub fn parse(text: &str, refs: Refs) -> Result<Self, Vec<Fault>> {
         let whole = |message: String, advice: &str| vec![Fault::new(1, "", 0, message, advice.into())];

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::{Flow, Instruction, Line, placeholders, variable_key};
+use super::{Instruction, Line, ParsedFlow, placeholders, variable_key};
 use crate::policy::Control;
 use crate::secret::password_places;
 use crate::target::Target;
@@ -93,7 +93,7 @@ impl Line {
     }
 }
 
-impl Flow {
+impl ParsedFlow {
     /// Notes what the text alone shows. A variable that is never typed is plain, and one that is typed stays unknown
     /// until a run has seen its field.
     pub fn note_evident_fields(&self, known: &KnownFields) {

@@ -41,12 +41,12 @@ if "Cookies": write: click "Reject"
 do "find the cheapest one""##;
 
 fn printed(text: &str) -> String {
-    let flow = Flow::parse(text, Refs::Refused).unwrap();
+    let flow = ParsedFlow::parse(text, Refs::Refused).unwrap();
     flow.lines.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
 }
 
 fn fault(text: &str) -> String {
-    Flow::parse(text, Refs::Refused).unwrap_err()[0].to_string()
+    ParsedFlow::parse(text, Refs::Refused).unwrap_err()[0].to_string()
 }
 
 #[test]
@@ -82,14 +82,15 @@ fn a_value_is_data() {
     let mut variables = Variables::default();
     variables.set("Base", "http://a.test/x");
     variables.set("who_is", "a&b \" {{base}}");
-    let flow = Flow::parse("open {{base}}?q={{ Who is }}\nfill \"A\" with \"{{who_is}}\"", Refs::Refused).unwrap();
+    let flow =
+        ParsedFlow::parse("open {{base}}?q={{ Who is }}\nfill \"A\" with \"{{who_is}}\"", Refs::Refused).unwrap();
     let bound: Vec<_> = flow.lines.iter().map(|line| line.bind(&variables).unwrap().to_string()).collect();
     assert_eq!(bound, ["open http://a.test/x?q=a%26b%20%22%20%7B%7Bbase%7D%7D", r#"fill "A" with "a&b \" {{base}}""#]);
 }
 
 #[test]
 fn only_what_is_not_read_first_is_an_input() {
-    let flow = Flow::parse("read \"{{label}}\" as total\nexpect \"{{total}}\"", Refs::Refused).unwrap();
+    let flow = ParsedFlow::parse("read \"{{label}}\" as total\nexpect \"{{total}}\"", Refs::Refused).unwrap();
     let faults = flow.check_inputs(&Variables::default()).unwrap_err();
     assert_eq!(
         faults.iter().map(|f| (f.line, f.column, &*f.advice)).collect::<Vec<_>>(),
@@ -115,7 +116,7 @@ fn given(pairs: &[(&str, &str)]) -> Variables {
 /// The texts of a line, once its variables are filled in.
 fn bound_texts(source: &str, variables: &Variables) -> Result<Vec<String>, BindError> {
     let mut texts = Vec::new();
-    let mut line = Flow::parse(source, Refs::Refused).unwrap().lines[0].bind(variables)?;
+    let mut line = ParsedFlow::parse(source, Refs::Refused).unwrap().lines[0].bind(variables)?;
     line.edit_texts(&mut |_, text| texts.push(text.clone()));
     Ok(texts)
 }
@@ -135,7 +136,7 @@ fn a_name_may_have_any_characters_and_a_backslash_makes_braces_literal() {
         assert_eq!(bound_texts(&printed(source), &variables), bound_texts(source, &variables), "{source}");
     }
     for name in ["Amount", "Amount (£)", "%", "", "a {{b", "user.name | upper"] {
-        let flow = Flow::parse(&format!("fill \"A\" with \"{}\"", braces(name)), Refs::Refused).unwrap();
+        let flow = ParsedFlow::parse(&format!("fill \"A\" with \"{}\"", braces(name)), Refs::Refused).unwrap();
         assert_eq!(flow.check_inputs(&variables).unwrap_err()[0].message, format!("{} has no value", braces(name)));
     }
 }
@@ -185,10 +186,10 @@ fn nothing_is_looked_for_by_an_empty_value() {
         r#"fill "{{a}}" with "x""#,
     ] {
         assert_eq!(bound_texts(source, &variables), Err(BindError::Blank("a".into())), "{source}");
-        assert!(Flow::parse(source, Refs::Refused).unwrap().check_inputs(&variables).is_err(), "{source}");
+        assert!(ParsedFlow::parse(source, Refs::Refused).unwrap().check_inputs(&variables).is_err(), "{source}");
     }
     let harmless = "fill \"A\" with \"{{a}}\"\nexpect \"Note: {{a}}\"\nread \"A\" as a\nexpect \"{{a}}\"";
-    assert_eq!(Flow::parse(harmless, Refs::Refused).unwrap().check_inputs(&variables), Ok(()));
+    assert_eq!(ParsedFlow::parse(harmless, Refs::Refused).unwrap().check_inputs(&variables), Ok(()));
 }
 
 #[test]
@@ -208,7 +209,7 @@ proptest! {
     fn any_text_survives_printing_and_parsing(name in "[a-z]\\PC{0,12}", value in "[\\PC\n\t\"\\\\“”]{0,24}") {
         prop_assume!(!format!("{name}{value}").contains(['\u{2028}', '\u{2029}']));
         let line = Line::new(Step::fill(Target::Described(Description::named(name)), value), None);
-        let flow = Flow::parse(&line.to_string(), Refs::Refused).unwrap();
+        let flow = ParsedFlow::parse(&line.to_string(), Refs::Refused).unwrap();
         prop_assert_eq!(&flow.lines[0].instruction, &line.instruction);
     }
 
@@ -234,7 +235,7 @@ proptest! {
         let mut chars: Vec<_> = EVERY_FORM.lines().nth(pick).unwrap().chars().collect();
         let at = cut % chars.len();
         chars.splice(at..=at, junk.chars());
-        if let Err(faults) = Flow::parse(&chars.iter().collect::<String>(), Refs::Allowed) {
+        if let Err(faults) = ParsedFlow::parse(&chars.iter().collect::<String>(), Refs::Allowed) {
             prop_assert!(faults[0].line == 1 && faults[0].column <= chars.len() + 1 && !faults[0].advice.is_empty());
         }
     }

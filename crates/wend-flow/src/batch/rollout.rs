@@ -1,6 +1,6 @@
 //! A batch runs its first row alone, so that a flow which cannot confirm its write leaves one row in doubt and not all.
 
-use wend_core::flow::{Flow, Instruction};
+use wend_core::flow::{Instruction, ParsedFlow};
 use wend_core::verb::Verb;
 use wend_core::verdict::RowStatus;
 
@@ -20,7 +20,7 @@ pub enum Rollout {
 }
 
 /// Whether an `expect` follows the flow's last click or key. If so, a row that nothing confirmed may be an exception.
-pub fn ends_with_expect(flow: &Flow) -> bool {
+pub fn ends_with_expect(flow: &ParsedFlow) -> bool {
     let decides = |instruction: &Instruction| match instruction {
         Instruction::Step(step) if matches!(step.verb, Verb::Expect { .. }) || !step.expect.is_empty() => Some(true),
         Instruction::Step(step) => matches!(step.verb, Verb::Click { .. } | Verb::Press { .. }).then_some(false),

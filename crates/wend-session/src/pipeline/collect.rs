@@ -41,7 +41,6 @@ impl Pager {
     }
 }
 
-#[doc(hidden)]
 impl From<Incomplete> for Error {
     fn from(incomplete: Incomplete) -> Self {
         Self::new(Failure::IncompleteRead, incomplete.to_string())

@@ -174,7 +174,7 @@ fn by_nexo() {
 #[test]
 fn by_a_flow() {
     let bench = Bench::new();
-    bench.check(&mut ways::Flow(ways::Mcp::new(&bench)));
+    bench.check(&mut ways::FlowLines(ways::Mcp::new(&bench)));
 }
 
 #[test]

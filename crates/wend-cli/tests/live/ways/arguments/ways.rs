@@ -189,9 +189,9 @@ impl Way for Nexo {
 }
 
 /// Each call is printed as a line of a flow, and run as one.
-pub struct Flow(pub Mcp);
+pub struct FlowLines(pub Mcp);
 
-impl Way for Flow {
+impl Way for FlowLines {
     fn offered(&self) -> Vec<Offered> {
         let offered = |verb: &Declaration| {
             let forms = || verb.forms.iter().filter(|form| form.usage.is_some());
