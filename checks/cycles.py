@@ -32,7 +32,7 @@ def paths_in(code: str) -> Iterator[list[str]]:
 
 def absolute(module: Module, path: list[str]) -> Module:
     for part in path:
-        module = () if part == "crate" else module[:-1] if part == "super" else module if part == "self" else (*module, part)
+        module = {"crate": (), "super": module[:-1], "self": module}.get(part, (*module, part))
     return module
 
 
