@@ -66,7 +66,8 @@ fn neither_a_report_nor_an_error_holds_a_secret() {
          <button onclick=\"fetch('/s3cr3t-value', { method: 'POST' }); this.after('Sent s3cr3t-value')\">Send</button>",
     );
     site.page("/s3cr3t-value", "");
-    let settings = [("allow-host", "127.0.0.1"), ("sensitive-data", "key=s3cr3t-value"), ("timeout", "0")];
+    let secret = format!("{}=key=s3cr3t-value", site.origin);
+    let settings = [("allow-host", "127.0.0.1"), ("sensitive-data-domain", &secret), ("timeout", "0")];
     with_session(&Home::new(), &settings, async |session| {
         let opened = session.step(Step::open(&site.origin)).await.unwrap();
         let sent = session.step(Step::click(Target::named("Send"))).await;
