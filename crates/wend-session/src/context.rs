@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use wend_browser::{Context, ContextOptions, Event, Journal, Loss, Page, StorageState};
 use wend_core::policy::Policy;
 
@@ -49,8 +50,13 @@ impl LazyContext {
     }
 
     pub async fn get(&mut self) -> Result<Arc<Page>> {
-        let Some(page) = self.page.clone() else { return self.open().await };
+        let Some(page) = self.page.clone() else { return self.open_boxed().await };
         page.context().loss().await.map_or(Ok(page), |loss| Err(wend_browser::Error::Closed(loss).into()))
+    }
+
+    /// The box keeps the code that launches a browser out of every future that may need one.
+    fn open_boxed(&mut self) -> BoxFuture<'_, Result<Arc<Page>>> {
+        Box::pin(self.open())
     }
 
     async fn open(&mut self) -> Result<Arc<Page>> {

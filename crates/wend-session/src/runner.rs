@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use futures_util::future::BoxFuture;
 use wend_browser::{Before, Page, Scope, WriteIntent};
 use wend_core::declaration::Class;
 use wend_core::evidence::ledger::Ledger;
@@ -87,8 +88,10 @@ impl<'s> StepRunner<'s> {
     }
 
     /// Runs one step through the pipeline, looks at what it changed, and records it.
-    pub async fn step(&mut self, step: &Step, options: StepOptions<'_>) -> StepResult {
-        Box::pin(self.try_step(step, options)).await.unwrap_or_else(StepResult::from)
+    ///
+    /// The future is boxed, so that the pipeline is compiled once and not in each crate that takes a step.
+    pub fn step<'a>(&'a mut self, step: &'a Step, options: StepOptions<'a>) -> BoxFuture<'a, StepResult> {
+        Box::pin(async move { self.try_step(step, options).await.unwrap_or_else(StepResult::from) })
     }
 
     /// Runs a step with the default options, and returns the verdict on it alone.
