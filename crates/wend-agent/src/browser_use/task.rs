@@ -107,7 +107,7 @@ impl Task {
             options["directly_open_url"] = false.into();
         }
         // The call's settings end with it, also when it is cancelled.
-        let mut own = AgentContext { settings, browser_use: std::mem::take(&mut context.browser_use) };
+        let mut own = AgentContext { settings, browser_use: context.browser_use.clone() };
         let mut agent = Agent::for_caller(&self.text, options);
         let outcome = agent.run_in(ActiveRun::begin(runner, Run::new()), &mut own).await;
         context.browser_use = own.browser_use;

@@ -34,7 +34,7 @@ const MAX_WAIT_MS: u64 = 120_000;
 const MAX_DIALOGS: usize = 10;
 
 /// What a session keeps for its actions.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct BrowserUseState {
     /// The numbering of the latest [`ActionRunner::state`].
     numbering: Option<Numbering>,
