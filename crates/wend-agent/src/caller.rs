@@ -16,6 +16,7 @@ pub struct Caller {
     pub(crate) folder: Option<PathBuf>,
     is_operator: bool,
     pub(crate) cannot_answer_dialogs: bool,
+    pub(crate) part_size: Option<usize>,
 }
 
 impl Caller {
@@ -45,6 +46,11 @@ impl Caller {
     /// The caller has no tool for dialogs. An alert is closed and reported, and Enter or Escape answers any other dialog.
     pub fn without_dialogs(self) -> Self {
         Self { cannot_answer_dialogs: true, ..self }
+    }
+
+    /// A long snapshot or text comes in parts of this many bytes, and not in parts that fit an MCP client.
+    pub fn with_part_size(self, bytes: usize) -> Self {
+        Self { part_size: Some(bytes), ..self }
     }
 
     /// Begins a call that may open `url`, with this caller as the one who is asked and told.

@@ -1,7 +1,10 @@
 //! Looking at a tab: one walk in each frame, put together into one snapshot.
 
+use std::time::Duration;
+
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, join_all};
+use tokio::time::Instant;
 use wend_core::page::{Node, Snapshot, condense};
 
 use crate::element::Element;
@@ -9,7 +12,7 @@ use crate::frame::{Frame, read_timeout};
 use crate::script::call;
 use crate::script::types::{Line, RawSnapshot};
 use crate::tabs::Tabs;
-use crate::{Error, Result, highlight, secrets};
+use crate::{Error, Result, highlight, secrets, settle};
 
 /// How often to look when the document is replaced during a look.
 const MAX_LOOKS: usize = 5;
@@ -57,6 +60,23 @@ pub async fn snapshot(tabs: &Tabs, scope: Scope<'_>) -> Result<Snapshot> {
     secrets::redact(&shared.vault, &mut page);
     highlight::outline(shared, &page);
     Ok(page)
+}
+
+/// A snapshot of the viewport after an action. An app that the action has loaded, and that draws itself only once its
+/// socket has answered, gets a short time to do so.
+pub async fn snapshot_when_drawn(tabs: &Tabs) -> Result<Snapshot> {
+    let due = {
+        let state = tabs.shared.lock();
+        state.writes.content_due(state.activity.began.0).filter(|_| state.activity.arrived)
+    };
+    loop {
+        let page = snapshot(tabs, Scope::Viewport).await?;
+        if due.is_none_or(|due| due <= Instant::now()) || !page.is_placeholder() {
+            return Ok(page);
+        }
+        settle::wait_for_change(tabs).await;
+        settle::wait_for_quiet(&tabs.shared, Duration::ZERO).await?;
+    }
 }
 
 fn snapshot_frame(frame: &Frame, request: call::Snapshot, depth: usize) -> BoxFuture<'_, Result<Snapshot>> {

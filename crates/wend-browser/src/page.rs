@@ -110,6 +110,11 @@ impl Page {
         observe::snapshot(self.tabs(), scope).await
     }
 
+    /// The viewport after an action. A page that has just loaded, and waits for its socket to draw, gets a moment.
+    pub async fn observe_result(&self) -> Result<Snapshot> {
+        observe::snapshot_when_drawn(self.tabs()).await
+    }
+
     /// The user is about to see the page, with the messages that it shows now.
     pub fn note_look(&self) {
         self.shared().lock().messages_seen();

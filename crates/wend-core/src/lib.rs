@@ -20,6 +20,7 @@ pub mod keys;
 pub mod matching;
 pub mod page;
 pub mod parameter;
+pub mod parts;
 pub mod policy;
 pub mod render;
 pub mod report;

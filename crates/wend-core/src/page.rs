@@ -1,6 +1,7 @@
 //! The page model: what one snapshot of a tab found.
 
 use std::fmt::{self, Display};
+use std::ops::Range;
 
 use serde::Deserialize;
 
@@ -31,6 +32,8 @@ pub struct Detail {
     pub total: usize,
     /// The nodes that follow at a greater depth are this node's members.
     pub group: bool,
+    /// The lines of one card or list item share a number, which is not 0. It means nothing in another snapshot.
+    pub record: u32,
 }
 
 impl Node {
@@ -63,6 +66,37 @@ pub struct Snapshot {
     pub below: Beyond,
     /// The page goes on past the right edge of the viewport.
     pub wider: bool,
+}
+
+impl Snapshot {
+    /// The page shows nothing yet but headings, or says that it is loading.
+    pub fn is_placeholder(&self) -> bool {
+        let loading = regex!(r"(?i)^(loading|connecting|please wait)\b.{0,40}$");
+        self.nodes.iter().all(|node| node.role == "heading")
+            || self.nodes.iter().any(|node| node.is_text() && loading.is_match(&node.name))
+    }
+}
+
+/// The lines of each row, card or list item, in order.
+pub fn records(nodes: &[Node]) -> Vec<Range<usize>> {
+    let mut records = Vec::new();
+    let mut start = 0;
+    while let Some((first, rest)) = nodes[start..].split_first() {
+        let members = rest.iter().take_while(|node| node.depth > first.depth);
+        // A row that holds other rows only lays out the page.
+        let is_row = first.role == "row" && members.clone().all(|node| node.role != "row");
+        let mut end = start + 1;
+        if is_row || first.detail.record != 0 {
+            end += if is_row {
+                members.count()
+            } else {
+                rest.iter().take_while(|node| node.detail.record == first.detail.record).count()
+            };
+            records.push(start..end);
+        }
+        start = end;
+    }
+    records
 }
 
 /// Drops what says nothing (a label beside the control that it names, an empty group), and lets a nameless

@@ -1,14 +1,18 @@
 //! The snapshot as text. Whatever comes from the page stands in quotes; the rest is wend's.
 
 use std::fmt::{self, Display, Write};
+use std::ops::Range;
 
-use crate::page::{Beyond, Node, Snapshot};
+use crate::page::{Beyond, Node, Snapshot, records};
+use crate::parts::{PART, split};
 use crate::text::{Quoted, clip, count, fold, quoted_list};
 
 /// The size of the default snapshot, in bytes: about 4,000 tokens.
 pub const BUDGET: usize = 14_000;
-/// The size of one part of a whole page, in bytes.
-pub const PART: usize = 400_000;
+/// A longer text takes several lines of the whole page, so that no part of that ends inside quotes.
+const MAX_TEXT: usize = 8_000;
+/// A match is shown with at most this many lines of its record on either side.
+const MAX_CONTEXT: usize = 16;
 const MAX_MATCHES: usize = 30;
 
 impl Display for Node {
@@ -148,30 +152,24 @@ fn beyond(beyond: &Beyond, side: &str) -> Option<String> {
     })
 }
 
-/// One part of the whole page, counted from 1.
-pub fn whole(page: &Snapshot, part: usize) -> String {
-    let mut text = header(page);
-    let mut parts = 1;
-    let mut size = 0;
-    for line in page.nodes.iter().map(line) {
-        if size > 0 && size + line.len() > PART {
-            (parts, size) = (parts + 1, 0);
+/// The whole page, without its header.
+pub fn whole(page: &Snapshot) -> String {
+    let mut lines = Vec::with_capacity(page.nodes.len());
+    for node in &page.nodes {
+        if node.name.len() <= MAX_TEXT {
+            lines.push(line(node));
+            continue;
         }
-        size += line.len() + 1;
-        if parts == part {
-            text.push('\n');
-            text.push_str(&line);
+        let mut start = Node { name: String::new(), ..node.clone() };
+        for piece in split(&node.name, MAX_TEXT) {
+            lines.push(line(&Node { name: piece.into(), ..start }));
+            start = Node { depth: node.depth + u8::from(node.detail.group), role: "text".into(), ..Node::default() };
         }
     }
-    if part < parts {
-        let _ = write!(text, "\n(Part {part} of {parts}. Snapshot with full and part {}, or with find)", part + 1);
-    } else if part > parts {
-        let _ = write!(text, "\n(The page has only {})", count(parts, "part"));
-    }
-    text
+    lines.join("\n")
 }
 
-/// The lines that hold `query`, each with its heading and its row or its neighbours.
+/// The lines that hold `query`, each with its heading and its record or its neighbours.
 pub fn matches(page: &Snapshot, query: &str) -> String {
     let wanted = fold(query);
     let nodes = &page.nodes;
@@ -180,37 +178,44 @@ pub fn matches(page: &Snapshot, query: &str) -> String {
     let holds = |text: &String| fold(text).replace(' ', "").contains(&squeezed);
     let hits: Vec<_> =
         (0..nodes.len()).filter(|&at| holds(&nodes[at].name) || nodes[at].detail.value.iter().any(holds)).collect();
-    let mut lines = vec![format!("{} with {}", count(hits.len(), "line"), Quoted(query))];
+    let records = records(nodes);
+    let mut text = format!("{} with {}", count(hits.len(), "line"), Quoted(&clip(query, 200)));
     let mut next = 0;
+    let mut shown = 0;
     for &hit in hits.iter().take(MAX_MATCHES) {
-        let around = surroundings(nodes, hit);
+        let around = surroundings(nodes, &records, hit);
+        let mut lines = Vec::new();
         if around.start > next {
             lines.push("…".into());
-            lines.extend(nodes[next..around.start].iter().rfind(|node| node.role == "heading").map(line));
+            // The heading of another card is not this one's.
+            let heading =
+                nodes[next..around.start].iter().rfind(|node| node.role == "heading" && node.detail.record == 0);
+            lines.extend(heading.map(|node| line(&Node { name: clip(&node.name, 200), ..node.clone() })));
         }
         for node in nodes.iter().take(around.end).skip(around.start.max(next)) {
             lines.push(line(&Node { name: excerpt(&node.name, &wanted), ..node.clone() }));
         }
+        if text.len() + lines.iter().map(|line| line.len() + 1).sum::<usize>() > PART {
+            break;
+        }
+        text.extend(lines.iter().flat_map(|line| ["\n", line]));
         next = next.max(around.end);
+        shown += 1;
     }
-    if hits.len() > MAX_MATCHES {
-        lines.push(format!("(The first {MAX_MATCHES} are shown. Find a longer text to narrow them)"));
+    if hits.len() > shown {
+        let _ = write!(text, "\n(The first {shown} are shown. Find a longer text to narrow them)");
     }
-    lines.join("\n")
+    text
 }
 
-/// The row that holds a node, or else its nearest neighbours.
-fn surroundings(nodes: &[Node], at: usize) -> std::ops::Range<usize> {
-    const ROW: usize = 16;
-    let opens_row =
-        |start: &usize| nodes[*start].role == "row" && (*start == at || nodes[*start].depth < nodes[at].depth);
-    match (at.saturating_sub(ROW)..=at).rev().find(opens_row) {
-        Some(start) => {
-            let members = nodes[start + 1..].iter().take(ROW).take_while(|node| node.depth > nodes[start].depth);
-            start..(start + 1 + members.count()).max(at + 1)
-        }
-        None => at.saturating_sub(1)..nodes.len().min(at + 2),
+/// The record that holds a node, or else those of its nearest neighbours that are in none.
+fn surroundings(nodes: &[Node], records: &[Range<usize>], at: usize) -> Range<usize> {
+    let record_of = |at: usize| records.get(records.partition_point(|own| own.end <= at)).filter(|own| own.start <= at);
+    if let Some(record) = record_of(at) {
+        return record.start.max(at.saturating_sub(MAX_CONTEXT))..record.end.min(at + 1 + MAX_CONTEXT);
     }
+    let is_free = |other: usize| other < nodes.len() && record_of(other).is_none();
+    at - usize::from(at > 0 && is_free(at - 1))..at + 1 + usize::from(is_free(at + 1))
 }
 
 /// A long text, cut down to the part around `wanted`.

@@ -113,7 +113,8 @@ async fn ask_for_element(
     work: &mut ModelWork,
 ) -> Result<Element> {
     let page = runner.session.page().await?;
-    let shown = clip(&render::whole(&page.observe(Scope::Whole).await?, 1), MAX_PAGE);
+    let seen = page.observe(Scope::Whole).await?;
+    let shown = clip(&format!("{}\n{}", render::header(&seen), render::whole(&seen)), MAX_PAGE);
     let question = runner.session.redact(&format!("{task}\n<page>\n{shown}\n</page>"));
     let reference = assistant.choose_element(runner, &question, work).await?;
     let reference = reference.ok_or_else(|| Error::failed("the model found nothing in its place"))?;

@@ -12,6 +12,7 @@ use wend_core::target::Ref;
 use wend_core::text::count;
 
 use crate::error::{Error, Result};
+use crate::long_texts::LongTexts;
 
 const MAX_PER_KIND: usize = 4;
 
@@ -24,6 +25,8 @@ pub struct ChangeTracker {
     set_unseen: Vec<Ref>,
     unreported: Vec<Notice>,
     elsewhere: Vec<Node>,
+    /// The texts that the user is reading part by part.
+    pub long_texts: LongTexts,
 }
 
 /// One line of what has happened in the browser.
@@ -74,14 +77,16 @@ impl ChangeTracker {
             error.and_then(Error::browser),
             Some(wend_browser::Error::Unresponsive | wend_browser::Error::Overdue { .. })
         );
-        let look = if is_frozen || page.is_fetching() { None } else { Some(page.observe(Scope::Viewport).await) };
+        let look = if is_frozen || page.is_fetching() { None } else { Some(page.observe_result().await) };
         report.notices = page.context().take_notices();
+        self.long_texts.note_action();
         match look {
             Some(Ok(now)) => {
                 report.changes = diff::changes(self.latest.as_deref(), &now, &take(&mut self.set_unseen)).text;
                 page.note_look();
                 if self.latest.as_ref().is_none_or(|before| before.document != now.document) {
                     self.elsewhere.clear();
+                    self.long_texts.clear();
                 }
                 self.elsewhere.extend(now.elsewhere.iter().cloned());
                 self.latest = Some(Arc::new(now));
@@ -97,6 +102,7 @@ impl ChangeTracker {
     /// Skips the snapshot after setting fields that have no listeners and were read back. The next one covers them.
     pub fn after_setting(&mut self, fields: &[Ref], report: &mut StepReport) {
         self.set_unseen.extend(fields);
+        self.long_texts.note_action();
         report.changes = "The field holds the value".into();
     }
 
@@ -131,8 +137,13 @@ impl ChangeTracker {
     pub async fn look(&mut self, page: &Page) -> Result<Arc<Snapshot>> {
         let now = Arc::new(page.observe(Scope::Viewport).await?);
         page.note_look();
-        let unreported = take(&mut self.unreported);
-        *self = Self { seen: Some(now.clone()), latest: Some(now.clone()), unreported, ..Self::default() };
+        if self.latest.as_ref().is_some_and(|before| before.document != now.document) {
+            self.long_texts.clear();
+        }
+        self.seen = Some(now.clone());
+        self.latest = Some(now.clone());
+        self.set_unseen.clear();
+        self.elsewhere.clear();
         Ok(now)
     }
 }
@@ -151,6 +162,7 @@ fn summarise(notices: &[Notice]) -> Vec<NoticeLine> {
             Notice::Sent { .. } | Notice::Failed { .. } => ("more failed request", MAX_PER_KIND),
             Notice::Blocked(_) => ("more refused request", 1),
             Notice::Flashed(_) => ("more message", MAX_PER_KIND),
+            Notice::Uncaught(_) => ("more script failure", 1),
             Notice::Remark(_) => ("more remark", 2 * MAX_PER_KIND),
             _ => ("more event", 2 * MAX_PER_KIND),
         };

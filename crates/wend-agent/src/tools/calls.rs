@@ -7,7 +7,9 @@ use std::time::Duration;
 use wend_browser::{Element, Page, Scope};
 use wend_core::flow::{Variables, is_name, is_variable_name};
 use wend_core::matching::Purpose;
-use wend_core::render::{self, BUDGET, PART};
+use wend_core::page::Snapshot;
+use wend_core::parts::PART;
+use wend_core::render::{self, BUDGET};
 use wend_core::report::{Effect, Failure};
 use wend_core::secret::{Use, placeholder};
 use wend_core::step::Step;
@@ -18,6 +20,7 @@ use wend_flow::{Learner, PlayedLines, play_lines};
 use wend_session::StepRunner;
 use wend_session::error::{Error, Result};
 use wend_session::folder::write_atomically;
+use wend_session::long_texts::{LongText, Source, View};
 use wend_session::output::{Output, csv};
 use wend_session::pipeline::StepOptions;
 
@@ -34,6 +37,19 @@ const PREVIEW_ROWS: usize = 5;
 
 fn lines(parts: impl IntoIterator<Item = String>) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+/// As many of the last lines as fit in a reply.
+fn latest_lines(mut all: Vec<String>) -> String {
+    let mut size = 0;
+    let too_old = all.iter().rposition(|line| {
+        size += line.len() + 1;
+        size > PART
+    });
+    if let Some(at) = too_old {
+        all.splice(..=at, [format!("({} left out)", count(at + 1, "earlier line"))]);
+    }
+    lines(all)
 }
 
 pub struct ToolCall<'a, 's> {
@@ -97,7 +113,7 @@ impl ToolCall<'_, '_> {
         let mut value = None;
         let text = match command {
             Command::Snapshot { full, target, find, part } => self.snapshot(full, target, find, part).await?,
-            Command::Read { target, part } => self.read(target, part.unwrap_or(1)).await?,
+            Command::Read { target, part } => self.part(View::Markdown, target, part.unwrap_or(1)).await?,
             Command::Tabs { action: TabAction::List, .. } => {
                 lines(self.page().await?.context().tabs().await?.iter().map(ToString::to_string))
             }
@@ -123,8 +139,8 @@ impl ToolCall<'_, '_> {
                     LogKind::Console => wend_browser::LogKind::Console,
                     LogKind::Requests => wend_browser::LogKind::Requests,
                 });
-                let log = lines(self.page().await?.context().take_log(kind));
-                if log.is_empty() { "Nothing new".into() } else { log }
+                let log = self.page().await?.context().take_log(kind);
+                if log.is_empty() { "Nothing new".into() } else { latest_lines(log) }
             }
             Command::Run { flow } => return self.run_lines(&flow).await,
             Command::SaveFlow { name, variables } => self.save_flow(&name, &variables)?,
@@ -196,27 +212,40 @@ impl ToolCall<'_, '_> {
         find: Option<String>,
         part: Option<usize>,
     ) -> Result<String> {
-        let element = self.locate(target).await?;
-        let scope = match &element {
-            Some(element) => Scope::Within(element),
-            None if full || part.is_some() || find.is_some() => Scope::Whole,
-            None => return Ok(render::viewport(&*self.runner.session.look().await?, BUDGET)),
-        };
-        let page = self.page().await?.observe(scope).await?;
-        Ok(find.map_or_else(|| render::whole(&page, part.unwrap_or(1)), |query| render::matches(&page, &query)))
+        match find {
+            Some(query) => Ok(render::matches(&self.observe_all(target).await?, &query)),
+            None if full || part.is_some() || target.is_some() => {
+                self.part(View::Snapshot, target, part.unwrap_or(1)).await
+            }
+            None => Ok(render::viewport(&*self.runner.session.look().await?, BUDGET)),
+        }
     }
 
-    async fn read(&mut self, target: Option<Target>, part: usize) -> Result<String> {
-        let text = self.runner.call(Verb::ReadPage { target }).await?.output.to_text();
-        let size = PART / 4;
-        let parts = text.len().div_ceil(size).max(1);
-        let shown = &text[text.floor_char_boundary((part - 1) * size)..text.floor_char_boundary(part * size)];
-        Ok(match shown {
-            _ if part > parts => format!("(The text has only {})", count(parts, "part")),
-            _ if part < parts => format!("{shown}\n(Part {part} of {parts}. Read with part {} for more)", part + 1),
-            "" => "(No text)".into(),
-            _ => shown.into(),
-        })
+    /// All of `target`, or of the page.
+    async fn observe_all(&mut self, target: Option<Target>) -> Result<Snapshot> {
+        let element = self.locate(target).await?;
+        Ok(self.page().await?.observe(element.as_ref().map_or(Scope::Whole, Scope::Within)).await?)
+    }
+
+    /// The first part walks the page, and the later ones come from that same walk.
+    async fn part(&mut self, view: View, target: Option<Target>, number: usize) -> Result<String> {
+        let source = Source { view, url: self.page().await?.url(), target: target.clone() };
+        if let Some(text) = self.runner.session.changes.long_texts.get(&source).filter(|_| number > 1) {
+            return Ok(text.part(number));
+        }
+        let (header, text) = match view {
+            View::Snapshot => {
+                let page = self.observe_all(target).await?;
+                (Some(render::header(&page)), render::whole(&page))
+            }
+            View::Markdown => (None, self.runner.call(Verb::ReadPage { target }).await?.output.to_text()),
+        };
+        // A secret that a cut has split could no longer be found.
+        let text = self.runner.session.redact(&text);
+        let text = LongText::new(source, header, &text, self.caller.part_size.unwrap_or(PART));
+        let part = text.part(number);
+        self.runner.session.changes.long_texts.keep(text);
+        Ok(part)
     }
 
     async fn screenshot(&mut self, target: Option<Target>, full: bool, annotate: bool) -> Result<Reply> {
@@ -234,7 +263,10 @@ impl ToolCall<'_, '_> {
     async fn run_lines(&mut self, text: &str) -> Result<Reply> {
         let first = self.runner.session.step_count();
         let PlayedLines { result, line_count, values, set } = play_lines(self.runner, text).await?;
-        let values = values.iter().map(|(name, value)| self.show_value(name, value)).collect::<Result<Vec<_>>>()?;
+        // The values share what the changes leave of a reply.
+        let limit = MAX_INLINE_BYTES.min((PART - BUDGET) / values.len().max(1));
+        let values =
+            values.iter().map(|(name, value)| self.show_value(name, value, limit)).collect::<Result<Vec<_>>>()?;
         let rest = lines(values.into_iter().chain([self.runner.session.take_update(&set).to_string()]));
         Ok(match result {
             Ok(()) => {
@@ -248,9 +280,9 @@ impl ToolCall<'_, '_> {
         })
     }
 
-    fn show_value(&self, name: &str, value: &Output) -> Result<String> {
+    fn show_value(&self, name: &str, value: &Output, limit: usize) -> Result<String> {
         let text = value.to_text();
-        let is_large = text.len() > MAX_INLINE_BYTES;
+        let is_large = text.len() > limit;
         let mut saved = String::new();
         if is_large {
             let extension = if matches!(value, Output::Table(_)) { "csv" } else { "md" };
@@ -261,10 +293,10 @@ impl ToolCall<'_, '_> {
         Ok(match value {
             Output::Table(table) => {
                 let shown = csv(table, if is_large { PREVIEW_ROWS } else { usize::MAX });
-                let rows = shown.lines().map(|row| Quoted(&clip(row, MAX_INLINE_BYTES / PREVIEW_ROWS)).to_string());
+                let rows = shown.lines().map(|row| Quoted(&clip(row, limit / PREVIEW_ROWS)).to_string());
                 lines([format!("{name}: {}{saved}:", count(table.rows.len(), "row"))].into_iter().chain(rows))
             }
-            _ => format!("{name}{saved}: {}", Quoted(&clip(&text, MAX_INLINE_BYTES))),
+            _ => format!("{name}{saved}: {}", Quoted(&clip(&text, limit))),
         })
     }
 

@@ -123,7 +123,7 @@ async fn after_arrival(tabs: &Tabs) {
     }
 }
 
-async fn wait_for_quiet(shared: &Arc<Shared>, timeout: Duration) -> Result<()> {
+pub async fn wait_for_quiet(shared: &Arc<Shared>, timeout: Duration) -> Result<()> {
     let deadline = Instant::now() + MAX_WAIT.max(timeout);
     let mut frame = !shared.lock().activity.skips_frame;
     loop {

@@ -27,7 +27,7 @@ const UNREAD_BODY: Duration = Duration::from_millis(150);
 /// A request that ends within this time was slow, and no long poll.
 const SLOW_ANSWER: Duration = Duration::from_secs(15);
 /// The function in `probe.js` that runs timers which no action began.
-const BACKGROUND_TIMER: &str = "wendBackground";
+pub(super) const BACKGROUND_TIMER: &str = "wendBackground";
 /// The function that runs timers which an action before the latest began.
 const EARLIER_TIMER: &str = "wendEarlier";
 const MAX_IN_FLIGHT: usize = 10_000;

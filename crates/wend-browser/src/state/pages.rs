@@ -382,6 +382,13 @@ impl State {
             "exceptionThrown" => {
                 let message = event.exception_details.map(Exception::message).unwrap_or_default();
                 self.log(LogKind::Console, format!("uncaught {}", Quoted(&message)));
+                // Many pages throw while they load, and work all the same. A clock's exception is no news either.
+                let is_armed = self.activity.armed.iter().any(|world| world.session == session);
+                let is_of_input = self.activity.running && is_armed && self.tabs[at].has_input;
+                if is_of_input && !message.contains(super::network::BACKGROUND_TIMER) {
+                    let first_line = message.lines().next().unwrap_or_default();
+                    self.notify(Notice::Uncaught(first_line.into()));
+                }
             }
             _ => {}
         }

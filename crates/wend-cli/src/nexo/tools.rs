@@ -8,6 +8,8 @@ use super::ToolError;
 use crate::rpc::{RpcError, truncated};
 
 const MAX_WAIT_MS: u64 = 30_000;
+/// nexo has no argument with which to ask for a further part.
+const MAX_SNAPSHOT_BYTES: usize = 400_000;
 const KEYS: [&str; 14] = [
     "Enter",
     "Tab",
@@ -92,7 +94,9 @@ impl Invocation {
     }
 
     pub async fn run(self, toolbox: &Toolbox) -> Result<Value, RpcError> {
-        let reply = toolbox.call_for(Caller::default().without_dialogs(), self.name, self.arguments).await;
+        let reply = toolbox
+            .call_for(Caller::default().without_dialogs().with_part_size(MAX_SNAPSHOT_BYTES), self.name, self.arguments)
+            .await;
         let reply = reply.ok_or_else(|| ToolError::Failed.error(format!("{} is missing", self.name)))?;
         Ok(match (self.name.trim_start_matches("browser_"), reply.failure) {
             ("wait_for", _) if reply.value.is_some() => json!({ "ok": true, "found": reply.value }),

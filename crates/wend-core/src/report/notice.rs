@@ -66,6 +66,8 @@ pub enum Notice {
     },
     /// Text that showed and went again before the page had settled.
     Flashed(String),
+    /// An exception that the page's own script did not catch, while it was answering input.
+    Uncaught(String),
     FileChooser,
     /// A remark of wend's own.
     Remark(String),
@@ -117,6 +119,7 @@ impl Display for Notice {
                 write!(f, "Not scrolled: already at the {}", if *is_up { "top" } else { "bottom" })
             }
             Self::Flashed(text) => write!(f, "Shown briefly: {}", Quoted(text)),
+            Self::Uncaught(message) => write!(f, "The page's script failed: {}", Quoted(&clip(message, 200))),
             Self::FileChooser => f.write_str("That opens a file chooser. Upload to the same target to choose a file"),
             Self::Remark(remark) => f.write_str(remark),
         }

@@ -14,7 +14,7 @@ use wend_core::evidence::ledger::Ledger;
 use wend_core::evidence::message::{Message, Place};
 use wend_core::evidence::request::looks_like_telemetry;
 use wend_core::policy::{Facts, Read, Request, is_safe_method};
-use wend_core::report::{Channel, Fate, InputNumber, Notice, Role, Write};
+use wend_core::report::{Channel, Fate, InputKind, InputNumber, Notice, Role, Write};
 
 use super::{Hold, State};
 
@@ -120,7 +120,11 @@ impl State {
             writes.untold.extend(new.map(|message| (frame.to_owned(), message.text.clone())));
             writes.untold.truncate(MAX_UNTOLD);
         }
-        for (_, text) in gone {
+        // A message that follows the text as it is typed, such as a count of results, was only half done.
+        let is_typing =
+            self.activity.running && matches!(writes.ledger.intention().kind, InputKind::Edit | InputKind::Search);
+        let is_replaced = is_typing && messages.iter().any(|message| message.is_new && message.place == Place::Notice);
+        for (_, text) in gone.into_iter().filter(|_| !is_replaced) {
             self.notify(Notice::Flashed(text));
         }
     }

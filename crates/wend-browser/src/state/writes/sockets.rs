@@ -129,6 +129,12 @@ impl super::WriteTracker {
         silent.map(|socket| socket.created + FIRST_MESSAGE_WAIT).max()
     }
 
+    /// How long the sockets that were opened after `since` may take to bring a new page its content.
+    pub fn content_due(&self, since: Instant) -> Option<Instant> {
+        let opened = self.sockets.open.values().map(|socket| socket.created);
+        opened.filter(|&created| created >= since).min().map(|created| created + FIRST_MESSAGE_WAIT)
+    }
+
     /// Hears a `Network` event of a worker. Its sockets count for the policy, and their messages are not followed.
     pub fn worker_event(&mut self, event: &CdpEvent<'_>) {
         let name = event.method.trim_start_matches("Network.");
