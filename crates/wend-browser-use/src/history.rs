@@ -310,16 +310,17 @@ pub fn hide_passwords(history: &mut History, passwords: &Passwords) {
     }
 }
 
-/// Adds the record of a step that has no result yet. Times are in seconds since 1970.
+/// Adds a step to a history. Times are in seconds since 1970.
 pub fn push_item(
     history: &mut History,
     step_number: usize,
-    started: f64,
-    model_output: Option<ModelOutput>,
+    (step_start_time, step_end_time): (f64, f64),
     state: PageState,
+    model_output: Option<ModelOutput>,
+    result: Vec<ActionResult>,
 ) {
     let before = history.items.last().and_then(|item| item.metadata);
     let step_interval = before.map(|times| times.step_end_time - times.step_start_time);
-    let metadata = Some(StepTimes { step_start_time: started, step_end_time: started, step_number, step_interval });
-    history.items.push(HistoryItem { model_output, result: Vec::new(), state, metadata });
+    let metadata = Some(StepTimes { step_start_time, step_end_time, step_number, step_interval });
+    history.items.push(HistoryItem { model_output, result, state, metadata });
 }

@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use wend_core::report::Failure;
-use wend_session::error::{Cause, Error, ErrorKind};
 
 /// What came of one [`Action`](crate::Action). A failure, a refusal or a timeout is a result with an `error`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -72,63 +70,9 @@ pub struct Judgement {
     pub reached_captcha: bool,
 }
 
-/// The pipeline's errors tell a tool's caller what to do next, and some do so in words that actions lack.
-fn for_actions(error: &Error) -> String {
-    const LOOK_AGAIN: &str = "Use a ref that the page has now";
-    match error.cause() {
-        Some(Cause::UnknownRef(reference)) => format!("{reference} is not on this page. {LOOK_AGAIN}"),
-        Some(Cause::Gone { element }) => {
-            format!("{element} is no longer on the page. {LOOK_AGAIN}")
-        }
-        Some(Cause::Ambiguous { target, count, candidates }) => format!(
-            "{target} matches {count} elements, so nothing was done. Give the index of one of these:\n  {}",
-            candidates.join("\n  ")
-        ),
-        _ if error.failure() == Failure::TakesFile => "that field takes a file. Use upload_file".into(),
-        _ => error.to_string(),
-    }
-}
-
 impl ActionResult {
     /// Whether the policy refused the action.
     pub fn is_refused(&self) -> bool {
         self.metadata.get("outcome").is_some_and(|outcome| outcome == "refused")
-    }
-
-    pub(crate) fn text(text: impl Into<String>) -> Self {
-        let text = text.into();
-        Self::with_memory(text.clone(), text)
-    }
-
-    pub(crate) fn with_memory(content: String, memory: String) -> Self {
-        Self { extracted_content: Some(content), long_term_memory: Some(memory), ..Self::default() }
-    }
-
-    pub(crate) fn shown_once(content: String, memory: String) -> Self {
-        Self { include_extracted_content_only_once: true, ..Self::with_memory(content, memory) }
-    }
-
-    /// The result of an action that ended with `error`.
-    pub fn failed(error: &Error) -> Self {
-        let result = Self { error: Some(for_actions(error)), ..Self::default() };
-        if error.kind() == ErrorKind::Refused { result.with("outcome", "refused") } else { result }
-    }
-
-    pub(crate) fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
-        self.metadata.insert(key.into(), value.into());
-        self
-    }
-
-    pub(crate) fn attaching(mut self, path: &std::path::Path) -> Self {
-        self.attachments.push(path.to_string_lossy().into());
-        self
-    }
-
-    /// Adds lines about what else happened.
-    pub(crate) fn note(&mut self, lines: &str) {
-        let content = self.extracted_content.as_mut().filter(|_| !self.include_extracted_content_only_once);
-        for text in content.into_iter().chain([self.long_term_memory.get_or_insert_default()]) {
-            *text = format!("{text}\n{lines}").trim().to_owned();
-        }
     }
 }

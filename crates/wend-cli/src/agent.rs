@@ -34,7 +34,9 @@ pub async fn run(arguments: &AgentArguments, settings: Result<Settings, Error>) 
         Err(error) => return terminal::fail(&error),
     };
     let printed = match outcome.ending() {
-        Some(_) => terminal::print(&format!("{}\n", serde_json::to_string_pretty(agent.history()).unwrap_or_default())),
+        Some(_) => {
+            terminal::print(&format!("{}\n", serde_json::to_string_pretty(&agent.history()).unwrap_or_default()))
+        }
         None => Ok(()),
     };
     match (printed, outcome.error().filter(|_| outcome.ending() != Some(Ending::Done))) {

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use wend_browser_use::actions::DialogRule;
-use wend_browser_use::history::{ModelOutput, push_item};
+use wend_browser_use::Action;
+use wend_browser_use::actions::{ActionReport, DialogRule, Status};
+use wend_browser_use::history::ModelOutput;
 use wend_browser_use::options::{Options, Vision, duration};
-use wend_browser_use::{Action, ActionResult, PageState};
 use wend_core::policy::{Category, NamedBy};
 use wend_flow::{BoxError, Ending};
 use wend_llm::Part;
@@ -15,6 +15,7 @@ use wend_session::{StepRunner, address};
 
 use super::client::{ModelClient, Purpose, samples};
 use super::loop_detector::LoopDetector;
+use super::record::{Seen, Turn};
 use super::system_prompt::{PromptBuilder, SystemPrompt};
 use super::usage::TurnInput;
 use super::{Agent, check_task};
@@ -267,7 +268,7 @@ impl AgentLoop<'_, '_> {
         }
         let mut output = ModelOutput::default();
         output.action.clone_from(&actions);
-        self.open_item(0, now(), Some(output), self.bare_state());
+        self.open_turn(0, now(), Some(output), self.unseen());
         // Each action is a list of its own, so that one may open the page for the next.
         for (at, action) in actions.iter().enumerate() {
             let numbering = self.context.actions(self.runner).positions(std::slice::from_ref(action), true).await?;
@@ -276,7 +277,7 @@ impl AgentLoop<'_, '_> {
                 break;
             }
         }
-        self.close_item(None);
+        self.close_turn(None);
         Ok(self.save()?)
     }
 
@@ -308,9 +309,9 @@ impl AgentLoop<'_, '_> {
                 let failure = End::new(Ending::StepTimeout, message);
                 self.runner.record_cancelled();
                 if self.number() == number {
-                    self.open_item(number, started, None, self.bare_state());
+                    self.open_turn(number, started, None, self.unseen());
                 }
-                self.close_item(Some(&failure.error));
+                self.close_turn(Some(&failure.error));
                 Ok(TurnOutcome::Failed(failure))
             }
         }
@@ -321,52 +322,44 @@ impl AgentLoop<'_, '_> {
         self.agent.is_finished = success;
         self.save()?;
         if self.options.use_judge {
-            let answer = self.agent.history.final_result().unwrap_or_default().to_owned();
-            let viewport = self.runner.session.browser_options().viewport;
             let control = self.agent.control.clone();
             let judgement = tokio::select! {
-                judgement = self.judge(&answer, (viewport.width.into(), viewport.height.into())) => judgement?,
+                judgement = self.judge() => judgement?,
                 () = control.signalled() => None,
             };
-            if let Some(result) = self.last_result() {
-                result.judgement = judgement;
+            if let Some(status) = self.agent.record.last_status() {
+                *status = Status::Done { success, judgement };
             }
         }
         if let Some(hook) = &mut self.agent.hooks.done {
-            hook(self.agent.history.clone()).await.map_err(callback_failed)?;
+            hook(self.agent.record.export()).await.map_err(callback_failed)?;
         }
         Ok(TurnOutcome::Done { success })
     }
 
-    fn bare_state(&self) -> PageState {
-        PageState::bare(&self.runner.session.redact(&self.runner.session.url()))
+    /// The facts of a page that has not been looked at.
+    fn unseen(&self) -> Seen {
+        Seen { url: self.runner.session.redact(&self.runner.session.url()), ..Seen::default() }
     }
 
-    pub fn last_result(&mut self) -> Option<&mut ActionResult> {
-        self.agent.history.items.last_mut()?.result.last_mut()
-    }
-
-    /// Begins the record of a step, to which results are added as they come.
-    pub fn open_item(&mut self, step_number: usize, started: f64, output: Option<ModelOutput>, state: PageState) {
-        let drops_earlier = !self.agent.keeps_history && output.is_some();
+    /// Begins the record of a turn, to which reports are added as they come.
+    pub fn open_turn(&mut self, number: usize, started: f64, output: Option<ModelOutput>, seen: Seen) {
+        if !self.agent.keeps_history && output.is_some() {
+            self.agent.record.turns.clear();
+        }
         let output = output
             .and_then(|output| serde_json::from_value(self.runner.session.redact_json(serde_json::json!(output))).ok());
-        let history = &mut self.agent.history;
-        push_item(history, step_number, started, output, state);
-        if drops_earlier {
-            history.items.drain(..history.items.len() - 1);
-        }
-        self.close_item(None);
+        self.agent.record.turns.push(Turn { number, started, seen, output, ..Turn::default() });
+        self.close_turn(None);
     }
 
-    /// Brings the model's memory up to date with the latest step, which has failed as a whole if there is an `error`.
-    pub fn close_item(&mut self, error: Option<&Error>) {
-        let Some(item) = self.agent.history.items.last_mut() else { return };
+    /// Brings the model's memory up to date with the latest turn, which has failed as a whole if there is an `error`.
+    pub fn close_turn(&mut self, error: Option<&Error>) {
+        let Some(turn) = self.agent.record.turns.last_mut() else { return };
         let error = error.map(|error| error.clone().reworded(|message| self.runner.session.redact(message)));
-        item.result.extend(error.as_ref().map(ActionResult::failed));
-        let Some(times) = &mut item.metadata else { return };
-        times.step_end_time = now();
-        self.agent.memory.add(times.step_number, item, self.options.message_compaction.include_read_state);
+        turn.reports.extend(error.as_ref().map(ActionReport::failed));
+        turn.ended = now();
+        self.agent.memory.add(turn, self.options.message_compaction.include_read_state);
     }
 
     pub fn save(&self) -> Result<()> {

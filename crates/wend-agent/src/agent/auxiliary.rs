@@ -73,24 +73,24 @@ impl AgentLoop<'_, '_> {
 
     /// Replaces all but the first step and the last few with a summary, once both its cadence and its size are reached.
     pub(super) async fn compact(&mut self) -> Result<()> {
-        let (settings, memory, history) = (&self.options.message_compaction, &self.agent.memory, &self.agent.history);
+        let (settings, memory, record) = (&self.options.message_compaction, &self.agent.memory, &self.agent.record);
         let step = memory.last_step();
-        let since = step.saturating_sub(history.last_compaction_step.unwrap_or(0).max(self.last_compaction_try));
+        let since = step.saturating_sub(record.summarised_after.unwrap_or(0).max(self.last_compaction_try));
         let end = memory.entries.len().saturating_sub(settings.keep_last_items.max(1));
         if !settings.enabled || since < settings.compact_every_n_steps || end <= 1 || memory.size() < settings.trigger()
         {
             return Ok(());
         }
-        let earlier = section("compacted_memory", history.compacted_memory.as_deref().unwrap_or_default());
+        let earlier = section("compacted_memory", record.summary.as_deref().unwrap_or_default());
         let text = [self.request(), earlier, steps(&memory.entries[..end])].concat();
         self.last_compaction_try = step;
         if let Some(summary) =
             self.summarise(Purpose::Compaction, COMPACTION, &text, "summary", settings.summary_max_chars).await?
         {
             self.agent.memory.entries.drain(1..end);
-            let history = &mut self.agent.history;
-            (history.compacted_memory, history.last_compaction_step) = (Some(summary), Some(step));
-            history.compaction_count = history.compaction_count.saturating_add(1);
+            let record = &mut self.agent.record;
+            (record.summary, record.summarised_after) = (Some(summary), Some(step));
+            record.summaries_made = record.summaries_made.saturating_add(1);
         }
         Ok(())
     }
@@ -136,7 +136,10 @@ impl AgentLoop<'_, '_> {
         Ok(())
     }
 
-    pub(super) async fn judge(&mut self, answer: &str, viewport: (f64, f64)) -> Result<Option<Judgement>> {
+    pub(super) async fn judge(&mut self) -> Result<Option<Judgement>> {
+        let answer = self.agent.record.done().and_then(|done| done.text.clone()).unwrap_or_default();
+        let viewport = self.runner.session.browser_options().viewport;
+        let viewport = (viewport.width.into(), viewport.height.into());
         let page = match self.runner.session.page().await {
             Ok(page) => wend_browser_use::state::tree_text(&page).await.unwrap_or_default(),
             Err(_) => String::new(),
@@ -149,7 +152,7 @@ impl AgentLoop<'_, '_> {
             self.request(),
             section("ground_truth", &clip(self.options.ground_truth.as_deref().unwrap_or_default(), MAX_JUDGED)),
             format!("{}{history}</agent_history>\n", self.history_parts()[0]),
-            section("final_answer", &clip(answer, limit)),
+            section("final_answer", &clip(&answer, limit)),
             section("final_page", &clip(&page, limit)),
         ];
         let latest = self.agent.screenshots.len().saturating_sub(MAX_JUDGED_SCREENSHOTS >> self.halvings);

@@ -39,7 +39,7 @@ pub fn next_episode(agent: &mut Agent, session: &Session, note: &str) -> Vec<Pat
         entry.text += &format!("\n({note})");
     }
     (agent.is_finished, agent.memory.plan) = (false, Vec::new());
-    agent.history.items.clear();
+    agent.record.turns.clear();
     agent.control.resume();
     std::mem::take(&mut agent.screenshots)
 }

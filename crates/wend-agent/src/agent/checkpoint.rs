@@ -15,6 +15,7 @@ use wend_session::{Session, files};
 
 use super::Agent;
 use super::memory::Memory;
+use super::record::Record;
 use crate::settings::Settings;
 
 const FORMAT: &str = "wend-checkpoint";
@@ -104,7 +105,7 @@ impl Agent {
 
     pub(crate) fn checkpoint_in(&self, session: &Session, settings: &Settings) -> Result<Checkpoint> {
         let (signals, options) = (self.control.signals(), settings.agent.options(&self.defaults)?);
-        let mut history = self.history.clone();
+        let mut history = self.history();
         for item in &mut history.items {
             item.state = item.state.clone().with_screenshot(None);
         }
@@ -138,15 +139,16 @@ impl Agent {
     pub fn resume(checkpoint: Checkpoint) -> Result<Self> {
         checkpoint.check()?;
         let Checkpoint { id, task, follow_up_tasks, settings, history, memory, .. } = checkpoint;
-        let last_seen = history.items.last().map(|item| item.state.url().to_owned());
+        let record = Record::import(history);
+        let last_seen = record.turns.last().map(|turn| turn.seen.url.clone());
         let tasks: Vec<_> = std::iter::once(task).chain(follow_up_tasks).collect();
         let agent = Self {
             id,
             granted_tasks: tasks.len(),
             tasks,
             defaults: settings,
-            memory: memory.unwrap_or_else(|| Memory::of(&history)),
-            history,
+            memory: memory.unwrap_or_else(|| Memory::of(&record.turns)),
+            record,
             has_begun: checkpoint.initial_actions_executed,
             is_finished: checkpoint.finished,
             reopen: checkpoint.url.or(last_seen).filter(|url| url != "about:blank"),

@@ -1,9 +1,10 @@
 //! What the model is told of its past: each step in a few lines, the summaries that replace old ones, and its plan.
 
 use serde::{Deserialize, Serialize};
-use wend_browser_use::ActionResult;
-use wend_browser_use::history::{History, HistoryItem};
+use wend_browser_use::actions::{ActionReport, Status};
 use wend_core::text::{clip, count};
+
+use super::record::Turn;
 
 /// History and read state each stop at this many characters.
 pub const SECTION_LIMIT: usize = 60_000;
@@ -40,32 +41,33 @@ pub fn one_line(text: &str, limit: usize) -> String {
 }
 
 /// The error as the history keeps it, if that is not whole.
-pub fn shortened_error(result: &ActionResult) -> Option<String> {
-    let chars: Vec<_> = result.error.as_ref().filter(|_| !result.is_refused())?.chars().collect();
+pub fn shortened_error(report: &ActionReport) -> Option<String> {
+    let Status::Failed(error) = &report.status else { return None };
+    let chars: Vec<_> = error.chars().collect();
     let (start, end) = (chars.first_chunk::<ERROR_END>()?, chars.last_chunk::<ERROR_END>()?);
     (chars.len() > 2 * ERROR_END).then(|| format!("{} … {}", String::from_iter(start), String::from_iter(end)))
 }
 
 /// Only the first line of a result begins at the margin, so nothing that was read can pass for a step.
-fn result_lines(name: Option<&str>, result: &ActionResult) -> String {
-    let content = result.extracted_content.clone().filter(|_| !result.include_extracted_content_only_once);
-    let memory = result.long_term_memory.clone().or(content).map(|memory| clip(&memory, SECTION_LIMIT / 5));
-    let text = match &result.error {
+fn result_lines(name: Option<&str>, report: &ActionReport) -> String {
+    let kept = report.summary.as_ref().or(report.text.as_ref().filter(|_| !report.is_shown_once));
+    let memory = kept.map(|memory| clip(memory, SECTION_LIMIT / 5)).unwrap_or_default();
+    let text = match report.error() {
         Some(error) => {
-            let error = shortened_error(result).unwrap_or_else(|| error.clone());
+            let error = shortened_error(report).unwrap_or_else(|| error.into());
             let lead = name.map_or("ERROR".into(), |name| format!("ERROR in {name}"));
-            format!("{lead}: {error}\n{}", memory.unwrap_or_default())
+            format!("{lead}: {error}\n{memory}")
         }
-        None if result.is_done => format!("You answered: {}", clip(&memory.unwrap_or_default(), MAX_THOUGHT)),
-        None => memory.unwrap_or_default(),
+        None if report.is_done() => format!("You answered: {}", clip(&memory, MAX_THOUGHT)),
+        None => memory,
     };
     format!("- {}", text.lines().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n  "))
 }
 
-fn describe(step: usize, item: &HistoryItem) -> String {
-    let mut lines = vec![format!("Step {step}")];
-    let actions = item.model_output.as_ref().map_or(&[][..], |output| &output.action);
-    if let Some(thoughts) = item.model_output.as_ref().map(|output| &output.current_state) {
+fn describe(turn: &Turn) -> String {
+    let mut lines = vec![format!("Step {}", turn.number)];
+    let actions = turn.output.as_ref().map_or(&[][..], |output| &output.action);
+    if let Some(thoughts) = turn.output.as_ref().map(|output| &output.current_state) {
         let notes = [
             ("Evaluation", &thoughts.evaluation_previous_goal),
             ("Memory", &thoughts.memory),
@@ -75,13 +77,13 @@ fn describe(step: usize, item: &HistoryItem) -> String {
             Some(format!("{name}: {}", one_line(text.as_ref().filter(|text| !text.trim().is_empty())?, MAX_THOUGHT)))
         }));
     }
-    for (at, result) in item.result.iter().enumerate() {
-        lines.push(result_lines(actions.get(at).map(|action| action.name()), result));
+    for (at, report) in turn.reports.iter().enumerate() {
+        lines.push(result_lines(actions.get(at).map(|action| action.name()), report));
     }
-    let left: Vec<_> = actions.iter().skip(item.result.len()).map(|action| action.name()).collect();
+    let left: Vec<_> = actions.iter().skip(turn.reports.len()).map(|action| action.name()).collect();
     match left.as_slice() {
         [] => {}
-        ["done"] if item.error().is_none() => {
+        ["done"] if turn.reports.iter().all(|report| report.error().is_none()) => {
             lines.push("- done did not run. Check the results, then send it alone".into())
         }
         names => lines.push(format!("- Did not run: {}", names.join(", "))),
@@ -90,11 +92,9 @@ fn describe(step: usize, item: &HistoryItem) -> String {
 }
 
 impl Memory {
-    pub fn of(history: &History) -> Self {
+    pub fn of(turns: &[Turn]) -> Self {
         let mut memory = Self::default();
-        for (at, item) in history.items.iter().enumerate() {
-            memory.add(item.metadata.map_or(at + 1, |times| times.step_number), item, false);
-        }
+        turns.iter().for_each(|turn| memory.add(turn, false));
         memory
     }
 
@@ -103,18 +103,18 @@ impl Memory {
         self.entries.last().map_or(0, |entry| entry.step)
     }
 
-    /// Remembers a step, in place of any earlier entry for that step.
-    pub fn add(&mut self, step: usize, item: &HistoryItem, with_read_state: bool) {
-        let once = item.result.iter().filter(|result| with_read_state && result.include_extracted_content_only_once);
-        let read: Vec<_> = once.filter_map(|result| result.extracted_content.as_deref()).collect();
+    /// Remembers a turn, in place of any earlier entry for it.
+    pub fn add(&mut self, turn: &Turn, with_read_state: bool) {
+        let once = turn.reports.iter().filter(|report| with_read_state && report.is_shown_once);
+        let read: Vec<_> = once.filter_map(|report| report.text.as_deref()).collect();
         let read = clip(&read.join("\n"), MAX_THOUGHT);
-        self.entries.pop_if(|last| last.step == step);
-        self.entries.push(Entry { step, text: describe(step, item), read });
+        self.entries.pop_if(|last| last.step == turn.number);
+        self.entries.push(Entry { step: turn.number, text: describe(turn), read });
         // Dropping a third at once keeps the prompt's prefix the same for many turns.
         if self.size() > SECTION_LIMIT {
             self.shrink_to(SECTION_LIMIT * 2 / 3);
         }
-        if let Some(output) = &item.model_output {
+        if let Some(output) = &turn.output {
             if let Some(plan) = output.plan_update.as_ref().filter(|plan| !plan.is_empty()) {
                 self.set_plan(plan, None);
             }

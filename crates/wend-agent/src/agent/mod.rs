@@ -13,7 +13,8 @@ mod memory;
 mod model;
 mod observation;
 mod prompt;
-mod records;
+mod record;
+mod recordings;
 mod system_prompt;
 mod turn;
 mod urls;
@@ -29,7 +30,7 @@ pub use model::{Grounder, Model, ModelReply, ModelRequest, NoGrounder, ScriptedM
 use serde_json::{Value, json};
 use url::Url;
 use wend_browser_use::actions::DialogRule;
-use wend_browser_use::history::{History, hide_passwords};
+use wend_browser_use::history::History;
 use wend_browser_use::options::Options;
 use wend_core::text::{Quoted, clip};
 use wend_core::verb::Slot;
@@ -43,6 +44,7 @@ use self::agent_loop::{End, LoopResult};
 use self::client::{CustomModels, ModelClient};
 use self::control::{Hook, Hooks};
 use self::memory::Memory;
+use self::record::Record;
 use crate::context::AgentContext;
 
 const MAX_TASK_BYTES: usize = 100_000;
@@ -84,8 +86,8 @@ pub struct Agent {
     /// From a checkpoint: its page and its files, until they are in place.
     reopen: Option<String>,
     saved_files: Option<files::SavedFiles>,
-    history: History,
-    /// Someone can read the history. Otherwise only its latest step is kept.
+    record: Record,
+    /// Someone can read the history. Otherwise only the latest turn is kept.
     keeps_history: bool,
     memory: Memory,
     screenshots: Vec<PathBuf>,
@@ -137,7 +139,7 @@ impl Agent {
             start: None,
             reopen: None,
             saved_files: None,
-            history: History::default(),
+            record: Record::default(),
             keeps_history: true,
             memory: Memory::default(),
             screenshots: Vec::new(),
@@ -250,9 +252,9 @@ impl Agent {
         self.control.clone()
     }
 
-    /// Every step of every run so far.
-    pub fn history(&self) -> &History {
-        &self.history
+    /// Every step of every run so far, as browser-use's history. Each call makes a new copy.
+    pub fn history(&self) -> History {
+        self.record.export()
     }
 
     pub(crate) async fn run_in(&mut self, mut run: ActiveRun<'_>, context: &mut AgentContext) -> Outcome {
@@ -335,26 +337,26 @@ impl Agent {
         work: &mut ModelWork,
     ) -> Result<()> {
         runner.record_cancelled();
-        hide_passwords(&mut self.history, runner.session.passwords());
+        self.record.passwords.extend(Some(runner.session.passwords().clone()).filter(|met| met.count() > 0));
         let mut kept = self.record_calls(runner.session, client, Default::default());
         kept = kept.and(self.save_checkpoint(runner.session, &context.settings, checkpoint));
         if let Some(mut path) = context.settings.agent.gif.clone() {
             if self.is_in_benchmark {
                 path = runner.session.folder().join(path.file_name().unwrap_or_default());
             }
-            if !self.history.is_done() && !self.screenshots.is_empty() {
+            if self.record.done().is_none() && !self.screenshots.is_empty() {
                 let last = observation::save_screenshot(runner.session, self.memory.last_step());
                 let last = tokio::time::timeout(LAST_SCREENSHOT_TIMEOUT, last).await;
                 self.screenshots.extend(last.ok().and_then(Result::ok).flatten().map(|(path, _)| path));
             }
             match self.screenshots.is_empty() {
                 true => runner.remark("there is no GIF, since no screenshot was taken".into()),
-                false => kept = kept.and(records::write_gif(&path, self.screenshots.clone()).await),
+                false => kept = kept.and(recordings::write_gif(&path, self.screenshots.clone()).await),
             }
         }
         work.usage += std::mem::take(&mut self.spent);
-        work.cost = Some(self.history.usage.total_cost).filter(|_| context.settings.model.calculate_cost);
-        work.answer = self.history.final_result().filter(|_| self.history.is_done()).map(Into::into);
+        work.cost = Some(self.record.usage.total_cost).filter(|_| context.settings.model.calculate_cost);
+        work.answer = self.record.answer();
         let result = result.and(kept.map_err(End::from));
         work.ending = Some(result.as_ref().map_or_else(|end| end.ending, |()| Ending::Done));
         result.map_err(|end| end.error)

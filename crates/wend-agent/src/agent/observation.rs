@@ -16,6 +16,8 @@ use wend_session::Session;
 use wend_session::error::Result;
 use wend_session::folder::write_atomically;
 
+use super::record::Seen;
+
 const MAX_EVENTS: usize = 10;
 const MAX_URL: usize = 2000;
 
@@ -145,15 +147,15 @@ impl Observation {
         Ok(())
     }
 
-    pub fn state(&self, session: &Session, options: &Options) -> PageState {
-        let state = match &self.page {
-            Ok(_) => {
-                let (Self { tabs, measures, elements, events, .. }, attributes) = (self, &options.include_attributes);
-                let source = StateSource { tabs, measures, elements, events, attributes };
-                PageState::new(&session.redact_json(source.to_json(&self.numbering)))
-            }
-            Err(_) => PageState::bare(&session.redact(&self.url)),
-        };
-        state.with_screenshot(self.screenshot.as_ref().map(|(path, _)| path.clone()))
+    /// The facts for the record. `with_page` is for a history that someone will read.
+    pub fn seen(&self, session: &Session, options: &Options, with_page: bool) -> Seen {
+        let (Self { tabs, measures, elements, events, .. }, attributes) = (self, &options.include_attributes);
+        let source = StateSource { tabs, measures, elements, events, attributes };
+        let page = || PageState::new(&session.redact_json(source.to_json(&self.numbering)));
+        Seen {
+            url: session.redact(&self.url),
+            screenshot: self.screenshot.as_ref().map(|(path, _)| path.clone()),
+            page: (with_page && self.is_visible()).then(page),
+        }
     }
 }

@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
-use wend_browser_use::ActionResult;
+use wend_browser_use::actions::ActionReport;
 use wend_core::text::clip;
 use wend_llm::{Image, Part, Picture};
 
@@ -30,8 +29,8 @@ fn fenced(text: &str) -> Cow<'_, str> {
     TAGS.replace_all(text, "&lt;$1")
 }
 
-fn wants_image(result: &ActionResult) -> bool {
-    result.metadata.contains_key("include_screenshot") || !result.images.is_empty()
+fn wants_image(report: &ActionReport) -> bool {
+    report.asks_for_screenshot || !report.images.is_empty()
 }
 
 /// Wraps sections in a tag. An empty body gives no tag.
@@ -64,7 +63,7 @@ impl AgentLoop<'_, '_> {
 
     /// `<agent_history>` without its closing tag, in pieces to which later turns only add.
     pub(super) fn history_parts(&self) -> Vec<String> {
-        let summary = self.agent.history.compacted_memory.as_ref().map(|summary| format!("{UNVERIFIED}\n{summary}"));
+        let summary = self.agent.record.summary.as_ref().map(|summary| format!("{UNVERIFIED}\n{summary}"));
         let opening = format!(
             "<agent_history>\n{}{}",
             section("compacted_memory", &summary.unwrap_or_default()),
@@ -80,13 +79,6 @@ impl AgentLoop<'_, '_> {
 
     pub(super) fn browser_section(&self, observation: &Observation, text: &str) -> String {
         group("browser_state", &format!("{}{}", section("page_stats", &observation.stats()), fenced(text)))
-    }
-
-    /// The results that the model has not yet answered to.
-    pub(super) fn unread_results(&self) -> impl Iterator<Item = &ActionResult> {
-        let items = &self.agent.history.items;
-        let from = items.iter().rposition(|item| item.model_output.is_some()).unwrap_or_default();
-        items[from..].iter().flat_map(|item| &item.result)
     }
 
     pub(super) fn prompt(
@@ -116,9 +108,8 @@ impl AgentLoop<'_, '_> {
                 parts.push(Part::Text(format!("The page now. {hint}\n")));
                 parts.push(Part::Image(picture.image.clone(), detail));
             }
-            for read in self.unread_results().flat_map(|result| &result.images) {
-                let image = BASE64_STANDARD.decode(&read.data).ok().and_then(|bytes| Image::from_bytes(&bytes).ok());
-                let name = Part::Text(format!("The file {}:\n", fenced(&read.name)));
+            for (name, bytes) in self.agent.record.unread().flat_map(|report| &report.images) {
+                let (name, image) = (Part::Text(format!("The file {}:\n", fenced(name))), Image::from_bytes(bytes));
                 parts.extend(image.into_iter().flat_map(|image| [name.clone(), Part::Image(image, detail)]));
             }
         }
@@ -156,15 +147,15 @@ impl AgentLoop<'_, '_> {
         };
         let dropped = (self.dropped_actions > 0)
             .then(|| format!("Only the first {} of your last actions were taken.", options.max_actions_per_step));
-        let blind = (!self.shows_images(Purpose::Main) && self.unread_results().any(wants_image))
+        let blind = (!self.shows_images(Purpose::Main) && self.agent.record.unread().any(wants_image))
             .then(|| "You cannot be shown images in this run. Work from the text.".into());
         [self.loop_detector.nudge(observation.fingerprint()), plan, dropped, blind].into_iter().flatten()
     }
 
     fn read_section(&self) -> String {
-        let texts = self.unread_results().filter_map(|result| match &result.error {
-            Some(error) => shortened_error(result).map(|_| format!("The whole error: {}", clip(error, 4000))),
-            None => result.extracted_content.clone().filter(|_| result.include_extracted_content_only_once),
+        let texts = self.agent.record.unread().filter_map(|report| match report.error() {
+            Some(error) => shortened_error(report).map(|_| format!("The whole error: {}", clip(error, 4000))),
+            None => report.text.clone().filter(|_| report.is_shown_once),
         });
         let texts: Vec<_> = texts.collect();
         let share = (SECTION_LIMIT >> self.halvings) / texts.len().max(1);

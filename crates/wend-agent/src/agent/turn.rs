@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use wend_browser_use::Action;
-use wend_browser_use::actions::ActionContext;
+use wend_browser_use::actions::{ActionContext, Status};
 use wend_browser_use::history::ModelOutput;
 use wend_browser_use::options::Vision;
 use wend_browser_use::state::Numbering;
@@ -16,7 +16,7 @@ use super::client::Purpose;
 use super::observation::{Observation, save_screenshot};
 use super::prompt::Prompt;
 use super::usage::TurnInput;
-use super::{Decision, records};
+use super::{Decision, recordings};
 
 /// How often the prompt is halved for a model whose context it does not fit.
 const MAX_HALVINGS: usize = 4;
@@ -42,19 +42,17 @@ impl AgentLoop<'_, '_> {
             Ok(output) => output,
             Err(failure) => {
                 self.runner.remark(failure.error.to_string());
-                self.open_item(number, started, None, observation.state(self.runner.session, self.options));
-                self.close_item(Some(&failure.error));
+                let seen = observation.seen(self.runner.session, self.options, self.agent.keeps_history);
+                self.open_turn(number, started, None, seen);
+                self.close_turn(Some(&failure.error));
                 return Ok(TurnOutcome::Failed(failure));
             }
         };
         observation.include(self.runner.session, &output.action).await?;
-        let state = match self.agent.keeps_history {
-            true => observation.state(self.runner.session, self.options),
-            false => wend_browser_use::PageState::bare(""),
-        };
+        let seen = observation.seen(self.runner.session, self.options, self.agent.keeps_history);
         if let Some(hook) = &mut self.agent.hooks.step {
             let output = self.runner.session.redact_json(json!(output));
-            hook(Decision { number, state: state.clone(), output }).await.map_err(callback_failed)?;
+            hook(Decision { number, state: seen.export(), output }).await.map_err(callback_failed)?;
         }
         self.poll_hooks().await?;
         if control.has_signal() {
@@ -66,7 +64,7 @@ impl AgentLoop<'_, '_> {
         let actions = output.action.clone();
         // The record holds positions in place of refs, also for the actions that will never run.
         observation.numbering.record_actions(&mut output.action);
-        self.open_item(number, started, Some(output), state);
+        self.open_turn(number, started, Some(output), seen);
         let mut failure = None;
         for (at, action) in actions.iter().enumerate().take_while(|_| !control.has_signal()) {
             let ends_list;
@@ -76,19 +74,17 @@ impl AgentLoop<'_, '_> {
                 break;
             }
         }
-        let success = self.last_result().filter(|result| result.is_done).map(|result| {
-            *result.success.insert(result.success == Some(true) && !matches!(last, Some(LastTurn::GaveUp)))
-        });
-        self.close_item(None);
-        Ok(success
-            .map(|success| TurnOutcome::Done { success })
-            .or(failure.map(TurnOutcome::Failed))
-            .unwrap_or(TurnOutcome::Acted))
+        self.close_turn(None);
+        if let Some(Status::Done { success, .. }) = self.agent.record.last_status() {
+            *success &= !matches!(last, Some(LastTurn::GaveUp));
+            return Ok(TurnOutcome::Done { success: *success });
+        }
+        Ok(failure.map_or(TurnOutcome::Acted, TurnOutcome::Failed))
     }
 
     /// Takes a screenshot if the model or a GIF needs one. Returns the model's copy if the model is to see it.
     async fn take_screenshot(&mut self, observation: &mut Observation) -> LoopResult<Option<Picture>> {
-        let is_asked = self.unread_results().any(|result| result.metadata.contains_key("include_screenshot"));
+        let is_asked = self.agent.record.unread().any(|report| report.asks_for_screenshot);
         let is_shown = self.shows_images(Purpose::Main) && (self.options.use_vision == Vision::Always || is_asked);
         if observation.is_visible() && (is_shown || self.context.settings.agent.gif.is_some()) {
             let number = self.number();
@@ -172,12 +168,12 @@ impl AgentLoop<'_, '_> {
         let system = &self.system_prompt.system;
         let text = format!("=== system\n{system}\n\n=== user\n{user}\n=== assistant\n{answer:#}\n");
         let path = folder.join(format!("conversation_{}_{}.txt", self.agent.id, self.number()));
-        records::write_transcript(settings, &path, &self.runner.session.for_record(&text))?;
+        recordings::write_transcript(settings, &path, &self.runner.session.for_record(&text))?;
         self.agent.transcripts.push(path);
         Ok(())
     }
 
-    /// Runs action number `at` of the latest step, and adds its result. Returns whether the list ends with it, and
+    /// Runs action number `at` of the latest turn, and adds its report. Returns whether the list ends with it, and
     /// its failure. An action that is `alone` runs as the first of its list.
     pub(super) async fn perform(
         &mut self,
@@ -187,8 +183,8 @@ impl AgentLoop<'_, '_> {
         numbering: &Numbering,
         picture: Option<&Picture>,
     ) -> LoopResult<(bool, Option<End>)> {
-        // Until its result is there, the record says that it may have happened. That is what a killed run leaves.
-        self.close_item(Some(&Error::failed(CUT_OFF)));
+        // Until its report is there, the record says that it may have happened. That is what a killed run leaves.
+        self.close_turn(Some(&Error::failed(CUT_OFF)));
         if action.name() != "done" {
             self.save()?;
         }
@@ -205,18 +201,18 @@ impl AgentLoop<'_, '_> {
         let outcome = self.context.actions(self.runner).run(if alone { 0 } else { at }, &mut action, context).await;
         if self.runner.session.passwords().count() != passwords {
             let settings = &self.context.settings.agent;
-            records::hide_in_transcripts(settings, &self.agent.transcripts, self.runner.session.passwords())?;
+            recordings::hide_in_transcripts(settings, &self.agent.transcripts, self.runner.session.passwords())?;
         }
         let outcome = outcome?;
         let recorded = Action::new(&self.runner.session.redact_json(json!(action))).unwrap_or(action);
-        let Some(item) = self.agent.history.items.last_mut() else { return Ok((true, None)) };
-        item.result.pop();
+        let Some(turn) = self.agent.record.turns.last_mut() else { return Ok((true, None)) };
+        turn.reports.pop();
         let Some(outcome) = outcome else { return Ok((true, None)) };
-        if let Some(output) = &mut item.model_output {
+        if let Some(output) = &mut turn.output {
             output.action[at] = recorded;
         }
-        item.result.push(outcome.result);
-        self.close_item(None);
+        turn.reports.push(outcome.report);
+        self.close_turn(None);
         match outcome.error {
             Some(error) if is_challenge(&error) => {
                 let error = error

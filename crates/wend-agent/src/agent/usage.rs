@@ -51,7 +51,7 @@ impl Agent {
         input: TurnInput<'_>,
     ) -> Result<()> {
         for mut call in client.take_calls() {
-            add_usage(&mut self.history.usage, &call);
+            add_usage(&mut self.record.usage, &call);
             self.spent += call.usage;
             let input = if call.purpose == Purpose::Main { input } else { TurnInput::default() };
             let is_ahead = matches!(call.purpose, Purpose::Main | Purpose::Planner);

@@ -10,9 +10,8 @@ use wend_core::text::{Quoted, clip};
 use wend_core::verb::Verb;
 use wend_session::error::{Error, Result};
 
-use super::ActionCall;
 use super::steps::MAX_KEPT;
-use crate::ActionResult;
+use super::{ActionCall, ActionReport};
 
 const MAX_CHARS: usize = 100_000;
 /// A page is not cut into smaller parts than this to fit a model's context.
@@ -133,8 +132,8 @@ impl ActionCall<'_, '_, '_> {
         request: Extraction,
         with_links: bool,
         with_images: bool,
-    ) -> Result<ActionResult> {
-        let original = self.actions.runner.call(Verb::ReadWhole).await?.output.to_text();
+    ) -> Result<ActionReport> {
+        let original = self.call(Verb::ReadWhole).await?.output.to_text();
         let query = &request.query;
         let markdown = if with_links { original.clone() } else { LINK.replace_all(&original, "$1").into_owned() };
         let (from, length) = (request.from, markdown.chars().count());
@@ -153,13 +152,13 @@ impl ActionCall<'_, '_, '_> {
         };
         let (content, metadata) = reading.answer(self.context.extractor).await?;
         let result = if content.chars().count() < MAX_KEPT {
-            ActionResult::text(content)
+            ActionReport::text(content)
         } else {
             let content = self.session().redact(&content);
             let name = self.session().files()?.save_extracted(&content)?;
-            ActionResult::shown_once(content, format!("Extracted {}. The result is in the file {name}", Quoted(query)))
+            ActionReport::shown_once(content, format!("Extracted {}. The result is in the file {name}", Quoted(query)))
         };
-        Ok(ActionResult { metadata: metadata.as_object().cloned().unwrap_or_default(), ..result })
+        Ok(ActionReport { data: metadata.as_object().cloned().unwrap_or_default(), ..result })
     }
 
     /// A line for each link or image that is shown: what it says, and where it leads.

@@ -7,8 +7,8 @@ use wend_session::error::{Error, Result};
 use wend_session::files::ResolvedFile;
 use wend_session::pipeline::with_png_ending;
 
-use super::ActionCall;
-use crate::{Action, ActionResult};
+use super::{ActionCall, ActionReport, Status};
+use crate::Action;
 
 /// The most of each attachment that the answer shows.
 const MAX_DISPLAYED: usize = 1_000_000;
@@ -29,21 +29,20 @@ impl ActionCall<'_, '_, '_> {
         Ok(file.path().to_string_lossy().into())
     }
 
-    pub(super) async fn screenshot(&mut self, action: &Action, name: Option<String>) -> Result<ActionResult> {
+    pub(super) async fn screenshot(&mut self, action: &Action, name: Option<String>) -> Result<ActionReport> {
         let Some(name) = name else {
-            let result = Ok(ActionResult::text("Asked for a screenshot").with("include_screenshot", true));
+            let result = Ok(ActionReport { asks_for_screenshot: true, ..ActionReport::text("Asked for a screenshot") });
             return self.record(action, &result).and(result);
         };
         let file = self.session().files()?.resolve(&with_png_ending(name.trim()))?;
-        self.actions.runner.call(Verb::Screenshot { path: file.path().to_string_lossy().into() }).await?;
-        Ok(ActionResult::text(format!("Saved screenshot to {}{}", file.name(), file.correction()))
+        self.call(Verb::Screenshot { path: file.path().to_string_lossy().into() }).await?;
+        Ok(ActionReport::text(format!("Saved screenshot to {}{}", file.name(), file.correction()))
             .attaching(file.path()))
     }
 
     /// A file that cannot be handed over is named as such, and does not cost the answer.
-    pub(super) async fn done(&mut self, text: String, success: bool, files: &[String]) -> Result<ActionResult> {
-        let success = Some(success);
-        let mut result = ActionResult { is_done: true, include_in_memory: true, success, ..ActionResult::default() };
+    pub(super) async fn done(&mut self, text: String, success: bool, files: &[String]) -> Result<ActionReport> {
+        let mut result = ActionReport { status: Status::Done { success, judgement: None }, ..ActionReport::default() };
         let (mut shown, mut missing) = (String::new(), String::new());
         for name in files {
             let Some(file) = self.permitted_file(name).await.ok().filter(|file| file.path().is_file()) else {
@@ -57,7 +56,7 @@ impl ActionCall<'_, '_, '_> {
             result = result.attaching(file.path());
         }
         let heading = if shown.is_empty() { "" } else { "\n\nAttachments:" };
-        result.extracted_content = Some(format!("{text}{missing}{heading}{shown}"));
+        result.text = Some(format!("{text}{missing}{heading}{shown}"));
         Ok(result)
     }
 }

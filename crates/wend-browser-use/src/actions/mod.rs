@@ -3,22 +3,25 @@
 mod dialogs;
 mod extract;
 mod files;
+mod report;
 mod steps;
 
 use std::time::Duration;
 
 pub use dialogs::DialogRule;
 pub use extract::Extractor;
-use serde_json::{Value, json};
+pub use report::{ActionReport, Status};
+use serde_json::Value;
+use wend_core::report::{Notice, StepReport};
 use wend_core::step::Step;
 use wend_core::target::Ref;
 use wend_core::text::clip;
 use wend_core::verb::{Condition, Verb};
 use wend_session::changes::Update;
 use wend_session::error::{Error, Result};
-use wend_session::pipeline::Vision;
+use wend_session::pipeline::{StepOptions, Vision};
 use wend_session::trajectory::Check;
-use wend_session::{Session, StepRunner};
+use wend_session::{Session, StepResult, StepRunner};
 
 use self::dialogs::AnsweredDialogs;
 use self::extract::Extraction;
@@ -73,8 +76,7 @@ struct ActionCall<'l, 'a, 's> {
     checks: Vec<Check>,
     /// Fields that hold just what was asked for, and so are not reported as changed.
     set: Vec<Ref>,
-    /// The action was a scroll that moved nothing.
-    is_not_scrolled: bool,
+    steps: Vec<StepReport>,
 }
 
 type ToCss<'a> = &'a (dyn Fn(f64, f64) -> Option<(f64, f64)> + Sync);
@@ -97,9 +99,9 @@ impl<'a> ActionContext<'a> {
     }
 }
 
-/// One action's result, and what follows from it for its list.
+/// One action's report, and what follows from it for its list.
 pub struct ActionOutcome {
-    pub result: ActionResult,
+    pub report: ActionReport,
     pub error: Option<Error>,
     pub ends_list: bool,
 }
@@ -142,7 +144,7 @@ impl ActionRunner<'_, '_> {
         let mut results = Vec::new();
         for (at, action) in actions.iter().enumerate() {
             let Some(outcome) = self.run(at, &mut action.clone(), context).await? else { break };
-            results.push(outcome.result);
+            results.push((&outcome.report).into());
             if outcome.ends_list {
                 break;
             }
@@ -173,7 +175,7 @@ impl ActionRunner<'_, '_> {
         if at > 0 && context.options.wait_between_actions_seconds > 0.0 {
             tokio::time::sleep(duration(context.options.wait_between_actions_seconds)).await;
         }
-        let call = ActionCall { actions: self, context, checks: Vec::new(), set: Vec::new(), is_not_scrolled: false };
+        let call = ActionCall { actions: self, context, checks: Vec::new(), set: Vec::new(), steps: Vec::new() };
         call.run(action).await.map(Some)
     }
 }
@@ -181,6 +183,17 @@ impl ActionRunner<'_, '_> {
 impl ActionCall<'_, '_, '_> {
     fn session(&mut self) -> &mut Session {
         self.actions.runner.session
+    }
+
+    /// Runs a step of the action, and keeps its report.
+    async fn step(&mut self, step: &Step, options: StepOptions<'_>) -> Result<StepResult> {
+        let done = self.actions.runner.step(step, options).await;
+        self.steps.push(done.report.clone());
+        done.judged()
+    }
+
+    async fn call(&mut self, step: impl Into<Step>) -> Result<StepResult> {
+        self.step(&step.into(), self.actions.runner.session.step_options()).await
     }
 
     async fn run(mut self, action: &mut Action) -> Result<ActionOutcome> {
@@ -195,32 +208,34 @@ impl ActionCall<'_, '_, '_> {
         if self.session().step_count() == steps && (action.name() != "done" || !self.checks.is_empty()) {
             self.record(action, &outcome)?;
         }
-        let is_done = outcome.as_ref().is_ok_and(|result| result.is_done);
+        let is_done = outcome.as_ref().is_ok_and(ActionReport::is_done);
         let dialogs = if is_done {
             AnsweredDialogs::default()
         } else {
             self.actions.answer_dialogs(self.context.dialogs).await?
         };
         let outcome = outcome.and_then(|result| dialogs.failed_write.map_or(Ok(result), Err));
-        let mut result = outcome.as_ref().map_or_else(ActionResult::failed, Clone::clone);
-        if let Some(refusal) = result.error.clone().filter(|_| result.is_refused()) {
-            self.actions.state.note_error(refusal);
+        let mut report = outcome.as_ref().map_or_else(ActionReport::failed, Clone::clone);
+        if let Status::Refused(refusal) = &report.status {
+            self.actions.state.note_error(refusal.clone());
         }
-        if !result.is_done {
+        if !is_done {
             let update = self.update(dialogs.lines);
-            if self.is_not_scrolled && outcome.is_ok() {
-                result = ActionResult::text(update).with("outcome", "no_effect");
+            let mut notices = self.steps.iter().flat_map(|step| &step.notices);
+            if outcome.is_ok() && notices.any(|notice| matches!(notice, Notice::NotScrolled { .. })) {
+                report = ActionReport { status: Status::NoEffect, ..ActionReport::text(update) };
             } else if !update.is_empty() {
-                result.note(&update);
+                report.note(&update);
             }
         }
-        let result = serde_json::from_value(self.session().redact_json(json!(result))).unwrap_or_default();
+        report.steps = std::mem::take(&mut self.steps);
+        report.redact(|text| self.actions.runner.session.redact(text));
         let ends_list =
             outcome.is_err() || action.signature.view.ends_list || Some(self.session().page().await?.place()) != place;
-        Ok(ActionOutcome { result, error: outcome.err(), ends_list })
+        Ok(ActionOutcome { report, error: outcome.err(), ends_list })
     }
 
-    async fn perform(&mut self, action: &mut Action) -> Result<ActionResult> {
+    async fn perform(&mut self, action: &mut Action) -> Result<ActionReport> {
         let targets = action.places_mut().into_iter().map(|place| self.target(place)).collect::<Vec<_>>();
         let shorthand = match action.call(targets.into_iter().collect::<Result<_>>()?)? {
             Call::Verb(verb) => return self.take_step(action, verb.into()).await,
@@ -273,7 +288,7 @@ impl ActionCall<'_, '_, '_> {
     /// Checks the `expect` of an action that gives the page no input, each condition as a step of its own.
     async fn check_conditions(&mut self, action: &Action) -> Result<()> {
         for condition in action.conditions() {
-            self.actions.runner.call(Step::wait_for(condition)).await?;
+            self.call(Step::wait_for(condition)).await?;
         }
         Ok(())
     }
@@ -292,12 +307,12 @@ impl ActionCall<'_, '_, '_> {
     }
 
     /// Gives an action that sent nothing through the pipeline its line in the trajectory.
-    fn record(&mut self, action: &Action, outcome: &Result<ActionResult>) -> Result<()> {
+    fn record(&mut self, action: &Action, outcome: &Result<ActionReport>) -> Result<()> {
         let texts = ["file_name", "url", "pattern", "selector", "query"].map(|name| action.text(name));
         let subject = texts.into_iter().find(|text| !text.trim().is_empty());
         let subject = subject.map(|text| format!(" {}", wend_core::text::Quoted(&clip(text, 200))));
         let name = format!("{}{}", action.name(), subject.unwrap_or_default());
-        let effect = outcome.clone().map(|result| result.long_term_memory.unwrap_or_default());
+        let effect = outcome.clone().map(|result| result.summary.unwrap_or_default());
         self.actions.runner.record_without_step(name, effect, std::mem::take(&mut self.checks))
     }
 }

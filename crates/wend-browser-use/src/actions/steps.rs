@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
 use url::form_urlencoded::byte_serialize;
 use wend_browser::Kind;
 use wend_core::flow::parse_target;
 use wend_core::matching::Purpose;
 use wend_core::page::Label;
-use wend_core::report::{Effect, Notice};
+use wend_core::report::Effect;
 use wend_core::step::Step;
 use wend_core::target::{Description, Target};
 use wend_core::text::{Quoted, clip, text_of};
@@ -19,9 +18,9 @@ use wend_session::error::{Cause, Error, Result};
 use wend_session::output::{MAX_OPTIONS, Output};
 use wend_session::pipeline::{Routing, StepOptions};
 
-use super::ActionCall;
+use super::{ActionCall, ActionReport, Status};
+use crate::Action;
 use crate::action::names_element;
-use crate::{Action, ActionResult, ResultImage};
 
 const HTTP_TIMEOUT: Duration = Duration::from_secs(30);
 const HTTP_METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
@@ -40,9 +39,9 @@ fn quoted(text: &str) -> String {
 }
 
 impl ActionCall<'_, '_, '_> {
-    pub(super) async fn take_step(&mut self, action: &mut Action, mut step: Step) -> Result<ActionResult> {
+    pub(super) async fn take_step(&mut self, action: &mut Action, mut step: Step) -> Result<ActionReport> {
         if step.verb.class().is_passive() || matches!(step.verb, Verb::Http { .. }) {
-            let output = self.actions.runner.call(step).await?.output;
+            let output = self.call(step).await?.output;
             return self.check_conditions(action).await.map(|()| of_output(output));
         }
         if let Verb::Click { target, .. } = &step.verb
@@ -53,25 +52,25 @@ impl ActionCall<'_, '_, '_> {
         step.expect = action.conditions();
         let routing = Routing { free_text: true, vision: self.context.vision };
         let options = StepOptions { routing, ..self.session().step_options() };
-        let done = self.actions.runner.step(&step, options).await.judged()?;
+        let done = self.step(&step, options).await?;
         Ok(self.conclude(action, &step, &done))
     }
 
     /// Looks once, and does not fail if the text is not there.
-    pub(super) async fn find_text(&mut self, action: &mut Action, text: String) -> Result<ActionResult> {
+    pub(super) async fn find_text(&mut self, action: &mut Action, text: String) -> Result<ActionReport> {
         let target = Target::Described(Description { number: Some(1), ..Description::named(&text) });
         let step =
             Step { expect: action.conditions(), timeout: Some(Duration::ZERO), ..Verb::ScrollTo { target }.into() };
-        match self.actions.runner.call(step.clone()).await {
+        match self.call(step.clone()).await {
             Err(error) if matches!(error.cause(), Some(Cause::NotFound(_))) => {
-                Ok(ActionResult::text(format!("Text '{text}' not found on the page")))
+                Ok(ActionReport::text(format!("Text '{text}' not found on the page")))
             }
             done => Ok(self.conclude(action, &step, &done?)),
         }
     }
 
     /// Words the result, and rewrites `action` with the positions of the elements that it named.
-    fn conclude(&mut self, action: &mut Action, step: &Step, done: &StepResult) -> ActionResult {
+    fn conclude(&mut self, action: &mut Action, step: &Step, done: &StepResult) -> ActionReport {
         for (place, label) in action.places_mut().into_iter().zip(&done.found) {
             let position = label.reference.and_then(|reference| self.context.numbering.position(reference));
             // An index would send a replay to the middle of the element, not to the point.
@@ -81,11 +80,10 @@ impl ActionCall<'_, '_, '_> {
         }
         self.set.extend(&done.set);
         let mut result = wording(action, &step.verb, done);
-        self.is_not_scrolled = done.report.notices.iter().any(|notice| matches!(notice, Notice::NotScrolled { .. }));
         match done.report.effect {
             Effect::Nothing => {
                 result.note("No effect: nothing changed, and nothing was sent");
-                result = result.with("outcome", "no_effect");
+                result.status = Status::NoEffect;
             }
             Effect::Unseen => result.note("Its text and controls are as they were, but the page may look different"),
             Effect::Done => {}
@@ -171,7 +169,7 @@ impl ActionCall<'_, '_, '_> {
 }
 
 /// The first line of the content is browser-use's, which scripts match on. The memory names what a number cannot.
-fn wording(action: &Action, verb: &Verb, done: &StepResult) -> ActionResult {
+fn wording(action: &Action, verb: &Verb, done: &StepResult) -> ActionReport {
     let label = |at: usize| done.found.get(at).map(named).unwrap_or_default();
     let element = action.given["index"].as_u64().map_or_else(|| label(0), |index| format!("element {index}"));
     let (text, output) = (action.text("text"), done.output.to_text());
@@ -181,7 +179,7 @@ fn wording(action: &Action, verb: &Verb, done: &StepResult) -> ActionResult {
             (format!("Clicked coordinates ({x:.0}, {y:.0})"), format!("Clicked a point on {}", label(0)))
         }
         (_, Verb::Click { target, .. }) if done.was_pointed => {
-            return ActionResult::text(format!("Clicked {target}, found by sight"));
+            return ActionReport::text(format!("Clicked {target}, found by sight"));
         }
         ("click", _) => (format!("Clicked {element}"), format!("Clicked {}", label(0))),
         ("input", _) => (format!("Typed text into {element}"), format!("Typed {} into {}", quoted(text), label(0))),
@@ -203,7 +201,7 @@ fn wording(action: &Action, verb: &Verb, done: &StepResult) -> ActionResult {
         }
         ("evaluate", _) => return script_result(&output),
         (name, verb) => {
-            return ActionResult::text(match (name, verb) {
+            return ActionReport::text(match (name, verb) {
                 ("search", _) => format!("Searched for {}", quoted(action.text("query"))),
                 (_, Verb::Open { url, .. }) => format!("Navigated to {url}"),
                 (_, Verb::Dialog { accept: true, .. }) => "Accepted the dialog".into(),
@@ -221,21 +219,21 @@ fn wording(action: &Action, verb: &Verb, done: &StepResult) -> ActionResult {
             });
         }
     };
-    ActionResult::with_memory(content, memory)
+    ActionReport::with_summary(content, memory)
 }
 
 /// The result of a step that gave the page no input.
-fn of_output(output: Output) -> ActionResult {
+fn of_output(output: Output) -> ActionReport {
     match output {
-        Output::LongText(long) => {
-            let image = long.image.map(|(name, bytes)| ResultImage { name, data: BASE64_STANDARD.encode(bytes) });
-            ActionResult { images: image.into_iter().collect(), ..ActionResult::shown_once(long.content, long.summary) }
-        }
+        Output::LongText(long) => ActionReport {
+            images: long.image.into_iter().collect(),
+            ..ActionReport::shown_once(long.content, long.summary)
+        },
         Output::Saved { path, correction } => {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            ActionResult::text(format!("Saved page as PDF: {name}{correction}")).attaching(&path)
+            ActionReport::text(format!("Saved page as PDF: {name}{correction}")).attaching(&path)
         }
-        other => ActionResult::text(other.to_text()),
+        other => ActionReport::text(other.to_text()),
     }
 }
 
@@ -247,10 +245,10 @@ fn unquoted(output: &Output) -> String {
     format!("Dropdown options: {}{}", shown.join(", "), rest.unwrap_or_default())
 }
 
-fn script_result(json: &str) -> ActionResult {
+fn script_result(json: &str) -> ActionReport {
     let text = clip(&serde_json::from_str::<String>(json).unwrap_or_else(|_| json.into()), MAX_SCRIPT_RESULT);
     match text.chars().count() {
-        length @ MAX_KEPT.. => ActionResult::shown_once(text, format!("The script gave {length} characters")),
-        _ => ActionResult::with_memory(text.clone(), format!("The script gave: {text}")),
+        length @ MAX_KEPT.. => ActionReport::shown_once(text, format!("The script gave {length} characters")),
+        _ => ActionReport::with_summary(text.clone(), format!("The script gave: {text}")),
     }
 }

@@ -203,7 +203,8 @@ pub async fn replay(actions: &mut ActionRunner<'_, '_>, replay: &Replay) -> Resu
         let mut item = recorded.item("executed_action", &action, &rematch);
         let numbering = actions.positions(&[], false).await?;
         let context = ActionContext::new(&options, &numbering, dialogs);
-        let result = actions.run(recorded.action_index, &mut action, context).await?.map(|outcome| outcome.result);
+        let outcome = actions.run(recorded.action_index, &mut action, context).await?;
+        let result = outcome.map(|outcome| crate::ActionResult::from(&outcome.report));
         let (reason, diagnostic) = match &result {
             None => ("done_after_prior_action", None),
             Some(result) if result.error.is_some() => ("error", result.error.clone()),

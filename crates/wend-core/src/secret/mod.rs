@@ -245,7 +245,8 @@ impl Vault {
     }
 }
 
-fn each_string(value: &mut Value, edit: &dyn Fn(&mut String)) {
+/// Passes every string in a value through `edit`, but not the keys.
+pub fn each_string(value: &mut Value, edit: &dyn Fn(&mut String)) {
     match value {
         Value::String(text) => edit(text),
         Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, edit)),
