@@ -1,10 +1,11 @@
 // The calls of the core bundle.
 export { annotate, corners } from "./capture.js";
 export { pasteAfterKey } from "./clipboard.js";
-export { dropdownOptions, noteClosed, shownChoice } from "./dropdowns.js";
+export { branch, dropdownOptions, noteClosed, shownChoice } from "./dropdowns.js";
+export { endEdit } from "./edits.js";
 export { lostNeighbours } from "./editors.js";
 export { chooseNative, copied, elementAtPoint, focusField, focusToType, focusedElement, inspect } from "./fields.js";
-export { nativeOptions, paste, setNative, wouldHold } from "./fields.js";
+export { nativeOptions, paste, sections, setNative, wouldHold } from "./fields.js";
 export { find, findCss, pickMatch } from "./find.js";
 export { fingerprint } from "./fingerprint.js";
 export { frameOwners, intoFrame, outOfFrame } from "./frames.js";

@@ -56,6 +56,23 @@ export function eachChild(el, visit) {
   for (let child = firstChild(shadowOf(el) ?? el); child; child = nextSibling(child)) visit(child);
 }
 
+/**
+ * The elements below `el`, in the order in which they are rendered. It stops at `most`.
+ * @type {(el: Element, most?: number) => Element[]}
+ */
+export function descendants(el, most = 2000) {
+  /** @type {Element[]} */
+  const found = [];
+  /** @param {Node} child */
+  const visit = (child) => {
+    if (!(child instanceof Element) || found.length >= most) return;
+    found.push(child);
+    eachChild(child, visit);
+  };
+  eachChild(el, visit);
+  return found;
+}
+
 /** @type {(node: Node) => Element | null} */
 export function parentOf(node) {
   const parent = parentNode(node);

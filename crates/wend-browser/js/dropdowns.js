@@ -1,19 +1,18 @@
-// Dropdowns that are built from ordinary elements: what they offer, and what they show as chosen.
-import { queryEverywhere } from "./document-scan.js";
-import { attr, closest, encloses, focused, fold, isRendered, isVisible, lineage, matches, queryAll } from "./dom.js";
-import { referenced, tidy } from "./dom.js";
+// Dropdowns that are built from ordinary elements: the options that they offer, and the state of their list.
+import { OPTION_ROLES, POPUP, TICK_BOX, chipsOf, describeChip, floatsWithin, markOf, textsOf } from "./chosen.js";
+import { attr, boxOf, closest, descendants, encloses, focused, isRendered, isSliver, isVisible } from "./dom.js";
+import { lineage, matches, query, queryAll, referenced, textOf, tidy } from "./dom.js";
+import { faceOf } from "./faces.js";
 import { backingSelect } from "./names.js";
 import { outline } from "./outline.js";
 import { elementOf, identify, labelOf, lookUp } from "./registry.js";
 import { controlRole, isTextEntry } from "./roles.js";
 import { panesAround } from "./scroll.js";
-import { isSecret } from "./secrets.js";
-import { isChecked, isDisabled, isReadOnly } from "./state.js";
+import { isDisabled, isReadOnly } from "./state.js";
 import { visibleText } from "./traverse.js";
 /** @import { Entry } from "./outline.js" */
 
-const OPTION_ROLES = /^(option|menuitem|menuitemradio|menuitemcheckbox|treeitem|radio)$/;
-const POPUP = "[role=listbox],[role=menu],[role=tree]";
+const MAX_EXPANDER = 40;
 
 /** What could be seen before the dropdown was opened, and so is not among its options. */
 let seenClosed = /** @type {WeakSet<Element>} */ (new WeakSet());
@@ -38,39 +37,60 @@ const popupsOf = (el) =>
   ]);
 
 /**
+ * Whether `el` is part of the closed dropdown. Some dropdowns give the chips of their choice the role of an option.
+ * @type {(el: Element, dropdown: Element | undefined) => boolean}
+ */
+function isInFace(el, dropdown) {
+  if (!dropdown || !matches(dropdown, "input,[role=combobox]")) return false;
+  const face = faceOf(dropdown);
+  if (!encloses(face, el) || floatsWithin(el, face)) return false;
+  const list = closest(el, POPUP);
+  const hasOnlyChoices = list && !query(list, "[role=option]:not([aria-selected=true])");
+  return (
+    !popupsOf(dropdown).some((popup) => encloses(popup, el) && !encloses(popup, dropdown)) &&
+    Boolean(hasOnlyChoices || matches(dropdown, "input,[aria-expanded=false]"))
+  );
+}
+
+/**
  * The options that the dropdown shows: those in the list that it names or holds, else what has appeared since it was
- * closed. With them come the field that filters them, and the pane that scrolls them.
+ * closed. With them come the field that filters them, and the pane that scrolls them. `under` is the option of a tree
+ * or cascader whose children are wanted.
  * @param {Args["dropdownOptions"]} args
  */
-export function dropdownOptions({ id, opened }) {
+export function dropdownOptions({ id, opened, under }) {
   const el = lookUp(id)?.el;
-  const isOption = (/** @type {Entry} */ entry) => OPTION_ROLES.test(entry.role) && entry.el !== el;
+  const isOffered = (/** @type {Entry} */ entry) => entry.el !== el && !isInFace(entry.el, el);
+  const isOption = (/** @type {Entry} */ entry) => OPTION_ROLES.test(entry.role) && isOffered(entry);
   const own = el ? [...popupsOf(el), el].filter(isRendered) : [];
-  let options = own.flatMap((root) => outline(root, null, false).entries).filter(isOption);
+  const listed = own.flatMap((root) => outline(root, null, false).entries);
+  let options = listed.filter(isOption);
+  // A group of tick boxes is a list that takes several choices.
+  if (!options.length && el && matches(el, "fieldset,[role=group]"))
+    options = listed.filter((entry) => entry.role === "checkbox");
   // Where the list is known, only its search field is still to be found, and that is close by.
-  const scope = options.length ? surroundingsOf(options[0].el) : document.documentElement;
+  const scope = options.length && !under ? surroundingsOf(options[0].el) : document.documentElement;
   const fresh = opened ? outline(scope, null, false).entries.filter((entry) => !seenClosed.has(entry.el)) : [];
-  if (!options.length) options = fresh.filter(isOption);
-  if (!options.length) options = plainOptions(fresh, el);
+  if (!options.length || under) options = [...options, ...fresh.filter(isOption)];
+  if (!options.length) options = plainOptions(fresh.filter(isOffered));
+  options = withoutWrappers([...new Map(options.map((entry) => [entry.el, entry])).values()]);
 
   const canType = (/** @type {Element | null} */ one) => one && isTextEntry(one) && !isReadOnly(one) && isRendered(one);
   const active = focused();
   const isItsOwn = active && own.some((part) => encloses(part, active) || popupsOf(active).includes(part));
   const belongs = isItsOwn || (active && opened && !seenClosed.has(active));
   const search = [belongs ? active : null, ...fresh.map((entry) => entry.el), el ?? null].find(canType);
-  const [pane] = options.length
-    ? panesAround(options[0].el).filter((one) => !el || one === el || !encloses(one, el))
-    : [];
-  const unique = [...new Map(options.map((entry) => [entry.el, entry])).values()];
-  if (opened)
-    lastShown = [
-      ...unique.slice(0, 5).map((entry) => entry.el),
-      ...(el && search && !encloses(el, search) && fresh.some((entry) => entry.el === search) ? [search] : []),
-    ];
+  const isInPopup = Boolean(el && search && !encloses(faceOf(el), search));
+  if (opened) lastShown = [...options.slice(0, 5).map((entry) => entry.el), ...(search && isInPopup ? [search] : [])];
+  const parent = lookUp(under)?.el;
+  if (parent) options = childrenOf(parent, options);
+  const first = options[0]?.el;
+  const [pane] = first ? panesAround(first).filter((one) => !el || one === el || !encloses(one, el)) : [];
   return {
-    options: unique.map((entry) => describeOption(entry, el)),
+    options: options.map((entry) => describeOption(entry, el)),
     search: search ? labelOf(identify(search, controlRole(search))) : null,
     pane: pane ? labelOf(identify(pane, "scrollable")) : null,
+    multiple: takesSeveral(el, first),
   };
 }
 
@@ -78,24 +98,106 @@ export function dropdownOptions({ id, opened }) {
 const surroundingsOf = (option) =>
   lineage(closest(option, POPUP) ?? option, 5).findLast((el) => !matches(el, "body,html")) ?? option;
 
+/** @type {(dropdown: Element | undefined, option: Element | undefined) => boolean} */
+function takesSeveral(dropdown, option) {
+  if (dropdown && (backingSelect(dropdown)?.multiple || query(dropdown, "select[multiple]"))) return true;
+  if (!option) return false;
+  return Boolean(
+    closest(option, "[aria-multiselectable=true]") || matches(option, TICK_BOX) || query(option, TICK_BOX),
+  );
+}
+
 /**
  * Options with no role: whatever can be clicked, or else whatever can be read, in what has appeared.
- * @type {(fresh: Entry[], dropdown: Element | undefined) => Entry[]}
+ * @param {Entry[]} fresh
  */
-function plainOptions(fresh, dropdown) {
-  const others = fresh.filter((entry) => entry.el !== dropdown);
-  const clickable = others.filter((entry) => /^(clickable|link|button|checkbox)$/.test(entry.role));
-  return clickable.length ? clickable : others.filter((entry) => entry.role === "text");
+function plainOptions(fresh) {
+  const clickable = fresh.filter((entry) => /^(clickable|link|button|checkbox)$/.test(entry.role));
+  const worded = clickable.filter((entry) => entry.role !== "clickable" || textOf(entry.el).trim());
+  return worded.length ? worded : fresh.filter((entry) => entry.role === "text");
+}
+
+/**
+ * Of an option and one of the same name inside it, keeps the inner one.
+ * @param {Entry[]} options
+ */
+const withoutWrappers = (options) =>
+  options.filter(({ el, name, inner }, at) => {
+    const next = options[at + 1];
+    return !next || !encloses(el, next.el) || (Boolean(inner) && next.name !== name);
+  });
+
+/**
+ * How far from the edge of the page the text of an option begins.
+ * @param {Element} option
+ */
+function indentOf(option) {
+  const text = document
+    .createTreeWalker(option, NodeFilter.SHOW_TEXT, (node) => (textOf(node).trim() ? 1 : 3))
+    .nextNode();
+  const range = new Range();
+  range.selectNodeContents(text ?? option);
+  const { left, right } = range.getBoundingClientRect();
+  return getComputedStyle(option).direction === "rtl" ? innerWidth - right : left;
+}
+
+/**
+ * The children of a tree's node follow it, and are indented further. Those of a cascader's are in the next column.
+ * @type {(parent: Element, options: Entry[]) => Entry[]}
+ */
+function childrenOf(parent, options) {
+  const [own, indent] = [boxOf(parent), indentOf(parent)];
+  const later = options.slice(options.findIndex((entry) => entry.el === parent) + 1);
+  const isInColumn = (/** @type {Entry} */ { el }) =>
+    boxOf(el).left < own.right - 12 && boxOf(el).right > own.left + 12;
+  const end = later.findIndex((entry) => !isInColumn(entry) || indentOf(entry.el) <= indent + 4);
+  const nested = later.slice(0, end < 0 ? undefined : end);
+  const below = nested.length ? nested : later.filter((entry) => !isInColumn(entry));
+  const first = below.length ? indentOf(below[0].el) : 0;
+  return below.filter(({ el }) => Math.abs(indentOf(el) - first) <= 8);
+}
+
+/**
+ * The arrow before the text of a tree's node. A click on the node itself would choose it.
+ * @param {Element} option
+ */
+function expanderOf(option) {
+  const row = closest(option, "[role=treeitem]") ?? (controlRole(option) ? undefined : lineage(option, 2).pop());
+  const [line, indent] = [boxOf(option), indentOf(option)];
+  const isRtl = getComputedStyle(option).direction === "rtl";
+  return (row ? descendants(row) : []).find((el) => {
+    const box = boxOf(el);
+    const isBeforeText = (isRtl ? innerWidth - box.left : box.right) <= indent + 2 && box.top < line.top + MAX_EXPANDER;
+    const isSmall = box.width <= MAX_EXPANDER && box.height <= MAX_EXPANDER && !isSliver(box, 4);
+    const isArrow = matches(el, "button,svg,i,img,:has(svg,i,img)") || getComputedStyle(el).cursor === "pointer";
+    return isBeforeText && isSmall && isArrow && !matches(el, `${TICK_BOX},:has(${TICK_BOX})`) && isVisible(el);
+  });
+}
+
+/**
+ * Whether an option has children, and what to click so that they show. An icon in it is taken for a sign of them.
+ * @param {Args["branch"]} args
+ * @returns {Results["branch"]}
+ */
+export function branch({ id }) {
+  const option = elementOf(id);
+  const node = closest(option, "[role=treeitem]") ?? option;
+  if (attr(node, "aria-expanded") === "true") return "open";
+  const expander = expanderOf(option);
+  if (!expander && !matches(node, "[aria-expanded],[aria-haspopup],:has(svg,i,img)")) return "leaf";
+  const el = expander ?? option;
+  return { closed: labelOf(identify(el, controlRole(el) || "clickable"), visibleText(option).slice(0, 80)) };
 }
 
 /** @type {(entry: Entry, dropdown: Element | undefined) => Results["dropdownOptions"]["options"][0]} */
 function describeOption({ el, role, name, kind, inner }, dropdown) {
   // An option may carry a description under its title. Each of its lines is a name for it.
   const lines = el instanceof HTMLElement ? el.innerText.split("\n").map(tidy).filter(Boolean) : [];
-  const label = kind === "behaves" ? name || visibleText(el) : name;
+  // The name of an icon inside the option is no part of what a person reads there.
+  const label = kind === "behaves" ? name || visibleText(el) : inner && name.includes(inner) ? inner : name;
   return {
     element: labelOf(identify(el, role), label),
-    names: [label, inner, lines.length > 1 ? lines[0] : ""].filter(Boolean),
+    names: [...new Set([label, name, inner, lines.length > 1 ? lines[0] : ""].filter(Boolean))],
     value: attr(el, "data-value") ?? attr(el, "value") ?? "",
     mark: markOf(el, dropdown),
     disabled: isDisabled(el),
@@ -103,57 +205,22 @@ function describeOption({ el, role, name, kind, inner }, dropdown) {
 }
 
 /**
- * What an option says of itself. Many lists mark the option under their cursor just as others mark a choice. In a
- * list that opens and takes one choice such a mark says nothing, and in one that takes several it leaves a doubt.
- * @type {(option: Element, dropdown: Element | undefined) => "chosen" | "doubtful" | "none"}
- */
-function markOf(option, dropdown) {
-  const ticked = isChecked(option) ?? (matches(option, "[data-state=checked]") || undefined);
-  if (ticked !== undefined) return ticked ? "chosen" : "none";
-  const list = closest(option, POPUP);
-  if (!matches(option, ".checked,[aria-selected=true]")) return "none";
-  const floats = lineage(option, 6).some((el) => /fixed|absolute/.test(getComputedStyle(el).position));
-  const opener = "[role=combobox],[aria-expanded]:not([role=treeitem]),[aria-haspopup]";
-  const opens = floats || (dropdown !== list && [dropdown, focused()].some((el) => el && matches(el, opener)));
-  const pointers = option.id ? queryEverywhere(`[aria-activedescendant="${CSS.escape(option.id)}"]`) : [];
-  const isUnderCursor =
-    pointers.some((el) => opens || el !== list) ||
-    (opens && matches(option, "[data-highlighted],[class*=highlighted],[class*=focused]"));
-  const takesSeveral = list !== undefined && matches(list, "[aria-multiselectable=true]");
-  if (!matches(option, ".checked") && (!list || (opens && !takesSeveral))) return "none";
-  return !isUnderCursor ? "chosen" : takesSeveral ? "doubtful" : "none";
-}
-
-/**
- * The texts by which a dropdown shows its choice. The text that was typed to filter it counts only once its list has closed.
+ * How a dropdown shows its choice. The text that was typed to filter it counts only once its list has closed.
  * @param {Args["shownChoice"]} args
  */
 export function shownChoice({ id, option }) {
   const picked = lookUp(option)?.el;
-  const isOpen = picked !== undefined && isVisible(picked);
-  const mark = picked && isOpen ? markOf(picked, lookUp(id)?.el) : "unseen";
-  if (mark === "chosen") return { mark, open: true, inDialog: false, texts: [] };
+  const dropdown = lookUp(id)?.el;
+  const isOpen = picked !== undefined && isVisible(picked) && !isInFace(picked, dropdown);
+  const mark = picked && isOpen ? markOf(picked, dropdown) : "unseen";
+  if (mark === "chosen") return { mark, open: true, inDialog: false, texts: [], chips: [] };
   const el = elementOf(id);
-  const open = attr(el, "aria-expanded") === "true" || lastShown.some((part) => part.isConnected && isVisible(part));
+  const isShown = (/** @type {Element} */ part) => part.isConnected && isVisible(part) && !isInFace(part, el);
+  const open = attr(el, "aria-expanded") === "true" || lastShown.some(isShown);
   const inDialog = closest(el, "dialog,[role=dialog],[role=alertdialog],[aria-modal=true],[popover]") !== undefined;
-  const select = backingSelect(el);
-  if (select) return { mark, open, inDialog, texts: [...select.selectedOptions].map((one) => tidy(one.label)) };
-
-  // The widget reaches as far up as it is the only field.
-  const fields = queryEverywhere("input:not([type=hidden]),select,textarea,[role=combobox]").filter(isRendered);
-  const isAlone = (/** @type {Element} */ wrapper) =>
-    !matches(wrapper, "body,form") &&
-    !fields.some((field) => encloses(wrapper, field) && !encloses(el, field) && !encloses(field, el));
-  const widget = lineage(el).slice(0, 4).findLast(isAlone) ?? el;
   const list = isOpen ? (closest(picked, POPUP) ?? lineage(picked)[1]) : undefined;
-  const entries = outline(widget, null, false).entries.filter(
-    (entry) => !list || !encloses(list, entry.el) || encloses(list, el),
-  );
-  const texts = entries.flatMap((entry) =>
-    entry.el === picked || OPTION_ROLES.test(entry.role) ? [] : [entry.name, entry.inner],
-  );
-  const inputs = [...new Set([el, ...queryAll(widget, "input")])].filter(isTextEntry).filter((one) => !isSecret(one));
-  const typed = inputs.map((input) => input.value).filter(Boolean);
-  const shown = [...texts, ...(isOpen ? [] : typed)].filter((text) => fold(text));
-  return { mark, open, inDialog, search: isOpen ? typed[0] : undefined, texts: shown };
+  const { texts, typed } = textsOf(el, list, (one) => !isInFace(one, el));
+  const chips = matches(el, `${POPUP},[role=radiogroup],[role=group],fieldset`) ? [] : chipsOf(el).map(describeChip);
+  const search = isOpen ? typed[0] : undefined;
+  return { mark, open, inDialog, search, texts: isOpen ? texts : [...texts, ...typed], chips };
 }

@@ -1,13 +1,29 @@
 // What wend needs to know of a field to set it, and the parts of setting it that are not key presses.
-import { attr, boxOf, elementAt, encloses, focused, isRendered, lineage, matches, parentOf, queryAll } from "./dom.js";
-import { tidy } from "./dom.js";
+import {
+  attr,
+  boxOf,
+  elementAt,
+  encloses,
+  endCall,
+  focused,
+  isRendered,
+  lineage,
+  matches,
+  parentOf,
+  queryAll,
+} from "./dom.js";
+import { textOf, tidy } from "./dom.js";
 import { isEmptyBlock, isTerminal, neighboursOf, noteNeighbours, selectContent } from "./editors.js";
+import { awaitsBlur, noteOwnFocus, resumeEdit } from "./edits.js";
+import { faceOf, isUnseen, sectionsOf, standInFor } from "./faces.js";
+import { onlyFieldIn, widgetAfter } from "./field-labels.js";
 import { fingerprintOf } from "./fingerprint.js";
 import { coverOf, describeCover, shownSurface } from "./hit-target.js";
 import { EDITS, KEYS, hintsAlong, hintsOf } from "./probe-hints.js";
 import { Obstacle, elementOf, identify, labelOf, lookUp, unchanged } from "./registry.js";
 import { controlRole, editorSurfaceOf, isEditingHost, isTextEntry } from "./roles.js";
 import { isInView } from "./scroll.js";
+import { queueDrained } from "./tasks.js";
 import { isSecret } from "./secrets.js";
 import { isChecked, isDisabled, isInert, isReadOnly, rangeOf, valueOf } from "./state.js";
 
@@ -19,6 +35,9 @@ function kindOf(el) {
   if (isTextEntry(el)) return "text";
   if (isEditingHost(el)) return "rich";
   if (isChecked(el) !== undefined) return "toggle";
+  if (sectionsOf(el).length) return "sections";
+  // The page draws its own thumb, and may commit only what the pointer or the keys have set.
+  if (matches(el, "input[type=range]") && isUnseen(el)) return "slider";
   const role = controlRole(el);
   if (el instanceof HTMLInputElement && role !== "button") return el.type === "file" ? "file" : "native";
   if (role === "slider" || role === "spinbutton") return "slider";
@@ -42,16 +61,13 @@ export function boxGroup(el) {
 }
 
 /**
- * The field that a label or wrapper stands for.
+ * The field that a label, a wrapper or a hidden select stands for.
  * @param {Element} el
  */
 export function innerField(el) {
-  if (el instanceof HTMLLabelElement) return el.control;
-  const inner = [...queryAll(el, "input:not([type=hidden]),textarea,select,[contenteditable=true],[role=textbox]")];
-  const usable = inner.filter(
-    (field) => isRendered(field) && !matches(field, "[aria-hidden=true],:not(input)[aria-readonly=true]"),
-  );
-  return usable.length === 1 ? usable[0] : null;
+  if (el instanceof HTMLSelectElement) return standInFor(el) ?? null;
+  const control = el instanceof HTMLLabelElement ? el.control : null;
+  return control ? (standInFor(control) ?? control) : onlyFieldIn(el);
 }
 
 /**
@@ -64,21 +80,23 @@ export function inspect({ id, strict, fingerprint }) {
   const { known, el } = found;
   const kind = kindOf(el);
   const boxes = /** @type {HTMLInputElement[]} */ (boxGroup(el));
-  const inner = kind === "other" || kind === "choice" ? innerField(el) : null;
+  const isLabel = kind === "other" && (known.role === "text" || known.role === "heading");
+  const inner = /other|choice|select/.test(kind) ? (innerField(el) ?? (isLabel ? widgetAfter(el) : null)) : null;
   const along = hintsAlong(el);
-  const value = valueOf(el) ?? "";
+  const amongBlocks = kind === "rich" && neighboursOf(el).length > 0;
+  const value = kind === "sections" ? sectionsOf(el).map(sectionText).join(" ") : (valueOf(el) ?? "");
   return {
     label: { ...labelOf(known), fingerprint: fingerprint ? fingerprintOf(el, known) : undefined },
     kind,
     inputType: el instanceof HTMLInputElement ? el.type : "",
     value,
     empty: kind === "rich" ? isEmptyBlock(el, value) : kind !== "editor" && !value,
-    amongBlocks: kind === "rich" && neighboursOf(el).length > 0,
+    amongBlocks,
     paragraph: kind === "rich" && !matches(el, ":has(> :is(p,div,ul,ol,h1,h2,h3,pre,blockquote))"),
     terminal: kind === "editor" && isTerminal(el),
     boxes: boxes.length > 1 ? boxes.map((box) => box.value) : [],
     checked: isChecked(el),
-    number: parseFloat(attr(el, "aria-valuenow") ?? ""),
+    number: parseFloat(el instanceof HTMLInputElement ? el.value : (attr(el, "aria-valuenow") ?? "")),
     range: rangeOf(el),
     maxLength: isTextEntry(el) && el.maxLength >= 0 ? el.maxLength : undefined,
     multiple: matches(el, "[multiple],[aria-multiselectable=true]"),
@@ -88,9 +106,36 @@ export function inspect({ id, strict, fingerprint }) {
     ownKeys: (hintsOf(el) & KEYS) > 0,
     hearsKeys: (along & KEYS) > 0,
     heard: (along & (KEYS | EDITS)) > 0,
-    inner: inner ? labelOf(identify(inner, controlRole(inner))) : undefined,
+    hasListeners: along !== 0,
+    isBare: kind === "text" && (along & KEYS) > 0 && faceOf(el) !== el,
+    awaitsBlur:
+      (kind === "text" || kind === "rich") &&
+      boxes.length === 1 &&
+      !isSecret(el) &&
+      !amongBlocks &&
+      awaitsBlur(el, value),
+    inner: inner
+      ? labelOf(identify(inner, controlRole(inner) || (sectionsOf(inner).length ? "date" : "clickable")))
+      : undefined,
   };
 }
+
+/** @param {Element} el */
+const sectionText = (el) => (el instanceof HTMLInputElement ? el.value : tidy(textOf(el).replace(/\p{Cf}/gu, "")));
+
+/** @param {Args["sections"]} args */
+export const sections = ({ id }) =>
+  sectionsOf(elementOf(id)).map((el) => {
+    const text = sectionText(el);
+    const takesDigits =
+      matches(el, "[inputmode=numeric],[type=number]") || (!attr(el, "inputmode") && !/^[ap]\.?\s?m/i.test(text));
+    return {
+      element: labelOf(identify(el, "spinbutton")),
+      text,
+      number: parseFloat(attr(el, "aria-valuenow") ?? ""),
+      most: takesDigits ? rangeOf(el)[1] : null,
+    };
+  });
 
 /**
  * Makes sure that a person could edit the field, and scrolls to it. Something small over it, such as a floating
@@ -140,6 +185,7 @@ function isScreen(cover, field) {
  */
 export function focusField({ id, select, box }) {
   const el = /** @type {HTMLElement} */ (box ? boxGroup(elementOf(id))[box] : elementOf(id));
+  noteOwnFocus();
   el.focus({ preventScroll: true });
   const receiver = focused();
   // An editable frame body has the focus of its document whether or not the frame has that of the page.
@@ -150,7 +196,8 @@ export function focusField({ id, select, box }) {
     if (isTextEntry(el)) el.select();
     if (!select) getSelection()?.modify("move", "forward", "documentboundary");
   } else if (el.isContentEditable) {
-    selectContent(el, !select);
+    // The section of a date takes each key in place of its text.
+    selectContent(el, !select && !matches(el, "[role=spinbutton]"));
   }
 }
 
@@ -158,9 +205,15 @@ export function focusField({ id, select, box }) {
  * Focuses a field that is about to get text. The blocks beside it are noted, so that their loss can be found.
  * @param {Args["focusToType"]} args
  */
-export function focusToType(args) {
-  if (args.amongBlocks) noteNeighbours(elementOf(args.id));
+export async function focusToType(args) {
+  const [el, before] = [elementOf(args.id), focused()];
+  if (args.amongBlocks) noteNeighbours(el);
   focusField(args);
+  if (el === before || !(el instanceof HTMLInputElement) || !(hintsAlong(el) & EDITS)) return;
+  // A mask answers the focus in a task of its own, with a pattern or a caret that would take the place of the selection.
+  await queueDrained();
+  endCall();
+  if (focused() === el) focusField(args);
 }
 
 /** @param {Element} el */
@@ -251,6 +304,7 @@ export function copied({ id }) {
 
 /** The element that has the focus. For a frame it is the frame's owner. */
 export function focusedElement() {
+  resumeEdit();
   const el = focused();
   if (!el || (el === document.body && !isEditingHost(el))) return null;
   return labelOf(identify(el, matches(el, "iframe,frame") ? "frame" : controlRole(el) || "element"));

@@ -1,9 +1,10 @@
 // Gathers what may be meant by a description. The choice among them is wend-core's.
 import { attr, encloses, fold, isRendered, lineage, matches, parentOf, previousElement } from "./dom.js";
 import { tagOf, textOf, tidy } from "./dom.js";
+import { wrapperNames } from "./field-labels.js";
 import { fingerprintOf, sectionTitles } from "./fingerprint.js";
 import { isItem, recordIn } from "./items.js";
-import { labelBeside, labelsOf } from "./names.js";
+import { aliasesOf, labelBeside, labelsOf } from "./names.js";
 import { outline } from "./outline.js";
 import { identify, labelOf } from "./registry.js";
 import { FIELDS, controlRole, isTextEntry } from "./roles.js";
@@ -89,6 +90,7 @@ function matching(entries, wanted, withValues) {
     const { kind, role, end } = entry;
     if (kind === "text" && at < coveredUntil) return;
     let names = namesOf(entry, withValues);
+    if (kind === "control" || kind === "behaves") names.push(...aliasesOf(entry.el, role, entry.name));
     if (kind === "behaves" && (role === "clickable" || role === "draggable" || role === "row")) {
       const members = entries.slice(at + 1, end);
       const lines = members.filter((member) => member.kind === "text" && member.depth === entry.depth + 1);
@@ -134,7 +136,7 @@ function namesOf({ kind, role, name, el, inner, nodes }, withValues) {
   const labels = labelsOf(el).map((label) => visibleText(label));
   const placeholder = tidy(attr(el, "placeholder"));
   // A field that is named only by its placeholder is known to people by the text beside it, too.
-  return [name, ...labels, placeholder, name === placeholder ? labelBeside(el, role) : "", value];
+  return [name, ...labels, ...wrapperNames(el), placeholder, name === placeholder ? labelBeside(el, role) : "", value];
 }
 
 /**

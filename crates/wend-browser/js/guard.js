@@ -1,9 +1,10 @@
 // Checks input as it lands. The page can move between aiming and pressing; a press that would reach anything but the
 // intended element is stopped here, before any listener of the page hears of it.
-import { changes } from "./changes.js";
+import { changes, currentGeneration } from "./changes.js";
 import { watchClipboard } from "./clipboard.js";
 import { boxOf, closedRoots, elementAt, encloses, endCall, focused, isRendered, matches } from "./dom.js";
 import { isProxy } from "./editors.js";
+import { textsAddedBeside, watchEdits } from "./edits.js";
 import { boxGroup } from "./fields.js";
 import { PRESSES, hintsAlong, hintsOf } from "./probe-hints.js";
 import { describeCover, surfacesOf } from "./hit-target.js";
@@ -61,6 +62,7 @@ const ACTS_ON_RELEASE = "a[href],button,input,summary,label,[role=button],[role=
 /** @type {Watch | undefined} */
 let guarding;
 let edited = false;
+let generation = 0;
 /**
  * The first text of the latest input, with the count of changes when it came and when the next key did.
  * @type {{ event: Event, changes: number, changesByNextKey?: number } | undefined}
@@ -80,6 +82,7 @@ export function textReceipt({ id }) {
     entered: firstText ? !firstText.event.defaultPrevented : edited,
     answered: firstText !== undefined && (firstText.changesByNextKey ?? changes.count) !== firstText.changes,
     proxy: el !== undefined && isProxy(el),
+    beside: el ? textsAddedBeside(el, generation) : [],
   };
 }
 
@@ -97,6 +100,7 @@ export function guard(intent, id) {
     for (const type of COMINGS_AND_GOINGS) root.addEventListener(type, onComingOrGoing, true);
   }
   edited = false;
+  generation = currentGeneration();
   firstText = undefined;
   guarding = { intent, id, surfaces, until: performance.now() + LIFETIME };
 }
@@ -278,6 +282,7 @@ const LISTENERS = [
 export function installGuard() {
   for (const [types, handle] of LISTENERS) for (const type of types) addEventListener(type, handle, true);
   watchClipboard();
+  watchEdits();
 }
 
 /** The browser hands an address with any other scheme to another program. `programs.rs` has the same list. */

@@ -1,6 +1,7 @@
 // Finding a point at which a pointer really reaches an element.
 import { attr, boxOf, centreOf, closest, cut, elementAt, encloses, intersection, isRendered, isSliver } from "./dom.js";
 import { lineage, matches, parentOf, query, queryAll, tagOf, textOf, viewport } from "./dom.js";
+import { faceOf, isUnseen } from "./faces.js";
 import { areaBoxes, imageOf } from "./image-maps.js";
 import { accessibleName, labelsOf, nameOf } from "./names.js";
 import { Obstacle, elementOf, lookUp, unchanged } from "./registry.js";
@@ -20,6 +21,8 @@ const POINTS = [
   [0.95, 0.9],
   [0.02, 0.5],
 ];
+/** Where on a stroke to try, as fractions of its length. */
+const ALONG_STROKE = [0.5, 0.35, 0.65, 0.2, 0.8, 0.05, 0.95];
 /** @type {ScrollLogicalPosition[]} */
 const ALIGNMENTS = ["center", "start", "end"];
 
@@ -33,7 +36,11 @@ export function surfacesOf(el, role) {
   const [own, wrapper] = [boxOf(el), parentOf(el)];
   const around = wrapper && boxOf(wrapper);
   const isSnug = around && around.width <= own.width + 24 && around.height <= own.height + 24 && isRendered(el);
-  return editor ? [editor] : [el, ...labelsOf(el), ...(isSnug ? [wrapper] : [])];
+  if (editor) return [editor];
+  // A click on the label of a scripted dropdown or slider only gives it the focus.
+  const face = role === "combobox" || role === "slider" ? faceOf(el) : el;
+  if (face !== el) return isUnseen(el) ? [face] : [el, face];
+  return [el, ...labelsOf(el), ...(isSnug ? [wrapper] : [])];
 }
 
 /**
@@ -64,25 +71,49 @@ function boxesOf(surface, role) {
 }
 
 /**
+ * Where in the viewport to try for an element. A shape may be only a stroke, with nothing in the middle of its box.
+ * @type {(surface: Element, role: string) => { x: number, y: number }[]}
+ */
+function pointsOn(surface, role) {
+  const boxes = boxesOf(surface, role).map((box) => intersection(box, viewport()));
+  const inBoxes = boxes
+    .filter((box) => !isSliver(box))
+    .flatMap(({ left, top, right, bottom }) =>
+      POINTS.map(([across, down]) => ({ x: left + (right - left) * across, y: top + (bottom - top) * down })),
+    );
+  const onStrokes = shapesOf(surface).flatMap((shape) =>
+    ALONG_STROKE.map((part) => {
+      const { x, y } = shape
+        .getPointAtLength(part * shape.getTotalLength())
+        .matrixTransform(shape.getScreenCTM() ?? undefined);
+      return { x, y };
+    }),
+  );
+  return [...inBoxes, ...onStrokes];
+}
+
+/** @param {Element} el */
+const shapesOf = (el) =>
+  (el instanceof SVGElement ? [el, ...queryAll(el, "*")] : [])
+    .filter((part) => part instanceof SVGGeometryElement)
+    .filter((shape) => isRendered(shape) && shape.getTotalLength() > 0)
+    .slice(0, 4);
+
+/**
  * A point that reaches the element as the page is scrolled now, or else what is in the way.
  * @type {(el: Element, role: string) => { point?: { x: number, y: number }, cover?: Element }}
  */
 function probe(el, role) {
   let cover, inside;
   for (const surface of surfacesOf(el, role)) {
-    for (const box of boxesOf(surface, role)) {
-      const seen = intersection(box, viewport());
-      if (isSliver(seen)) continue;
-      for (const [across, down] of POINTS) {
-        const point = {
-          x: seen.left + (seen.right - seen.left) * across,
-          y: seen.top + (seen.bottom - seen.top) * down,
-        };
-        const hit = elementAt(point.x, point.y);
-        if (activates(hit, surface, el)) return { point };
-        if (hit && surface === el && encloses(el, hit)) inside ??= point;
-        else if (hit && !encloses(hit, surface)) cover ??= hit;
-      }
+    for (const point of pointsOn(surface, role)) {
+      const hit = elementAt(point.x, point.y);
+      const isReached = activates(hit, surface, el);
+      // A small part of a dropdown may be a chip, or the cross that takes one away.
+      const isPart = role === "combobox" && hit && hit !== el && boxOf(hit).width < boxOf(surface).width / 2;
+      if (isReached && !isPart) return { point };
+      if (isReached || (hit && surface === el && encloses(el, hit))) inside ??= point;
+      else if (hit && !encloses(hit, surface)) cover ??= hit;
     }
   }
   // A wrapper that its one control fills can only be clicked on that control.
@@ -110,7 +141,8 @@ export function describeCover(hit) {
 
 /** @type {(el: Element, role: string) => Element} */
 export function shownSurface(el, role) {
-  const hasBox = (/** @type {Element} */ one) => boxesOf(one, role).some((box) => !isSliver(box));
+  const hasBox = (/** @type {Element} */ one) =>
+    boxesOf(one, role).some((box) => !isSliver(box)) || shapesOf(one).length > 0;
   const isShown = (/** @type {Element} */ one) =>
     (isRendered(one) || getComputedStyle(one).display === "contents") && hasBox(one);
   const surface = el instanceof HTMLAreaElement ? imageOf(el) : surfacesOf(el, role).find(isShown);

@@ -2,6 +2,7 @@
 import { queryEverywhere } from "./document-scan.js";
 import { attr, closest, cut, elementAt, endCall, focused, lineage, matches, queryAll, rootOf } from "./dom.js";
 import { shadowOf, tagOf, textOf, tidy } from "./dom.js";
+import { resumeEdit } from "./edits.js";
 import { boxGroup, innerField, reachField } from "./fields.js";
 import { nameOf } from "./names.js";
 import { buttonAfter, expands, regionOf } from "./regions.js";
@@ -170,6 +171,7 @@ function pressedAt(x, y) {
  */
 export function inputFacts({ id, x, y, key, drop, form, round }) {
   notePasswords();
+  if (!id && x === undefined) resumeEdit();
   const keyed = key ? queryEverywhere(`[accesskey="${CSS.escape(key)}" i]`)[0] : undefined;
   const atPoint = x !== undefined && y !== undefined;
   const hit = id ? elementOf(id) : ((atPoint ? pressedAt(x, y) : (keyed ?? focused())) ?? document.documentElement);

@@ -1,12 +1,14 @@
 // The page as a list of controls, texts and groups. Snapshots and searches both start from it.
 import { TELLING } from "./computed-style.js";
 import { attr, boxOf, firstElement, isRendered, isSliver, matches, nextElement, previousElement } from "./dom.js";
-import { query, queryAll, textOf, tidy } from "./dom.js";
+import { lineage, query, queryAll, textOf, tidy } from "./dom.js";
+import { fieldsByFace, standInFor } from "./faces.js";
 import { cellsOf, columnsOf, isShort } from "./grid.js";
+import { hintedName } from "./hinted-names.js";
 import { areasOf } from "./image-maps.js";
-import { accessibleName, cellText, hintedName, nameOf } from "./names.js";
+import { accessibleName, cellText, nameOf } from "./names.js";
 import { ANY_CONTROL, TELLING_TAGS, TOGGLES, behaviourRole, controlRole, editorSurfaces } from "./roles.js";
-import { explicitRole } from "./roles.js";
+import { explicitRole, takesFocus } from "./roles.js";
 import { gapAfter, isClippedAway, traverse } from "./traverse.js";
 /** @import { Box } from "./dom.js" */
 /** @import { LayoutNode } from "./layout-node.js" */
@@ -23,11 +25,17 @@ import { gapAfter, isClippedAway, traverse } from "./traverse.js";
  * @property {string} inner The text that a control shows.
  * @property {Node[]} [nodes] The nodes of a text.
  * @property {number} [end] The index after the last member of a group.
+ * @property {Entry} [within] The control that a group lies in.
+ * @property {boolean} [isUnseen] The element cannot be seen, and `layout` is a part of its widget that can.
+ * @property {string} [choice] What a dropdown whose field is empty shows as chosen. Only snapshots have this and the next.
+ * @property {boolean} [isUnderCursor] The option says that it is selected, and nothing else does.
  */
 
 const ROW_HEIGHT = 200;
 /** A cell that spans several rows is repeated in each, unless it holds more than this, as a side bar does. */
 const MAX_CARRIED_TEXT = 200;
+/** An image that is no larger is an icon. */
+const ICON = 32;
 const CELL_ROLES = /^((grid)?cell|(row|column)header)$/;
 /** @type {Record<string, string>} */
 const GROUP_ROLES = {
@@ -56,6 +64,7 @@ class Outliner {
   /** @type {Set<Element>} */
   listed = new Set();
   editors = editorSurfaces();
+  faces = fieldsByFace();
   depth = 0;
   run = "";
   /** @type {Node[]} */
@@ -102,6 +111,13 @@ class Outliner {
 
     // All that is inside a code editor is its own doing.
     if (this.control && this.editors.has(this.control.layout.el)) return true;
+    if (tag === "select" && standInFor(el)) return false;
+    const faced = this.faces.get(el);
+    if (faced && layout.shown && !this.control) {
+      this.listed.add(faced.field);
+      this.add("control", faced.role, nameOf(faced.field, faced.role), layout, faced.field).isUnseen = true;
+      return true;
+    }
     const field = this.editors.get(el);
     const mayTell = !isPlain || TELLING_TAGS.has(tag);
     // Some dropdowns call the text of their choice a read-only field.
@@ -109,14 +125,19 @@ class Outliner {
       explicit === "textbox" && this.control?.role === "combobox" && matches(el, ":not(input)[aria-readonly=true]");
     const role = field ? "textbox" : mayTell && !isDisplay ? controlRole(el, tag) : "";
     const isInner = this.control !== undefined && /^(link|button|textbox)$/.test(this.control.role);
-    const behaviour = role || isInner ? "" : behaviourRole(layout, isPlain, Boolean(this.control));
+    const acts = role || isInner ? "" : behaviourRole(layout, isPlain, Boolean(this.control));
+    const behaviour = acts === "clickable" && this.isDataCell(layout, explicit) ? "" : acts;
     if (!(mayTell || field || behaviour || layout.pane) || !layout.shown) return tag !== "select";
 
     if (tag === "img" && attr(el, "usemap")) return this.addMap(layout);
     if (role) {
       const isEmpty = !layout.flowsWithText && isSliver(layout.box) && !firstElement(el);
-      return !isEmpty && this.openControl(layout, field ?? el, role);
+      const isField = tag === "input" || tag === "select";
+      if (isEmpty || (isField && isHelper(layout)) || (role === "listbox" && isShut(layout))) return false;
+      return this.openControl(layout, field ?? el, role);
     }
+    if (tag === "progress" || tag === "meter" || explicit === "progressbar" || explicit === "meter")
+      this.addGauge(layout, tag === "meter" || explicit === "meter" ? "meter" : "progressbar");
     if (tag === "iframe" || tag === "frame") {
       if (!isSliver(layout.box, 8)) this.add("group", "frame", accessibleName(el, "frame"), layout);
       return false;
@@ -128,8 +149,19 @@ class Outliner {
     if (behaviour && !isContainer) this.openGroup("behaves", group === "row" ? group : behaviour, layout);
     else if (group && !this.control) this.openGroup("group", group, layout);
     else if (tag === "img" || explicit === "img") this.addImage(layout);
+    else if (!isPlain && !this.control && !layout.pane && isNamedBlock(el)) this.openGroup("group", "region", layout);
     if (layout.pane && !this.control) this.openGroup("behaves", "scrollable", layout);
     return true;
+  }
+
+  /**
+   * A grid listens to every cell. Its rows read as text all the same, unless its cells are short, as days and seats are.
+   * @type {(layout: LayoutNode, explicit: string) => boolean}
+   */
+  isDataCell({ el, computed }, explicit) {
+    if (!this.row || !/^(grid)?cell$/.test(explicit) || computed.cursor === "pointer") return false;
+    const text = textOf(this.row.el).replace(/\s/g, "");
+    return text.length > 3 * this.row.el.childElementCount && !matches(el, "[aria-label]");
   }
 
   /** @param {LayoutNode} layout */
@@ -217,7 +249,7 @@ class Outliner {
   openControl(layout, el, role) {
     if (this.listed.has(el)) return false;
     if (el instanceof HTMLInputElement || el !== layout.el) this.listed.add(el);
-    if (role === "listbox") return this.openGroup("control", role, layout);
+    if (holdsLines(role)) return this.openGroup("control", role, layout);
     const entry = this.add("control", role, nameOf(el, role), layout, el);
     if (layout.tag === "select" || layout.tag === "option") return false;
     this.open.push({ entry, at: this.entries.length });
@@ -228,13 +260,15 @@ class Outliner {
   /** @type {(kind: Entry["kind"], role: string, layout: LayoutNode) => true} */
   openGroup(kind, role, layout) {
     const { el } = layout;
-    const name = el instanceof HTMLSelectElement ? nameOf(el, role) : role === "row" ? "" : accessibleName(el, role);
+    const isNative = el instanceof HTMLSelectElement || role === "canvas";
+    const name = isNative ? nameOf(el, role) : role === "row" ? "" : accessibleName(el, role);
     const entry = this.add(kind, role, name, layout);
+    entry.within = this.control;
     this.open.push({ entry, at: this.entries.length });
     this.depth++;
     this.control = undefined;
-    if (role === "row" && this.joinsCells && layout.box.bottom - layout.box.top < ROW_HEIGHT && !query(el, "table"))
-      [this.row, this.cells] = [layout, {}];
+    const isLow = () => layout.isInCanvas || layout.box.bottom - layout.box.top < ROW_HEIGHT;
+    if (role === "row" && this.joinsCells && isLow() && !query(el, "table")) [this.row, this.cells] = [layout, {}];
     return true;
   }
 
@@ -242,8 +276,8 @@ class Outliner {
     this.flush();
     const { entry, at } = /** @type {{ entry: Entry, at: number }} */ (this.open.pop());
     const outer = this.open.at(-1)?.entry;
-    this.control = outer?.kind === "control" && outer.role !== "listbox" ? outer : undefined;
-    if (entry.kind === "control" && entry.role !== "listbox") return void (entry.inner = tidy(entry.inner));
+    this.control = outer?.kind === "control" && !holdsLines(outer.role) ? outer : undefined;
+    if (entry.kind === "control" && !holdsLines(entry.role)) return void (entry.inner = tidy(entry.inner));
     this.depth--;
     entry.end = this.entries.length;
     if (entry.layout === this.row) this.row = null;
@@ -286,15 +320,65 @@ class Outliner {
     return true;
   }
 
+  /** @type {(layout: LayoutNode, role: string) => void} */
+  addGauge(layout, role) {
+    if (this.joinsCells && !this.control && !this.row && !isSliver(layout.box))
+      this.add("text", role, accessibleName(layout.el, role), layout);
+  }
+
   /** @param {LayoutNode} layout */
   addImage(layout) {
     const name = this.control || isSliver(layout.box, 8) ? "" : accessibleName(layout.el, "image");
-    if (!name) return;
+    if (!name || (this.joinsCells && this.isOrnament(layout))) return;
     if (!this.row) return void this.add("text", "image", name, layout);
     this.run += ` ${name} `;
     this.runSpot ??= layout;
   }
+
+  /**
+   * An icon that is hidden from screen readers says nothing, unless it is all that something clickable shows.
+   * @param {LayoutNode} layout
+   */
+  isOrnament({ el, box }) {
+    const hider = isSliver(box, ICON) && lineage(el, 3).find((up) => attr(up, "aria-hidden") === "true");
+    const holder = this.open.at(-1)?.entry;
+    return (
+      Boolean(hider) &&
+      !(holder?.role === "clickable" && isSliver(holder.layout.box, ICON) && !textOf(holder.el).trim())
+    );
+  }
 }
+
+/**
+ * Whether a control's content is lines of its own, and not its name.
+ * @param {string} role
+ */
+const holdsLines = (role) => role === "listbox" || role === "canvas";
+
+/**
+ * A field that nobody can see, and that the Tab key or screen readers skip, only holds some widget's value for a form.
+ * @param {LayoutNode} layout
+ */
+function isHelper({ el, computed, box }) {
+  // A tick box in a clickable row often leaves the focus to that row.
+  const skipped = matches(el, "[type=checkbox],[type=radio]")
+    ? "[aria-hidden=true]"
+    : "[tabindex^='-'],[aria-hidden=true]";
+  return matches(el, skipped) && !matches(el, "[type=file]") && (computed.isFaint || isSliver(box, 2));
+}
+
+/**
+ * A list with no size that clips its options is there for screen readers alone.
+ * @param {LayoutNode} layout
+ */
+const isShut = ({ box, computed }) => isSliver(box) && computed.clips;
+
+/**
+ * A block that takes the focus under a name, as those of a block editor do.
+ * @param {Element} el
+ */
+export const isNamedBlock = (el) =>
+  takesFocus(el) && matches(el, "[aria-label]:not([aria-label='']),[aria-labelledby]");
 
 /**
  * A row's text keeps a separator for each empty cell before it, so that its cells stay under their headers.
@@ -324,7 +408,7 @@ function groupRole({ el, tag }, explicit) {
 }
 
 /**
- * With `joinsCells`, the text of a table row is one entry and not one for each cell.
+ * With `joinsCells`, it is for reading: the text of a table row is one entry, gauges are in, and ornaments are out.
  * @type {(root: Element, view: Box | null, joinsCells: boolean) => { entries: Entry[], layers: LayoutNode[] }}
  */
 export function outline(root, view, joinsCells) {

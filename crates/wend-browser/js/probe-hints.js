@@ -4,6 +4,8 @@ import { lineage, matches, shadowOf } from "./dom.js";
 export const [CLICKS, KEYS, EDITS, DROPS, WHEEL, SHADOW_HOST, FILE_READ] = [1, 2, 4, 8, 16, 32, 64];
 /** A listener for the press or the release alone. It counts among the clicks too. */
 export const PRESSES = 128;
+/** A listener for the end of an edit. It counts among the edits too. */
+export const LEAVES = 256;
 
 /** @type {[bit: number, selector: string][]} */
 const INLINE_HANDLERS = [
@@ -11,6 +13,7 @@ const INLINE_HANDLERS = [
   [PRESSES, "[onmousedown],[onmouseup],[onpointerdown],[onpointerup]"],
   [KEYS, "[onkeydown],[onkeyup],[onkeypress]"],
   [EDITS, "[oninput],[onchange],[onfocus],[onblur]"],
+  [LEAVES, "[onchange],[onblur]"],
   [DROPS, "[ondrop],[ondragover]"],
 ];
 const ANY_INLINE_HANDLER = INLINE_HANDLERS.map(([, selector]) => selector).join();

@@ -50,11 +50,11 @@
     keypress: 2,
     input: 4,
     beforeinput: 4,
-    change: 4,
+    change: 260,
     focus: 4,
     focusin: 4,
-    blur: 4,
-    focusout: 4,
+    blur: 260,
+    focusout: 260,
     drop: 8,
     dragover: 8,
     wheel: 16,
@@ -114,6 +114,29 @@
   wrap(URL, "createObjectURL", "value", (_, args) => noteRead(args));
   wrap(window, "createImageBitmap", "value", (_, args) => noteRead(args));
   wrap(FormData.prototype, "append", "value", (_, args) => noteRead(args));
+
+  // CDP can give files to an input, but can only cancel the picker of `showOpenFilePicker`. So an input stands in for it.
+  const picker = getOwnPropertyDescriptor(window, "showOpenFilePicker");
+  if (picker) {
+    /** @param {File} file */
+    const handleOf = (file) =>
+      Object.create(FileSystemFileHandle.prototype, {
+        kind: { value: "file" },
+        name: { value: file.name },
+        getFile: { value: async () => file },
+        queryPermission: { value: async ({ mode = "read" } = {}) => (mode === "read" ? "granted" : "denied") },
+        requestPermission: { value: async ({ mode = "read" } = {}) => (mode === "read" ? "granted" : "denied") },
+      });
+    const pick = ({ multiple = false } = {}) =>
+      new Promise((resolve, reject) => {
+        const input = Object.assign(document.createElement("input"), { type: "file", multiple });
+        input.onchange = () => resolve([...(input.files ?? [])].map(handleOf));
+        input.oncancel = () => reject(new DOMException("No file was chosen.", "AbortError"));
+        input.showPicker();
+      });
+    picker.value = new Proxy(picker.value, { apply: (_target, _self, args) => pick(args[0]) });
+    defineProperty(window, "showOpenFilePicker", picker);
+  }
 
   // The browser never tells of the end of a `no-store` body that nobody reads, so wend must know which are read.
   for (const name of ["json", "text", "arrayBuffer", "blob", "bytes"]) {

@@ -1,21 +1,20 @@
 // Waits for the work that an action began in this document: its mutations, animations and short timers.
 import { changes, ignoreLatest, nextChange, onChange } from "./changes.js";
-import { cut, endCall, focused, isVisible, query, textOf, viewport } from "./dom.js";
+import { closest, cut, encloses, endCall, focused, isVisible, query, queryAll, textOf, viewport } from "./dom.js";
 import { guard, hasEdited, installGuard, disarm } from "./guard.js";
 import { BY_EDIT, BY_NOBODY, BY_PRESS, deferTimers, deferredTimers } from "./probe-hints.js";
 import { holdForTimers, ignoresFrames, timersDone, timersPending } from "./probe-hints.js";
 import { flushMessages, reportMessages, reportStandingMessages } from "./messages.js";
 import { outline } from "./outline.js";
-import { ANY_CONTROL } from "./roles.js";
+import { ANY_CONTROL, editorSurfaceOf, isEditingHost, isTextEntry } from "./roles.js";
 import { allRoots, queryEverywhere } from "./document-scan.js";
+import { elapsed, nextFrame, queueDrained } from "./tasks.js";
 import { visibleText } from "./traverse.js";
 
 /** How long timers and animations together may hold a reply, and how long changes on every single frame may. */
 const [MAX_WAIT, MAX_CHURN] = [3000, 700];
 /** The longest wait in a document that has only loaded. Entrance effects are not worth waiting for. */
 const [MAX_LOAD_WAIT, MAX_LOAD_CHURN] = [600, 150];
-/** A frame that is off screen gets no animation frames. */
-const FRAME_TIMEOUT = 120;
 const MOVES_OR_REVEALS =
   /^(opacity|visibility|display|transform|translate|scale|clip|inset|top|left|right|bottom|margin|flex|grid)|(^w|W)idth$|(^h|H)eight$/;
 
@@ -31,13 +30,8 @@ let mustBeDrawn = false;
  * @type {Map<Element, string>}
  */
 const transientTexts = new Map();
-
-/** @param {number} ms */
-const elapsed = (ms) => new Promise((done) => setTimeout(done, ms));
-const nextFrame = () => Promise.race([new Promise(requestAnimationFrame), elapsed(FRAME_TIMEOUT)]);
-/** Lets every task that is already queued run first, such as a framework's scheduled render. */
-const queueDrained = () =>
-  Promise.race([scheduler.postTask(() => {}, { priority: "background" }), elapsed(FRAME_TIMEOUT)]);
+/** A toast may have a link and a button to close it. */
+const MAX_MESSAGE_CONTROLS = 2;
 
 /** What is selected, or where the caret of a field stands. A click on a button leaves this as it is. */
 function selectionNow() {
@@ -138,8 +132,9 @@ export async function settle({ frame, fetched, messages }) {
     churnSince = performance.now();
   }
   settledAt = changes.count;
+  // A text that has only grown was still being written.
   const hasGone = (/** @type {[Element, string]} */ [el, text]) =>
-    !el.isConnected || !isVisible(el) || visibleText(el) !== text;
+    !el.isConnected || !isVisible(el) || !visibleText(el).startsWith(text.replace(/[|_▌█]$/u, ""));
   const flashed = [...transientTexts].filter(hasGone).map(([, text]) => cut(text, 200));
   transientTexts.clear();
   deferTimers(BY_NOBODY);
@@ -181,10 +176,24 @@ function noteTransientTexts() {
       !isVisible(el)
     )
       continue;
-    const text = visibleText(el);
+    const text = mayBeMessage(el) ? visibleText(el) : "";
     if (text) transientTexts.set(el, text);
   }
 }
+
+/**
+ * What a field or an editor shows is no message, and nor is a panel of controls that is on its way out.
+ * @param {Element} el
+ */
+function mayBeMessage(el) {
+  const field = focused();
+  const surface = field && (editorSurfaceOf(field) ?? (isTextEntry(field) || isEditingHost(field) ? field : undefined));
+  if (surface && (encloses(surface, el) || encloses(el, surface))) return false;
+  return !closest(el, "[role=listbox],[role=grid],[role=menu]") && queryAll(el, ANY_CONTROL).length <= MAX_MESSAGE_CONTROLS;
+}
+
+// What showed before the latest key was about a text that was only half typed.
+for (const type of ["input", "keydown"]) addEventListener(type, () => transientTexts.clear(), true);
 
 /** Resolves when the document changes. Style and layout can change with no mutation, so it also does after a while. */
 export async function changed() {

@@ -14,10 +14,14 @@ use crate::script::types::{self, FieldInfo, Point, RawLabel, Unchecked};
 use crate::state::Shared;
 use crate::{Error, Obstacle, Result};
 
+pub type Branch = types::Branch<Element>;
+pub type Chip = types::Chip<Element>;
 pub type DropdownOption = types::DropdownOption<Element>;
 pub type DropdownOptions = types::DropdownOptions<Element>;
 pub type Listing = types::Listing<Element>;
 pub type Markup = types::Markup<Element>;
+pub type Section = types::Section<Element>;
+pub type ShownChoice = types::ShownChoice<Element>;
 pub type TableInfo = types::TableInfo<Element>;
 pub type TableRows = types::TableRows<Element>;
 
@@ -103,6 +107,11 @@ impl Element {
         }
     }
 
+    /// Makes [`Self::info`] look again.
+    pub fn forget_info(&mut self) {
+        self.info = None;
+    }
+
     pub async fn fingerprint(&self) -> Result<Fingerprint> {
         match &self.fingerprint {
             Some(fingerprint) => Ok(Fingerprint::clone(fingerprint)),
@@ -151,17 +160,43 @@ impl Element {
         self.evaluate(call::NoteClosed {}).await
     }
 
-    pub async fn dropdown_options(&self, opened: bool) -> Result<DropdownOptions> {
-        let raw = self.frame.walk(PAGE_TIMEOUT, call::DropdownOptions { id: self.id, opened }).await?;
+    /// With `under`, only the children of that option.
+    pub async fn dropdown_options(&self, opened: bool, under: Option<&Self>) -> Result<DropdownOptions> {
+        let under = under.map_or(0, |option| option.id);
+        let raw = self.frame.walk(PAGE_TIMEOUT, call::DropdownOptions { id: self.id, opened, under }).await?;
         let adopt = |raw| Self::new(&self.frame, raw);
         let options = raw.options.into_iter().map(|types::DropdownOption { element, names, value, mark, disabled }| {
             DropdownOption { element: adopt(element), names, value, mark, disabled }
         });
-        Ok(DropdownOptions { options: options.collect(), search: raw.search.map(adopt), pane: raw.pane.map(adopt) })
+        let (search, pane) = (raw.search.map(adopt), raw.pane.map(adopt));
+        Ok(DropdownOptions { options: options.collect(), search, pane, multiple: raw.multiple })
     }
 
-    pub async fn shown_choice(&self, option: Option<&Self>) -> Result<types::ShownChoice> {
-        self.evaluate(call::ShownChoice { id: self.id, option: option.map_or(0, |option| option.id) }).await
+    pub async fn branch(&self) -> Result<Branch> {
+        Ok(match self.evaluate(call::Branch { id: self.id }).await? {
+            types::Branch::Leaf => Branch::Leaf,
+            types::Branch::Open => Branch::Open,
+            types::Branch::Closed(expander) => Branch::Closed(Self::new(&self.frame, expander)),
+        })
+    }
+
+    pub async fn sections(&self) -> Result<Vec<Section>> {
+        let adopt = |types::Section { element, text, number, most }| Section {
+            element: Self::new(&self.frame, element),
+            text,
+            number,
+            most,
+        };
+        Ok(self.evaluate(call::Sections { id: self.id }).await?.into_iter().map(adopt).collect())
+    }
+
+    pub async fn shown_choice(&self, option: Option<&Self>) -> Result<ShownChoice> {
+        let shown = self.evaluate(call::ShownChoice { id: self.id, option: option.map_or(0, |option| option.id) });
+        let types::ShownChoice { mark, open, in_dialog, search, texts, chips } = shown.await?;
+        let adopt = |raw| Self::new(&self.frame, raw);
+        let chips =
+            chips.into_iter().map(|chip| Chip { element: adopt(chip.element), remover: chip.remover.map(adopt) });
+        Ok(ShownChoice { mark, open, in_dialog, search, texts, chips: chips.collect() })
     }
 
     /// With `placed`, each row comes with its place, as those of a windowed table do.

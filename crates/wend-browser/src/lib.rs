@@ -58,7 +58,10 @@ pub use cloud::stop as stop_cloud_browser;
 pub use context::Context;
 pub use discover::find_browser;
 pub use egress::{Resolver, Upstream};
-pub use element::{DropdownOption, DropdownOptions, Element, Files, Listing, Markup, TableInfo, TableRows};
+pub use element::{
+    Branch, Chip, DropdownOption, DropdownOptions, Element, Files, Listing, Markup, Section, ShownChoice, TableInfo,
+    TableRows,
+};
 pub use error::{CloudError, Error, Loss, Obstacle, Result};
 pub use install::install;
 pub use journal::{Event, Journal, RECENT_EVENTS};
@@ -70,8 +73,7 @@ pub use recorder::Recorder;
 pub use request::{HttpAnswer, HttpRequest, Requests};
 pub use script::call::ListElements;
 pub use script::types::{
-    ChangeScope, FieldInfo, InputOutcome, Kind, LinkInfo, NativeOption, OptionState, PageMetrics, Prose, ShownChoice,
-    TextReceipt,
+    ChangeScope, FieldInfo, InputOutcome, Kind, LinkInfo, NativeOption, OptionState, PageMetrics, Prose, TextReceipt,
 };
 pub use settle::{Before, Settled};
 pub use state::{ContextOptions, LogKind, WriteIntent, navigation_facts};

@@ -304,6 +304,12 @@ impl Page {
         self.shared().lock().documents().any(|document| document.timers.edit)
     }
 
+    /// Whether the page still loads scripts of its own site, or has a timer that began as it loaded.
+    pub fn is_starting(&self) -> bool {
+        let state = self.shared().lock();
+        state.tab().is_some_and(|tab| tab.is_loading_scripts() || tab.documents().any(|document| document.timers.load))
+    }
+
     /// Waits for the work that has outlived its step's reply, and for the page to show its result, or until `timeout` is
     /// over. Where nothing is pending, the page is asked nothing.
     pub async fn await_pending(&self, before: Before, timeout: Duration) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use wend_core::declaration::Class;
 use wend_core::fingerprint::Fingerprint;
 use wend_core::flow::{FieldKind, Instruction, Line, Variables};
 use wend_core::policy::Site;
@@ -12,7 +13,7 @@ use wend_core::verb::{Slot, Verb};
 use wend_core::verdict::Problem;
 use wend_session::error::{Error, ErrorKind, Result};
 use wend_session::output::Output;
-use wend_session::pipeline::{StepOptions, page_shows};
+use wend_session::pipeline::{NextInput, StepOptions, page_shows};
 use wend_session::{StepResult, StepRunner, address};
 
 use crate::assistant::Assistant;
@@ -45,6 +46,19 @@ pub struct PlayState {
     pub work: ModelWork,
 }
 
+/// The first input that `lines` give. Lines that only look are passed over.
+fn next_input(lines: &[Line]) -> NextInput {
+    let input = lines.iter().find_map(|line| match &line.instruction {
+        Instruction::Step(step) => match (&step.verb, step.verb.class()) {
+            (Verb::Press { .. } | Verb::Type { .. }, _) => Some(NextInput::Keys),
+            (_, Class::Read | Class::Expect | Class::Passive | Class::File) => None,
+            _ => Some(NextInput::Other),
+        },
+        Instruction::Do(_) => Some(NextInput::Unknown),
+    });
+    input.unwrap_or(NextInput::Other)
+}
+
 impl Player<'_, '_> {
     /// Runs the lines in order, up to the first that fails, and then waits for what they have begun.
     pub async fn play(&mut self) -> Result<()> {
@@ -63,6 +77,7 @@ impl Player<'_, '_> {
                 line: Some(written.number),
                 binds: written.binds.as_deref(),
                 more_follow: flow.steps.lines.get(at + 1).is_some_and(|next| next.only_if.is_empty()),
+                next_input: next_input(&flow.steps.lines[at + 1..]),
                 ..self.runner.session.step_options()
             };
             self.runner.last_field = None;

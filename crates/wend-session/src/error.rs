@@ -189,6 +189,11 @@ impl Error {
         }
     }
 
+    /// The same error, with one more sentence.
+    pub(crate) fn followed_by(self, sentence: &str) -> Self {
+        Self { message: format!("{}. {sentence}", self.message), ..self }
+    }
+
     /// Changes the kind, and so the exit status.
     pub fn with_kind(self, kind: ErrorKind) -> Self {
         let failure = match kind {

@@ -109,13 +109,17 @@ pub async fn move_pointer(shared: &Arc<Shared>, point: Point, pressed: bool) -> 
     dispatch(shared, vec![mouse("mouseMoved", point, pressed.then_some(Button::Left), 0)]).await.map(drop)
 }
 
-pub async fn click(shared: &Arc<Shared>, point: Point, button: Button, count: u8) -> Result<()> {
+pub async fn click(shared: &Arc<Shared>, point: Point, button: Button, count: u8, modifiers: u8) -> Result<()> {
     // A list that opens under a resting pointer may put off that hover until the next move. Were that the move to
     // our row, the list would take the click for the other one.
     if let Some((right, down)) = point.resting {
         move_pointer(shared, Point::at(point.x + right, point.y + down), false).await?;
     }
-    let clicks =
-        (1..=count).flat_map(|nth| ["mousePressed", "mouseReleased"].map(|kind| mouse(kind, point, Some(button), nth)));
+    let event = |kind, nth| {
+        let (method, mut params) = mouse(kind, point, Some(button), nth);
+        params["modifiers"] = modifiers.into();
+        (method, params)
+    };
+    let clicks = (1..=count).flat_map(|nth| ["mousePressed", "mouseReleased"].map(|kind| event(kind, nth)));
     dispatch(shared, [mouse("mouseMoved", point, None, 0)].into_iter().chain(clicks).collect()).await.map(drop)
 }

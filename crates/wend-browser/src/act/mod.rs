@@ -54,11 +54,12 @@ pub enum Op {
     /// Goes this many entries through the tab's history.
     GoHistory(i8),
     Reload,
-    /// `at` is a point of the viewport to use, in place of one that wend picks.
+    /// `at` is a point of the viewport to use, in place of one that wend picks. `modifiers` are held meanwhile.
     Click {
         element: Element,
         button: Button,
         count: u8,
+        modifiers: u8,
         at: Option<(f64, f64)>,
     },
     Hover {
@@ -79,6 +80,8 @@ pub enum Op {
         append: bool,
         keys: bool,
     },
+    /// Takes the focus from a field. The next key goes back to it.
+    EndEdit(Element),
     /// Sets a date, time, colour or range input.
     SetNative {
         element: Element,
@@ -125,6 +128,8 @@ pub enum Typing {
     Insert,
     /// At once but for the last character, which is a key press, for pages that wait for one.
     InsertThenKey,
+    /// At once over all the text, and then a key that types nothing. A date field parses no part of a date.
+    InsertWhole,
     Keys,
     Paste,
 }
@@ -194,11 +199,12 @@ async fn run(tabs: &Tabs, Prepared { op, point, receiver, cause, round, .. }: Pr
         Op::Navigate { url, new_tab } => navigation::navigate(tabs, &url, new_tab).await?,
         Op::GoHistory(offset) => navigation::go_history(tabs, offset).await?,
         Op::Reload => navigation::reload(tabs).await?,
-        Op::Click { button, count, .. } => input::click(shared, point, button, count).await?,
+        Op::Click { button, count, modifiers, .. } => input::click(shared, point, button, count, modifiers).await?,
         Op::Hover { .. } => input::move_pointer(shared, point, false).await?,
         Op::Type { element, info, text, append, how } => {
             typing::type_into(&element, &info, &text, append, how, plan).await?
         }
+        Op::EndEdit(element) => set(&element, call::EndEdit { id: element.id, plan }).await?,
         Op::SetNative { element, value } => set(&element, call::SetNative { id: element.id, value, plan }).await?,
         Op::Choose { element, indices } => set(&element, call::ChooseNative { id: element.id, indices, plan }).await?,
         Op::TypeSecret { element, text, append, keys } => {
@@ -281,7 +287,7 @@ async fn begin(tabs: &Tabs, op: &Op, receiver: Option<&Element>, cause: Option<C
         Op::Drag { .. } => (GuardMode::Drag, OTHER_TIMERS),
         Op::Hover { .. } => (GuardMode::Hover, OTHER_TIMERS),
         Op::Type { .. } => (GuardMode::Keys, TYPING_TIMERS),
-        Op::Press { .. } | Op::TypeSecret { .. } => (GuardMode::Anything, TYPING_TIMERS),
+        Op::Press { .. } | Op::TypeSecret { .. } | Op::EndEdit(_) => (GuardMode::Anything, TYPING_TIMERS),
         _ => (GuardMode::Anything, OTHER_TIMERS),
     };
     let mut frames = match receiver {
@@ -320,7 +326,7 @@ async fn begin(tabs: &Tabs, op: &Op, receiver: Option<&Element>, cause: Option<C
     };
     let begins_with_call = match op {
         Op::Type { info, .. } => info.boxes.is_empty(),
-        _ => matches!(op, Op::SetNative { .. } | Op::Choose { .. } | Op::Scroll { .. }),
+        _ => matches!(op, Op::EndEdit(_) | Op::SetNative { .. } | Op::Choose { .. } | Op::Scroll { .. }),
     };
     if begins_with_call && frames.len() == 1 {
         return Ok(Some(arm(0)));

@@ -49,6 +49,11 @@ pub async fn prepare(tabs: &Tabs, op: Op) -> Result<Prepared> {
         | Op::SetNative { element, .. }
         | Op::Choose { element, .. }
         | Op::Press { element: Some(element), .. } => prepare_field(tabs, &mut prepared, element).await?,
+        // Whatever covers the field by now, such as its own calendar, does not keep it from being left.
+        Op::EndEdit(element) => {
+            let facts = InputFacts::gather(tabs, InputTarget::Element(element), Gesture::Fill, round).await?;
+            prepared.add(element, vec![facts]);
+        }
         Op::Press { element: None, chords } => {
             let InputFacts { element, cause } = under_key(tabs, chords.first(), round).await?;
             (prepared.receiver, prepared.facts) = (element, Facts::Input(Box::new(cause.input.clone())));

@@ -66,7 +66,7 @@ pub async fn type_into(
     let select = !(append || (by_keys && info.kind == Kind::Rich));
     field.evaluate(call::FocusToType { id: field.id, select, among_blocks: info.among_blocks, plan }).await?;
     let mut strokes = Vec::new();
-    if by_keys {
+    if by_keys || how == Typing::InsertWhole {
         strokes.push(keystroke(&if append { Chord::to_end_of_text() } else { Chord::select_all() }));
     }
     // In an empty field, Backspace deletes the block or the tag before it.
@@ -78,7 +78,7 @@ pub async fn type_into(
     }
     let last = text.char_indices().next_back().map_or(0, |(at, _)| at);
     let (inserted, keyed) = match how {
-        Typing::Insert => (text, ""),
+        Typing::Insert | Typing::InsertWhole => (text, ""),
         Typing::InsertThenKey => text.split_at(last),
         Typing::Keys => ("", text),
         Typing::Paste => ("", ""),
@@ -89,6 +89,7 @@ pub async fn type_into(
         strokes.push(insert(inserted));
     }
     strokes.extend(keyed.chars().map(typed));
+    strokes.extend((how == Typing::InsertWhole).then(|| named("Shift")));
     if send_strokes(shared, strokes).await? && how == Typing::Paste && !text.is_empty() {
         let taken = field.evaluate(call::Paste { id: field.id, text }).await?;
         if !taken {

@@ -87,8 +87,10 @@ pub enum Kind {
     /// A dropdown or list that is built from ordinary elements.
     Choice,
     Toggle,
-    /// An ARIA slider or spin button.
+    /// A slider or spin button that is moved by keys.
     Slider,
+    /// A date or time with a field for each of its parts.
+    Sections,
     File,
     Other,
 }
@@ -126,6 +128,12 @@ pub struct FieldInfo {
     pub hears_keys: bool,
     /// Something listens for edits to the field.
     pub heard: bool,
+    /// Something listens for input of any kind to the element.
+    pub has_listeners: bool,
+    /// The field is an input with no edge of its own, inside a drawn box that may hold chips.
+    pub is_bare: bool,
+    /// The field has the focus, and the page may commit its value only when it loses that.
+    pub awaits_blur: bool,
     pub(crate) label: RawLabel,
     pub(crate) inner: Option<RawLabel>,
 }
@@ -184,7 +192,7 @@ pub enum InputOutcome {
 }
 
 /// What became of a text that was sent to a field.
-#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct TextReceipt {
     /// The browser put the text into the field, which the page could have prevented.
     pub entered: bool,
@@ -192,6 +200,18 @@ pub struct TextReceipt {
     pub answered: bool,
     /// The field cannot be seen, and only takes the keys for something that the page draws.
     pub proxy: bool,
+    /// The texts that have appeared around the field since.
+    pub beside: Vec<String>,
+}
+
+/// One part of a date or time that is entered in parts.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct Section<E> {
+    pub element: E,
+    pub text: String,
+    pub number: Option<f64>,
+    /// The greatest value, or `None` for a section that takes letters, such as AM and PM.
+    pub most: Option<f64>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -287,6 +307,26 @@ pub struct DropdownOptions<E> {
     pub search: Option<E>,
     /// The pane that scrolls the options.
     pub pane: Option<E>,
+    /// The list says that it takes several choices.
+    pub multiple: bool,
+}
+
+/// Whether an option of a tree or a cascader has children.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Branch<E> {
+    Leaf,
+    Open,
+    /// A click on this element shows them.
+    Closed(E),
+}
+
+/// One choice of several, as the closed dropdown shows it.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct Chip<E> {
+    pub element: E,
+    /// The button that takes the choice away.
+    pub remover: Option<E>,
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -312,7 +352,7 @@ pub enum OptionState {
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct ShownChoice {
+pub struct ShownChoice<E> {
     pub mark: OptionState,
     /// The dropdown's list can still be seen.
     pub open: bool,
@@ -322,6 +362,7 @@ pub struct ShownChoice {
     pub search: Option<String>,
     /// What the closed dropdown shows.
     pub texts: Vec<String>,
+    pub chips: Vec<Chip<E>>,
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]

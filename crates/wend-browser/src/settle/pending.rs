@@ -22,6 +22,8 @@ const LEAST_TIMER_WAIT: Duration = Duration::from_secs(6);
 pub enum Before {
     /// Say what came of the step's writes.
     Verdict,
+    /// Give input to a control that nothing listens to yet, on a page whose scripts may still be starting.
+    Input,
     /// Press something, which may use what an edit has not yet passed on.
     Press,
     /// Look for the text that the latest input is to bring.
@@ -34,7 +36,7 @@ pub enum Before {
 fn worlds_with_timers(state: &State, before: Before) -> (Vec<World>, Timers) {
     // The timer that a press begins beside a message most likely takes that message away again.
     let press = before == Before::Leave || (before == Before::Read && state.writes.ledger.shown().is_empty());
-    let wanted = Timers { edit: true, press, load: before == Before::Read };
+    let wanted = Timers { edit: true, press, load: matches!(before, Before::Read | Before::Input) };
     let tab = state.tab().filter(|tab| before != Before::Verdict && tab.check().is_ok());
     let is_wanted = |own: Timers| own.edit || (own.press && wanted.press) || (own.load && wanted.load);
     let busy = tab.into_iter().flat_map(|tab| tab.documents()).filter(|document| is_wanted(document.timers));
@@ -49,6 +51,7 @@ fn awaited_until(state: &State, before: Before, deadline: Instant) -> Option<Ins
     let writes = state.writes.holds(matches!(before, Before::Leave | Before::Read)).map(|hold| hold.until);
     let is_loading = match before {
         Before::Read => tab.loading().next().is_some(),
+        Before::Input => tab.is_loading_scripts(),
         Before::Leave => {
             state.writes.ledger.intention().kind == InputKind::Submit
                 && tab.has_input

@@ -87,6 +87,10 @@ impl Tab {
         self.loads.failed.first().map(|failed| failed.account.as_str())
     }
 
+    pub fn is_loading_scripts(&self) -> bool {
+        self.requests.values().any(|request| request.is_for_data && request.kind == "Script" && request.is_under_way())
+    }
+
     /// The names of the document and the requests for data that are under way.
     pub fn loading(&self) -> impl Iterator<Item = String> {
         let page = match self.main().phase {

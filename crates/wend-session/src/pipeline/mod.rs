@@ -52,6 +52,17 @@ use crate::output::Output;
 use crate::question::Questions;
 use crate::trajectory::{Check, Route, Verification};
 
+/// The input that follows a step, where that is known, as it is in a flow.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum NextInput {
+    #[default]
+    Unknown,
+    /// Keys, which go on with the step's edit.
+    Keys,
+    /// Any other input, or none.
+    Other,
+}
+
 /// How one step is to run.
 #[derive(Clone, Copy, Default)]
 pub struct StepOptions<'a> {
@@ -70,6 +81,7 @@ pub struct StepOptions<'a> {
     pub binds: Option<&'a str>,
     /// Another step is sure to follow before anyone sees the page.
     pub more_follow: bool,
+    pub next_input: NextInput,
     pub routing: Routing<'a>,
     /// What the flow's lock knows of the step's targets.
     pub known: &'a [(Target, Fingerprint)],
@@ -176,8 +188,6 @@ pub(crate) struct Pipeline<'a> {
     deadline: Instant,
     /// Some input has reached the page.
     acted: bool,
-    /// This step has opened the list of a dropdown.
-    list_is_open: bool,
     /// A person has passed the bot check that the step was meant for.
     is_solved: bool,
 }
@@ -200,7 +210,6 @@ impl<'a> Pipeline<'a> {
             is_solved: false,
             deadline: Instant::now(),
             acted: false,
-            list_is_open: false,
         }
     }
 

@@ -11,7 +11,7 @@ use super::{Pipeline, if_reachable};
 use crate::error::{Error, Result};
 
 pub(super) fn left_click(element: &Element) -> Op {
-    Op::Click { element: element.clone(), button: Button::Left, count: 1, at: None }
+    Op::Click { element: element.clone(), button: Button::Left, count: 1, modifiers: 0, at: None }
 }
 
 impl Pipeline<'_> {
@@ -27,7 +27,8 @@ impl Pipeline<'_> {
             self.page.await_pending(Before::Leave, self.options.site_timeout).await?;
         }
         self.log.is_open_ended = true;
-        let (_, settled) = self.execute(Op::Click { element, button, count, at: self.point_of(target) }).await?;
+        let (_, settled) =
+            self.execute(Op::Click { element, button, count, modifiers: 0, at: self.point_of(target) }).await?;
         self.mention_chooser(&settled);
         Ok(())
     }

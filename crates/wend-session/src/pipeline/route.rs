@@ -1,7 +1,7 @@
 //! From a target to its element: directly, through the tree of roles and names, or last by vision.
 
 use futures_util::future::BoxFuture;
-use wend_browser::{Element, Scope};
+use wend_browser::{Before, Element, Scope};
 use wend_core::matching::Purpose;
 use wend_core::page::Label;
 use wend_core::target::{Description, ROLES, Target};
@@ -89,11 +89,23 @@ impl Pipeline<'_> {
         route.element = found.as_ref().ok().map(|element| element.label.in_context());
         let is_literal = matches!(target, Target::Css(_)) || route.reason == BY_NAME;
         self.log.routes.push(route);
-        let element = found?;
+        let mut element = found?;
+        if self.awaits_scripts(&element, purpose).await? {
+            self.page.await_pending(Before::Input, self.options.site_timeout).await?;
+            // The scripts may have drawn the control anew, or changed what it holds.
+            element.forget_info();
+        }
         self.log.found.push((target.clone(), element.label.clone()));
         self.note_target(target);
         self.note_resolved(target, &element, purpose, is_literal).await;
         Ok(element)
+    }
+
+    /// Whether the control may be one that a server has rendered, and that the page's scripts have yet to take over.
+    /// They would drop what it had been given by then.
+    async fn awaits_scripts(&self, element: &Element, purpose: Purpose) -> Result<bool> {
+        let takes_input = !matches!(purpose, Purpose::Read | Purpose::Point) && element.label.role != "link";
+        Ok(takes_input && self.page.is_starting() && !element.info().await?.has_listeners)
     }
 
     /// Resolves the target that limits a scroll or a read to one element, if there is one.

@@ -1,0 +1,97 @@
+//! Ending an edit. A value is set only once the page has committed it, which many do when the field loses the focus.
+
+use wend_browser::{Element, FieldInfo, Kind, Op};
+use wend_core::text::fold;
+use wend_core::value::{is_reformatted, native};
+
+use super::shown;
+use crate::error::{Error, Result};
+use crate::pipeline::{NextInput, Pipeline, if_reachable, page_shows};
+
+/// Whether a text is groups of digits in the way of a date or a time, valid or not.
+pub(super) fn is_date_or_time(text: &str) -> bool {
+    let groups: Vec<_> = text.split(|c: char| !c.is_ascii_digit()).filter(|group| !group.is_empty()).collect();
+    let is_numeric =
+        text.chars().filter(|c| c.is_alphabetic()).count() <= 2 && groups.iter().all(|group| group.len() <= 4);
+    let is_joined = groups.len() > 2 || (groups.len() == 2 && text.contains([':', '/']));
+    (is_numeric && is_joined) || (!text.trim().is_empty() && native("date", text).is_ok())
+}
+
+/// Whether the field has turned its text into chips: each part of it is among the new texts `beside` the field, but for
+/// a last one that it still holds.
+pub(super) fn are_chips(text: &str, held: &str, beside: &[String]) -> bool {
+    let core = |text: &str| fold(text.trim_matches(|c: char| !c.is_alphanumeric()));
+    [&[',', ';', '\n'][..], &[',', ';', '\n', ' ']].into_iter().any(|separators| {
+        let mut parts: Vec<_> = text.split(separators).map(core).filter(|part| !part.is_empty()).collect();
+        let is_rest_held = held.trim().is_empty() || parts.pop() == Some(core(held));
+        is_rest_held && !parts.is_empty() && parts.iter().all(|part| beside.iter().any(|chip| core(chip) == *part))
+    })
+}
+
+/// Takes the focus from a field that `typing` has left as `typed` describes, and checks what the page makes of that.
+/// `earlier` is what the field held before. Says whether the field still holds the text as it was typed.
+pub(super) async fn end_edit(
+    pipeline: &mut Pipeline<'_>,
+    field: &Element,
+    earlier: &str,
+    typed: &FieldInfo,
+    typing: Op,
+) -> Result<bool> {
+    let next = pipeline.options.next_input;
+    if !typed.awaits_blur || next == NextInput::Keys {
+        return Ok(true);
+    }
+    let (label, text) = (&field.label, &typed.value);
+    let (_, settled) = pipeline.execute(Op::EndEdit(field.clone())).await?;
+    let is_sent = settled.arrived || (settled.sent && settled.failed_status.is_none());
+    let Some(left) = if_reachable(field.inspect().await)? else {
+        if is_sent
+            || text.trim().is_empty()
+            || pipeline.page.dialog().is_some()
+            || page_shows(pipeline.page, text).await?
+        {
+            return Ok(false);
+        }
+        return Err(Error::failed(format!(
+            "{label} closed when it lost the focus, and the page does not show {}. If it needs Enter, click it, type and press that",
+            shown(text)
+        )));
+    };
+    if left.kind != Kind::Text || is_reformatted(&left.value, text) {
+        return Ok(left.value == *text);
+    }
+    if left.value.is_empty() && (is_sent || are_chips(text, "", &field.text_receipt().await?.beside)) {
+        return Ok(false);
+    }
+    // A field that waits for Enter drops its text too. Only a number or a date is known to have been refused.
+    let is_dropped = !settled.sent && (left.value.is_empty() || left.value == earlier);
+    let is_value = label.role == "spinbutton" || is_date_or_time(text);
+    let may_need_key = typed.own_keys || (typed.hears_keys && left.value.is_empty());
+    if let (Op::Type { element, text, append, how, .. }, NextInput::Unknown, true) =
+        (typing, next, is_dropped && may_need_key && !is_value)
+    {
+        pipeline.perform(Op::Type { element, info: Box::new(left), text, append, how }).await?;
+        pipeline.remark(format!(
+            "{label} drops its text when it loses the focus, so the value is not set yet. Enter may set it"
+        ));
+        return Ok(false);
+    }
+    Err(Error::failed(format!(
+        "{label} did not keep {} when the edit ended, and holds {}",
+        shown(text),
+        shown(&left.value)
+    )))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chips_must_account_for_the_whole_text() {
+        let beside = ["oak ×".to_owned(), "Red elm".to_owned()];
+        assert!(are_chips("oak,ash", "ash", &beside) && are_chips("oak; red elm,", "", &beside));
+        assert!(!are_chips("oak,fir,ash", "ash", &beside) && !are_chips("1,5", "5", &beside));
+        assert!(!are_chips("oak", "oa", &beside) && !are_chips("ash", "ash", &beside));
+    }
+}
