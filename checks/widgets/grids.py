@@ -1,34 +1,9 @@
 """Grids with pinned columns, pages, and rows or columns that are rendered only in view."""
 
-from typing import Any
-
 from ..harness.workspace import Workspace
-from .play import error_of, play
-
-
-def _from_grid(work: Workspace, widget: str, step: str) -> tuple[Any, list[dict[str, str]]]:
-    """Returns what the step read, and the rows that the grid holds."""
-    ran, states = play(work, widget, step)
-    assert len(states) == 1, f"{'stray' if ran.status else 'silent'}: reading changed the grid's data"
-    assert ran.status == 0, f"refused: {error_of(ran)}"
-    columns, *rows = states[0]
-    return ran.values["it"], [dict(zip(columns, row, strict=True)) for row in rows]
-
-
-def _collects(work: Workspace, widget: str, pager: str = "") -> None:
-    got, rows = _from_grid(work, widget, 'collect table "sku" as it' + (f' following "{pager}"' if pager else ""))
-    columns = list(got[0]) if got else []
-    assert (len(got), set(columns)) == (len(rows), set(rows[0])), (
-        f"wrong data: {len(got)} rows of {columns}, not {len(rows)} rows of {len(rows[0])} columns"
-    )
-    for found, row in zip(got, rows, strict=True):
-        assert found == row, f"wrong data: row {row['sku']} has {dict(found.items() - row.items())}"
-
-
-def _reads_a_cell(work: Workspace, widget: str) -> None:
-    got, rows = _from_grid(work, widget, 'read "qty" near "S1004" as it')
-    qty = next(row["qty"] for row in rows if row["sku"] == "S1004")
-    assert got == qty, f"wrong data: {got!r}, not {qty!r}"
+from . import grid_checks as grid
+from .grid_checks import collects as _collects
+from .grid_checks import reads_a_cell as _reads_a_cell
 
 
 def ag_grid_pinned_columns(work: Workspace) -> None:
@@ -37,6 +12,10 @@ def ag_grid_pinned_columns(work: Workspace) -> None:
 
 def ag_grid_virtual_columns(work: Workspace) -> None:
     _collects(work, "ag-grid/wide")
+
+
+def ag_grid_named_by_a_column_out_of_view(work: Workspace) -> None:
+    _collects(work, "ag-grid/wide", name="route")
 
 
 def ant_table_fixed_header_and_pages(work: Workspace) -> None:
@@ -69,3 +48,107 @@ def mui_grid_cell(work: Workspace) -> None:
 
 def tabulator_cell(work: Workspace) -> None:
     _reads_a_cell(work, "tabulator")
+
+
+def ag_grid_cell_out_of_view(work: Workspace) -> None:
+    _reads_a_cell(work, "ag-grid/wide", "route", "S1107")
+
+
+def ant_table_cell_out_of_view(work: Workspace) -> None:
+    _reads_a_cell(work, "ant/virtual", "route", "S1107")
+
+
+def mui_grid_cell_out_of_view(work: Workspace) -> None:
+    _reads_a_cell(work, "mui/grid", "route", "S1047")
+
+
+def tabulator_cell_out_of_view(work: Workspace) -> None:
+    _reads_a_cell(work, "tabulator", "route", "S1107")
+
+
+def ag_grid_markdown(work: Workspace) -> None:
+    grid.reads_as_markdown(work, "ag-grid/wide")
+
+
+def ant_table_markdown(work: Workspace) -> None:
+    grid.reads_as_markdown(work, "ant/virtual")
+
+
+def mui_grid_markdown(work: Workspace) -> None:
+    grid.reads_as_markdown(work, "mui/grid", page_size=50)
+
+
+def tabulator_markdown(work: Workspace) -> None:
+    grid.reads_as_markdown(work, "tabulator")
+
+
+def ag_grid_find(work: Workspace) -> None:
+    grid.finds(work, "ag-grid/wide", 107)
+
+
+def ant_table_find(work: Workspace) -> None:
+    grid.finds(work, "ant/virtual", 107)
+
+
+def mui_grid_find(work: Workspace) -> None:
+    grid.finds(work, "mui/grid", 47)
+
+
+def tabulator_find(work: Workspace) -> None:
+    grid.finds(work, "tabulator", 107)
+
+
+def ag_grid_scroll_to(work: Workspace) -> None:
+    grid.scrolls_to(work, "ag-grid/wide", "route-107")
+
+
+def ant_table_scroll_to(work: Workspace) -> None:
+    grid.scrolls_to(work, "ant/virtual", "route-107")
+
+
+def mui_grid_scroll_to(work: Workspace) -> None:
+    grid.scrolls_to(work, "mui/grid", "route-47")
+
+
+def tabulator_scroll_to(work: Workspace) -> None:
+    grid.scrolls_to(work, "tabulator", "route-107")
+
+
+def ag_grid_edit(work: Workspace) -> None:
+    grid.edits(work, "ag-grid/wide", ("qty", "S1004", "12"), ("route", "S1107", "By sea"))
+
+
+def ant_table_edit(work: Workspace) -> None:
+    grid.edits(work, "ant/virtual", ("qty", "S1004", "12"), ("route", "S1107", "By sea"))
+
+
+def mui_grid_edit(work: Workspace) -> None:
+    grid.edits(work, "mui/grid", ("qty", "S1004", "12"), ("route", "S1047", "By sea"))
+
+
+def tabulator_edit(work: Workspace) -> None:
+    grid.edits(work, "tabulator", ("qty", "S1004", "12"), ("route", "S1107", "By sea"))
+
+
+def ant_table_paged_edit(work: Workspace) -> None:
+    grid.edits(work, "ant/paged", ("route", "S1021", "By sea"))
+
+
+def ag_grid_edit_in_a_sorted_column(work: Workspace) -> None:
+    grid.edits(work, "ag-grid/strict", ("name", "S1004", "zinc"))
+
+
+def ag_grid_edit_by_a_list(work: Workspace) -> None:
+    grid.edits(work, "ag-grid/strict", ("grade", "S1004", "second"))
+
+
+def ag_grid_edit_in_a_popup(work: Workspace) -> None:
+    grid.edits(work, "ag-grid/strict", ("route", "S1004", "By sea"))
+
+
+def ag_grid_value_that_is_turned_down(work: Workspace) -> None:
+    grid.refuses_an_edit(work, "ag-grid/strict", 'fill "qty" near "S1004" with "many"', 'still holds "31"')
+
+
+def ag_grid_read_only_cell(work: Workspace) -> None:
+    grid.refuses_an_edit(work, "ag-grid/strict", 'fill "bin" near "S1004" with "7"', "read-only")

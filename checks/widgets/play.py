@@ -5,22 +5,22 @@ import time
 from typing import Any
 
 from ..harness.programs import ROOT
-from ..harness.site import Response
+from ..harness.site import Response, Site
 from ..harness.workspace import Ran, Workspace
 
 BUNDLES = ROOT / "target/widgets/dist"
-PAGE = """<html lang=en><meta charset=utf-8><title>Order</title><link rel=stylesheet href=/page.css>
+PAGE = """<!doctype html><html lang=en><meta charset=utf-8><title>Order</title><link rel=stylesheet href=/page.css>
 <style>main { padding: 24px; font-family: sans-serif } .narrow { width: 400px }</style>
 <body><main data-widget="%s"></main><script src=/page.js></script>"""
 
 
-def play(work: Workspace, widget: str, *steps: str) -> tuple[Ran, list[Any]]:
-    """Runs the steps on "FILE/WIDGET" of pages/. Returns the run, and the states that the page reported, in order."""
+def serve(work: Workspace, widget: str) -> Site:
+    """Serves "FILE/WIDGET" of pages/."""
     file, _, name = widget.partition("/")
     script, style = BUNDLES / f"{file}.js", BUNDLES / f"{file}.css"
     if not script.exists():
         raise SystemExit(f"There is no {script}. Run scripts/widgets.")
-    site = work.site(
+    return work.site(
         {
             "/": PAGE % name,
             "/page.js": Response(script.read_bytes(), kind="text/javascript; charset=utf-8"),
@@ -28,6 +28,11 @@ def play(work: Workspace, widget: str, *steps: str) -> tuple[Ran, list[Any]]:
             "/state": {},
         }
     )
+
+
+def play(work: Workspace, widget: str, *steps: str) -> tuple[Ran, list[Any]]:
+    """Runs the steps on a widget. Returns the run, and the states that the page reported, in order."""
+    site = serve(work, widget)
     ran = work.run(site, "\n".join(["open /", *steps]))
     time.sleep(0.2)  # The last report may still be on its way.
     reports = sorted(site.received("/state"), key=lambda fields: int(fields["number"]))

@@ -1,4 +1,5 @@
-import { Cascader, DatePicker, Form, InputNumber, Select, Table } from "antd";
+import { Cascader, DatePicker, Form, Input, InputNumber, Select, Table } from "antd";
+import { useState } from "react";
 import { COLUMNS, ROWS, TOWNS, reportRows } from "./lib/page.js";
 import { mount, useReported } from "./lib/react.jsx";
 
@@ -20,18 +21,33 @@ function Field({ label, first, describe, children }) {
   );
 }
 
+/** Ant's table has no editor of its own. This one opens on a click, as the one in its manual does. */
+function Editable({ value, onSave }) {
+  const [isOpen, setOpen] = useState(false);
+  const save = ({ target }) => {
+    onSave(target.value);
+    setOpen(false);
+  };
+  if (isOpen) return <Input autoFocus defaultValue={value} onPressEnter={save} onBlur={save} />;
+  return <div onClick={() => setOpen(true)}>{value}</div>;
+}
+
 function Stock(props) {
-  reportRows(ROWS);
+  const [rows, setRows] = useState(ROWS);
+  reportRows(rows);
+  const save = (changed) => setRows(rows.map((row) => (row.sku === changed.sku ? changed : row)));
   const columns = COLUMNS.map((name) => ({
     title: name,
     dataIndex: name,
     width: 200,
     fixed: name === "sku" && "left",
+    render: (value, row) =>
+      name === "sku" ? value : <Editable value={value} onSave={(text) => save({ ...row, [name]: text })} />,
   }));
   return (
     <>
       <h2>Stock</h2>
-      <Table rowKey="sku" dataSource={ROWS} columns={columns} scroll={{ x: 2400, y: 400 }} {...props} />
+      <Table rowKey="sku" dataSource={rows} columns={columns} scroll={{ x: 2400, y: 400 }} {...props} />
     </>
   );
 }

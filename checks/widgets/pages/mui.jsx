@@ -14,6 +14,7 @@ import { DataGrid } from "@mui/x-data-grid";
 import { DatePicker, DesktopDatePicker, LocalizationProvider } from "@mui/x-date-pickers";
 import { AdapterDayjs } from "@mui/x-date-pickers/AdapterDayjs";
 import dayjs from "dayjs";
+import { useMemo, useState } from "react";
 import { COLUMNS, FRUIT, ROWS, TOWNS, reportRows, sorted } from "./lib/page.js";
 import { mount, useReported } from "./lib/react.jsx";
 
@@ -81,8 +82,16 @@ mount({
   dated: () => <Delivery Picker={DesktopDatePicker} first={dayjs("2031-03-14")} />,
   sections: () => <Delivery Picker={DesktopDatePicker} enableAccessibleFieldDOMStructure />,
   grid() {
-    reportRows(ROWS);
-    const columns = COLUMNS.map((field) => ({ field, headerName: field, width: 200 }));
+    const [rows, setRows] = useState(ROWS);
+    reportRows(rows);
+    const save = (changed) => {
+      setRows(rows.map((row) => (row.sku === changed.sku ? changed : row)));
+      return changed;
+    };
+    const columns = useMemo(
+      () => COLUMNS.map((field) => ({ field, headerName: field, width: 200, editable: field !== "sku" })),
+      [],
+    );
     const initialState = { pagination: { paginationModel: { pageSize: 50 } } };
     return (
       <>
@@ -90,7 +99,8 @@ mount({
         <div style={{ height: 500 }}>
           <DataGrid
             aria-label="Stock"
-            rows={ROWS}
+            rows={rows}
+            processRowUpdate={save}
             getRowId={(row) => row.sku}
             columns={columns}
             initialState={initialState}

@@ -1,7 +1,7 @@
 // The calls of the core bundle.
 export { annotate, corners } from "./capture.js";
 export { pasteAfterKey } from "./clipboard.js";
-export { branch, dropdownOptions, noteClosed, shownChoice } from "./dropdowns.js";
+export { branch, dropdownOptions, noteClosed, renamed, shownChoice } from "./dropdowns.js";
 export { endEdit } from "./edits.js";
 export { lostNeighbours } from "./editors.js";
 export { chooseNative, copied, elementAtPoint, focusField, focusToType, focusedElement, inspect } from "./fields.js";
@@ -18,6 +18,5 @@ export { revealPane, scrollPages } from "./scroll.js";
 export { afterInput, beforeInput, forgetSetField, noteSetField } from "./set-fields.js";
 export { arm, awaitDeferred, changed, settle, waitForPaint } from "./settle.js";
 export { snapshot } from "./snapshot.js";
-export { findTables } from "./tables.js";
 export { mask, maskable, typeSecret } from "./type-secret.js";
 export { keptUpload } from "./uploads.js";

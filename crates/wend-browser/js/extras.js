@@ -2,9 +2,24 @@
 import { attributesNamedIn, listElements, measurePage } from "./list-elements.js";
 import { addCalls } from "./main.js";
 import { markup } from "./markup.js";
-import { readTable } from "./table-rows.js";
+import { cellState, revealCell } from "./table-cell.js";
+import { findTables, keepRows, scrollTableBack } from "./table-list.js";
+import { readTable, readWindow } from "./table-rows.js";
 import { describeLink } from "./table-status.js";
 
 /** @satisfies {Calls<"EXTRAS">} */
-const calls = { attributesNamedIn, describeLink, listElements, markup, measurePage, readTable };
+const calls = {
+  attributesNamedIn,
+  describeLink,
+  listElements,
+  markup,
+  measurePage,
+  cellState,
+  findTables,
+  keepRows,
+  readTable,
+  readWindow,
+  revealCell,
+  scrollTableBack,
+};
 addCalls(calls);

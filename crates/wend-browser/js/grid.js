@@ -1,4 +1,5 @@
 // Puts the cells of a table or an ARIA grid into their columns. Every reader of tables takes its columns from here.
+import { describedCanvas } from "./canvas-tree.js";
 import { attr, eachChild, isRendered, matches, parentOf, perElement, previousElement, query, tagOf } from "./dom.js";
 
 /**
@@ -32,6 +33,13 @@ function partsOf(root, selector) {
   return parts;
 }
 
+/**
+ * What describes a canvas is not rendered itself.
+ * @param {Element} el
+ */
+export const isShown = (el) =>
+  isRendered(el) || (describedCanvas(el) !== undefined && !matches(el, "[hidden],[hidden] *"));
+
 /** @param {Element} el */
 const takesRoom = (el) => isRendered(el) || getComputedStyle(el).display !== "none";
 
@@ -51,7 +59,7 @@ export const cellsOf = perElement((row) =>
 
 /** @param {Element} row */
 const isShownRow = (row) =>
-  isRendered(row) || (getComputedStyle(row).display === "contents" && cellsOf(row).some(isRendered));
+  isShown(row) || (getComputedStyle(row).display === "contents" && cellsOf(row).some(isRendered));
 
 /** @param {Element} table */
 export const shownRows = (table) => partsOf(table, ROW).filter(isShownRow);

@@ -5,7 +5,7 @@ import { elementOf } from "./registry.js";
 import { isSecret } from "./secrets.js";
 import { valueOf } from "./state.js";
 import { queryEverywhere } from "./document-scan.js";
-import { isWindowed } from "./table-rows.js";
+import { wholeTables } from "./table-list.js";
 import { holdsData, isRecord, tableOf } from "./tables.js";
 import { gapAfter, traverse } from "./traverse.js";
 /** @import { Row } from "./grid.js" */
@@ -18,6 +18,15 @@ const AROUND_CONTENT = "nav,aside,body > header,body > footer,[role=navigation],
 /** @param {string} text */
 const escaped = (text) => text.replace(/[&<>"]/g, (c) => `&#${c.charCodeAt(0)};`);
 
+/** @type {(headers: string[], body: string[][]) => string} */
+function tableOfTexts(headers, body) {
+  const width = body.reduce((most, texts) => Math.max(most, texts.length), headers.length);
+  /** @type {(tag: string, texts: string[]) => string} */
+  const line = (tag, texts) =>
+    `<tr>${Array.from({ length: width }, (_, at) => `<${tag}>${texts[at] ?? ""}</${tag}>`).join("")}</tr>`;
+  return `<table><thead>${line("th", headers)}</thead><tbody>${body.map((texts) => line("td", texts)).join("")}</tbody></table>`;
+}
+
 /** A table that the walk is inside. It takes in the content of each cell, and gives it back column by column. */
 class TableMarkup {
   /** @param {Table} table */
@@ -29,28 +38,33 @@ class TableMarkup {
   }
 
   toString() {
+    const whole = wholeTables.get(this.table.parts[0]);
+    const records = this.rows.filter((row) => isRecord(this.table, row));
+    const isAllDrawn = (/** @type {string[][]} */ rows) =>
+      rows.length <= records.length && rows.every((cells) => cells.length <= records[0].cells.filter(Boolean).length);
+    const note = whole?.note ? `<p>(${escaped(whole.note)})</p>` : "";
+    if (!whole || isAllDrawn(whole.rows)) return this.drawn() + note;
+    const foot = this.rows.filter(({ el }) => this.table.foot.includes(el));
+    const footTexts = foot.map(({ cells }) => cells.map((cell) => this.contents.get(cell) ?? ""));
+    const body = whole.rows.map((cells) => cells.map(escaped));
+    const isFootWhole = footTexts.every((texts) => texts.length === whole.headers.length);
+    return tableOfTexts(whole.headers.map(escaped), isFootWhole ? [...body, ...footTexts] : body) + note;
+  }
+
+  /** The rows that the walk has met, with their links and emphasis. */
+  drawn() {
     const { table, contents } = this;
     const isDivided = (/** @type {Row} */ { cells }) => new Set(cells).size > 1;
     const textsOf = (/** @type {Row} */ row) =>
       row.cells.slice(0, isDivided(row) ? undefined : 1).map((cell) => contents.get(cell) ?? "");
     const hasContent = (/** @type {string} */ html) => /\S/.test(html.replace(/<[^>]*>/g, ""));
     const body = this.rows.filter((row) => isRecord(table, row) || textsOf(row).some(hasContent)).map(textsOf);
-    const width = body.reduce((most, texts) => Math.max(most, texts.length), table.headers.length);
-    /** @type {(tag: string, texts: string[]) => string} */
-    const line = (tag, texts) =>
-      `<tr>${Array.from({ length: width }, (_, at) => `<${tag}>${texts[at] ?? ""}</${tag}>`).join("")}</tr>`;
     // The walk has left out what cannot be seen.
     const headers = table.headers.map((header, at) =>
       table.head.some(({ cells }) => hasContent(contents.get(cells[at]) ?? "")) ? escaped(header) : "",
     );
     const titles = table.head.some(isDivided) ? table.head.filter((row) => !isDivided(row)) : [];
-    return [
-      ...titles.map((row) => `<div>${textsOf(row)[0]}</div>`),
-      `<table><thead>${line("th", headers)}</thead><tbody>`,
-      body.map((texts) => line("td", texts)).join(""),
-      "</tbody></table>",
-      isWindowed(table) ? "<p>(The page may have drawn only a part of this table. collect reads all of it.)</p>" : "",
-    ].join("");
+    return titles.map((row) => `<div>${textsOf(row)[0]}</div>`).join("") + tableOfTexts(headers, body);
   }
 }
 
@@ -124,5 +138,6 @@ export function markup({ id, whole }) {
     text: (text) => void (html += escaped(text)),
   });
   endTable();
+  wholeTables.clear();
   return html;
 }

@@ -4,7 +4,7 @@ import { elementOf } from "./registry.js";
 import { topModal } from "./state.js";
 import { scrolls } from "./traverse.js";
 
-const pageScroller = () => document.scrollingElement ?? document.documentElement;
+export const pageScroller = () => document.scrollingElement ?? document.documentElement;
 
 /**
  * The panes around `el`, innermost first, itself included.

@@ -1,10 +1,9 @@
 // Finds the tables and ARIA grids that hold data, with their headers and their rows.
-import { queryEverywhere } from "./document-scan.js";
+import { describedCanvas } from "./canvas-tree.js";
 import { attr, boxOf, closest, fold, isRendered, lineage, matches, nextElement, parentOf, perElement } from "./dom.js";
 import { previousElement, query, queryAll, tagOf, textOf, tidy } from "./dom.js";
-import { CELL, TABLE, cellsOf, fullestRow, layOut, shownRows } from "./grid.js";
+import { CELL, TABLE, cellsOf, fullestRow, isShown, layOut, shownRows } from "./grid.js";
 import { accessibleName, cellText } from "./names.js";
-import { identify, labelOf } from "./registry.js";
 import { visibleText } from "./traverse.js";
 /** @import { Row } from "./grid.js" */
 
@@ -31,6 +30,9 @@ const MAX_WRAPPERS = 5;
 
 /** @param {Element} el */
 export const isBlank = (el) => !/\S/.test(textOf(el));
+
+/** @param {Element} cell */
+const isFlat = (cell) => boxOf(cell).height <= 3 && !describedCanvas(cell);
 
 /** @param {Element} row */
 function isHeaderRow(row) {
@@ -60,7 +62,7 @@ const sectionsOf = perElement((el) => {
     head.push(...rest.splice(0, end < 0 ? rest.length : end));
   }
   // A table under a fixed header may keep a flattened copy of it, to size its columns.
-  return { head: head.filter((row) => cellsOf(row).some((cell) => boxOf(cell).height > 3)), rows: rest, foot };
+  return { head: head.filter((row) => !cellsOf(row).every(isFlat)), rows: rest, foot };
 });
 
 /**
@@ -122,7 +124,7 @@ export const tableOf = perElement((el) => {
  * A header's own words, without its sort marks, icons and filter.
  * @param {Element} cell
  */
-function headerText(cell) {
+export function headerText(cell) {
   const isField = (/** @type {Element} */ el) => matches(el, "input,select");
   const isOrnament = (/** @type {Element} */ el) =>
     matches(el, "[aria-hidden=true],[class*=material-icons],[class*=material-symbols]") ||
@@ -154,7 +156,7 @@ const isStub = (row) => STUB.test(textOf(row));
  */
 export function isRecord({ headers, fullest, rows }, { el, cells }) {
   const [first, second] = new Set(cells.filter((cell) => cell !== undefined));
-  if (isBlank(el) && (attr(el, "aria-hidden") === "true" || boxOf(first).height <= 3)) return false;
+  if (isBlank(el) && (attr(el, "aria-hidden") === "true" || isFlat(first))) return false;
   if (rows.length === 1 ? PLACEHOLDER.test(textOf(el)) : isStub(el) && isStub(rows[rows.length - 1])) return false;
   if (second) return !(isHeaderRow(el) && cells.every((cell, at) => cell && headers[at]?.endsWith(headerText(cell))));
   if (Math.max(headers.length, fullest.length) < 2) return true;
@@ -194,10 +196,16 @@ export function titlesOf({ parts }) {
  * @param {Element} el
  */
 export function holdsData(el) {
-  if (!matches(el, TABLE) || !isRendered(el)) return false;
+  if (!matches(el, TABLE) || !isShown(el)) return false;
   if (tagOf(el) === "table" && query(el, TABLE) && !query(el, ":scope > * > tr > th")) return false;
   const outer = closest(parentOf(el) ?? el, `${CELL},${TABLE}`);
   return !outer || matches(outer, CELL);
+}
+
+/** @param {Element} el */
+export function tableAround(el) {
+  const root = lineage(el).find(holdsData);
+  return root && tableOf(root);
 }
 
 /**
@@ -206,21 +214,8 @@ export function holdsData(el) {
  */
 export function cellAround(el) {
   const cell = closest(el, CELL);
-  const root = cell && lineage(cell).find(holdsData);
-  return cell && root ? { cell, table: tableOf(root) } : undefined;
-}
-
-export function findTables() {
-  return [...new Set(queryEverywhere(TABLE).filter(holdsData).map(tableOf))].map((table) => {
-    const { parts, headers } = table;
-    const titles = titlesOf(table);
-    return {
-      element: labelOf(identify(parts[0], "table"), titles[0] ?? headers.filter(Boolean).join(", ")),
-      titles,
-      headers,
-      aside: Boolean(closest(parts[0], "nav,aside,[role=navigation]")),
-    };
-  });
+  const table = cell && tableAround(cell);
+  return cell && table ? { cell, table } : undefined;
 }
 
 /**

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use wend_core::fingerprint::Fingerprint;
 use wend_core::page::Label;
-use wend_core::table::Since;
 use wend_core::target::{Description, Ref};
 
 use crate::frame::{Frame, PAGE_TIMEOUT};
 use crate::script::Call;
 use crate::script::call::{self, NodeCall};
-use crate::script::types::{self, FieldInfo, Point, RawLabel, Unchecked};
+use crate::script::types::{self, FieldInfo, Point, RawLabel};
 use crate::state::Shared;
 use crate::{Error, Obstacle, Result};
 
@@ -22,8 +21,6 @@ pub type Listing = types::Listing<Element>;
 pub type Markup = types::Markup<Element>;
 pub type Section = types::Section<Element>;
 pub type ShownChoice = types::ShownChoice<Element>;
-pub type TableInfo = types::TableInfo<Element>;
-pub type TableRows = types::TableRows<Element>;
 
 #[derive(Debug, Clone)]
 pub struct Element {
@@ -172,6 +169,11 @@ impl Element {
         Ok(DropdownOptions { options: options.collect(), search, pane, multiple: raw.multiple })
     }
 
+    /// The same element, under the name that it has by now.
+    pub async fn renamed(&self) -> Result<Self> {
+        Ok(Self::new(&self.frame, self.evaluate(call::Renamed { id: self.id }).await?))
+    }
+
     pub async fn branch(&self) -> Result<Branch> {
         Ok(match self.evaluate(call::Branch { id: self.id }).await? {
             types::Branch::Leaf => Branch::Leaf,
@@ -197,12 +199,6 @@ impl Element {
         let chips =
             chips.into_iter().map(|chip| Chip { element: adopt(chip.element), remover: chip.remover.map(adopt) });
         Ok(ShownChoice { mark, open, in_dialog, search, texts, chips: chips.collect() })
-    }
-
-    /// With `placed`, each row comes with its place, as those of a windowed table do.
-    pub async fn table_rows(&self, since: Since, placed: bool) -> Result<TableRows> {
-        let rows = self.evaluate(call::ReadTable { id: self.id, since: Unchecked(since), placed }).await?;
-        Ok(TableRows { view: rows.view, scroller: rows.scroller.map(|raw| Self::new(&self.frame, raw)) })
     }
 
     /// What became of the text that was last sent to this field.

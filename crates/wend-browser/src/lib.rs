@@ -45,6 +45,7 @@ mod state;
 mod storage;
 mod storage_state;
 mod switches;
+mod table;
 mod tabs;
 mod unpack;
 mod user_profile;
@@ -59,8 +60,7 @@ pub use context::Context;
 pub use discover::find_browser;
 pub use egress::{Resolver, Upstream};
 pub use element::{
-    Branch, Chip, DropdownOption, DropdownOptions, Element, Files, Listing, Markup, Section, ShownChoice, TableInfo,
-    TableRows,
+    Branch, Chip, DropdownOption, DropdownOptions, Element, Files, Listing, Markup, Section, ShownChoice,
 };
 pub use error::{CloudError, Error, Loss, Obstacle, Result};
 pub use install::install;
@@ -79,6 +79,7 @@ pub use settle::{Before, Settled};
 pub use state::{ContextOptions, LogKind, WriteIntent, navigation_facts};
 pub use storage_state::{StorageChanges, StorageState};
 pub use switches::{vet_dropped_switch, vet_switch};
+pub use table::{CellState, TableInfo, TableRows};
 pub use tabs::TabInfo;
 pub use unpack::serve_unpacking;
 pub use writes::Writes;

@@ -17,14 +17,15 @@ use wend_core::target::{Ref, Target};
 
 use crate::act::{self, ChangedField, Op, Prepared};
 use crate::context::Context;
-use crate::element::{Element, Listing, Markup, TableInfo};
+use crate::element::{Element, Listing, Markup};
 use crate::frame::Frame;
 use crate::observe::{self, Scope};
 use crate::print::PdfOptions;
 use crate::script::call::{self, ListElements};
-use crate::script::types::{self, ChangeScope, InputOutcome, PageMetrics, Prose};
+use crate::script::types::{ChangeScope, InputOutcome, PageMetrics, Prose};
 use crate::settle::{self, Before, Settled};
 use crate::state::{Announced, PendingRequest, Shared};
+use crate::table::{self, TableInfo};
 use crate::tabs::Tabs;
 use crate::{Error, Result, capture, locate, secrets};
 
@@ -76,6 +77,11 @@ impl Page {
     /// The tab is waiting for its next page, and answers nothing until that comes.
     pub fn is_fetching(&self) -> bool {
         self.shared().lock().is_fetching()
+    }
+
+    /// The tab is waiting for a document, or for data.
+    pub fn is_loading(&self) -> bool {
+        self.shared().lock().tab().is_some_and(|tab| tab.loading().next().is_some())
     }
 
     /// The HTTP status of the page, if it is an error.
@@ -168,14 +174,9 @@ impl Page {
         Ok(all)
     }
 
-    pub async fn tables(&self) -> Result<Vec<TableInfo>> {
-        let mut all = Vec::new();
-        for (frame, tables) in self.tabs().in_every_frame(call::FindTables {}).await? {
-            for types::TableInfo { element, titles, aside, headers } in tables {
-                all.push(TableInfo { element: Element::new(&frame, element), titles, aside, headers });
-            }
-        }
-        Ok(all)
+    /// The tables in every frame, or those in one element.
+    pub async fn tables(&self, within: Option<&Element>) -> Result<Vec<TableInfo>> {
+        table::find(self.tabs(), within).await
     }
 
     pub async fn metrics(&self) -> Result<PageMetrics> {

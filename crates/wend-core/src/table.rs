@@ -1,12 +1,14 @@
 //! Tables read from pages.
 
+mod cell;
 mod collector;
 mod view;
 
 use std::collections::HashSet;
 
-pub use collector::{Change, Collector, Incomplete, PageMark, Reach};
-pub use view::{Since, TableView};
+pub use cell::{CellAddress, cells_at, has_column, position_of, rows_with};
+pub use collector::{Change, Collector, Incomplete, MAX_SCANNED_ROWS, PageMark, Reach};
+pub use view::{DrawnRow, Since, TableView};
 
 /// Rows of text under unique headers. Every row is as long as `headers`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

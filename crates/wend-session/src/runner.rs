@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
-use wend_browser::{Before, Page, Scope, WriteIntent};
+use wend_browser::{Before, Element, Page, Scope, WriteIntent};
 use wend_core::declaration::Class;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::flow::FieldKind;
@@ -19,7 +19,7 @@ use crate::folder::write_atomically;
 use crate::locator::LocatorDetail;
 use crate::observer::{AfterWrite, Observer, Progress, StepEvent};
 use crate::output::Output;
-use crate::pipeline::{Baselines, Folders, Pipeline, StepLog, StepOptions};
+use crate::pipeline::{Baselines, Folders, PageWithRows, Pipeline, StepLog, StepOptions};
 use crate::session::Session;
 use crate::step_result::{StepResult, explain, gather_report};
 use crate::trajectory::{self, Check, Entry, StepOutcome, StepRecord};
@@ -212,6 +212,17 @@ impl<'s> StepRunner<'s> {
             Pipeline::new(&page, options, folders, &mut log, &mut self.session.questions).check_only(facts).await;
         checks.append(&mut log.checks);
         checked
+    }
+
+    /// All of the page or of one element, with the rows that its virtualised tables have not drawn. This is no step.
+    pub async fn observe_for_search(&mut self, within: Option<&Element>) -> Result<PageWithRows> {
+        let page = self.session.page().await?;
+        let (mut log, options) = (StepLog::default(), self.session.step_options());
+        let folders = Folders { output: self.session.output_folder(), managed: None };
+        let pipeline = Pipeline::new(&page, options, folders, &mut log, &mut self.session.questions);
+        let observed = Box::pin(pipeline.observe_for_search(within.map_or(Scope::Whole, Scope::Within))).await;
+        self.session.unrecorded_checks.extend(log.checks.into_iter().filter(|check| check.refusal.is_some()));
+        observed
     }
 
     /// Writes the record of a step whose future was dropped, and of what has been refused since the last step.

@@ -78,7 +78,6 @@ calls! {
         EndEdit { id: u32, plan: Option<Arm> } -> ();
         Find<'a> { name: &'a str, near: Option<&'a str>, lineup: bool, cells: bool } -> types::Found;
         FindCss<'a> { selector: &'a str } -> types::SelectorMatches;
-        FindTables {} -> Vec<types::TableInfo<RawLabel>>;
         Fingerprint { id: u32 } -> Unchecked<wend_core::fingerprint::Fingerprint>;
         FocusField { id: u32, select: bool, r#box: Option<usize> } -> ();
         FocusToType { id: u32, select: bool, among_blocks: bool, plan: Option<Arm> } -> ();
@@ -110,6 +109,7 @@ calls! {
         Prose { with_labels: bool } -> types::Prose;
         ReadValue<'a> { id: u32, name: Option<&'a str>, near: Option<&'a str>, role: Option<&'a str> } -> String;
         ReadyField { id: u32, form: bool, round: u32 } -> (Point, types::RawInputFacts);
+        Renamed { id: u32 } -> RawLabel;
         ReportMessages {} -> ();
         RevealPane { id: u32 } -> Point;
         ScrollPages { id: Option<u32>, pages: f64, plan: Option<Arm> } -> bool;
@@ -126,13 +126,21 @@ calls! {
     }
     EXTRAS {
         AttributesNamedIn<'a> { selector: &'a str } -> Vec<(String, String)>;
+        CellState { id: u32, marks: bool } -> Option<types::CellState<RawLabel>>;
         DescribeLink { id: u32 } -> types::LinkInfo;
+        FindTables { within: Option<u32> } -> Vec<types::TableInfo<RawLabel>>;
+        KeepRows<'a> { id: u32, headers: &'a [String], rows: &'a [Vec<String>], note: Option<&'a str> } -> ();
         ListElements<'a> {
             selector: &'a str, attributes: &'a [&'a str], limit: usize, only_shown: bool
         } -> Option<types::Listing<RawLabel>>;
         Markup { id: Option<u32>, whole: bool } -> String;
         MeasurePage {} -> types::PageMetrics;
-        ReadTable { id: u32, since: Unchecked<Since>, placed: bool } -> types::TableRows<RawLabel>;
+        ReadTable { id: u32, since: Unchecked<Since> } -> types::TableRows<RawLabel>;
+        ReadWindow { id: u32, settled: bool, resumes: bool } -> Option<types::TableRows<RawLabel>>;
+        RevealCell<'a> {
+            id: u32, offset: f64, place: f64, key_column: usize, key_text: &'a str, column: usize
+        } -> Option<RawLabel>;
+        ScrollTableBack { id: u32, fully: bool } -> ();
     }
     BROWSER_USE {
         DescribeElements<'a> { ids: Vec<u32>, extra: &'a [String] } -> Vec<Option<types::Markup<RawLabel>>>;

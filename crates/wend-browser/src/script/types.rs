@@ -372,7 +372,38 @@ pub struct TableInfo<E> {
     pub titles: Vec<String>,
     /// The table is part of a menu or a side bar.
     pub aside: bool,
+    /// The headers that are drawn.
     pub headers: Vec<String>,
+    /// Set if the table may draw only the rows or the columns in view.
+    pub window: Option<TableWindow>,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TableWindow {
+    pub lacks_columns: bool,
+    /// About how many rows scrolling would bring.
+    pub estimated_rows: usize,
+}
+
+/// A cell that is being set.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CellState<E> {
+    /// The cell as it is drawn now, named by its header.
+    pub cell: E,
+    pub text: String,
+    /// The field in the cell, or one that floats at it.
+    pub editor: Option<E>,
+    pub is_read_only: bool,
+    /// All that the cell shows is a link.
+    pub is_link: bool,
+    /// Keys go to the cell.
+    pub has_focus: bool,
+    /// Enter in the editor would send no form that is around the table.
+    pub takes_enter: bool,
+    /// The grid has gone on to edit another cell.
+    pub edits_another: bool,
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]

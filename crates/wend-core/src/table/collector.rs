@@ -8,6 +8,8 @@ use crate::text::Quoted;
 
 const MAX_PAGES: usize = 10_000;
 const MAX_ROWS: usize = 1_000_000;
+/// The most rows of a virtualised table that are scrolled through for a step other than `collect`.
+pub const MAX_SCANNED_ROWS: usize = 10_000;
 /// A pager that brings the very same page this many times leads to itself.
 const SELF_LINK_REPEATS: usize = 3;
 /// How many pages in a row may repeat earlier ones while the pager moves on.
@@ -42,12 +44,20 @@ pub enum Incomplete {
         "the table is not complete: {rows} rows were read, and it declares {declared}. Follow its pager from the first page, or write on this page for just these rows"
     )]
     Declared { rows: usize, declared: usize },
-    #[error("the table draws only {drawn} of its {all} columns. Use a wider --viewport, or the site's export")]
+    #[error(
+        "the table draws only {drawn} of its {all} columns, however it is scrolled. Use a wider --viewport, or the site's export"
+    )]
     Columns { drawn: usize, all: usize },
     #[error("the table is not complete: it did not draw some rows as it was scrolled. Use the site's export")]
     Gap,
     #[error("the table has more than {MAX_PAGES} pages or {MAX_ROWS} rows. Filter it first")]
     TooLong,
+    #[error(
+        "the table draws only the rows in view, and has more than {MAX_SCANNED_ROWS}. Filter it first, or collect it"
+    )]
+    TooLongToScan,
+    #[error("the table declares {declared} rows, and scrolling brings only {rows}. Use the site's export")]
+    Unreached { rows: usize, declared: usize },
 }
 
 /// What has become of the rows since the pager was clicked.
@@ -274,9 +284,23 @@ impl Collector {
     pub fn finish(self, last: &TableView, reach: Reach) -> Result<Vec<Vec<String>>, Incomplete> {
         if reach != Reach::ThisPage {
             self.check_whole(last, reach)?;
+        } else if let Some(shortfall) = self.shortfall(last) {
+            return Err(shortfall);
         }
         let rows = self.earlier.into_iter().chain(self.current);
         Ok(rows.map(|row| row.cells).filter(|cells| !cells.is_empty()).collect())
+    }
+
+    /// Whether the current page lacks rows that the table declares, with no sign that they are on other pages.
+    pub fn shortfall(&self, TableView { status, .. }: &TableView) -> Option<Incomplete> {
+        let has_pages = status.next.is_some() || status.later_page.is_some() || !status.position.trim().is_empty();
+        let (rows, declared) = (self.current.len(), self.declared_rows);
+        (rows < declared && !has_pages).then_some(Incomplete::Unreached { rows, declared })
+    }
+
+    /// The rows of the current page.
+    pub fn into_page(self) -> Vec<DrawnRow> {
+        self.current
     }
 
     fn check_whole(&self, TableView { status, .. }: &TableView, reach: Reach) -> Result<(), Incomplete> {
@@ -312,6 +336,7 @@ mod tests {
         let row = |(at, letter): (u8, char)| DrawnRow {
             place: place + 10.0 * f64::from(at),
             size: 10.0,
+            offset: 0.0,
             cells: vec![letter.into()],
         };
         (0..).zip(letters.chars()).map(row).collect()

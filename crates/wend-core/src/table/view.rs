@@ -12,29 +12,34 @@ pub enum Since {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
 pub struct DrawnRow {
     /// The row's position and size in a virtualised table: in rows, or else in pixels.
     pub place: f64,
     pub size: f64,
+    /// How far to scroll the table, in pixels, to have the row in the middle.
+    pub offset: f64,
     /// Empty for a divider or a message.
     pub cells: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct TableView {
     pub headers: Vec<String>,
     /// How many rows of the previous view stand unchanged above `rows`.
     pub kept: usize,
     pub rows: Vec<DrawnRow>,
-    /// The table may draw only the rows in view.
+    /// The table may draw only the rows or the columns in view.
     pub windowed: bool,
+    /// Some rows look unfinished, so they are to be read again once the site has answered.
+    pub is_doubtful: bool,
     /// The page has re-rendered the rows since the previous view, even if their text is the same.
     pub redrawn: bool,
-    /// How many screens to scroll to the table's start, to the last row that it has drawn, to its end, and to the bottom
+    /// How many screens to scroll to the table's start, to the rows after those drawn, to its end, and to the bottom
     /// of the page or pane.
     pub to_start: f64,
-    pub to_last_row: f64,
+    pub to_next_rows: f64,
     pub to_end: f64,
     pub to_bottom: f64,
     /// The table's `aria-rowcount`, or 0.

@@ -2,6 +2,7 @@
 
 mod find;
 mod page;
+mod scan;
 
 use tokio::time::Instant;
 use wend_browser::Error::{Blocked, NotFound};
@@ -12,11 +13,15 @@ use wend_core::table::{Change, Collector, Incomplete, PageMark, Reach, Since, Ta
 use wend_core::target::Target;
 use wend_core::text::count;
 
+pub use self::scan::{PageWithRows, Scan, is_incomplete, title_of};
 use super::Pipeline;
 use super::pointer::left_click;
 use crate::error::{Error, Result};
 
-/// A `collect` in progress.
+/// Says whether a view has what a scan is for.
+type Until<'a> = &'a (dyn Fn(&TableView) -> bool + Sync);
+
+/// A `collect` or a scan in progress.
 struct Collection<'a> {
     name: Option<&'a str>,
     table: Element,
@@ -25,6 +30,8 @@ struct Collection<'a> {
     rows: Collector,
     /// The errors that the page showed before any scroll or turn. They say nothing of the later rows.
     standing_errors: Vec<String>,
+    until: Option<Until<'a>>,
+    max_rows: usize,
 }
 
 /// The control that turns the page, or why the table has no next page.
@@ -55,8 +62,7 @@ impl Pipeline<'_> {
         one_page: bool,
     ) -> Result<Table> {
         let table = self.find_table(name, None).await?;
-        let standing_errors = self.page.errors_on_page().await?;
-        let mut collection = Collection { name, table, headers: None, rows: Collector::default(), standing_errors };
+        let mut collection = self.begin_collection(name, table.element.clone()).await?;
         let mut view = self.read_page(&mut collection, Since::Start).await?;
         collection.headers = Some(view.headers.clone());
         let (reach, paging) = match following {
@@ -66,9 +72,15 @@ impl Pipeline<'_> {
             }
             None => (if one_page { Reach::ThisPage } else { Reach::Unpaged }, String::new()),
         };
+        self.scroll_back(&table, false).await?;
         let rows = collection.rows.finish(&view, reach)?;
         self.log.note = Some(format!("{}{paging}", count(rows.len(), "row")));
         Ok(Table::new(&collection.headers.unwrap_or_default(), &rows))
+    }
+
+    async fn begin_collection<'a>(&self, name: Option<&'a str>, table: Element) -> Result<Collection<'a>> {
+        let (rows, standing_errors) = (Collector::default(), self.page.errors_on_page().await?);
+        Ok(Collection { name, table, headers: None, rows, standing_errors, until: None, max_rows: usize::MAX })
     }
 
     /// Reads each later page, and leaves the last in `view`. Returns how the pages ended, for the line of progress.

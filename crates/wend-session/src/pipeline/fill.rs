@@ -15,6 +15,7 @@ use wend_core::text::{Quoted, clip};
 use wend_core::value::{boolean, holds, native};
 use wend_core::verb::Verb;
 
+use self::commit::is_date_or_time;
 use super::{Pipeline, if_reachable};
 use crate::error::{Error, Result};
 
@@ -40,6 +41,7 @@ impl Pipeline<'_> {
             return Err(Error::input(format!("the value is larger than {megabytes} MB. Upload it as a file")));
         }
         let element = self.resolve(target, Purpose::Fill).await?;
+        let Some(element) = Box::pin(self.fill_if_cell(target, element, value, append)).await? else { return Ok(()) };
         let (field, info) = self.field(element).await?;
         if let Some(secret) = self.reveal(value)? {
             let result = self.type_secret(&field, &info, secret, append).await;
@@ -50,7 +52,9 @@ impl Pipeline<'_> {
             self.note_field(if info.secret { FieldKind::Password } else { FieldKind::Plain });
         }
         let label = &field.label;
-        match info.kind {
+        // A whole date or time that is given to one of its sections is meant for them all.
+        let is_for_sections = label.role == "spinbutton" && is_date_or_time(value) && !field.sections().await?.is_empty();
+        match if is_for_sections { Kind::Sections } else { info.kind } {
             Kind::Text if info.read_only && label.role == "combobox" => self.select(field, &[value.into()]).await,
             Kind::Text | Kind::Rich | Kind::Editor => self.write(&field, info, value, append).await,
             Kind::Native => {

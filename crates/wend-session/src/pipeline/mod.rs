@@ -3,12 +3,14 @@
 //! A step is tried again only while none of its input has reached the page, so nothing can happen twice.
 
 mod baseline;
+mod cell_edit;
 mod collect;
 mod consent;
 mod evidence;
 mod expect;
 mod files;
 mod fill;
+mod grid;
 mod http;
 mod keys;
 mod lock;
@@ -25,6 +27,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use baseline::Baselines;
+pub use collect::PageWithRows;
 pub use expect::page_shows;
 pub use files::with_png_ending;
 pub use route::{Routing, Vision};
@@ -190,6 +193,7 @@ pub(crate) struct Pipeline<'a> {
     acted: bool,
     /// A person has passed the bot check that the step was meant for.
     is_solved: bool,
+    grid_search: grid::GridSearch,
 }
 
 impl<'a> Pipeline<'a> {
@@ -208,6 +212,7 @@ impl<'a> Pipeline<'a> {
             log,
             questions,
             is_solved: false,
+            grid_search: grid::GridSearch::NotBegun,
             deadline: Instant::now(),
             acted: false,
         }

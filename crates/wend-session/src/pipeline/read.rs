@@ -5,12 +5,14 @@ use std::time::Duration;
 
 use htmd::HtmlToMarkdown;
 use htmd::options::{BulletListMarker, Options};
+use wend_browser::Element;
 use wend_core::matching::Purpose;
 use wend_core::render::short_url;
 use wend_core::target::Target;
 use wend_os::isolate::{self, on_thread};
 
 use super::Pipeline;
+use super::collect::title_of;
 use crate::documents::{MAX_FILE_BYTES, check_file_size, pdf, unreadable};
 use crate::error::{Error, Result};
 
@@ -30,6 +32,7 @@ impl Pipeline<'_> {
         {
             return Ok(text);
         }
+        self.keep_undrawn_rows(element.as_ref()).await?;
         let html = self.page.markup(element.as_ref(), whole).await?;
         let convert = move || {
             let options = Options {
@@ -46,6 +49,22 @@ impl Pipeline<'_> {
             return Err(Error::failed("the page cannot be turned into Markdown. Take a full snapshot instead"));
         };
         Ok(markdown)
+    }
+
+    /// Scrolls through each virtualised table, so that the page's markup can have all of it.
+    async fn keep_undrawn_rows(&mut self, within: Option<&Element>) -> Result<()> {
+        let mut scans = Vec::new();
+        for table in self.page.tables(within).await?.into_iter().filter(|table| table.window.is_some()) {
+            let failed =
+                |error: Error| error.reworded(|why| format!("{} cannot be read whole: {why}", title_of(&table)));
+            scans.push((self.scan_whole(&table).await.map_err(failed)?, table));
+        }
+        for (scan, table) in scans {
+            let rows: Vec<_> = scan.rows.into_iter().map(|row| row.cells).filter(|cells| !cells.is_empty()).collect();
+            let note = scan.shortfall.map(|why| format!("This is only a part: {why}"));
+            table.element.keep_rows(&scan.headers, &rows, note.as_deref()).await?;
+        }
+        Ok(())
     }
 
     /// The text of the PDF that the tab shows, or of the file that the browser downloaded in the place of a page. The

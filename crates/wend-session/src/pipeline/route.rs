@@ -71,7 +71,12 @@ impl Pipeline<'_> {
         };
         let forced = self.options.routing.vision.filter(|vision| vision.is_forced() && purpose != Purpose::Read);
         let known = self.options.known.iter().find(|(own, _)| own == target);
+        let cell = if forced.is_some() { None } else { Box::pin(self.find_in_tables(target, purpose)).await? };
         let found = match (target, forced, known) {
+            _ if let Some(cell) = cell => {
+                (route.route, route.reason) = (RouteKind::Tree, BY_NAME);
+                Ok(cell)
+            }
             (Target::Ref(_) | Target::Described(_), Some(vision), _) => {
                 self.resolve_by_vision(vision, target, purpose, &mut route).await
             }

@@ -7,7 +7,7 @@ use wend_browser::{ListElements, Markup, Scope};
 use wend_core::page::Node;
 use wend_core::text::{Quoted, clip};
 
-use super::Pipeline;
+use super::{PageWithRows, Pipeline};
 use crate::error::{Error, Result};
 use crate::files::LongText;
 use crate::output::Output;
@@ -94,7 +94,7 @@ fn element_line(element: &Markup, with_text: bool) -> String {
 
 impl Pipeline<'_> {
     pub(super) async fn search_page(
-        &self,
+        &mut self,
         written: &str,
         pattern: &Regex,
         css_scope: Option<&str>,
@@ -102,14 +102,14 @@ impl Pipeline<'_> {
         max_results: Option<usize>,
     ) -> Result<Output> {
         let page = self.page;
-        let snapshot = match css_scope {
-            None => page.observe(Scope::Whole).await?,
+        let PageWithRows { snapshot, omissions } = match css_scope {
+            None => self.observe_with_rows(Scope::Whole).await?,
             Some(selector) => {
                 let scopes =
                     page.list_elements(ListElements { selector, attributes: &[], limit: 1, only_shown: true }).await?;
                 let missing = || Error::failed(format!("nothing that is shown matches css_scope {}", Quoted(selector)));
                 let scope = scopes.elements.first().ok_or_else(missing)?;
-                page.observe(Scope::Within(&scope.element)).await?
+                self.observe_with_rows(Scope::Within(&scope.element)).await?
             }
         };
         let joined = JoinedText::of(&snapshot.nodes);
@@ -120,6 +120,7 @@ impl Pipeline<'_> {
             (1..).zip(shown).map(|(at, hit)| format!("[{at}] {}", joined.around(hit.range(), reach))).collect();
         let total = lines.len() + hits.count();
         let heading = format!("Found {total} matches for {} on page", Quoted(written));
+        let heading = [heading].into_iter().chain(omissions).collect::<Vec<_>>().join(". ");
         Ok(listing(heading, lines, total))
     }
 

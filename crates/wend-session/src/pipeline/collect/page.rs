@@ -2,14 +2,19 @@
 
 use tokio::time::Instant;
 use wend_browser::{Element, Op, TableRows};
+use wend_core::policy::Checkable;
 use wend_core::table::{Incomplete, Since, TableView};
+use wend_core::verb::Verb;
 
 use super::Collection;
+use super::find::has_headers;
 use crate::error::{Error, Result};
 use crate::pipeline::Pipeline;
+use crate::pipeline::consent::Consent;
 
-/// The least that a windowed table is scrolled at a time, in screens. Each window overlaps the one before.
+/// How many screens a windowed table is scrolled where its rows do not tell. Each window overlaps the one before.
 const WINDOW_STEP: f64 = 0.8;
+const LEAST_STEP: f64 = 0.1;
 /// A scroll of fewer screens than this would move nothing.
 const LEAST_SCROLL: f64 = 0.003;
 const MAX_SCROLLS: usize = 100_000;
@@ -46,7 +51,7 @@ impl ScrollPass {
             if self.stalls > MAX_STALLS {
                 return Err(Incomplete::Gap.into());
             }
-            let step = view.to_last_row.max(WINDOW_STEP);
+            let step = if view.to_next_rows > LEAST_STEP { view.to_next_rows } else { WINDOW_STEP };
             if view.windowed && view.to_end > step {
                 return Ok(Some(step));
             }
@@ -66,7 +71,12 @@ impl Pipeline<'_> {
         let mut pass = ScrollPass::default();
         let (mut redrawn, mut busy_until) = (false, None);
         for _ in 0..MAX_SCROLLS {
-            let TableRows { mut view, scroller } = self.look_at(collection, since, pass.windowed).await?;
+            let TableRows { mut view, scroller } = self.look_at(collection, since, &pass).await?;
+            if (view.is_doubtful || (pass.windowed && self.page.is_loading())) && pass.is_pending {
+                self.finish_scroll(collection, &mut pass).await?;
+                continue;
+            }
+            let is_enough = pass.windowed && !view.status.busy && collection.until.is_some_and(|until| until(&view));
             redrawn |= view.redrawn && since != Since::Scroll;
             let is_loading = view.status.busy || view.rows.iter().any(|row| row.cells.concat().is_empty());
             let (rows, before) = (std::mem::take(&mut view.rows), collection.rows.drawn());
@@ -82,24 +92,35 @@ impl Pipeline<'_> {
                 if let Some(scroller) = scroller.as_ref().filter(|_| is_windowed) {
                     collection.rows.restart_page();
                     (pass.goal, pass.windowed, since) = (Goal::TableEnd, true, Since::Scroll);
+                    // Even a scroll that moves nothing brings the table into view, and marks what follows as reading.
                     self.scroll_rows(scroller, view.to_start, &mut pass).await?;
+                    self.finish_scroll(collection, &mut pass).await?;
                     continue;
                 }
             }
             collection.rows.check(&view)?;
+            if is_enough {
+                self.finish_scroll(collection, &mut pass).await?;
+                return Ok(view);
+            }
+            if collection.rows.drawn() > collection.max_rows {
+                return Err(Incomplete::TooLongToScan.into());
+            }
             let has_grown = collection.rows.drawn() > before;
             if has_grown {
                 (pass.goal, pass.stalls, busy_until) = (Goal::TableEnd, 0, busy_until.filter(|_| pass.windowed));
             }
             // While a scroll brings rows at once, its timers need no wait: one of them may only fade a scroll bar.
             let is_flowing = has_grown && !is_loading && view.to_end > LEAST_SCROLL;
-            if !is_flowing && std::mem::take(&mut pass.is_pending) {
-                self.await_rows(collection).await?;
+            if !is_flowing && pass.is_pending {
+                self.finish_scroll(collection, &mut pass).await?;
             } else if let Some((scroller, screens)) = scroller.zip(pass.next_scroll(&view)?) {
-                if !self.scroll_rows(&scroller, screens, &mut pass).await? {
+                if screens.abs() <= LEAST_SCROLL || !self.scroll_rows(&scroller, screens, &mut pass).await? {
                     pass.goal = Goal::Nowhere;
                 }
                 since = Since::Scroll;
+            } else if pass.is_pending {
+                self.finish_scroll(collection, &mut pass).await?;
             } else if view.status.busy {
                 if Instant::now() >= *busy_until.get_or_insert(Instant::now() + self.timeout()) {
                     return Err(Incomplete::Loading.into());
@@ -120,13 +141,36 @@ impl Pipeline<'_> {
         Err(Incomplete::TooLong.into())
     }
 
-    /// Scrolls, and returns whether anything moved.
+    /// Scrolls, and returns whether anything moved. The page is not waited for: a grid that has drawn its rows may keep
+    /// a timer running for ten times as long.
     async fn scroll_rows(&mut self, scroller: &Element, screens: f64, pass: &mut ScrollPass) -> Result<bool> {
-        if screens.abs() <= LEAST_SCROLL {
-            return Ok(false);
-        }
+        let permit = loop {
+            let prepared = self.page.prepare(Op::Scroll { element: Some(scroller.clone()), pages: screens }).await?;
+            let facts = prepared.facts().clone();
+            let Consent::Given(permit) = self.consent(prepared).await? else { continue };
+            // Any other step scrolls only to find what it is about, and its input is still to come.
+            if !self.acted && self.step.is_some_and(|step| matches!(step.verb, Verb::Collect { .. })) {
+                self.begin_input(&facts).await;
+                (self.acted, self.log.acted) = (true, true);
+            }
+            break permit;
+        };
+        self.page.context().set_can_ask(self.questions.asker.is_some());
         pass.is_pending = true;
-        Ok(self.execute(Op::Scroll { element: Some(scroller.clone()), pages: screens }).await?.0 == true)
+        let has_moved = self.page.commit(permit).await? == true;
+        if !pass.windowed {
+            self.settle().await?;
+        }
+        Ok(has_moved)
+    }
+
+    /// Waits for all that the latest scroll has begun.
+    async fn finish_scroll(&mut self, collection: &Collection<'_>, pass: &mut ScrollPass) -> Result<()> {
+        pass.is_pending = false;
+        if pass.windowed {
+            self.log.may_look_different |= self.settle().await?.may_look_different;
+        }
+        self.await_rows(collection).await
     }
 
     /// Waits for what a scroll or a page turn has asked for, and fails if the site answers with an error.
@@ -138,17 +182,25 @@ impl Pipeline<'_> {
     }
 
     /// Reads the table once, and finds it again if the page has replaced it.
-    async fn look_at(&mut self, collection: &mut Collection<'_>, since: Since, windowed: bool) -> Result<TableRows> {
+    async fn look_at(&mut self, collection: &mut Collection<'_>, since: Since, pass: &ScrollPass) -> Result<TableRows> {
         let headers = collection.headers.as_deref();
-        match collection.table.table_rows(since, windowed).await {
-            Ok(rows) if headers.is_none_or(|headers| rows.view.headers == headers) => return Ok(rows),
+        let (windowed, settled) = (pass.windowed, !pass.is_pending);
+        let read = async |table: &Element, since| {
+            if windowed { table.table_window(settled).await } else { table.table_rows(since).await }
+        };
+        let is_same = |view: &TableView| {
+            headers.is_none_or(|headers| has_headers(&view.headers, view.windowed && !windowed, headers))
+        };
+        match read(&collection.table, since).await {
+            Ok(rows) if is_same(&rows.view) => return Ok(rows),
             Err(error) if !error.is_gone() => return Err(error.into()),
             _ => self.renew_deadline(),
         }
         loop {
             let looked = async {
-                let table = self.find_table(collection.name, headers).await?;
-                Result::Ok((table.table_rows(Since::Start, windowed).await?, table))
+                let table = self.find_table(collection.name, headers).await?.element;
+                let rows = read(&table, Since::Start).await?;
+                if is_same(&rows.view) { Ok((rows, table)) } else { Err(Error::failed("its columns have changed")) }
             };
             match looked.await {
                 Ok((rows, table)) => {

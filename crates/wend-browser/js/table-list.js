@@ -1,0 +1,61 @@
+// Lists a document's tables for wend, and keeps what wend needs of a virtualised one between calls.
+import { queryEverywhere } from "./document-scan.js";
+import { closest, encloses } from "./dom.js";
+import { TABLE } from "./grid.js";
+import { elementOf, identify, labelOf } from "./registry.js";
+import { estimateRows, isWindowed, lacksColumns, noteScroll } from "./table-area.js";
+import { answerScroll, fillsView, lookAt, untilDrawn } from "./table-band.js";
+import { holdsData, tableOf, titlesOf } from "./tables.js";
+
+/** @type {WeakMap<Element, (fully: boolean) => void>} */
+const scrollsBack = new WeakMap();
+
+/**
+ * All the rows of the virtualised tables that are about to be turned into markup.
+ * @type {Map<Element, Omit<Args["keepRows"], "id">>}
+ */
+export const wholeTables = new Map();
+
+/**
+ * The tables in the document, or those that are in or around the element `within`.
+ * @param {Args["findTables"]} args
+ */
+export function findTables({ within }) {
+  const scope = within ? elementOf(within) : undefined;
+  const tables = [...new Set(queryEverywhere(TABLE).filter(holdsData).map(tableOf))];
+  return tables
+    .filter(({ parts }) => !scope || parts.some((part) => encloses(scope, part)))
+    .map((table) => {
+      const { parts, headers } = table;
+      const [titles, windowed] = [titlesOf(table), isWindowed(table)];
+      if (windowed) scrollsBack.set(parts[0], noteScroll(table));
+      return {
+        element: labelOf(identify(parts[0], "table"), titles[0] ?? headers.filter(Boolean).join(", ")),
+        titles,
+        headers,
+        aside: Boolean(closest(parts[0], "nav,aside,[role=navigation]")),
+        window: windowed ? { lacksColumns: lacksColumns(table), estimatedRows: estimateRows(table) } : null,
+      };
+    });
+}
+
+/**
+ * Scrolls a table back to where it stood when it was listed: sideways, and if `fully` up or down too.
+ * @param {Args["scrollTableBack"]} args
+ */
+export async function scrollTableBack({ id, fully }) {
+  const root = elementOf(id);
+  scrollsBack.get(root)?.(fully);
+  await answerScroll();
+  await untilDrawn(
+    () => lookAt(root, undefined),
+    fillsView,
+    () => false,
+  );
+}
+
+/**
+ * Gives a table all its rows for the next markup.
+ * @param {Args["keepRows"]} args
+ */
+export const keepRows = ({ id, ...whole }) => void wholeTables.set(elementOf(id), whole);
