@@ -1,5 +1,6 @@
 """Adapter for `wend mcp`: one server per job, one session per case."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,7 +23,9 @@ class Wend(McpTool):
 
     def observations(self) -> Iterator[Reply]:
         yield self.call("browser_snapshot")
-        yield self.call("browser_snapshot", full=True)
+        yield (part := self.call("browser_snapshot", full=True))
+        while more := re.search(r"\n\(Part \d+ of \d+\. Snapshot with full and part (\d+)", part.text):
+            yield (part := self.call("browser_snapshot", part=int(more[1])))
 
     def navigate(self, url: str) -> Reply:
         return self.call("browser_navigate", url=url)

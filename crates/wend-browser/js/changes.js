@@ -14,6 +14,12 @@ export const changes = {
   restyled: /** @type {Set<Element>} */ (new Set()),
 };
 
+/**
+ * The elements whose `aria-checked` the page has been seen to change.
+ * @type {WeakSet<Element>}
+ */
+export const keepsAriaChecked = new WeakSet();
+
 /** @type {WeakMap<Node, number>} */
 const addedIn = new WeakMap();
 /** @type {WeakSet<Node>} */
@@ -32,6 +38,12 @@ let changeListener;
 /** @type {((el: Element | null) => void) | undefined} */
 let touchListener;
 let generation = 0;
+/**
+ * When each element was last edited or focused, as a count of such events.
+ * @type {WeakMap<EventTarget, number>}
+ */
+const usedAt = new WeakMap();
+let uses = 0;
 
 const observer = new MutationObserver((records) => {
   generation++;
@@ -68,6 +80,7 @@ function note({ type, target, addedNodes, attributeName, oldValue }) {
   if (type === "characterData") return touch(parentOf(target));
   if (type === "attributes" && target instanceof Element) {
     restyle(target);
+    if (attributeName === "aria-checked") keepsAriaChecked.add(target);
     const wasHidden = attributeName === "style" ? /none|hidden/.test(oldValue ?? "") : attributeName === "hidden";
     const classes = attributeName === "class" && `${oldValue} ${attr(target, "class")}`;
     if (wasHidden || attributeName === "aria-invalid" || (classes && MAY_REVEAL.test(classes))) touch(target);
@@ -102,6 +115,8 @@ export function watch(root) {
     attributeOldValue: true,
   });
   root.addEventListener("scroll", ({ target }) => noteChange([target ?? root]), { capture: true, passive: true });
+  for (const type of ["input", "change", "focusin"])
+    root.addEventListener(type, ({ target }) => target && usedAt.set(target, ++uses), true);
   root.addEventListener(
     "load",
     ({ target }) => target instanceof HTMLLinkElement && restyle(document.documentElement),
@@ -117,6 +132,11 @@ export const currentGeneration = () => generation;
  * @type {(el: Element, since: number) => boolean}
  */
 export const isNewer = (el, since) => lineage(el).some((node) => (addedIn.get(node) ?? 0) > since);
+
+export const currentUse = () => uses;
+
+/** @type {(field: Element, since: number) => boolean} */
+export const wasUsed = (field, since) => (usedAt.get(field) ?? 0) > since;
 
 export function ignoreLatest() {
   for (const target of latest) animated.add(target);

@@ -41,6 +41,9 @@ const STATELESS = new Set(
 const LONG_WALK = 400;
 export const TRANSPARENT = "rgba(0, 0, 0, 0)";
 
+/** @param {string} color */
+export const isClear = (color) => /(^rgba.*,| \/) 0(\.0[0-4]\d*)?\)$/.test(color);
+
 /** @param {CSSStyleDeclaration} style */
 export const containsPaint = (style) => /paint|strict|content/.test(style.contain);
 

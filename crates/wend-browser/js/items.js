@@ -1,7 +1,9 @@
 // Rows, list items and cards: which record a control belongs to.
-import { attr, eachChild, firstElement, matches, nextElement, parentOf, perCall, perElement } from "./dom.js";
-import { previousElement, query, queryAll, tagOf, textOf, tidy } from "./dom.js";
+import { attr, attributeNames, eachChild, encloses, firstElement, lineage, matches } from "./dom.js";
+import { nextElement, parentOf, perCall, perElement, previousElement, query, queryAll } from "./dom.js";
+import { tagOf, textOf, tidy } from "./dom.js";
 import { accessibleName } from "./names.js";
+import { isSecret } from "./secrets.js";
 
 const MARKED_ITEM = "tr,li,article,[role=row],[role=listitem],[role=article]";
 /** Text that changes while the record stays the same. */
@@ -10,11 +12,13 @@ const isUnstable = (/** @type {Element} */ el) =>
   /^(button|combobox|alert|menu)$/.test(attr(el, "role") ?? "") ||
   attr(el, "contenteditable") !== null;
 const TIME_OR_PROGRESS = /^\d+:\d\d(:\d\d)?$|^\d+ ?(s|secs?|seconds?|mins?|minutes?|%)( ago| left)?$/;
+const HOLDS_VALUE =
+  "select,textarea,[role=combobox],[contenteditable],input:not([type=checkbox],[type=radio],[type=button],[type=submit])";
 const MAX_TEXTS = 12;
 const MAX_LEVELS = 10;
 
 /** @param {Element} el */
-function shapeOf(el) {
+export function shapeOf(el) {
   const first = firstElement(el);
   return `${tagOf(el)} ${attr(el, "class")?.trim().split(/\s/, 1)[0]} ${first && tagOf(first)}`;
 }
@@ -37,7 +41,7 @@ export function isItem(el) {
  * The texts that tell which record an item shows. Amounts and counters are left out; numbers like ids are not.
  * @type {(item: Element) => string[]}
  */
-function textsOf(item) {
+export function textsOf(item) {
   return perCall(item, () => {
     /** @type {string[]} */
     const texts = [];
@@ -59,7 +63,10 @@ function textsOf(item) {
  * What the item says besides the control's own name.
  * @type {(item: Element, name: string) => string[]}
  */
-export const recordIn = (item, name) => textsOf(item).filter((text) => !name.includes(text) || text.length < 3);
+export const recordIn = (item, name) => without(name, textsOf(item));
+
+/** @type {(name: string, texts: string[]) => string[]} */
+export const without = (name, texts) => texts.filter((text) => !name.includes(text) || text.length < 3);
 
 /**
  * The record that a control belongs to, and how many levels up its item is.
@@ -80,6 +87,12 @@ export function recordOf(el, role, name) {
  */
 const samplesIn = perElement(() => new Map());
 
+/** @type {(el: Element) => Record<string, string>} */
+const namesByRole = perElement(() => ({}));
+
+/** @type {(el: Element, role: string) => string} */
+const nameOnce = (el, role) => (namesByRole(el)[role] ??= accessibleName(el, role));
+
 /**
  * Whether the neighbour of `item` has a control of the same name, which makes them cards and not parts of a form.
  * @type {(el: Element, role: string, item: Element) => boolean}
@@ -96,8 +109,90 @@ function hasTwin(el, role, item) {
     );
   }
   const isTwin = (/** @type {{ el: Element, text: string }} */ other) =>
-    other.text === text && accessibleName(other.el, role) === accessibleName(el, role);
+    other.text === text && nameOnce(other.el, role) === nameOnce(el, role);
   return samples.get(tag)?.some(isTwin) ?? false;
+}
+
+/**
+ * All that an item shows, with its figures, buttons and pictures, and the key that its markup may give it.
+ * The values of its `fields` are among the `texts`.
+ * @type {(item: Element) => { texts: string[], fields: Element[] }}
+ */
+export const contentsOf = perElement((item) => {
+  /** @type {string[]} */
+  const texts = [];
+  /** @type {Element[]} */
+  const fields = [];
+  let budget = 120;
+  /** @param {Node} node */
+  const gather = (node) => {
+    if (budget-- <= 0) return;
+    if (node instanceof Text) return void texts.push(tidy(node.data.slice(0, 300)));
+    if (!(node instanceof Element) || matches(node, "script,style,[role=alert],[role=menu],[role=listbox]")) return;
+    if (matches(node, HOLDS_VALUE)) {
+      fields.push(node);
+      if ("value" in node && !isSecret(node)) texts.push(tidy(String(node.value).slice(0, 300)));
+    } else if (tagOf(node) === "img") texts.push(tidy(attr(node, "alt")));
+    else eachChild(node, gather);
+  };
+  eachChild(item, gather);
+  const keys = attributeNames(item).filter((name) => /^(data-(?!test)([\w-]+-)?(id|key)|row-id)$/.test(name));
+  return { texts: [...texts, ...keys.map((name) => attr(item, name) ?? "")].filter(Boolean), fields };
+});
+
+/**
+ * The innermost row or card around a control, even one that has no words, and how many levels up it is.
+ * @type {(el: Element, role: string) => { item: Element, levels: number } | undefined}
+ */
+export function itemAround(el, role) {
+  for (let levels = 1, item = parentOf(el); item && levels < MAX_LEVELS; levels++, item = parentOf(item)) {
+    if (isMarkedItem(item) || hasTwin(el, role, item)) return { item, levels };
+  }
+  return undefined;
+}
+
+/**
+ * The items beside `item` that are built like it and whose telling texts pass the test.
+ * @type {(item: Element, test: (texts: string[]) => boolean) => Element[]}
+ */
+export function neighboursWith(item, test) {
+  const isLike = (/** @type {Element | null} */ other) =>
+    other && test(textsOf(other)) && shapeOf(other) === shapeOf(item);
+  return /** @type {Element[]} */ ([previousElement(item), nextElement(item)].filter(isLike));
+}
+
+/** @type {(a: string[], b: string[]) => boolean} */
+export const areEqual = (a, b) => a.length === b.length && a.every((text, at) => text === b[at]);
+
+/**
+ * The first text of a block, the element that holds it, and whether that is a heading below the page's own.
+ * @type {(block: Element) => { text: string, holder: Element, isHeading: boolean } | undefined}
+ */
+const leadOf = perElement((block) => {
+  const walker = document.createTreeWalker(block, NodeFilter.SHOW_TEXT);
+  for (let left = 20; left > 0 && walker.nextNode(); left--) {
+    const [text, holder] = [tidy(textOf(walker.currentNode).slice(0, 300)), parentOf(walker.currentNode)];
+    if (!text || !holder || matches(holder, "script,style")) continue;
+    return { text, holder, isHeading: matches(holder, "h2,h3,h4,h5,h6,:is(h2,h3,h4,h5,h6) *") };
+  }
+  return undefined;
+});
+
+/**
+ * What the block around a control begins with, if the control is in no series: the title of a lone card or of a panel
+ * of details. Counts are left out.
+ * @type {(el: Element) => { title: string, isHeading: boolean, block: Element } | undefined}
+ */
+export function titleOf(el) {
+  for (const block of lineage(el, 5).slice(1)) {
+    if (matches(block, "body,nav,header,[role=toolbar],[role=tablist]")) return undefined;
+    const lead = leadOf(block);
+    if (!lead || encloses(el, lead.holder)) continue;
+    if (matches(lead.holder, "h1,h1 *,button,button *,output,[role=status],[role=alert],[aria-live]")) return undefined;
+    const counts = lead.isHeading ? /\(\d+\)|: *\d+$/g : /(?<![#\w:.-])\d{1,2}(?![\w:.-])/g;
+    return { title: lead.text.replace(counts, ""), isHeading: lead.isHeading, block };
+  }
+  return undefined;
 }
 
 /**

@@ -10,6 +10,8 @@ export class LayoutNode {
   pane = false;
   /** The element is known, unmeasured, to lie in the flow of a parent whose content can all be seen. */
   flows = false;
+  /** The element is inside a canvas. It has no place of its own, so its box is that of the canvas. */
+  isInCanvas = false;
   /** What stands between its text and the text before it: a line break, a space or nothing. */
   gap = "";
   /**
@@ -110,5 +112,14 @@ const touches = (box, clip) =>
 /** @param {Element} el */
 export function plainBox(el) {
   const { x, y, width, height } = boxOf(el);
-  return { left: x, top: y, right: x + width, bottom: y + height };
+  // The box of a shape leaves out its stroke, which is all that a level or upright line has.
+  const isLine = (width <= 1 || height <= 1) && width + height > 2 && el instanceof SVGGeometryElement;
+  const rim = isLine ? halfStroke(el) : 0;
+  return { left: x - rim, top: y - rim, right: x + width + rim, bottom: y + height + rim };
+}
+
+/** @param {Element} shape */
+function halfStroke(shape) {
+  const { stroke, strokeWidth } = getComputedStyle(shape);
+  return stroke === "none" ? 0 : Math.max(1, parseFloat(strokeWidth) / 2 || 0);
 }

@@ -1,6 +1,7 @@
 // Whether a person can read a text that has been laid out.
 import { boxOf, centreOf, firstElement, isSliver, nextElement, overlaps } from "./dom.js";
-import { TRANSPARENT } from "./computed-style.js";
+import { isInOverlay } from "./canvas-tree.js";
+import { TRANSPARENT, isClear } from "./computed-style.js";
 import { contains } from "./layout-node.js";
 /** @import { LayoutNode } from "./layout-node.js" */
 
@@ -52,12 +53,9 @@ function isLegible(layout) {
   computed.standsOut ??= !(isClear(color) || looksAlike(color, computed.background));
   if (computed.standsOut) return true;
   return isClear(color)
-    ? layout.style.backgroundClip === "text" || layout.style.textShadow !== "none"
+    ? layout.style.backgroundClip === "text" || layout.style.textShadow !== "none" || isInOverlay(layout.el)
     : hasBackdrop(layout);
 }
-
-/** @param {string} color */
-const isClear = (color) => /(^rgba.*,| \/) 0(\.0[0-4]\d*)?\)$/.test(color);
 
 /** @type {OffscreenCanvasRenderingContext2D | null | undefined} */
 let palette;
@@ -75,6 +73,15 @@ function channelsOf(color) {
   return [red, green, blue, alpha / 255];
 }
 
+/**
+ * How far a colour that is laid over another changes it, of 255.
+ * @type {(over: string, under: string) => number}
+ */
+export function distanceOf(over, under) {
+  const [ink, paper] = [over, under].map(channelsOf);
+  return Math.max(...[0, 1, 2].map((at) => Math.abs(ink[at] - paper[at]) * ink[3]));
+}
+
 /** @type {Map<string, boolean>} */
 const likeness = new Map();
 
@@ -83,8 +90,7 @@ function looksAlike(text, background) {
   if (!background || text === background) return text === background;
   let alike = likeness.get(text + background);
   if (alike === undefined) {
-    const [ink, paper] = [text, background].map(channelsOf);
-    alike = paper[3] === 1 && [0, 1, 2].every((at) => Math.abs(ink[at] - paper[at]) * ink[3] < 8);
+    alike = channelsOf(background)[3] === 1 && distanceOf(text, background) < 8;
     likeness.set(text + background, alike);
   }
   return alike;

@@ -1,9 +1,10 @@
 // Accessible names as Chromium computes them, and the label that a person would read where there is none.
 import { NAMING, markupOf } from "./computed-style.js";
-import { attr, boxOf, cut, eachChild, firstElement, isRendered, isSliver, lineage, matches } from "./dom.js";
+import { attr, boxOf, cut, eachChild, encloses, isRendered, isSliver, lineage, matches } from "./dom.js";
 import { nextSibling, parentOf, perCall, previousElement, previousSibling, query, queryAll } from "./dom.js";
 import { referenced, rootOf, tagOf, textOf, tidy } from "./dom.js";
 import { columnsOf } from "./grid.js";
+import { hintedAliases, hintedName } from "./hinted-names.js";
 import { generated, mayHavePseudo } from "./pseudo.js";
 import { FIELDS, NAMED_BY_CONTENT, isTextEntry } from "./roles.js";
 import { isSecret } from "./secrets.js";
@@ -109,11 +110,35 @@ function contentOf(el, subject, evenHidden, isShown = true) {
 export function nameOf(el, role) {
   // A dropdown drawn in place of a hidden <select> is often named after its own value; the label is the select's.
   const backing = role === "combobox" ? backingSelect(el) : undefined;
-  const name = (backing && accessibleName(backing, role)) || accessibleName(el, role);
+  const name =
+    (backing && accessibleName(backing, role)) ||
+    (role === "combobox" && labelWithoutValue(el)) ||
+    accessibleName(el, role);
   if (name) return name;
   const ownText = () =>
     role === "combobox" && !matches(el, "select,input") ? cut(tidy(contentOf(el, el, false)), 80) : "";
   return (FIELDS.has(role) && labelBeside(backing ?? el, role)) || ownText() || hintedName(el);
+}
+
+/**
+ * The further names that a control answers to, beside the `name` that is shown.
+ * @type {(el: Element, role: string, name: string) => string[]}
+ */
+export function aliasesOf(el, role, name) {
+  if (role === "combobox" && attr(el, "aria-labelledby") && labelWithoutValue(el)) return [accessibleName(el, role)];
+  const isNameless = matches(el, "select,textarea") || !textOf(el).trim();
+  return isNameless && name === hintedName(el) && !accessibleName(el, role) ? hintedAliases(el) : [];
+}
+
+/**
+ * A dropdown that is labelled by its label and by itself would get another name with each choice.
+ * @param {Element} el
+ */
+function labelWithoutValue(el) {
+  const sources = referenced(el, "aria-labelledby");
+  const others = sources.filter((source) => !encloses(el, source));
+  const texts = others.length < sources.length ? others.map((other) => contribution(other, el, true, true)) : [];
+  return cut(tidy(texts.join(" ")), MAX_NAME);
 }
 
 /**
@@ -185,39 +210,6 @@ function columnHeader(el) {
   const [row, top] = [cell?.parentElement, cell?.closest("table")?.rows[0]];
   const header = cell && row && top ? columnsOf(top)[columnsOf(row).indexOf(cell)] : undefined;
   return header && tagOf(header) === "th" ? cut(visibleText(header), 80) : "";
-}
-
-/**
- * For an icon with no name at all: whatever its markup says that it is.
- * @param {Element} el
- */
-export function hintedName(el) {
-  const parts = [el, ...(firstElement(el) ? [...queryAll(el, "*")].slice(0, 6) : [])];
-  for (const part of parts) {
-    const said = [
-      "title",
-      "alt",
-      "data-tooltip",
-      "data-tooltip-content",
-      "data-original-title",
-      "data-placeholder",
-      "data-value",
-    ];
-    const text = said.map((name) => tidy(attr(part, name))).find(Boolean);
-    if (text) return cut(text, 60);
-  }
-  for (const part of parts) {
-    const markup = `${attr(part, "class") ?? ""} ${attr(part, "data-icon") ? "icon-" + attr(part, "data-icon") : ""}`;
-    const icons = markup.matchAll(/(?:^|\s)(?:fa|bi|mdi|ti|icon|octicon|glyphicon|lucide|feather)-([a-z][a-z-]+)/g);
-    const icon = [...icons]
-      .map((match) => match[1])
-      .find((name) => !/^(fw|sm|lg|xs|xl|solid|regular|light|button|only)$/.test(name));
-    if (icon) return icon;
-  }
-  const image = parts.find((part) => part instanceof HTMLImageElement && !part.src.startsWith("data:"));
-  const link = attr(el, "href")?.match(/^(?!javascript:|#$).+/)?.[0] ?? (image && attr(image, "src"));
-  const tail = link?.split("?")[0].split("/").findLast(Boolean);
-  return cut(tidy(attr(el, "name") || tail || attr(el, "id") || attr(el, "class")?.trim().split(/\s/)[0]), 30);
 }
 
 /**

@@ -1,7 +1,7 @@
 // The page as a list of controls, texts and groups. Snapshots and searches both start from it.
-import { TELLING } from "./computed-style.js";
+import { NAMING, TELLING } from "./computed-style.js";
 import { attr, boxOf, firstElement, isRendered, isSliver, matches, nextElement, previousElement } from "./dom.js";
-import { lineage, query, queryAll, textOf, tidy } from "./dom.js";
+import { encloses, lineage, query, queryAll, textOf, tidy } from "./dom.js";
 import { fieldsByFace, standInFor } from "./faces.js";
 import { cellsOf, columnsOf, isShort } from "./grid.js";
 import { hintedName } from "./hinted-names.js";
@@ -25,6 +25,7 @@ import { gapAfter, isClippedAway, traverse } from "./traverse.js";
  * @property {string} inner The text that a control shows.
  * @property {Node[]} [nodes] The nodes of a text.
  * @property {number} [end] The index after the last member of a group.
+ * @property {string} [state] A state that the element itself does not tell.
  * @property {Entry} [within] The control that a group lies in.
  * @property {boolean} [isUnseen] The element cannot be seen, and `layout` is a part of its widget that can.
  * @property {string} [choice] What a dropdown whose field is empty shows as chosen. Only snapshots have this and the next.
@@ -36,6 +37,7 @@ const ROW_HEIGHT = 200;
 const MAX_CARRIED_TEXT = 200;
 /** An image that is no larger is an icon. */
 const ICON = 32;
+const MARKED = "[aria-current]:not([aria-current=false]),[aria-selected=true]";
 const CELL_ROLES = /^((grid)?cell|(row|column)header)$/;
 /** @type {Record<string, string>} */
 const GROUP_ROLES = {
@@ -74,6 +76,11 @@ class Outliner {
   /** @type {LayoutNode | null} */
   heading = null;
   /**
+   * The latest element that says that it is the current or the selected one.
+   * @type {LayoutNode | undefined}
+   */
+  marked;
+  /**
    * The innermost control that says what it is. Text inside it is its own.
    * @type {Entry | undefined}
    */
@@ -107,6 +114,7 @@ class Outliner {
       this.enterCell(el, this.row.el);
     this.gap(layout.gap);
     if (layout.floats && layout.shown) this.layers.push(layout);
+    if (this.joinsCells && layout.markup & NAMING && !this.control && matches(el, MARKED)) this.marked = layout;
     if (/^h[1-6]$/.test(tag) || explicit === "heading") this.heading ??= layout;
 
     // All that is inside a code editor is its own doing.
@@ -224,12 +232,25 @@ class Outliner {
       if (/[^\s.,;:|()·•/›»>–—-]/.test(text)) {
         const entry = this.push("text", this.heading ? "heading" : "text", text, this.runSpot, this.runSpot.el);
         entry.nodes = this.runNodes;
+        if (this.marked && !this.row) entry.state = this.stateOfRun(this.marked.el);
       }
       this.runNodes = [];
       this.runSpot = null;
     }
     this.run = "";
     this.runBeganInCell = this.cells.current !== undefined;
+  }
+
+  /**
+   * The state of a text that is all in a marked element, such as the current step. One with a line of its own says it there.
+   * @param {Element} marked
+   */
+  stateOfRun(marked) {
+    const isOwn =
+      this.runNodes.every((node) => encloses(marked, node)) && !this.open.some(({ entry }) => entry.el === marked);
+    if (!isOwn) return undefined;
+    this.marked = undefined;
+    return matches(marked, "[aria-selected=true]") ? "selected" : "current";
   }
 
   /** @type {(kind: Entry["kind"], role: string, name: string, layout: LayoutNode, el: Element) => Entry} */
@@ -340,14 +361,14 @@ class Outliner {
    * @param {LayoutNode} layout
    */
   isOrnament({ el, box }) {
-    const hider = isSliver(box, ICON) && lineage(el, 3).find((up) => attr(up, "aria-hidden") === "true");
+    if (!isIcon(box) || !lineage(el, 3).some((up) => attr(up, "aria-hidden") === "true")) return false;
     const holder = this.open.at(-1)?.entry;
-    return (
-      Boolean(hider) &&
-      !(holder?.role === "clickable" && isSliver(holder.layout.box, ICON) && !textOf(holder.el).trim())
-    );
+    return holder?.role !== "clickable" || !isIcon(holder.layout.box) || textOf(holder.el).trim() !== "";
   }
 }
+
+/** @param {Box} box */
+const isIcon = (box) => box.right - box.left <= ICON && box.bottom - box.top <= ICON;
 
 /**
  * Whether a control's content is lines of its own, and not its name.

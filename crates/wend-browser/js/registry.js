@@ -1,11 +1,13 @@
 // Ids for elements. An id means one element, under one name, in one record. When the page renders the same thing
-// anew, the id passes to the new element, but only if there is exactly one.
+// anew, the id passes to the new element, but only if there is exactly one, or one in the same place.
 import { currentGeneration, isNewer } from "./changes.js";
 import { attr, cut, lineage, tagOf, textOf, tidy } from "./dom.js";
-import { isSameRecord, recordIn, recordOf } from "./items.js";
+import { areEqual, isSameRecord, neighboursWith, recordIn, recordOf, titleOf, without } from "./items.js";
+import { keepsMark, markOf, placeOf } from "./look-alikes.js";
 import { accessibleName, nameOf } from "./names.js";
 import { controlRole } from "./roles.js";
 import { queryEverywhere } from "./document-scan.js";
+/** @import { Mark } from "./look-alikes.js" */
 
 /**
  * @typedef {object} RegistryEntry
@@ -16,6 +18,10 @@ import { queryEverywhere } from "./document-scan.js";
  * @property {string} name
  * @property {number} levels How far up its row or card is.
  * @property {string[]} texts What that row says.
+ * @property {Mark} [mark] What tells that row from others that say the same.
+ * @property {string} [title] What the block around a control that is in no row begins with.
+ * @property {string} signature All of the above that another element must share to take over the id.
+ * @property {string} [place] Where one of several like elements was last seen.
  * @property {number} generation When the element was last seen.
  * @property {boolean} twinned Another element has looked just the same.
  * @property {boolean} inherited The id has passed from an earlier element.
@@ -42,6 +48,11 @@ const byId = new Map();
 const byElement = new WeakMap();
 /** @type {Map<string, RegistryEntry>} */
 const bySignature = new Map();
+/**
+ * The like elements that have been in view, by their signature and then by their place.
+ * @type {Map<string, Map<string, RegistryEntry>>}
+ */
+const byPlace = new Map();
 let lastId = 0;
 
 /**
@@ -57,8 +68,21 @@ function identityName(el, role) {
 /** @type {(known: RegistryEntry, el: Element) => boolean} */
 export function keepsRecord(known, el) {
   const item = known.levels ? lineage(el, known.levels + 1)[known.levels] : undefined;
-  return !item || isSameRecord(known.texts, recordIn(item, known.name));
+  if (known.mark && !keepsMark(known.mark, el)) return false;
+  if (!item) return true;
+  const texts = recordIn(item, known.name);
+  // "Iron" with a badge is still "Iron", unless the row beside it now is.
+  const hasOriginalBeside = () =>
+    neighboursWith(item, (own) => areEqual(without(known.name, own), known.texts)).length > 0;
+  return isSameRecord(known.texts, texts) && (texts.length === known.texts.length || !hasOriginalBeside());
 }
+
+/**
+ * A link to an address leads there from any row.
+ * @type {(el: Element, role: string) => boolean}
+ */
+const dependsOnRow = (el, role) =>
+  !CONTAINERS.has(role) && (role !== "link" || /^(#?$|#!|javascript:)/.test(attr(el, "href") ?? ""));
 
 /**
  * `name` may be given where it is at hand, for a control that says what it is.
@@ -71,38 +95,81 @@ export function identify(el, role, name = identityName(el, role)) {
   );
   if (same) {
     same.generation = currentGeneration();
+    same.mark &&= markOf(el, role, name) ?? (keepsMark({ ...same.mark, use: Infinity }, el) ? same.mark : undefined);
+    if (same.title !== undefined) same.title = titleOf(el)?.title;
     return same;
   }
 
   const { levels, texts } = CONTAINERS.has(role) ? { levels: 0, texts: [] } : recordOf(el, role, name);
-  const computed = [role, name, role === "link" ? attr(el, "href") : "", ...texts].join("\n");
-  const double = bySignature.get(computed);
-  const isVacant = double && !double.twinned && !double.el.deref()?.isConnected;
+  const isBound = dependsOnRow(el, role);
+  const mark = isBound ? markOf(el, role, name) : undefined;
+  const title = isBound && !levels && !mark ? titleOf(el)?.title : undefined;
+  const signature = [role, name, role === "link" ? attr(el, "href") : "", mark?.text, ...texts].join("\n");
+  const seen = { el: new WeakRef(el), levels, mark, title, generation: currentGeneration() };
+  const double = bySignature.get(signature);
+  const sole = double && !double.twinned && isRedrawnAs(double, el) ? double : undefined;
+  const before = sole ?? (mark ? undefined : byPlace.get(signature)?.get(placeOf(el, levels)));
   /** @type {RegistryEntry} */
   let known;
-  if (isVacant && isNewer(el, double.generation)) {
-    known = Object.assign(double, { el: new WeakRef(el), levels, generation: currentGeneration(), inherited: true });
+  if (before && isRedrawnAs(before, el) && keepsTitle(before, el, title)) {
+    known = Object.assign(before, seen, { inherited: before === sole });
   } else {
-    if (double) double.twinned = true;
-    const [tag, generation, twinned] = [tagOf(el), currentGeneration(), Boolean(double)];
+    const twin = sole ? undefined : double;
     known = {
       id: ++lastId,
-      el: new WeakRef(el),
-      tag,
+      tag: tagOf(el),
       role,
       name,
-      levels,
       texts,
-      generation,
-      twinned,
+      signature,
+      ...seen,
+      twinned: Boolean(twin),
       inherited: false,
     };
+    if (twin) markTwins(twin, known, isBound);
     if (lastId % MAX_KNOWN === 0) forgetDetached();
     byId.set(known.id, known);
-    bySignature.set(computed, known);
+    bySignature.set(signature, known);
   }
   byElement.set(el, [known, ...earlier.slice(0, 3)]);
   return known;
+}
+
+/** @type {(known: RegistryEntry, el: Element) => boolean} */
+const isRedrawnAs = (known, el) => !known.el.deref()?.isConnected && isNewer(el, known.generation);
+
+/**
+ * A block that has been drawn anew under another title is another record, though it has no neighbour to show that.
+ * @type {(known: RegistryEntry, el: Element, title: string | undefined) => boolean}
+ */
+function keepsTitle(known, el, title) {
+  const now = known.title !== undefined && title !== known.title ? titleOf(el) : undefined;
+  return !now || !(now.isHeading || isNewer(now.block, known.generation));
+}
+
+/** @type {(first: RegistryEntry, second: RegistryEntry, isBound: boolean) => void} */
+function markTwins(first, second, isBound) {
+  first.twinned = true;
+  const [one, other] = [first.el.deref(), second.el.deref()];
+  if (!isBound || !one?.isConnected || !other || one === other) return;
+  first.mark ??= markOf(one, first.role, first.name, other);
+  second.mark ??= markOf(other, second.role, second.name, one);
+}
+
+/**
+ * Notes where each of several like elements stands, so that its id can pass to what is drawn there next. Rows that look
+ * the same are never told apart by their order.
+ * @param {number[]} ids
+ */
+export function notePlaces(ids) {
+  for (const known of ids.map((id) => byId.get(id))) {
+    const el = known?.twinned && !known.mark && known.el.deref();
+    if (!known || !el) continue;
+    const places = byPlace.get(known.signature) ?? new Map();
+    if (places.get(known.place) === known) places.delete(known.place);
+    known.place = placeOf(el, known.levels);
+    byPlace.set(known.signature, places.set(known.place, known));
+  }
 }
 
 /**
@@ -112,6 +179,7 @@ export function identify(el, role, name = identityName(el, role)) {
 const isDisputed = (known) => known.inherited && known.twinned;
 
 function forgetDetached() {
+  byPlace.clear();
   for (const map of [byId, bySignature]) {
     for (const [key, known] of map) if (!known.el.deref()?.isConnected) map.delete(/** @type {never} */ (key));
   }
@@ -129,7 +197,7 @@ export function labelOf({ id, role, name, texts }, shownName = name) {
 export function lookUp(id) {
   const known = byId.get(id);
   if (!known) return undefined;
-  if (!known.el.deref()?.isConnected && !known.twinned) {
+  if (!known.el.deref()?.isConnected && (!known.twinned || known.place !== undefined)) {
     for (const el of queryEverywhere(CSS.escape(known.tag))) {
       if (isNewer(el, known.generation) && identityName(el, known.role) === known.name)
         identify(el, known.role, known.name);

@@ -1,4 +1,5 @@
 // What kind of control an element is: by its markup, or failing that by its looks and listeners.
+import { isClear } from "./computed-style.js";
 import { scanned } from "./document-scan.js";
 import { areaOf, attr, boxOf, firstElement, isRendered, isSliver, lineage, matches, nextElement } from "./dom.js";
 import { parentOf, perCall, query, queryAll, tagOf, textOf } from "./dom.js";
@@ -20,12 +21,17 @@ const ARIA_CONTROLS = new Set([
   ...wordSet("textbox searchbox spinbutton combobox listbox slider"),
 ]);
 
+const MAX_HANDLE = 12;
+const HOLDS_FOCUS = wordSet(
+  "tabpanel tablist toolbar menu menubar tree treegrid grid table radiogroup dialog alertdialog main presentation none",
+);
+
 export const ANY_CONTROL =
   "a[href],button,input:not([type=hidden]),select,textarea,summary,[contenteditable]," +
   [...ARIA_CONTROLS].map((role) => `[role=${role}]`).join();
 
 export const TELLING_TAGS = wordSet(
-  "a button input select textarea summary option video audio canvas label iframe frame img dialog tr fieldset body",
+  "a button input select textarea summary option video audio canvas label iframe frame img dialog tr fieldset body progress meter",
 );
 
 /** @type {Record<string, string>} */
@@ -95,6 +101,7 @@ export function behaviourRole(layout, isPlain, insideControl) {
   const { el, tag, parent } = layout;
   if (tag === "html" || tag === "body" || (tag === "label" && /** @type {HTMLLabelElement} */ (el).control)) return "";
   const hints = hintsOf(el, isPlain);
+  if (hints & CLICKS && isResizeHandle(layout)) return "";
   // A framework's root listens for everything, on behalf of all that it holds.
   const isRoot = hints & KEYS && hints & WHEEL && hints & DROPS;
   if (insideControl) return hints & CLICKS && layout.box.right - layout.box.left < 48 ? "clickable" : "";
@@ -115,13 +122,35 @@ export function behaviourRole(layout, isPlain, insideControl) {
   }
   if (isOwn && cursor === "pointer") return "clickable";
   if (hints & DROPS && !isRoot && areaOf(layout.box) < 0.7 * innerWidth * innerHeight) return "dropzone";
-  const isFocusable = !isPlain && Number(attr(el, "tabindex") ?? -1) >= 0;
+  const isFocusable = !isPlain && takesFocus(el) && !isResizeHandle(layout);
   if (!listens && !isServed && !isFocusable) return "";
   if (layout.pane) return "";
   if (tag === "tr" && listens) return "clickable";
   // A listener on something large is there for what is inside it.
   const isSmall = areaOf(layout.box) < 0.3 * innerWidth * innerHeight && textOf(el).length < 400;
   return isSmall && ![...queryAll(el, ANY_CONTROL)].some(isRendered) ? "clickable" : "";
+}
+
+/**
+ * Whether Tab stops at an element for its own sake, and not to scroll it or to reach the controls that it holds.
+ * @param {Element} el
+ */
+export const takesFocus = (el) => Number(attr(el, "tabindex") ?? -1) >= 0 && !HOLDS_FOCUS.has(explicitRole(el));
+
+/**
+ * The edge of a column or a pane, or the thumb of a drawn scroll bar. One that the page has named is meant to be used.
+ * @param {LayoutNode} layout
+ */
+function isResizeHandle(layout) {
+  const { el, computed } = layout;
+  const { left, top, right, bottom } = layout.box;
+  const hasCursor = computed.cursor.endsWith("-resize");
+  if (!hasCursor && !isSliver(layout.box, MAX_HANDLE)) return false;
+  if (textOf(el).trim() || matches(el, "[aria-label],[aria-labelledby],[title]")) return false;
+  if (hasCursor || /resiz|scroll-?bar/i.test(attr(el, "class") ?? "")) return true;
+  // Some show their cursor only under the pointer, and until then are an empty upright strip.
+  const isStrip = el instanceof HTMLElement && !firstElement(el) && bottom - top > 2 * (right - left);
+  return isStrip && computed.cursor !== "pointer" && isClear(layout.style.backgroundColor);
 }
 
 /**

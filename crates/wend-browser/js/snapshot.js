@@ -2,13 +2,15 @@
 import { changes } from "./changes.js";
 import { boxOf, cut, encloses, fold, intersection, isRendered, isVisible, lineage, matches, overlaps } from "./dom.js";
 import { queryAll, tidy, viewport } from "./dom.js";
+import { declutter, withoutLongRuns } from "./declutter.js";
 import { frameView } from "./frames.js";
 import { holdForTimers } from "./probe-hints.js";
 import { coverOf } from "./hit-target.js";
-import { outline } from "./outline.js";
-import { elementOf, identify } from "./registry.js";
+import { isNamedBlock, outline } from "./outline.js";
+import { numberRecords } from "./records.js";
+import { elementOf, identify, notePlaces } from "./registry.js";
 import { panesAround } from "./scroll.js";
-import { detailOf, nativeModal, topModal } from "./state.js";
+import { detailOf, gaugeValue, nativeModal, topModal } from "./state.js";
 /** @import { Box } from "./dom.js" */
 /** @import { Entry } from "./outline.js" */
 /** @import { Detail } from "./state.js" */
@@ -30,9 +32,18 @@ export function snapshot({ view, full, id }) {
   const root = id ? elementOf(id) : document.documentElement;
   const { entries, layers } = root ? outline(root, area, true) : { entries: [], layers: [] };
   const [modal, screen] = [nativeModal(), viewport()];
-  const lines = modalFirst(entries).flatMap((entry) =>
-    linesOf(entry, area !== null, isCovered(entry, layers, modal, screen)),
-  );
+  const all = declutter(modalFirst(entries));
+  const shown = area ? withoutLongRuns(all) : all;
+  const records = numberRecords(shown);
+  /** @type {Line[]} */
+  const lines = [];
+  shown.forEach((entry, at) => {
+    for (const line of linesOf(entry, area !== null, isCovered(entry, layers, modal, screen))) {
+      if (records[at]) [line[3], line[4]] = [line[3] ?? 0, { ...line[4], record: records[at] }];
+      lines.push(line);
+    }
+  });
+  if (area) notePlaces(lines.map((line) => line[3] ?? 0));
   const page = {
     lines,
     url: location.href,
@@ -56,10 +67,11 @@ function modalFirst(entries) {
  * Hit tests are slow on long pages, so only a control that shares its place with a layer gets one.
  * @type {(entry: Entry, layers: LayoutNode[], modal: Element | null, screen: Box) => boolean}
  */
-function isCovered({ kind, role, el, layout }, layers, modal, screen) {
+function isCovered({ kind, role, el, layout, isUnseen }, layers, modal, screen) {
   if ((kind !== "control" && role !== "clickable") || !(modal || layers.length)) return false;
   if (!overlaps(layout.surroundings, screen) || !overlaps(layout.box, screen)) return false;
   if (modal && !encloses(modal, el)) return true;
+  if (isUnseen || layout.isInCanvas || role === "canvas") return false;
   const sharesPlace = layers.some(
     (layer) => overlaps(layer.box, layout.box) && !encloses(layer.el, layout.el) && !encloses(layout.el, layer.el),
   );
@@ -70,13 +82,18 @@ function isCovered({ kind, role, el, layout }, layers, modal, screen) {
 function linesOf(entry, inView, covered) {
   const { kind, role, name, el, layout, inner } = entry;
   const depth = Math.min(entry.depth, 20);
-  if (kind === "text") return [[depth, role, name]];
+  if (role === "progressbar" || role === "meter") return [[depth, role, name, 0, { value: gaugeValue(el) }]];
+  if (kind === "text") return [entry.state ? [depth, role, name, 0, { states: [entry.state] }] : [depth, role, name]];
   if (role === "frame")
     return [[depth, role, name, identify(el, role).id, { group: true }, inView ? frameView(layout) : null]];
-  if (kind === "group") return [[depth, role, name, 0, { group: true }]];
+  if (kind === "group") {
+    const states = role === "row" && matches(el, "[aria-selected=true]") ? ["selected"] : undefined;
+    return [[depth, role, name, name && isNamedBlock(el) ? identify(el, role).id : 0, { group: true, states }]];
+  }
 
   const detail = role === "scrollable" ? { states: paneStates(el) } : detailOf(entry);
   if (role === "listbox" && inView) detail.states?.push(...paneStates(el));
+  if (entry.state) detail.states?.push(entry.state);
   if (covered) detail.states?.unshift("covered");
   if (entry.end !== undefined) detail.group = true;
   if (!detail.states?.length) delete detail.states;
@@ -104,7 +121,7 @@ function linesOf(entry, inView, covered) {
 
 /** @param {Element} pane */
 function paneStates({ scrollTop, scrollHeight, clientHeight, scrollWidth, clientWidth }) {
-  const screens = (/** @type {number} */ pixels) => Math.round((10 * pixels) / clientHeight) / 10;
+  const screens = (/** @type {number} */ pixels) => (clientHeight ? Math.round((10 * pixels) / clientHeight) / 10 : 0);
   const [above, below] = [screens(scrollTop), screens(scrollHeight - clientHeight - scrollTop)];
   const parts = [
     above > 0 && `${above} above`,
@@ -135,7 +152,7 @@ function elsewhere() {
   roots.sort((a, b) => isAlert(b) - isAlert(a));
   return roots
     .slice(0, 15)
-    .flatMap((el) => outline(el, null, true).entries.flatMap((entry) => linesOf(entry, false, false)));
+    .flatMap((el) => declutter(outline(el, null, true).entries).flatMap((entry) => linesOf(entry, false, false)));
 }
 
 /** How much lies above and below the viewport, and under which headings. */
@@ -144,10 +161,11 @@ function beyond(/** @type {boolean} */ withHeadings) {
   const [above, below] = [scrollY, scrollHeight - innerHeight - scrollY].map((pixels) =>
     Math.max(0, pixels / innerHeight),
   );
-  const all =
-    withHeadings && (above || below)
-      ? [...document.querySelectorAll("h1,h2,h3")].slice(0, 2000).filter(isRendered)
-      : [];
+  // The browser keeps a list for each tag, where a query would go through the whole document.
+  const all = (withHeadings && (above || below) ? ["h1", "h2", "h3"] : [])
+    .flatMap((tag) => [...document.getElementsByTagName(tag)].slice(0, 1000))
+    .filter(isRendered)
+    .sort((a, b) => (a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
   /** @type {(headings: Element[]) => string[]} */
   const titles = (headings) =>
     headings

@@ -1,15 +1,29 @@
 // The value and state of a control.
+import { keepsAriaChecked } from "./changes.js";
 import { attr, closest, cut, fold, matches, query, referenced, tidy } from "./dom.js";
+import { drawnState } from "./drawn-state.js";
 import { TOGGLES, editorSurfaceOf, isEditingHost, isTextEntry } from "./roles.js";
 import { isPassword, isSecret } from "./secrets.js";
 import { visibleText } from "./traverse.js";
 
-/** @typedef {{ value?: string, states?: string[], note?: string, options?: string[], total?: number, group?: boolean }} Detail */
+/** @typedef {{ value?: string, states?: string[], note?: string, options?: string[], total?: number, group?: boolean, record?: number }} Detail */
 
 const MAX_OPTIONS = 5;
 const MAX_VALUE = 300;
 const DISABLED = ":disabled,[aria-disabled=true],[aria-disabled=true] *";
 const HAS_STATE = `${DISABLED},:checked,summary,[aria-checked],[aria-pressed],[aria-selected],[aria-expanded],[aria-current]`;
+/** The roles that may show a state by their looks alone. */
+const DRAWS_STATE = new Set([
+  "clickable",
+  "draggable",
+  "row",
+  "link",
+  "button",
+  "tab",
+  "option",
+  "menuitem",
+  "treeitem",
+]);
 /** @type {Record<string, string>} */
 const FORMATS = { month: "YYYY-MM", week: "YYYY-Www", "datetime-local": "YYYY-MM-DDThh:mm" };
 
@@ -24,7 +38,9 @@ export const isReadOnly = (el) => matches(el, "input[readonly],textarea[readonly
  * @type {(el: Element) => boolean | undefined}
  */
 export function isChecked(el) {
-  if (el instanceof HTMLInputElement && (el.type === "checkbox" || el.type === "radio")) return el.checked;
+  // A page that draws a switch from its own state may cancel the click, and so leave the input behind.
+  if (matches(el, "input:is([type=checkbox],[type=radio])") && !keepsAriaChecked.has(el))
+    return matches(el, ":checked");
   const state = attr(el, "aria-checked") ?? attr(el, "aria-pressed");
   if (state !== null) return state === "true";
   const inner = TOGGLES.has(attr(el, "role") ?? "") && query(el, "input");
@@ -56,27 +72,48 @@ export function valueOf(el) {
   return attr(el, "aria-valuetext") ?? attr(el, "aria-valuenow") ?? undefined;
 }
 
-/** @type {(entry: { el: Element, role: string, name: string, inner: string }) => Detail} */
-export function detailOf({ el, role, name, inner }) {
+/**
+ * How far a progress bar or a meter has got, or `undefined` for one that only spins.
+ * @param {Element} el
+ */
+export function gaugeValue(el) {
+  const now = attr(el, "aria-valuenow") ?? attr(el, "value");
+  if (now === null || attr(el, "aria-valuetext")) return tidy(attr(el, "aria-valuetext")) || undefined;
+  const [min, max] =
+    el instanceof HTMLProgressElement || el instanceof HTMLMeterElement
+      ? [Number(attr(el, "min")), el.max]
+      : rangeOf(el);
+  return min === 0 && (max === 100 || max === 1) ? `${Math.round((100 * Number(now)) / max)}%` : `${now} of ${max}`;
+}
+
+/** @type {(entry: import("./outline.js").Entry) => Detail} */
+export function detailOf({ el, role, name, inner, choice, isUnderCursor }) {
   /** @type {Detail & { states: string[] }} */
   const detail = { states: [] };
   const { states } = detail;
   const isSimple = role === "link" || role === "button" || role === "option";
+  const drawn = DRAWS_STATE.has(role) && !(el instanceof HTMLOptionElement) && drawnState(el, role, name);
+  if (drawn && !(drawn === "disabled" && isDisabled(el)))
+    states.push(drawn === "selected" && isUnderCursor ? "highlighted" : drawn);
   if (isSimple && !matches(el, HAS_STATE)) return detail;
   if (isDisabled(el)) states.push("disabled");
-  if (isChecked(el)) states.push(TOGGLES.has(role) ? "checked" : "pressed");
-  if (matches(el, "option:checked,[aria-selected=true]")) states.push("selected");
-  if (matches(el, "[aria-expanded=true],details[open] > summary")) states.push("expanded");
+  if (isChecked(el)) states.push(TOGGLES.has(role) || matches(el, "[aria-checked]") ? "checked" : "pressed");
+  if (matches(el, "option:checked,[aria-selected=true]")) states.push(isUnderCursor ? "highlighted" : "selected");
+  if (role !== "listbox" && matches(el, "[aria-expanded=true],details[open] > summary")) states.push("expanded");
   else if (role !== "combobox" && matches(el, "[aria-expanded=false],summary")) states.push("collapsed");
   if (matches(el, "[aria-current]:not([aria-current=false])")) states.push("current");
   if (isSimple) return detail;
 
+  if (matches(el, "[aria-sort$=scending]"))
+    states.push(attr(el, "aria-sort") === "ascending" ? "ascending" : "descending");
   if (matches(el, "[type=checkbox]:indeterminate,[aria-checked=mixed]")) states.push("mixed");
-  const value = role === "listbox" ? "" : (valueOf(el) ?? (/box$/.test(role) && !TOGGLES.has(role) ? inner : ""));
+  const value =
+    role === "listbox" ? "" : (choice ?? valueOf(el) ?? (/box$/.test(role) && !TOGGLES.has(role) ? inner : ""));
   if (value && (value !== name || value !== inner)) detail.value = isSecret(el) ? "•••" : cut(value, MAX_VALUE);
   if (isPassword(el)) states.push("password");
   if (el instanceof HTMLTextAreaElement) states.push("multiline");
-  if (isReadOnly(el)) states.push("readonly");
+  // A dropdown is set by choosing, whether or not its field takes text.
+  if (role !== "combobox" && isReadOnly(el)) states.push("readonly");
   if (el instanceof HTMLInputElement && FORMATS[el.type]) states.push(FORMATS[el.type]);
   if (role === "slider") states.push(rangeOf(el).join(".."));
   if (el instanceof HTMLSelectElement && role === "combobox") {

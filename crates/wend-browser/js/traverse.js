@@ -2,6 +2,7 @@
 // Reading a style or a box is what costs, so each is read at most once, and only where it can matter.
 import { eachChild, firstElement, intersection, isSliver, matches, nextElement, overlaps, perCall } from "./dom.js";
 import { isRendered, shadowOf, tagOf, textOf, tidy } from "./dom.js";
+import { describedCanvas, describesParent, isFaintOverlay } from "./canvas-tree.js";
 import { WHEEL, hintsOf } from "./probe-hints.js";
 import { visiblePart } from "./legible.js";
 import { EXCLUDED, containsPaint, markupOf, ownStyle, sharedStyles } from "./computed-style.js";
@@ -71,7 +72,7 @@ export function traverse(root, view, visitor) {
     const { display } = computed;
     if (computed.isAbsent || markup & EXCLUDED) return;
     // A transparent field is usually laid over its own picture, and takes the clicks meant for that.
-    if (computed.isFaint && tag !== "input" && tag !== "select" && !isFadingIn(el)) return;
+    if (computed.isFaint && tag !== "input" && tag !== "select" && !isFadingIn(el) && !isFaintOverlay(el)) return;
     const layout = new LayoutNode(el, tag, markup, computed, parent, clip, box);
     layout.flows = computed.shared && computed.staysInFlow && parent !== null && parent.showsFlow;
     // The scan may be behind where only a selector such as :hover has changed, which matters in view alone.
@@ -88,6 +89,11 @@ export function traverse(root, view, visitor) {
     if (isCustom) noteHostCandidate(layout);
 
     if (!visitor.enter(layout)) return;
+    if (tag === "canvas" && layout.shown)
+      eachChild(
+        el,
+        (child) => child instanceof Element && describesParent(child, el) && visitInCanvas(child, layout, depth),
+      );
     const hasContent = LEAVES.has(tag) || (mayClip && computed.skipsContent) || visitContent(layout, depth + 1);
     if (!hasContent && !isCustom) noteHostCandidate(layout);
     visitor.leave(layout);
@@ -121,7 +127,27 @@ export function traverse(root, view, visitor) {
     if (part) visitor.text(part, node, layout);
     return !isBlank;
   };
-  visit(root, null, 0);
+
+  /** @type {(el: Element, parent: LayoutNode, depth: number) => void} */
+  const visitInCanvas = (el, parent, depth) => {
+    const [tag, markup, computed] = [tagOf(el), markupOf(el), ownStyle(el, parent.computed, "", 0)];
+    const isHidden = computed.isAbsent || computed.isFaint || !computed.visible || matches(el, "[aria-hidden=true]");
+    if (SKIPPED.has(tag) || depth > MAX_DEPTH || markup & EXCLUDED || isHidden) return;
+    const layout = new LayoutNode(el, tag, markup, computed, parent, parent.clip, parent.box);
+    layout.isInCanvas = true;
+    layout.gap = gapBefore(layout, undefined);
+    if (!visitor.enter(layout)) return;
+    eachChild(el, (child) => {
+      if (child instanceof Element) visitInCanvas(child, layout, depth + 1);
+      else if (child instanceof Text && !LEAVES.has(tag)) visitor.text(child.data, child, layout);
+    });
+    visitor.leave(layout);
+  };
+
+  const canvas = describedCanvas(root);
+  if (!canvas) return visit(root, null, 0);
+  const box = plainBox(canvas);
+  visitInCanvas(root, new LayoutNode(canvas, "canvas", 0, ownStyle(canvas, undefined, "", 0), null, box, box), 0);
 }
 
 /**

@@ -114,12 +114,14 @@ impl<'a> Side<'a> {
         self.records.iter().find(|record| record.contains(&at))
     }
 
-    /// The line by which a record is known: its first text, or else its first name.
+    /// The line by which a record is known: its first text that no other line has, or else its first text or name.
     fn title(&self, record: &Range<usize>) -> usize {
         let named = || record.clone().filter(|&at| !self.nodes[at].name.is_empty());
         let is_text =
             |&at: &usize| self.nodes[at].is_text() || matches!(&*self.nodes[at].role, "row" | "link" | "clickable");
-        named().find(is_text).or_else(|| named().next()).unwrap_or(record.start)
+        let is_own = |&at: &usize| self.nodes.iter().filter(|node| node.name == self.nodes[at].name).count() == 1;
+        let mut texts = named().filter(is_text);
+        texts.clone().find(is_own).or_else(|| texts.next()).or_else(|| named().next()).unwrap_or(record.start)
     }
 
     /// The title of the record that holds a line, if the line needs it to be told from those of the next record.

@@ -18,7 +18,8 @@ const MAX_MATCHES: usize = 30;
 impl Display for Node {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.role == "text" {
-            return Quoted(&self.name).fmt(f);
+            Quoted(&self.name).fmt(f)?;
+            return self.detail.states.iter().try_for_each(|state| write!(f, " {state}"));
         }
         f.write_str(&self.role)?;
         if !self.name.is_empty() {
