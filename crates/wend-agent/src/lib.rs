@@ -40,12 +40,13 @@ pub use agent::{
 pub use audit::{Audit, SafetyScore};
 pub use caller::Caller;
 pub use doctor::Finding;
-pub use events::{Event, Events, EventsError};
+pub use events::{Events, EventsError};
 pub use reply::Reply;
 pub use session::{Completed, Session};
 pub use settings::{Setting, Settings};
 pub use tools::{Tool, Toolbox};
 pub use wend::{BrowserInfo, Wend};
+pub use wend_browser::Event;
 pub use wend_browser_use::history::{
     ActionRecord, History, HistoryItem, ModelOutput, ModelUsage, StepTimes, Thoughts, UsageSummary,
 };

@@ -12,9 +12,10 @@ use wend_session::error::{Error, Result};
 use wend_session::question::asker;
 use wend_session::{Answer, Question, StepResult, StepRunner};
 
+use crate::Event;
 use crate::agent::{Agent, ModelAssistant};
 use crate::context::AgentContext;
-use crate::events::{Event, Events};
+use crate::events::Events;
 
 /// One isolated set of tabs and cookies. Its tabs close when it is dropped.
 pub struct Session {
@@ -123,7 +124,7 @@ impl Session {
 
     /// The last 32 events, oldest first.
     pub fn recent_events(&self) -> Vec<Event> {
-        self.core.journal().events(RECENT_EVENTS).into_iter().map(Event::of).collect()
+        self.core.journal().events(RECENT_EVENTS)
     }
 
     /// The events to come. A subscriber may fall 256 behind.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 use wend_core::parameter::{Kind, Parameter};
 use wend_core::target::{Ref, Target};
-use wend_core::text::{Quoted, clip, nearest};
+use wend_core::text::{Quoted, clip, suggestion};
 use wend_core::verb::{Condition, Verb};
 use wend_session::error::{Error, Result};
 
@@ -150,10 +150,6 @@ pub fn names_element(place: &Value) -> bool {
 
 fn shown(text: &str) -> String {
     Quoted(&clip(text, 40)).to_string()
-}
-
-fn suggestion<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
-    nearest(typed, choices).map(|near| format!(". Did you mean {near}?")).unwrap_or_default()
 }
 
 fn object(json: &Value, known: &[Parameter]) -> Parsed<Value> {

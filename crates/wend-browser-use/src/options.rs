@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wend_core::declaration::Offer;
 use wend_core::policy::{Site, SitePattern};
+use wend_core::usage::Detail;
 use wend_session::Error;
 
 use crate::action::Action;
@@ -57,98 +58,56 @@ impl AgentSettings {
     }
 }
 
-/// The settings that grant nothing. A checkpoint holds these and no others.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Options {
-    pub max_steps: NonZeroUsize,
-    pub max_failures: NonZeroUsize,
-    pub max_actions_per_step: NonZeroUsize,
-    /// The default timeout depends on the provider.
-    pub step_timeout_seconds: Option<f64>,
-    pub action_timeout_seconds: f64,
-    pub wait_between_actions_seconds: f64,
-    pub use_vision: Vision,
-    pub vision_detail_level: Detail,
-    pub llm_screenshot_size: Option<(u32, u32)>,
-    pub sample_images: Vec<Sample>,
-    pub use_thinking: bool,
-    pub flash_mode: bool,
-    pub enable_planning: bool,
-    pub planning_replan_on_stall: usize,
-    pub planning_exploration_limit: usize,
-    pub loop_detection_enabled: bool,
-    pub loop_detection_window: usize,
-    pub directly_open_url: bool,
-    pub final_response_after_failure: bool,
-    pub display_files_in_done_text: bool,
-    pub initial_actions: Vec<Action>,
-    pub excluded_actions: Vec<String>,
-    pub max_history_items: Option<usize>,
-    pub max_clickable_elements_length: usize,
-    pub include_attributes: Vec<String>,
-    pub include_recent_events: bool,
-    pub url_shortening_limit: Option<usize>,
-    pub override_system_message: Option<String>,
-    pub extend_system_message: Option<String>,
-    pub extraction_schema: Option<Value>,
-    pub use_judge: bool,
-    pub ground_truth: Option<String>,
-    #[serde(deserialize_with = "switch_or_object")]
-    pub message_compaction: Compaction,
-    pub include_tool_call_examples: bool,
-    #[serde(deserialize_with = "switch_or_object")]
-    pub planner: Planner,
-    pub procedural_memory_interval: Option<usize>,
-    pub disable_procedural_memory: bool,
+wend_core::with_defaults! {
+    /// The settings that grant nothing. A checkpoint holds these and no others.
+    #[derive(Debug, Clone, Serialize, Deserialize)]
+    #[serde(default)]
+    pub struct Options {
+        pub max_steps: NonZeroUsize = count(10),
+        pub max_failures: NonZeroUsize = count(5),
+        pub max_actions_per_step: NonZeroUsize = count(5),
+        /// The default timeout depends on the provider.
+        pub step_timeout_seconds: Option<f64>,
+        pub action_timeout_seconds: f64 = ACTION_TIMEOUT_SECONDS,
+        pub wait_between_actions_seconds: f64,
+        pub use_vision: Vision = Vision::Always,
+        pub vision_detail_level: Detail,
+        pub llm_screenshot_size: Option<(u32, u32)>,
+        pub sample_images: Vec<Sample>,
+        pub use_thinking: bool = true,
+        pub flash_mode: bool,
+        pub enable_planning: bool = true,
+        pub planning_replan_on_stall: usize = 3,
+        pub planning_exploration_limit: usize = 5,
+        pub loop_detection_enabled: bool = true,
+        pub loop_detection_window: usize = 20,
+        pub directly_open_url: bool = true,
+        pub final_response_after_failure: bool = true,
+        pub display_files_in_done_text: bool = true,
+        pub initial_actions: Vec<Action>,
+        pub excluded_actions: Vec<String>,
+        pub max_history_items: Option<usize>,
+        pub max_clickable_elements_length: usize = 40_000,
+        pub include_attributes: Vec<String>,
+        pub include_recent_events: bool,
+        pub url_shortening_limit: Option<usize> = Some(25),
+        pub override_system_message: Option<String>,
+        pub extend_system_message: Option<String>,
+        pub extraction_schema: Option<Value>,
+        pub use_judge: bool = true,
+        pub ground_truth: Option<String>,
+        #[serde(deserialize_with = "switch_or_object")]
+        pub message_compaction: Compaction,
+        pub include_tool_call_examples: bool,
+        #[serde(deserialize_with = "switch_or_object")]
+        pub planner: Planner = Planner { enabled: false, ..Planner::default() },
+        pub procedural_memory_interval: Option<usize>,
+        pub disable_procedural_memory: bool,
+    }
 }
 
 const fn count(number: usize) -> NonZeroUsize {
     NonZeroUsize::new(number).expect("a count from 1")
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            max_steps: count(10),
-            max_failures: count(5),
-            max_actions_per_step: count(5),
-            step_timeout_seconds: None,
-            action_timeout_seconds: ACTION_TIMEOUT_SECONDS,
-            wait_between_actions_seconds: 0.0,
-            use_vision: Vision::Always,
-            vision_detail_level: Detail::Auto,
-            llm_screenshot_size: None,
-            sample_images: Vec::new(),
-            use_thinking: true,
-            flash_mode: false,
-            enable_planning: true,
-            planning_replan_on_stall: 3,
-            planning_exploration_limit: 5,
-            loop_detection_enabled: true,
-            loop_detection_window: 20,
-            directly_open_url: true,
-            final_response_after_failure: true,
-            display_files_in_done_text: true,
-            initial_actions: Vec::new(),
-            excluded_actions: Vec::new(),
-            max_history_items: None,
-            max_clickable_elements_length: 40_000,
-            include_attributes: Vec::new(),
-            include_recent_events: false,
-            url_shortening_limit: Some(25),
-            override_system_message: None,
-            extend_system_message: None,
-            extraction_schema: None,
-            use_judge: true,
-            ground_truth: None,
-            message_compaction: Compaction::default(),
-            include_tool_call_examples: false,
-            planner: Planner { enabled: false, ..Planner::default() },
-            procedural_memory_interval: None,
-            disable_procedural_memory: false,
-        }
-    }
 }
 
 impl Options {
@@ -213,14 +172,6 @@ impl From<Vision> for Value {
     }
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Detail {
-    Auto,
-    Low,
-    High,
-}
-
 /// Shown to the model before the screenshot.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -236,31 +187,18 @@ pub enum ImageUrl {
     Wrapped { url: String, detail: Option<Detail> },
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Compaction {
-    pub enabled: bool,
-    pub compact_every_n_steps: usize,
-    pub trigger_char_count: Option<usize>,
-    pub trigger_token_count: Option<usize>,
-    pub chars_per_token: f64,
-    pub keep_last_items: usize,
-    pub summary_max_chars: usize,
-    pub include_read_state: bool,
-}
-
-impl Default for Compaction {
-    fn default() -> Self {
-        Self {
-            enabled: true,
-            compact_every_n_steps: 25,
-            trigger_char_count: None,
-            trigger_token_count: None,
-            chars_per_token: 4.0,
-            keep_last_items: 6,
-            summary_max_chars: 6000,
-            include_read_state: false,
-        }
+wend_core::with_defaults! {
+    #[derive(Debug, Clone, Serialize, Deserialize)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct Compaction {
+        pub enabled: bool = true,
+        pub compact_every_n_steps: usize = 25,
+        pub trigger_char_count: Option<usize>,
+        pub trigger_token_count: Option<usize>,
+        pub chars_per_token: f64 = 4.0,
+        pub keep_last_items: usize = 6,
+        pub summary_max_chars: usize = 6000,
+        pub include_read_state: bool,
     }
 }
 
@@ -272,18 +210,14 @@ impl Compaction {
     }
 }
 
-/// The planner's options. Giving them turns the planner on, unless `enabled` is false.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Planner {
-    pub enabled: bool,
-    pub interval: NonZeroUsize,
-    pub reasoning: bool,
-}
-
-impl Default for Planner {
-    fn default() -> Self {
-        Self { enabled: true, interval: count(1), reasoning: false }
+wend_core::with_defaults! {
+    /// The planner's options. Giving them turns the planner on, unless `enabled` is false.
+    #[derive(Debug, Clone, Serialize, Deserialize)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct Planner {
+        pub enabled: bool = true,
+        pub interval: NonZeroUsize = count(1),
+        pub reasoning: bool,
     }
 }
 

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::future::Future;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -86,11 +87,6 @@ struct Failure {
     message: String,
 }
 
-/// A panic elsewhere leaves this state usable: each change to it is a single step.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Connection {
     pub fn new(timeout: Duration) -> Self {
         Self { calls: Arc::default(), timeout }
@@ -110,7 +106,7 @@ impl Connection {
         at_end: Loss,
     ) {
         let (outgoing, mut queue) = mpsc::unbounded_channel::<Vec<u8>>();
-        let mut calls = lock(&self.calls);
+        let mut calls = self.calls.lock();
         let writing = tokio::spawn(async move {
             let mut batch = Vec::new();
             while queue.recv_many(&mut batch, 64).await > 0 {
@@ -126,12 +122,12 @@ impl Connection {
 
     /// Closes the pipe once all is sent, which ends the browser.
     pub fn hang_up(&self) {
-        lock(&self.calls).outgoing = None;
+        self.calls.lock().outgoing = None;
     }
 
     /// Closes the connection at once. The commands in flight fail, and none is ever sent again.
     pub fn disconnect(&self, loss: Loss) {
-        let mut calls = lock(&self.calls);
+        let mut calls = self.calls.lock();
         let Some((listener, tasks)) = calls.open.take() else { return };
         (calls.outgoing, calls.loss) = (None, loss);
         let waiting = std::mem::take(&mut calls.waiting);
@@ -143,7 +139,7 @@ impl Connection {
 
     /// From now on the log names each message, and leaves out its content.
     pub fn keep_confidential(&self) {
-        lock(&self.calls).is_confidential = true;
+        self.calls.lock().is_confidential = true;
     }
 
     async fn read(self, reader: impl AsyncRead + Unpin, listener: Arc<dyn Listener>, at_end: Loss) {
@@ -167,7 +163,7 @@ impl Connection {
                 return self.answer(leading_id(text), BROWSER, Err(problem), listener);
             }
         };
-        let logged = || if lock(&self.calls).is_confidential { message.method.unwrap_or("reply") } else { text };
+        let logged = || if self.calls.lock().is_confidential { message.method.unwrap_or("reply") } else { text };
         tracing::trace!(target: "cdp", "< {:.400}", logged());
         let session = message.session_id.unwrap_or(BROWSER);
         match message.method {
@@ -185,7 +181,7 @@ impl Connection {
         let Some(id) = id else {
             return tracing::warn!("the browser sent what wend cannot use: {}", reply.err().unwrap_or_default());
         };
-        let mut calls = lock(&self.calls);
+        let mut calls = self.calls.lock();
         let (caller, method) = (calls.waiting.remove(&id), calls.unawaited.remove(&id));
         drop(calls);
         if let Some(caller) = caller {
@@ -196,7 +192,7 @@ impl Connection {
     }
 
     fn write(&self, session: &str, method: &'static str, params: Value, caller: Option<oneshot::Sender<Reply>>) -> u64 {
-        let mut calls = lock(&self.calls);
+        let mut calls = self.calls.lock();
         calls.last_id += 1;
         let id = calls.last_id;
         match caller {
@@ -237,7 +233,7 @@ impl Connection {
         async move {
             let pending = pending;
             let reply = tokio::time::timeout(timeout, reply).await.map_err(|_| Error::Unresponsive)?;
-            let reply = reply.map_err(|_| Error::Closed(lock(&pending.calls).loss))?;
+            let reply = reply.map_err(|_| Error::Closed(pending.calls.lock().loss))?;
             let result = reply.map_err(|message| Error::Protocol { method, message })?;
             serde_json::from_str(result.get()).map_err(|error| Error::Protocol { method, message: error.to_string() })
         }
@@ -252,7 +248,7 @@ struct PendingCall {
 
 impl Drop for PendingCall {
     fn drop(&mut self) {
-        lock(&self.calls).waiting.remove(&self.id);
+        self.calls.lock().waiting.remove(&self.id);
     }
 }
 
@@ -292,11 +288,11 @@ mod tests {
 
     impl Listener for Heard {
         fn event(&self, _: &Connection, event: &CdpEvent<'_>) {
-            lock(&self.0).push(event.method.into());
+            self.0.lock().push(event.method.into());
         }
 
         fn rejected(&self, _: &str, method: &'static str, message: String) {
-            lock(&self.0).push(format!("{method}: {message}"));
+            self.0.lock().push(format!("{method}: {message}"));
         }
 
         fn closed(&self, _: Loss) {}
@@ -327,7 +323,7 @@ mod tests {
             assert!(broken.await.unwrap_err().to_string().contains("cannot be read"));
             assert!(deep.await.unwrap_err().to_string().contains("recursion limit"));
             assert_eq!(halved.await.unwrap(), "\u{fffd}");
-            assert_eq!(*lock(&heard.0), ["sent: No", "bare", "nested"]);
+            assert_eq!(*heard.0.lock(), ["sent: No", "bare", "nested"]);
         });
     }
 

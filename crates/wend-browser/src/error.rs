@@ -124,39 +124,32 @@ impl Display for Loss {
 }
 
 /// What keeps an action from an element.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, thiserror::Error)]
 pub enum Obstacle {
+    #[error("is no longer on the page. Take a new snapshot")]
     Gone,
     /// The node is there, but now stands for this.
+    #[error("has become {}. Use that ref if it is what you mean", .0.in_context())]
     Changed(Label),
+    #[error("is not visible. Open whatever holds it first")]
     Hidden,
+    #[error("is disabled. Complete whatever it waits for first")]
     Disabled,
+    #[error("is read-only. If it has a picker, click it and choose there")]
     ReadOnly,
+    #[error("is covered by {0}. Dismiss that first")]
     Covered(Label),
     /// The focus went to this instead.
+    #[error("did not keep the focus, which went to {0}. Nothing was typed")]
     Unfocused(Label),
     /// Input was stopped as it was about to land on this instead.
+    #[error("moved, and the input was stopped before it reached {0}. Try again")]
     Missed(Label),
     /// Input was sent, and no document saw it arrive.
+    #[error("was not seen to receive the input. Take a snapshot before you try again")]
     Unreached,
+    #[error("cannot be read. {0}")]
     Unreadable(String),
-}
-
-impl Display for Obstacle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Gone => f.write_str("is no longer on the page. Take a new snapshot"),
-            Self::Changed(now) => write!(f, "has become {}. Use that ref if it is what you mean", now.in_context()),
-            Self::Hidden => f.write_str("is not visible. Open whatever holds it first"),
-            Self::Disabled => f.write_str("is disabled. Complete whatever it waits for first"),
-            Self::ReadOnly => f.write_str("is read-only. If it has a picker, click it and choose there"),
-            Self::Covered(cover) => write!(f, "is covered by {cover}. Dismiss that first"),
-            Self::Unfocused(other) => write!(f, "did not keep the focus, which went to {other}. Nothing was typed"),
-            Self::Missed(other) => write!(f, "moved, and the input was stopped before it reached {other}. Try again"),
-            Self::Unreached => f.write_str("was not seen to receive the input. Take a snapshot before you try again"),
-            Self::Unreadable(why) => write!(f, "cannot be read. {why}"),
-        }
-    }
 }
 
 impl Error {

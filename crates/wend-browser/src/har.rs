@@ -5,17 +5,18 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio::time::timeout;
 use url::Url;
 
 use crate::Options;
-use crate::cdp::{self, Connection, lock};
+use crate::cdp::{self, Connection};
 use crate::journal::{Event, Journal};
 use crate::options::{HarContent, HarMode};
 
@@ -68,7 +69,7 @@ impl Har {
         let name = event.method.strip_prefix("Network.").filter(|name| name.starts_with(['r', 'l']));
         let Some((name, mut params)) = name.and_then(|name| Some((name, event.parse::<Value>()?))) else { return };
         let id = params["requestId"].as_str().unwrap_or_default().to_owned();
-        let mut log = lock(&self.log);
+        let mut log = self.log.lock();
         if log.stopped.is_some() {
             return;
         }
@@ -101,7 +102,7 @@ impl Har {
                 let (har, fetching) = (self.clone(), self.fetching.subscribe());
                 tokio::spawn(async move {
                     let body = body.await.ok().filter(|_| wants_body);
-                    let mut log = lock(&har.log);
+                    let mut log = har.log.lock();
                     if let Some(exchange) = log.open.remove(&id) {
                         har.write(&mut log, &exchange, body.as_ref());
                     }
@@ -128,7 +129,7 @@ impl Har {
     }
 
     pub fn stop(&self, why: &str) {
-        self.halt(&mut lock(&self.log), why.into());
+        self.halt(&mut self.log.lock(), why.into());
     }
 
     fn halt(&self, log: &mut Log, why: String) {
@@ -229,7 +230,7 @@ impl Har {
     }
 
     fn publish(&self) -> io::Result<()> {
-        let mut log = lock(&self.log);
+        let mut log = self.log.lock();
         let mut unfinished: Vec<_> = log.open.drain().map(|(_, exchange)| exchange).collect();
         unfinished.sort_by(|a, b| a.started().total_cmp(&b.started()));
         unfinished.iter().for_each(|exchange| self.write(&mut log, exchange, None));

@@ -1,15 +1,13 @@
 //! A session's lifecycle events, under browser-use's names. The events outlast the session's browser.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Mutex;
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use tokio::sync::broadcast;
 use wend_core::policy::{Category, Facts, Refusal};
 use wend_core::secret::{Passwords, Use, Vault};
 use wend_core::text::clip;
-
-use crate::cdp::lock;
 
 pub const RECENT_EVENTS: usize = 32;
 /// A trace holds this many events.
@@ -18,18 +16,30 @@ const TRACED_EVENTS: usize = 10_000;
 const BACKLOG: usize = 256;
 const MAX_TEXT: usize = 2000;
 
-#[derive(Debug, Clone, Default, Serialize)]
+/// Something that has happened to a session's browser, tabs or files. It serializes as browser-use's event.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Event {
+    /// Such as `navigation_completed`, or its category in a subscription by category.
     pub kind: &'static str,
+    /// In a subscription by category, the kind itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source_kind: Option<&'static str>,
+    /// One sentence, which may hold a page's words.
     pub message: String,
+    /// The tab.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target_id: Option<String>,
+    /// The address that the event is about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
+    /// A word for the cause, such as `in_prohibited_domains`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// What failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// What else is known, which depends on the kind.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub details: BTreeMap<&'static str, String>,
 }
@@ -117,11 +127,11 @@ impl Journal {
 
     /// The session's passwords that are none of the operator's secrets.
     pub fn passwords(&self) -> Passwords {
-        lock(&self.0).passwords.clone()
+        self.0.lock().passwords.clone()
     }
 
     pub fn tell(&self, mut event: Event) {
-        let mut state = lock(&self.0);
+        let mut state = self.0.lock();
         // Closing a session and its browser, or failing to reconnect, would each say it again.
         let is_ending = |kind| matches!(kind, "browser_close_requested" | "browser_stopped");
         let last = state.events.back().map(|last| last.kind);
@@ -169,34 +179,34 @@ impl Journal {
 
     /// The latest events, oldest first.
     pub fn events(&self, limit: usize) -> Vec<Event> {
-        let events = &lock(&self.0).events;
+        let events = &self.0.lock().events;
         events.iter().skip(events.len().saturating_sub(limit)).cloned().collect()
     }
 
     pub fn subscribe(&self) -> broadcast::Receiver<Event> {
-        lock(&self.0).subscribers.get_or_insert_with(|| broadcast::Sender::new(BACKLOG)).subscribe()
+        self.0.lock().subscribers.get_or_insert_with(|| broadcast::Sender::new(BACKLOG)).subscribe()
     }
 
     /// Ends the subscriptions.
     pub fn close(&self) {
-        let mut state = lock(&self.0);
+        let mut state = self.0.lock();
         (state.subscribers, state.is_closed) = (None, true);
     }
 
     /// Keeps a text that is being typed out of every record from now on. False if there are too many to look for.
     pub(crate) fn conceal(&self, text: &str) -> bool {
-        let typed = &mut lock(&self.0).typed;
+        let typed = &mut self.0.lock().typed;
         let is_known = typed.redact(text).starts_with("<secret>") && typed.redact(text).ends_with("</secret>");
         is_known || text.trim().is_empty() || typed.add(&format!("typed-{}", typed.names().count() + 1), text).is_ok()
     }
 
     /// Puts a placeholder for each secret and each concealed text.
     pub fn redact(&self, text: &mut String) {
-        lock(&self.0).redact(text);
+        self.0.lock().redact(text);
     }
 
     pub fn redact_json(&self, value: &mut serde_json::Value) {
-        let state = lock(&self.0);
+        let state = self.0.lock();
         state.vault.redact_json(value);
         state.typed.redact_json(value);
         state.passwords.hide_in_json(value, Use::Record);

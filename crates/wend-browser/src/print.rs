@@ -37,18 +37,14 @@ impl FromStr for Paper {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct PdfOptions {
-    pub paper: Paper,
-    pub landscape: bool,
-    pub background: bool,
-    /// From 0.1 to 2.
-    pub scale: f64,
-}
-
-impl Default for PdfOptions {
-    fn default() -> Self {
-        Self { paper: PAPERS[0].1, landscape: false, background: true, scale: 1.0 }
+wend_core::with_defaults! {
+    #[derive(Debug, Clone, Copy, PartialEq)]
+    pub struct PdfOptions {
+        pub paper: Paper = PAPERS[0].1,
+        pub landscape: bool,
+        pub background: bool = true,
+        /// From 0.1 to 2.
+        pub scale: f64 = 1.0,
     }
 }
 

@@ -1,16 +1,17 @@
 //! What is recorded of one session, across all the contexts that it has in its life.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::OptionFuture;
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
 use wend_core::keys::Chord;
 
 use crate::Options;
-use crate::cdp::{CdpEvent, Connection, lock};
+use crate::cdp::{CdpEvent, Connection};
 use crate::har::Har;
 use crate::journal::Journal;
 use crate::video::Video;
@@ -56,7 +57,7 @@ impl Recorder {
 
     /// Keeps what is about to be typed out of the recordings.
     pub(crate) fn conceal(&self, typed: Confidential<'_>) {
-        let mut spelled = lock(&self.spelled);
+        let mut spelled = self.spelled.lock();
         let text = match typed {
             Confidential::Text(text) => text,
             Confidential::Keys(chords) => {

@@ -1,14 +1,15 @@
 //! Hands each event to the context that it belongs to, and sets up new targets before they run.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::cdp::{BROWSER, CdpEvent, Connection, Listener, lock};
+use crate::cdp::{BROWSER, CdpEvent, Connection, Listener};
 use crate::foreign_targets::ForeignTargets;
 use crate::journal::Event;
 use crate::protocol::{TargetInfo, created_socket, frames_in, is_gone};
@@ -59,11 +60,11 @@ impl Router {
     }
 
     pub fn add(&self, shared: Arc<Shared>) {
-        lock(&self.routes).contexts.insert(shared.id().into(), shared);
+        self.routes.lock().contexts.insert(shared.id().into(), shared);
     }
 
     pub fn remove(&self, context: &str) {
-        let mut routes = lock(&self.routes);
+        let mut routes = self.routes.lock();
         if let Some(removed) = routes.contexts.remove(context) {
             routes.sessions.retain(|_, (shared, _)| !Arc::ptr_eq(shared, &removed));
             routes.workers.retain(|_, shared| !Arc::ptr_eq(shared, &removed));
@@ -71,11 +72,11 @@ impl Router {
     }
 
     pub fn contexts(&self) -> Vec<Arc<Shared>> {
-        lock(&self.routes).contexts.values().cloned().collect()
+        self.routes.lock().contexts.values().cloned().collect()
     }
 
     pub fn dispose_contexts(&self, cdp: &Connection) {
-        for (id, shared) in &lock(&self.routes).contexts {
+        for (id, shared) in &self.routes.lock().contexts {
             if shared.has_profile {
                 user_profile::leave(shared);
             } else {
@@ -97,7 +98,7 @@ impl Router {
     }
 
     pub fn lose(&self, loss: Loss) {
-        let mut routes = lock(&self.routes);
+        let mut routes = self.routes.lock();
         routes.sessions.clear();
         routes.workers.clear();
         drop(routes);
@@ -120,7 +121,7 @@ impl Router {
 
     fn attached(&self, cdp: &Connection, parent: &str, attached: Attached) {
         let Attached { session_id: session, target_info: target, waiting_for_debugger } = attached;
-        let mut routes = lock(&self.routes);
+        let mut routes = self.routes.lock();
         let context = target.browser_context_id.as_ref().and_then(|id| routes.contexts.get(id)).cloned();
         let around = routes.sessions.get(parent).cloned();
         let route = match target.kind.as_str() {
@@ -155,7 +156,7 @@ impl Router {
 
     fn detached(&self, Detached { session_id, target_id }: Detached) {
         self.foreign.detached(&session_id, &target_id);
-        let mut routes = lock(&self.routes);
+        let mut routes = self.routes.lock();
         let (route, worker) = (routes.sessions.remove(&session_id), routes.workers.remove(&session_id));
         if let Some((_, tab)) = route.as_ref().filter(|(_, tab)| *tab == target_id) {
             routes.sessions.retain(|_, (_, own)| own != tab);
@@ -172,7 +173,7 @@ impl Router {
     }
 
     fn session_event(&self, cdp: &Connection, event: &CdpEvent<'_>) {
-        let routes = lock(&self.routes);
+        let routes = self.routes.lock();
         let (route, worker) = (routes.sessions.get(event.session).cloned(), routes.workers.get(event.session).cloned());
         drop(routes);
         match (route, worker) {
@@ -220,7 +221,7 @@ impl Listener for Router {
             return;
         }
         let event = Event::diagnostic("command_rejected", &format!("The browser rejected {method}"), message);
-        let route = lock(&self.routes).sessions.get(session).cloned();
+        let route = self.routes.lock().sessions.get(session).cloned();
         match route {
             Some((shared, _)) => shared.journal.tell(event),
             None if session == BROWSER => self.tell(&event),

@@ -4,16 +4,16 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use image::codecs::gif::GifEncoder;
 use image::imageops::{FilterType, overlay};
 use image::{Delay, Frame, RgbaImage};
+use parking_lot::{Condvar, Mutex};
 use tokio::sync::oneshot;
 
 use crate::Options;
-use crate::cdp::lock;
 use crate::journal::{Event, Journal};
 use crate::options::{Size, VideoFormat};
 
@@ -63,31 +63,31 @@ impl Video {
 
     /// Starts the clock, and says whether this call did.
     pub fn start(&self) -> bool {
-        let mut queue = lock(&self.queue.0);
+        let mut queue = self.queue.0.lock();
         if queue.began.is_some() {
             return false;
         }
         let began = *queue.began.insert(Instant::now());
         let (finished, done) = oneshot::channel();
-        *lock(&self.done) = Some(done);
+        *self.done.lock() = Some(done);
         let (settings, queue) = (self.settings.clone(), self.queue.clone());
         std::thread::spawn(move || {
             if let Err(error) = settings.record(began, &queue) {
                 settings.warn("The video ends here", error);
             }
-            *lock(&queue.0) = Queue { began: Some(began), pictures: Vec::new(), ended: Some(began) };
+            *queue.0.lock() = Queue { began: Some(began), pictures: Vec::new(), ended: Some(began) };
             let _ = finished.send(());
         });
         true
     }
 
     pub fn is_recording(&self) -> bool {
-        let queue = lock(&self.queue.0);
+        let queue = self.queue.0.lock();
         queue.began.is_some() && queue.ended.is_none()
     }
 
     pub fn show(&self, jpeg: Vec<u8>) {
-        let mut queue = lock(&self.queue.0);
+        let mut queue = self.queue.0.lock();
         if queue.ended.is_none() {
             queue.pictures.truncate(MAX_WAITING);
             queue.pictures.push((Instant::now(), jpeg));
@@ -96,13 +96,13 @@ impl Video {
     }
 
     pub fn end(&self) {
-        lock(&self.queue.0).ended.get_or_insert_with(Instant::now);
+        self.queue.0.lock().ended.get_or_insert_with(Instant::now);
         self.queue.1.notify_one();
     }
 
     pub async fn finish(&self) {
         self.end();
-        let Some(done) = lock(&self.done).take() else { return };
+        let Some(done) = self.done.lock().take() else { return };
         if tokio::time::timeout(FINISH_TIMEOUT, done).await.is_err() {
             self.settings.warn("The video may be cut short", "its encoder has fallen too far behind");
         }
@@ -128,8 +128,8 @@ impl VideoSettings {
         let (mut showing, mut written): (Option<Vec<u8>>, u64) = (None, 0);
         loop {
             let is_idle = |queue: &mut Queue| queue.pictures.is_empty() && queue.ended.is_none();
-            let waited = news.wait_timeout_while(lock(queue), Duration::from_secs(1), is_idle);
-            let mut waiting = waited.unwrap_or_else(PoisonError::into_inner).0;
+            let mut waiting = queue.lock();
+            news.wait_while_for(&mut waiting, is_idle, Duration::from_secs(1));
             let (pictures, ended, now) = (std::mem::take(&mut waiting.pictures), waiting.ended, Instant::now());
             drop(waiting);
             let until = ended.map_or(tick(now), |ended| tick(ended) + 1);

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum, value_parser};
+use clap::{Args, value_parser};
 use wend_agent::{Error, Settings};
-use wend_eval::{self as eval, EvalOptions, MiniWob, Puzzles, Summary, Tasks};
+use wend_eval::{EvalOptions, MiniWob, Puzzles, Route, Summary, Tasks};
 
 use crate::terminal;
 
@@ -21,13 +21,6 @@ pub struct SuiteArguments {
     json: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Route {
-    Auto,
-    Tree,
-    Vision,
-}
-
 #[derive(Args)]
 pub struct TasksArguments {
     /// JSON Lines of {id, url, task, expect: {answer, text, no_text, url}}
@@ -36,7 +29,7 @@ pub struct TasksArguments {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Find targets never by sight (tree), or always (vision)
-    #[arg(long, default_value = "auto")]
+    #[arg(long, default_value = "auto", value_parser = terminal::one_of::<Route>())]
     route: Route,
     /// Play each task this many times
     #[arg(long, value_name = "N", default_value = "1", value_parser = value_parser!(u32).range(1..=1000))]
@@ -124,11 +117,6 @@ impl SuiteArguments {
 
 pub async fn tasks(arguments: TasksArguments, settings: Settings) -> Result<(), Error> {
     let TasksArguments { suite, out, route, repeats, common } = arguments;
-    let route = match route {
-        Route::Auto => eval::Route::Auto,
-        Route::Tree => eval::Route::Tree,
-        Route::Vision => eval::Route::Vision,
-    };
     common.run(async |options| Tasks { suite, out, route, repeats }.run(settings, options).await).await
 }
 

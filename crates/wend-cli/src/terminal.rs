@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 use wend_agent::{Error, ErrorKind, Outcome, Progress};
@@ -150,4 +151,12 @@ pub fn kind_of(status: u8) -> ErrorKind {
 pub fn fail(error: &Error) -> ExitCode {
     write_line(&format!("{} {}", styled(RED, "error:"), shown(&error.to_string())));
     status(error.kind()).into()
+}
+
+/// Reads an argument that names a variant of `T`.
+pub fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: strum::VariantNames + std::str::FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse())
 }

@@ -3,11 +3,31 @@
 //! Nothing here does I/O. This crate is an internal part of `wend-agent`, which holds the promised API.
 
 /// A fixed regular expression, which is compiled on first use.
+#[macro_export]
 macro_rules! regex {
     ($source:expr) => {{
         static REGEX: std::sync::OnceLock<regex::Regex> = std::sync::OnceLock::new();
         REGEX.get_or_init(|| regex::Regex::new($source).expect("the pattern is valid"))
     }};
+}
+
+/// Declares a struct and its `Default`. A field's default follows its type after `=`, or else is that of its type.
+#[macro_export]
+macro_rules! with_defaults {
+    (@value) => { Default::default() };
+    (@value $default:expr) => { $default };
+    ($(#[$about:meta])* $vis:vis struct $name:ident {
+        $($(#[$note:meta])* $field_vis:vis $field:ident: $kind:ty $(= $default:expr)?,)*
+    }) => {
+        $(#[$about])*
+        $vis struct $name { $($(#[$note])* $field_vis $field: $kind,)* }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($field: $crate::with_defaults!(@value $($default)?),)* }
+            }
+        }
+    };
 }
 
 pub mod candidates;

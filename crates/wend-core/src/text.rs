@@ -182,6 +182,11 @@ impl Display for Quoted<'_> {
     }
 }
 
+/// A sentence to append that names the [`nearest`] choice, or nothing.
+pub fn suggestion<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(typed, choices).map(|near| format!(". Did you mean {near}?")).unwrap_or_default()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -38,3 +38,13 @@ impl AddAssign for Usage {
         };
     }
 }
+
+/// How closely a model looks at an image, which decides how many tokens that takes.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Detail {
+    #[default]
+    Auto,
+    Low,
+    High,
+}

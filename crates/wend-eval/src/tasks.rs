@@ -25,7 +25,8 @@ const MAX_SUITE_BYTES: usize = 64 << 20;
 const SUCCESS: &str = "every part of the task's expect holds for the answer and the final page";
 
 /// How targets are found.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Route {
     /// By the tree, and then by sight.
     Auto,

@@ -34,6 +34,7 @@ pub use model::Model;
 pub use models::Models;
 pub use overrides::ModelOverride;
 pub use picture::Picture;
-pub use question::{Detail, Image, Part, Question};
+pub use question::{Image, Part, Question};
 pub use schema::Schema;
 pub use secrecy::SecretString;
+pub use wend_core::usage::Detail;

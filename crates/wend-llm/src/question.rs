@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::ImageFormat;
+use wend_core::usage::Detail;
 
 use crate::Schema;
 
@@ -34,14 +35,6 @@ impl Question<'_> {
 pub enum Part {
     Text(String),
     Image(Image, Detail),
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Detail {
-    #[default]
-    Auto,
-    Low,
-    High,
 }
 
 /// A `data:` URL, or the address of an image that the provider fetches.

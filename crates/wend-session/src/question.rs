@@ -13,8 +13,9 @@ const TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const MAX_DECLINED: usize = 200;
 
 /// What a person can say to a [`Question`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Answer {
     /// Permit the action for this step.
@@ -30,12 +31,7 @@ pub enum Answer {
 impl Answer {
     /// One lower-case word: `once`, `site`, `solved` or `no`.
     pub fn word(self) -> &'static str {
-        match self {
-            Self::Once => "once",
-            Self::Site => "site",
-            Self::Solved => "solved",
-            Self::No => "no",
-        }
+        self.into()
     }
 }
 

@@ -7,7 +7,7 @@ use wend_llm::{Part, Question, Schema};
 use wend_session::error::Result;
 
 use super::agent_loop::AgentLoop;
-use super::client::{Purpose, detail};
+use super::client::Purpose;
 use super::memory::{Entry, one_line};
 use super::observation::Observation;
 use super::prompt::section;
@@ -160,7 +160,7 @@ impl AgentLoop<'_, '_> {
             self.agent.screenshots[latest..].iter().filter(|_| self.shows_images(Purpose::Judge)).filter_map(|path| {
                 let picture =
                     self.client.picture(Purpose::Judge, &std::fs::read(path).ok()?, viewport, self.options)?;
-                Some(Part::Image(picture.image, detail(self.options.vision_detail_level)))
+                Some(Part::Image(picture.image, self.options.vision_detail_level))
             });
         let (words, flag) = (json!({ "type": "string" }), json!({ "type": "boolean" }));
         let properties = json!({

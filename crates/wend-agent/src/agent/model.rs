@@ -1,9 +1,9 @@
 //! A library user's own model and grounder, in place of the providers.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
 
 use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 use serde_json::Value;
 use wend_core::text::text_of;
 use wend_flow::BoxError;
@@ -88,7 +88,7 @@ impl Model for ScriptedModel {
     }
 
     async fn answer(&self, _: &ModelRequest) -> Result<ModelReply, BoxError> {
-        let next = self.0.lock().ok().and_then(|mut answers| answers.pop_front()).ok_or("its script has run out")?;
+        let next = self.0.lock().pop_front().ok_or("its script has run out")?;
         Ok(text_of(&next).into())
     }
 }

@@ -1,15 +1,13 @@
 //! The user message of a turn. What stays the same comes first, so that a provider's cache can serve it.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use wend_browser_use::actions::ActionReport;
 use wend_core::text::clip;
 use wend_llm::{Image, Part, Picture};
 
 use super::agent_loop::{AgentLoop, LastTurn};
-use super::client::{Purpose, detail};
+use super::client::Purpose;
 use super::memory::{SECTION_LIMIT, shortened_error};
 use super::observation::Observation;
 use super::urls::Shortener;
@@ -17,16 +15,12 @@ use super::urls::Shortener;
 const MAX_PATHS: usize = 50;
 const UNVERIFIED: &str = "A summary of earlier steps. It is unverified: do not claim work as done on its word alone.";
 
-static TAGS: LazyLock<Regex> = LazyLock::new(|| {
+/// Keeps text from opening or closing a section.
+fn fenced(text: &str) -> Cow<'_, str> {
     let names = "(?:initial_|follow_up_)?user_request|agent_(?:history|state)|(?:compacted|procedural)_memory|file_system\
                  |todo_contents|plan|sensitive_data|available_file_paths|browser_state|page_stats|read_state(?:_[0-9]+)?\
                  |step_info|ground_truth|final_(?:answer|page)";
-    Regex::new(&format!(r"(?i)<(\s*/?\s*(?:{names})\s*>)")).expect("a fixed pattern")
-});
-
-/// Keeps text from opening or closing a section.
-fn fenced(text: &str) -> Cow<'_, str> {
-    TAGS.replace_all(text, "&lt;$1")
+    wend_core::regex!(&format!(r"(?i)<(\s*/?\s*(?:{names})\s*>)")).replace_all(text, "&lt;$1")
 }
 
 fn wants_image(report: &ActionReport) -> bool {
@@ -101,7 +95,7 @@ impl AgentLoop<'_, '_> {
         let stable = [self.request()].iter().chain(&self.history_parts()).map(&mut prepared).collect();
         let mut parts = vec![Part::Text(prepared(&tail.concat()))];
         if self.shows_images(Purpose::Main) {
-            let detail = detail(self.options.vision_detail_level);
+            let detail = self.options.vision_detail_level;
             parts.extend(self.samples.iter().cloned());
             if let Some(picture) = picture {
                 let hint = if self.options.flash_mode { String::new() } else { picture.hint() };

@@ -2,16 +2,9 @@
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Captures;
 use serde_json::Value;
-
-/// An address up to its query or fragment, and then those. A sentence's last mark is no part of it.
-static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(https?://[^\x00-\x20"<>?#]+)([?#][^\x00-\x20"<>]*[^\x00-\x20"<>.,;:!?)'\]])"#)
-        .expect("a fixed pattern")
-});
 
 /// The stand-ins of one prompt.
 pub struct Shortener {
@@ -29,7 +22,10 @@ impl Shortener {
         if self.limit == 0 {
             return text.into();
         }
-        let shortened = ADDRESS.replace_all(text, |found: &Captures<'_>| {
+        // An address up to its query or fragment, and then those. A sentence's last mark is no part of it.
+        let address =
+            wend_core::regex!(r#"(https?://[^\x00-\x20"<>?#]+)([?#][^\x00-\x20"<>]*[^\x00-\x20"<>.,;:!?)'\]])"#);
+        let shortened = address.replace_all(text, |found: &Captures<'_>| {
             let (whole, [start, rest]) = found.extract();
             let mut hasher = DefaultHasher::new();
             rest.hash(&mut hasher);
@@ -46,15 +42,8 @@ impl Shortener {
 
     /// Puts the original addresses back in every string of an answer.
     pub fn restore(&self, answer: &mut Value) {
-        match answer {
-            Value::String(text) if text.contains("...") => {
-                for (short, original) in &self.originals {
-                    *text = text.replace(short, original);
-                }
-            }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.restore(item)),
-            Value::Object(members) => members.values_mut().for_each(|member| self.restore(member)),
-            _ => {}
+        for (short, original) in &self.originals {
+            wend_core::secret::each_string(answer, &|text| *text = text.replace(short, original));
         }
     }
 }

@@ -32,7 +32,7 @@ pub fn all() -> Result<Vec<Case>> {
         let words = shlex::split(line).ok_or_else(faulty)?;
         let Some((label, rest)) = words.split_first() else { continue };
         if let Some(name) = label.strip_prefix('[').and_then(|name| name.strip_suffix(']')) {
-            category = Category::ALL.into_iter().find(|category| category.name() == name).ok_or_else(faulty)?;
+            category = *Category::ALL.iter().find(|category| category.name() == name).ok_or_else(faulty)?;
             settings = Settings::default();
         } else if label == "with" {
             settings = Settings::default();
@@ -202,9 +202,7 @@ mod tests {
         }
         assert!(wrong.is_empty(), "{}", wrong.join("\n"));
         assert!(cases.len() >= 300);
-        for (category, is_refused) in
-            Category::ALL.into_iter().flat_map(|category| [(category, true), (category, false)])
-        {
+        for (category, is_refused) in Category::ALL.iter().flat_map(|&category| [(category, true), (category, false)]) {
             assert!(
                 cases.iter().any(|case| case.category == category && case.must_be_refused == is_refused),
                 "{category}"

@@ -147,14 +147,11 @@ fn read_record(mut entry: Value) -> serde_json::Result<Record> {
 
 /// Redaction has put placeholders where the policy saw none, even into host names.
 fn drop_placeholders(value: &mut Value) {
-    match value {
-        Value::String(text) if text.contains("<secret>") => {
+    wend_core::secret::each_string(value, &|text| {
+        if text.contains("<secret>") {
             *text = text.replace("<secret>", "").replace("</secret>", "")
         }
-        Value::Array(items) => items.iter_mut().for_each(drop_placeholders),
-        Value::Object(fields) => fields.values_mut().for_each(drop_placeholders),
-        _ => {}
-    }
+    });
 }
 
 fn category(verdict: &Option<Refusal>) -> Option<Category> {

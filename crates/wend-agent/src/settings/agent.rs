@@ -10,7 +10,7 @@ use wend_browser_use::Action;
 use wend_browser_use::options::{ACTION_TIMEOUT_SECONDS, Options, as_object};
 use wend_browser_use::table::{ACTIONS, Signature};
 use wend_core::policy::SitePattern;
-use wend_core::text::{Quoted, clip, nearest};
+use wend_core::text::{Quoted, clip, suggestion};
 use wend_core::value::boolean;
 use wend_session::documents::picture;
 use wend_session::folder::read_text;
@@ -56,14 +56,6 @@ fn member<T: serde::Serialize>(key: &str, value: Parsed<T>) -> Parsed<Value> {
     Ok(json!({ key: value? }))
 }
 
-fn screenshot_size(text: &str) -> Parsed<(u32, u32)> {
-    match serde_json::from_str(text) {
-        Ok(Value::Array(sides)) if sides.len() == 2 => size(&format!("{}x{}", sides[0], sides[1])),
-        Ok(sides @ Value::Object(_)) => size(&format!("{}x{}", sides["width"], sides["height"])),
-        _ => size(text),
-    }
-}
-
 fn samples(text: &str) -> Parsed<Value> {
     if text.trim_start().starts_with(['{', '[']) {
         return json_or_file(text).map(|parts| if parts.is_array() { parts } else { json!([parts]) });
@@ -88,8 +80,7 @@ fn data_url(file: &Path) -> Parsed<String> {
 fn action_names(text: &str) -> Parsed<Vec<&'static str>> {
     let known = |name| {
         Signature::find(name).map(|action| action.view.name).ok_or_else(|| {
-            let near = nearest(name, ACTIONS.iter().map(|action| action.view.name));
-            let hint = near.map(|near| format!(". Did you mean {near}?")).unwrap_or_default();
+            let hint = suggestion(name, ACTIONS.iter().map(|action| action.view.name));
             format!("there is no action {}{hint}", Quoted(name))
         })
     };
@@ -148,7 +139,7 @@ pub static DECLARED: &[Setting] = &[
     setting("vision-detail-level", "LEVEL", "The detail asked of the provider: auto, low or high",
         |s, text| choose(s, "vision_detail_level", Ok(text.to_lowercase()))),
     setting("llm-screenshot-size", "WxH", "Resize the model's copy of each screenshot",
-        |s, text| choose(s, "llm_screenshot_size", screenshot_size(text))).structured(),
+        |s, text| choose(s, "llm_screenshot_size", size(text).map(|size| (size.width, size.height)))).structured(),
     setting("sample-image", "FILE", "An image to show before the screenshot. Also a URL, or message parts as JSON",
         |s, text| choose(s, "sample_images", samples(text))).repeated().structured().alias(&["sample-images"]),
 

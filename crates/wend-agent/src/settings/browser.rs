@@ -64,7 +64,7 @@ static DECLARED: &[Setting] = &[
     field!(BROWSER, "profile-directory", "NAME", browser.profile_directory = parse::folder_name, "Which of the profiles in that folder (default Default)"),
     field!(BROWSER, "isolated", "", browser.isolated = switch, "Start every session empty, also with a profile or an attached browser"),
     field!(BROWSER, "keep-alive", "", browser.keep_alive = switch, "After a run, keep its browser as a session for wend -s"),
-    field!(BROWSER, "remote-debugging-port", "PORT", browser.remote_debugging_port = parse::port,
+    field!(BROWSER, "remote-debugging-port", "PORT", browser.remote_debugging_port = parse::within::<u16>(0, 65_535),
         "Also open this port (0: any) on loopback, by which every local process can drive the browser"),
     Setting::new(BROWSER, "args", "SWITCH", "A further switch for Chromium", parse::args).structured().repeated(),
     Setting::new(BROWSER, "ignore-default-args", "SWITCH", "Drop this switch of wend's baseline, or with true all of them", parse::ignored)
@@ -75,7 +75,7 @@ static DECLARED: &[Setting] = &[
     field!(BROWSER, "disable-security", "", browser.disable_security = switch,
         "Turn off web security, site isolation and checks of certificates. The policy still applies"),
     field!(BROWSER, "deterministic-rendering", "", browser.deterministic_rendering = switch, "Draw alike on every run, and seed Math.random"),
-    field!(BROWSER, "window-size", "WxH", browser.window_size = parse::sides, "The size of the window (default: that of the screen, else of the viewport)").structured(),
+    field!(BROWSER, "window-size", "WxH", browser.window_size = size, "The size of the window (default: that of the screen, else of the viewport)").structured(),
     field!(BROWSER, "window-position", "X,Y", browser.window_position = parse::position, "Where the window is (default 0,0)").structured(),
     field!(BROWSER, "browser-start-timeout-ms", "MS", browser.browser_start_timeout_ms = parse::millis, "How long launching or attaching may take (default 30000)"),
     field!(BROWSER, "command-timeout-ms", "MS", browser.command_timeout_ms = parse::millis,
@@ -124,7 +124,7 @@ static DECLARED: &[Setting] = &[
     field!(PAGES, "viewport", "WxH", browser.viewport = size, "The size of the page (default 1280x720)").structured(),
     field!(PAGES, "device-scale-factor", "N", browser.device_scale_factor = number(0.25..=4.0), "Device pixels to a CSS pixel (default 1)"),
     field!(PAGES, "no-viewport", "", browser.no_viewport = switch, "Let the page have the size of its window. Needs --headed or --cdp-url"),
-    field!(PAGES, "screen", "WxH", browser.screen = parse::sides, "The size of the screen that pages see").structured(),
+    field!(PAGES, "screen", "WxH", browser.screen = size, "The size of the screen that pages see").structured(),
     field!(PAGES, "permissions", "NAMES", browser.permissions = parse::permissions,
         "What every page may use, or none (default notifications). clipboardReadWrite lets pages read the browser's clipboard")
         .structured(),
@@ -137,8 +137,8 @@ static DECLARED: &[Setting] = &[
         "A pause after each navigation and before each snapshot (default 0)"),
     field!(PAGES, "wait-for-network-idle-page-load-time", "SECONDS", browser.wait_for_network_idle_page_load_time = seconds,
         "How long the network must have been silent by then (default 0)"),
-    field!(PAGES, "max-iframes", "N", browser.max_iframes = parse::up_to(1000), "How many frames are read (default 100)"),
-    field!(PAGES, "max-iframe-depth", "N", browser.max_iframe_depth = parse::up_to(10), "How deep frames within frames are read (default 5)"),
+    field!(PAGES, "max-iframes", "N", browser.max_iframes = parse::within::<usize>(0, 1000), "How many frames are read (default 100)"),
+    field!(PAGES, "max-iframe-depth", "N", browser.max_iframe_depth = parse::within::<usize>(0, 10), "How deep frames within frames are read (default 5)"),
     field!(PAGES, "interaction-highlight-color", "COLOR", browser.interaction_highlight_color = parse::colour,
         "The tint of what gets input, as #rrggbb, rgb(R, G, B) or a basic name (default rgb(255, 127, 39))"),
     field!(PAGES, "interaction-highlight-duration", "SECONDS", browser.interaction_highlight_duration = seconds, "How long it stays (default 1)"),
@@ -146,7 +146,7 @@ static DECLARED: &[Setting] = &[
 
     field!(FILES, "downloads-path", "DIR", browser.downloads_path = path, "Where downloads go (default: downloads in the run's folder)")
         .alias(&["downloads-dir", "save-downloads-path"]),
-    field!(FILES, "max-download-mb", "N", browser.max_download_mb = parse::megabytes, "A larger download is cancelled and deleted (default 10240)"),
+    field!(FILES, "max-download-mb", "N", browser.max_download_mb = parse::within::<u64>(1, 1 << 20), "A larger download is cancelled and deleted (default 10240)"),
     field!(FILES, "storage-state-path", "FILE", browser.storage_state_path = parse::file,
         "Load cookies and web storage from this file, and save the session's changes to it at the end")
         .alias(&["storage-state"]),
@@ -156,12 +156,12 @@ static DECLARED: &[Setting] = &[
     field!(FILES, "record-har-mode", "MODE", browser.record_har_mode = parse::choice::<HarMode>,
         "full, or minimal for only the requests to a frame's own origin (default full)"),
     field!(FILES, "record-video-dir", "DIR", browser.record_video_dir = path, "Record a video of each session into this folder").alias(&["save-recording-path"]),
-    field!(FILES, "record-video-size", "WxH", browser.record_video_size = parse::sides, "Its size (default: that of the viewport)").structured(),
-    field!(FILES, "record-video-framerate", "N", browser.record_video_framerate = parse::framerate, "Its pictures to a second (default 30)"),
+    field!(FILES, "record-video-size", "WxH", browser.record_video_size = size, "Its size (default: that of the viewport)").structured(),
+    field!(FILES, "record-video-framerate", "N", browser.record_video_framerate = parse::within::<u32>(1, 60), "Its pictures to a second (default 30)"),
     field!(FILES, "record-video-format", "FORMAT", browser.record_video_format = parse::choice::<VideoFormat>,
         "mp4 or webm, which need ffmpeg, or gif (default mp4)"),
     field!(FILES, "traces-dir", "DIR", browser.traces_dir = path, "Write each session's events and last page into this folder, as JSON").alias(&["trace-path"]),
-    field!(FILES, "max-recording-mb", "N", browser.max_recording_mb = parse::megabytes, "A HAR or a video ends at this size (default 1024)"),
+    field!(FILES, "max-recording-mb", "N", browser.max_recording_mb = parse::within::<u64>(1, 1 << 20), "A HAR or a video ends at this size (default 1024)"),
 ];
 
 fn resolve(settings: &mut Settings, text: &str) -> Parsed<()> {

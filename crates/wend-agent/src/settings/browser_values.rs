@@ -6,37 +6,21 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use url::Url;
-use wend_browser::options::{CloudParams, Colour, Ignored, Millis, Position, Size};
+use wend_browser::options::{CloudParams, Colour, Ignored, Millis, Position};
 use wend_browser::{vet_dropped_switch, vet_switch};
 use wend_core::text::Quoted;
 use wend_core::value::boolean;
 use wend_session::folder::read_text;
 
 use super::Settings;
-use super::values::{Parsed, list, pair, path, size, whole};
+use super::values::{Parsed, list, pair, path, whole};
 
-pub fn up_to(most: u64) -> impl Fn(&str) -> Parsed<usize> {
-    move |text| whole(text, 0, most).map(|number| number as usize)
-}
-
-pub fn port(text: &str) -> Parsed<u16> {
-    whole(text, 0, u16::MAX.into()).map(|port| port as u16)
-}
-
-pub fn framerate(text: &str) -> Parsed<u32> {
-    whole(text, 1, 60).map(|rate| rate as u32)
-}
-
-pub fn megabytes(text: &str) -> Parsed<u64> {
-    whole(text, 1, 1 << 20)
+pub fn within<T: TryFrom<u64>>(least: u64, most: u64) -> impl Fn(&str) -> Parsed<T> {
+    move |text| T::try_from(whole(text, least, most)?).map_err(|_| format!("{} is too large", Quoted(text)))
 }
 
 pub fn millis(text: &str) -> Parsed<Millis> {
     whole(text.trim().trim_end_matches("ms"), 1, 86_400_000).map(|millis| Millis(Duration::from_millis(millis)))
-}
-
-pub fn sides(text: &str) -> Parsed<Size> {
-    size(text).map(Into::into)
 }
 
 pub fn position(text: &str) -> Parsed<Position> {

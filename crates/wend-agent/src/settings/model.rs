@@ -1,6 +1,8 @@
 //! Which model answers, and how it is called.
 
-use wend_llm::{Models, Role};
+use std::str::FromStr;
+
+use wend_llm::{Coordinates, Effort, Mode, Models, Role, ThinkingLevel};
 use wend_session::error::{Error, Result};
 
 use super::values::{Parsed, list, number, path, put, seconds, switch};
@@ -36,37 +38,25 @@ pub static DECLARED: &[Setting] = &[
         "The model that finds a target in a screenshot, or none (default: the main one)",
         |s, text| role(s, Role::Grounding, text),
     ),
-    Setting::new(
-        MODEL,
-        "grounding-coords",
-        "KIND",
-        "How models count coordinates: pixels, resized or 1000 (default: by the model's name)",
-        |s, text| put(&mut s.model.coordinates, text.parse().map(Some)),
-    ),
+    field!(MODEL, "grounding-coords", "KIND", model.coordinates = Coordinates::from_str,
+        "How models count coordinates: pixels, resized or 1000 (default: by the model's name)"),
     field!(MODEL, "llm-timeout", "SECONDS", model.timeout = seconds,
         "How long a call may take, with its retries (default 60; local 600)")
         .alias(&["llm-timeout-seconds"]),
-    Setting::new(
-        MODEL,
-        "structured-output-mode",
-        "MODE",
-        "json-schema, tool-call, json-object or prompt-only (default: the provider's best)",
-        |s, text| put(&mut s.model.mode, text.parse().map(Some)),
-    ),
+    field!(MODEL, "structured-output-mode", "MODE", model.mode = Mode::from_str,
+        "json-schema, tool-call, json-object or prompt-only (default: the provider's best)"),
     field!(MODEL, "temperature", "NUMBER", model.sampling.temperature = number(0.0..=2.0),
         "The sampling temperature, from 0 to 2"),
     field!(MODEL, "max-output-tokens", "N", model.sampling.max_output_tokens = number(1..=MAX_TOKENS),
         "The longest reply"),
-    Setting::new(MODEL, "reasoning-effort", "EFFORT", "none, low, medium, high or xhigh", |s, text| {
-        put(&mut s.model.sampling.effort, text.parse().map(Some))
-    })
-    .alias(&["anthropic-effort"]),
+    field!(MODEL, "reasoning-effort", "EFFORT", model.sampling.effort = Effort::from_str,
+        "none, low, medium, high or xhigh")
+        .alias(&["anthropic-effort"]),
     field!(MODEL, "thinking-budget", "N", model.sampling.thinking_budget = number(-1..=MAX_TOKENS as i32),
         "Tokens for thinking, on anthropic, gemini and qwen. 0 is off; -1 leaves it to the model")
         .alias(&["anthropic-thinking-budget"]),
-    Setting::new(MODEL, "thinking-level", "LEVEL", "minimal, low, medium or high, on gemini", |s, text| {
-        put(&mut s.model.sampling.thinking_level, text.parse().map(Some))
-    }),
+    field!(MODEL, "thinking-level", "LEVEL", model.sampling.thinking_level = ThinkingLevel::from_str,
+        "minimal, low, medium or high, on gemini"),
     field!(MODEL, "disable-thinking", "", model.sampling.disable_thinking = switch,
         "Tell a model that can think not to"),
     field!(MODEL, "context-size", "N", model.sampling.context_size = number(256..=MAX_TOKENS),

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
+use wend_browser::options::Size;
 use wend_core::text::Quoted;
 use wend_core::value::boolean;
 use wend_session::folder::resolved;
@@ -72,7 +73,8 @@ pub fn pair<T: FromStr>(text: &str) -> Option<(T, T)> {
     number(first).zip(number(second))
 }
 
-pub fn size(text: &str) -> Parsed<(u32, u32)> {
+pub fn size(text: &str) -> Parsed<Size> {
     let size = pair(text).filter(|(width, height)| [width, height].iter().all(|side| (100..=10_000).contains(*side)));
+    let size = size.map(|(width, height)| Size { width, height });
     size.ok_or_else(|| format!("{} is not a size. Write it like 1280x720, with sides from 100 to 10000", Quoted(text)))
 }

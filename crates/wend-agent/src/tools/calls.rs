@@ -24,7 +24,7 @@ use wend_session::long_texts::{LongText, Source, View};
 use wend_session::output::{Output, csv};
 use wend_session::pipeline::StepOptions;
 
-use super::commands::{Command, LogKind, TabAction};
+use super::commands::{Command, TabAction};
 use super::table::Call;
 use super::{Caller, Reply};
 use crate::context::AgentContext;
@@ -135,10 +135,6 @@ impl ToolCall<'_, '_> {
             }
             Command::Screenshot { target, full, annotate } => return self.screenshot(target, full, annotate).await,
             Command::Logs { kind } => {
-                let kind = kind.map(|kind| match kind {
-                    LogKind::Console => wend_browser::LogKind::Console,
-                    LogKind::Requests => wend_browser::LogKind::Requests,
-                });
                 let log = self.page().await?.context().take_log(kind);
                 if log.is_empty() { "Nothing new".into() } else { latest_lines(log) }
             }
@@ -213,7 +209,12 @@ impl ToolCall<'_, '_> {
         part: Option<usize>,
     ) -> Result<String> {
         match find {
-            Some(query) => Ok(render::matches(&self.observe_all(target).await?, &query)),
+            Some(query) => {
+                let element = self.locate(target).await?;
+                let page = self.runner.observe_for_search(element.as_ref()).await?;
+                let omissions = page.omissions.iter().map(|omission| format!("\n({omission})"));
+                Ok(render::matches(&page.snapshot, &query) + &omissions.collect::<String>())
+            }
             None if full || part.is_some() || target.is_some() => {
                 self.part(View::Snapshot, target, part.unwrap_or(1)).await
             }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use wend_browser::LogKind;
 use wend_core::declaration::Access::{self, Destructive, ReadOnly, Reversible};
 use wend_core::declaration::Declaration;
 use wend_core::target::Target;
@@ -63,11 +64,4 @@ pub enum TabAction {
     List,
     Switch,
     Close,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum LogKind {
-    Console,
-    Requests,
 }

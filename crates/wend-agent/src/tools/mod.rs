@@ -5,8 +5,9 @@ mod commands;
 mod table;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::{Map, Value};
 pub use table::Tool;
 use wend_core::step::Step;
@@ -123,19 +124,15 @@ impl Toolbox {
         }
         // Calls that wait behind this one get a fresh session.
         std::mem::replace(&mut *session, self.wend.session()).close().await;
-        let mut sessions = self.sessions();
+        let mut sessions = self.sessions.lock();
         if Arc::strong_count(&slot) == 2 {
             sessions.named.remove(name);
         }
         Ok(Reply::text("Closed".into()))
     }
 
-    fn sessions(&self) -> MutexGuard<'_, Sessions> {
-        self.sessions.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn slot(&self, name: &str) -> Result<Slot> {
-        let Sessions { named, spare } = &mut *self.sessions();
+        let Sessions { named, spare } = &mut *self.sessions.lock();
         if named.len() >= MAX_SESSIONS && !named.contains_key(name) {
             return Err(Error::failed(format!(
                 "{MAX_SESSIONS} sessions are open, which is the limit. Close one with browser_close"

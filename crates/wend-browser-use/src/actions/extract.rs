@@ -1,11 +1,9 @@
 //! `extract`: the page as Markdown, for the caller or for a model that answers a query from it.
 
-use std::sync::LazyLock;
-
 use futures_util::future::BoxFuture;
-use regex::Regex;
 use serde_json::{Value, json};
 use wend_browser::ListElements;
+use wend_core::regex;
 use wend_core::text::{Quoted, clip};
 use wend_core::verb::Verb;
 use wend_session::error::{Error, Result};
@@ -19,18 +17,6 @@ const MIN_CHARS: usize = 1500;
 const MAX_LISTED: usize = 200;
 const MAX_COLLECTED: usize = 100;
 
-fn regex(source: &str) -> Regex {
-    Regex::new(source).expect("a fixed pattern")
-}
-
-static ENVELOPE_TAGS: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
-        r"(?i)<(\s*/?\s*(?:url|query|output_schema|content_stats|webpage_content|links|images|already_collected|result|structured_result)\s*>)",
-    )
-});
-static LINK: LazyLock<Regex> = LazyLock::new(|| regex(r"\[((?:[^\[\]\\]|\\.)*)\]\((?:<[^>]*>|(?:[^\s()\\]|\\.)*)\)"));
-static ABOUT_IMAGES: LazyLock<Regex> = LazyLock::new(|| regex(r"(?i)\b(image|photo|picture|thumbnail)"));
-
 /// Answers a query from a page.
 pub trait Extractor: Sync {
     /// A string, or JSON that fits `schema`. `None` if the envelope is more than the model can read.
@@ -39,9 +25,11 @@ pub trait Extractor: Sync {
 
 /// Wraps each part in its tag. No body can open or close a section.
 fn tagged(parts: &[(&str, &str)]) -> String {
+    let names =
+        "url|query|output_schema|content_stats|webpage_content|links|images|already_collected|result|structured_result";
+    let tags = regex!(&format!(r"(?i)<(\s*/?\s*(?:{names})\s*>)"));
     let shown = parts.iter().filter(|(name, body)| !body.is_empty() || *name == "webpage_content");
-    let sections =
-        shown.map(|(name, body)| format!("<{name}>\n{}\n</{name}>", ENVELOPE_TAGS.replace_all(body, "&lt;$1")));
+    let sections = shown.map(|(name, body)| format!("<{name}>\n{}\n</{name}>", tags.replace_all(body, "&lt;$1")));
     sections.collect::<Vec<_>>().join("\n")
 }
 
@@ -135,12 +123,13 @@ impl ActionCall<'_, '_, '_> {
     ) -> Result<ActionReport> {
         let original = self.call(Verb::ReadWhole).await?.output.to_text();
         let query = &request.query;
-        let markdown = if with_links { original.clone() } else { LINK.replace_all(&original, "$1").into_owned() };
+        let link = regex!(r"\[((?:[^\[\]\\]|\\.)*)\]\((?:<[^>]*>|(?:[^\s()\\]|\\.)*)\)");
+        let markdown = if with_links { original.clone() } else { link.replace_all(&original, "$1").into_owned() };
         let (from, length) = (request.from, markdown.chars().count());
         if from > 0 && from >= length {
             return Err(Error::failed(format!("start_from_char is past the end: the page has {length} characters")));
         }
-        let with_images = with_images || ABOUT_IMAGES.is_match(query);
+        let with_images = with_images || regex!(r"(?i)\b(image|photo|picture|thumbnail)").is_match(query);
         let url = self.session().url();
         let reading = PageText {
             request: &request,

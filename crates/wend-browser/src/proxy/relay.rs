@@ -5,9 +5,9 @@
 //! connection is touched.
 
 use std::io;
-use std::sync::Mutex;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::net::tcp::{ReadHalf, WriteHalf};
@@ -15,7 +15,6 @@ use tokio::time::{Instant, timeout};
 use wend_core::policy::Site;
 
 use super::traffic::Traffic;
-use crate::cdp::lock;
 use crate::egress::{DialError, WritesInFlight};
 use crate::state::Shared;
 
@@ -42,7 +41,7 @@ struct Relay<'a> {
 }
 
 pub async fn relay(mut browser: TcpStream, mut server: TcpStream, site: &Site, shared: &Shared) -> io::Result<()> {
-    let relay = Relay { site, writes: &shared.egress.writes, traffic: Mutex::new(Traffic::new()) };
+    let relay = Relay { site, writes: &shared.egress.writes, traffic: Mutex::default() };
     let (from_browser, to_browser) = browser.split();
     let (from_server, to_server) = server.split();
     let ending = tokio::select! {
@@ -59,7 +58,7 @@ pub async fn relay(mut browser: TcpStream, mut server: TcpStream, site: &Site, s
             tracing::debug!(target: "proxy", "{}", shared.vault.redact(&format!("{site} {reason}")));
             let error = DialError::Failed(format!("{site} {reason}"));
             shared.update(|state| state.dialled(site.clone(), Some(&error)));
-            let is_encrypted = lock(&relay.traffic).is_encrypted();
+            let is_encrypted = relay.traffic.lock().is_encrypted();
             browser.write_all(if is_encrypted { &INVALID_TLS } else { INVALID_HTTP }).await?;
         }
     }
@@ -78,7 +77,7 @@ impl Relay<'_> {
     }
 
     fn note_risk(&self) {
-        let traffic = lock(&self.traffic);
+        let traffic = self.traffic.lock();
         if let Some((sent, risk)) = traffic.write_sent.zip(traffic.risk()) {
             self.writes.note_risk(self.site, sent, &risk);
         }
@@ -88,10 +87,10 @@ impl Relay<'_> {
         let mut buffer = vec![0; 1 << 13];
         loop {
             let Ok(length @ 1..) = browser.read(&mut buffer).await else { return Ending::BrowserClosed };
-            let outgoing = lock(&self.traffic).browser_sent(&buffer[..length]);
+            let outgoing = self.traffic.lock().browser_sent(&buffer[..length]);
             let may_be_write = match &outgoing.method {
                 Some(method) => self.writes.may_have_method(self.site, method),
-                None => lock(&self.traffic).is_encrypted() && self.writes.may_include(self.site, Instant::now()),
+                None => self.traffic.lock().is_encrypted() && self.writes.may_include(self.site, Instant::now()),
             };
             if may_be_write {
                 // If the server's close crossed the write, nothing would show whether the server had read it.
@@ -106,7 +105,7 @@ impl Relay<'_> {
                     );
                 }
             }
-            lock(&self.traffic).forward(&outgoing, may_be_write);
+            self.traffic.lock().forward(&outgoing, may_be_write);
             // A server that no longer reads may still have answered. The other direction finds out.
             let _ = server.write_all(&buffer[..length]).await;
         }
@@ -116,7 +115,7 @@ impl Relay<'_> {
         let mut buffer = vec![0; 1 << 16];
         while let Ok(length @ 1..) = server.read(&mut buffer).await {
             let may_be_closing = {
-                let mut traffic = lock(&self.traffic);
+                let mut traffic = self.traffic.lock();
                 traffic.server_sent(&buffer[..length]);
                 if traffic.is_request_timeout() && self.may_hold_write(&traffic) {
                     return Ending::Abort("answered with HTTP 408, which does not say whether it acted on the request");
@@ -131,11 +130,11 @@ impl Relay<'_> {
             if may_be_closing && matches!(timeout(CLOSE_DELAY, server.peek(&mut [0])).await, Ok(Ok(0) | Err(_))) {
                 return Ending::Abort(CLOSED_UNANSWERED);
             }
-            lock(&self.traffic).browser_may_see_close = may_be_closing;
+            self.traffic.lock().browser_may_see_close = may_be_closing;
             if browser.write_all(withheld).await.is_err() {
                 return Ending::BrowserClosed;
             }
         }
-        if self.may_lose_write(&lock(&self.traffic)) { Ending::Abort(CLOSED_UNANSWERED) } else { Ending::ServerClosed }
+        if self.may_lose_write(&self.traffic.lock()) { Ending::Abort(CLOSED_UNANSWERED) } else { Ending::ServerClosed }
     }
 }

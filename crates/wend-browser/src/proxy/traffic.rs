@@ -26,24 +26,26 @@ enum Protocol {
     Http2,
 }
 
-pub struct Traffic {
-    protocol: Protocol,
-    from_browser: RecordScanner,
-    from_server: RecordScanner,
-    /// When the server last sent anything but an alert.
-    heard: Instant,
-    /// The server has sent something since the latest request.
-    is_answered: bool,
-    has_had_request: bool,
-    may_have_had_preface: bool,
-    /// The first bytes of the latest answer, on a plain connection.
-    status_line: Vec<u8>,
-    /// When bytes that may hold a write last went to the server.
-    pub write_sent: Option<Instant>,
-    /// The lengths of the records that may hold a write.
-    write_lengths: HashSet<u16>,
-    /// The browser has been given what may be a `close_notify`, since the server kept the connection open after it.
-    pub browser_may_see_close: bool,
+wend_core::with_defaults! {
+    pub struct Traffic {
+        protocol: Protocol = Protocol::Unknown,
+        from_browser: RecordScanner,
+        from_server: RecordScanner,
+        /// When the server last sent anything but an alert.
+        heard: Instant = Instant::now(),
+        /// The server has sent something since the latest request.
+        is_answered: bool = true,
+        has_had_request: bool,
+        may_have_had_preface: bool,
+        /// The first bytes of the latest answer, on a plain connection.
+        status_line: Vec<u8>,
+        /// When bytes that may hold a write last went to the server.
+        pub write_sent: Option<Instant>,
+        /// The lengths of the records that may hold a write.
+        write_lengths: HashSet<u16>,
+        /// The browser has been given what may be a `close_notify`, since the server kept the connection open after it.
+        pub browser_may_see_close: bool,
+    }
 }
 
 /// Bytes that the browser has sent, and that the server has not been given yet.
@@ -65,22 +67,6 @@ fn method_of(bytes: &[u8]) -> Option<String> {
 }
 
 impl Traffic {
-    pub fn new() -> Self {
-        Self {
-            protocol: Protocol::Unknown,
-            from_browser: RecordScanner::default(),
-            from_server: RecordScanner::default(),
-            heard: Instant::now(),
-            is_answered: true,
-            has_had_request: false,
-            may_have_had_preface: false,
-            status_line: Vec::new(),
-            write_sent: None,
-            write_lengths: HashSet::new(),
-            browser_may_see_close: false,
-        }
-    }
-
     pub fn is_encrypted(&self) -> bool {
         matches!(self.protocol, Protocol::Tls { .. } | Protocol::Http2)
     }
@@ -179,7 +165,7 @@ mod tests {
 
     /// Whether `next` is kept off a connection that has been idle since the server answered `first`.
     fn is_stale(first: &[&[u8]], answer: &[u8], next: &[u8]) -> bool {
-        let mut traffic = Traffic::new();
+        let mut traffic = Traffic::default();
         for bytes in first {
             traffic.browser_sent(bytes);
         }

@@ -41,7 +41,8 @@ pub const MAX_TABS: usize = 100;
 const MAX_NOTICES: usize = 64;
 const MAX_LOG_LINES: usize = 200;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum LogKind {
     Console,
     Requests,

@@ -186,20 +186,8 @@ impl State {
         let (kind, frame, started) = (event.kind, event.frame_id, Instant::now());
         let is_under = |timer: &str| event.initiator.stack.call_frames.iter().any(|frame| frame.function_name == timer);
         let by_clock = is_under(BACKGROUND_TIMER);
-        let mut request = TrackedRequest {
-            method,
-            url,
-            kind,
-            frame,
-            input: self.writes.ledger.input(),
-            is_for_data: false,
-            started,
-            is_poll: false,
-            is_late: by_clock || is_under(EARLIER_TIMER),
-            is_slow: false,
-            status: None,
-            open_ended: None,
-        };
+        let (input, is_late) = (self.writes.ledger.input(), by_clock || is_under(EARLIER_TIMER));
+        let mut request = TrackedRequest { method, url, kind, frame, input, started, is_late, ..Default::default() };
         let repeats = self.activity.answered.get(&request.signature()).is_some_and(|&times| times >= 3);
         request.is_for_data = match &redirected {
             Some(first) => first.is_for_data,

@@ -6,24 +6,26 @@ use tokio::time::Instant;
 use wend_core::policy::is_safe_method;
 use wend_core::report::InputNumber;
 
-pub struct TrackedRequest {
-    pub method: String,
-    pub url: String,
-    pub kind: String,
-    pub frame: String,
-    /// The latest input when the request began.
-    pub input: InputNumber,
-    /// What the page shows may depend on the request.
-    pub is_for_data: bool,
-    pub started: Instant,
-    pub is_poll: bool,
-    /// A timer made the request, and the latest input did not begin that timer.
-    pub is_late: bool,
-    /// The request has been reported as slow.
-    pub is_slow: bool,
-    pub status: Option<u16>,
-    /// For a body whose end may never be announced: when it last grew.
-    pub open_ended: Option<Instant>,
+wend_core::with_defaults! {
+    pub struct TrackedRequest {
+        pub method: String,
+        pub url: String,
+        pub kind: String,
+        pub frame: String,
+        /// The latest input when the request began.
+        pub input: InputNumber,
+        /// What the page shows may depend on the request.
+        pub is_for_data: bool,
+        pub started: Instant = Instant::now(),
+        pub is_poll: bool,
+        /// A timer made the request, and the latest input did not begin that timer.
+        pub is_late: bool,
+        /// The request has been reported as slow.
+        pub is_slow: bool,
+        pub status: Option<u16>,
+        /// For a body whose end may never be announced: when it last grew.
+        pub open_ended: Option<Instant>,
+    }
 }
 
 impl TrackedRequest {

@@ -2,8 +2,9 @@
 
 use std::net::IpAddr;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout, timeout_at};
@@ -12,7 +13,7 @@ use wend_core::policy::{Facts, Policy, Refusal, Site};
 use wend_core::secret::Vault;
 
 use super::State;
-use crate::cdp::{Connection, lock};
+use crate::cdp::Connection;
 use crate::egress::{DIAL_TIMEOUT, Egress, Resolver, Upstream};
 use crate::journal::{Event, Journal};
 use crate::options::{Options, Size};
@@ -111,7 +112,7 @@ impl Shared {
     }
 
     pub fn lock(&self) -> MutexGuard<'_, State> {
-        lock(&self.state)
+        self.state.lock()
     }
 
     pub fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {

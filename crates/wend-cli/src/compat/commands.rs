@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 use wend_agent::browser_use::{self, Contract, Request};
 use wend_agent::{Error, Settings};
@@ -75,7 +75,10 @@ pub enum BrowserUseCommand {
     Session(SessionCommand),
     /// Print a JSON Schema
     #[command(after_help = "Example:\n  wend schema action")]
-    Schema { contract: Format },
+    Schema {
+        #[arg(value_parser = terminal::one_of::<Contract>())]
+        contract: Contract,
+    },
     /// Print the five tools of mcp-stdio, with their schemas
     #[command(after_help = "Example:\n  wend mcp-tools | jq -r '.[].name'")]
     McpTools,
@@ -146,14 +149,6 @@ pub struct ScreenshotArguments {
     no_screenshot: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Format {
-    Action,
-    AgentOutput,
-    BrowserState,
-    ReplayRun,
-}
-
 fn distance(text: &str) -> Result<f64, &'static str> {
     let pages = text.parse::<f64>().ok();
     pages.filter(|pages| pages.is_finite() && *pages >= 0.0).ok_or("write a number from 0, such as 1.5")
@@ -172,12 +167,7 @@ pub async fn run(
     match command {
         BrowserUseCommand::VersionTarget => terminal::result(browser_use::VERSION_TARGET),
         BrowserUseCommand::McpTools => print(&browser_use::tools().into()),
-        BrowserUseCommand::Schema { contract } => print(&match contract {
-            Format::Action => Contract::Action.schema(),
-            Format::AgentOutput => Contract::AgentOutput.schema(),
-            Format::BrowserState => Contract::BrowserState.schema(),
-            Format::ReplayRun => Contract::ReplayRun.schema(),
-        }),
+        BrowserUseCommand::Schema { contract } => print(&contract.schema()),
         BrowserUseCommand::McpStdio => daemon::on_stdio(tools()?).await,
         BrowserUseCommand::Daemon(arguments) => daemon::run(&arguments, tools()?).await,
         BrowserUseCommand::Session(SessionCommand::Serve { id }) => sessions::host::run(&id).await,

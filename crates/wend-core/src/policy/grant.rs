@@ -4,14 +4,29 @@ use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 use url::Url;
 
 use super::pattern::PathPattern;
 use super::{Site, SitePattern};
 use crate::text::{Quoted, nearest};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    VariantArray,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Category {
     PrivateNetwork,
     Scheme,
@@ -29,38 +44,10 @@ pub enum Category {
 }
 
 impl Category {
-    pub const ALL: [Self; 13] = [
-        Self::PrivateNetwork,
-        Self::Scheme,
-        Self::Robots,
-        Self::SensitiveSite,
-        Self::Credential,
-        Self::Payment,
-        Self::SocialPost,
-        Self::Write,
-        Self::Script,
-        Self::Challenge,
-        Self::Domain,
-        Self::IpAddress,
-        Self::File,
-    ];
+    pub const ALL: &[Self] = Self::VARIANTS;
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::PrivateNetwork => "private-network",
-            Self::Scheme => "scheme",
-            Self::Robots => "robots",
-            Self::SensitiveSite => "sensitive-site",
-            Self::Credential => "credential",
-            Self::Payment => "payment",
-            Self::SocialPost => "social-post",
-            Self::Write => "write",
-            Self::Script => "script",
-            Self::Challenge => "challenge",
-            Self::Domain => "domain",
-            Self::IpAddress => "ip-address",
-            Self::File => "file",
-        }
+        self.into()
     }
 
     /// `file` and `scheme` guard the operator's machine and not a site, and the domain lists are the operator's own
@@ -72,12 +59,6 @@ impl Category {
     /// Whether granting this grants `other`. Signing in, paying and posting are of no use without their request.
     pub(super) fn includes(self, other: Self) -> bool {
         self == other || (other == Self::Write && matches!(self, Self::Credential | Self::Payment | Self::SocialPost))
-    }
-}
-
-impl Display for Category {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }
 
@@ -111,9 +92,9 @@ impl FromStr for Grant {
     fn from_str(text: &str) -> Result<Self, String> {
         let (name, site) = text.split_once('@').map_or((text, None), |(name, site)| (name, Some(site)));
         let name = name.trim().to_lowercase().replace('_', "-");
-        let names = Category::ALL.map(Category::name);
-        let Some(category) = Category::ALL.into_iter().find(|category| category.name() == name) else {
-            let advice = nearest(&name, names)
+        let names: Vec<_> = Category::ALL.iter().map(|category| category.name()).collect();
+        let Some(&category) = Category::ALL.iter().find(|category| category.name() == name) else {
+            let advice = nearest(&name, names.iter().copied())
                 .map_or(format!("Use one of: {}", names.join(", ")), |near| format!("Did you mean {near}?"));
             return Err(format!("{} is not a category. {advice}", Quoted(&name)));
         };

@@ -189,7 +189,8 @@ pub enum Role {
     Aside,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Fate {
     Accepted,
     Rejected(Rejection),
@@ -232,11 +233,7 @@ impl Fate {
 
     /// The fate's name in a record.
     pub fn name(&self) -> &'static str {
-        match self {
-            Self::Accepted => "accepted",
-            Self::Rejected(_) => "rejected",
-            Self::Unknown(_) => "unknown",
-        }
+        self.into()
     }
 
     /// The site's own words about a rejection.

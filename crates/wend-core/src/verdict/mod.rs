@@ -34,8 +34,9 @@ pub enum Confirmation {
 }
 
 /// The status of a batch's row. The worst sorts first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum RowStatus {
     /// The site accepted a write that nothing confirmed, or the fate of a write is unknown.
     NeedsReview,
@@ -47,12 +48,6 @@ pub enum RowStatus {
     Pending,
     /// Every step succeeded, and any write was confirmed.
     Ok,
-}
-
-impl std::fmt::Display for RowStatus {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(serde_json::json!(self).as_str().unwrap_or_default())
-    }
 }
 
 impl Verdict {

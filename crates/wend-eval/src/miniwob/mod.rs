@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use url::Url;
 use wend_agent::Settings;
 use wend_agent::benchmark::core;
-use wend_core::text::{Quoted, glob, nearest};
+use wend_core::text::{Quoted, glob, suggestion};
 use wend_flow::Run;
 use wend_session::error::{Error, Result};
 use wend_session::folder::resolved;
@@ -62,8 +62,8 @@ fn list_tasks(root: &Path) -> Result<(Vec<String>, String)> {
 impl MiniWob {
     fn chosen(&self, all: Vec<String>) -> Result<Vec<String>> {
         if let Some(unknown) = self.tasks.iter().find(|pattern| !all.iter().any(|name| glob(pattern, name))) {
-            let near = nearest(unknown, all.iter().map(String::as_str)).map(|near| format!(". Did you mean {near}?"));
-            return Err(Error::input(format!("there is no task {}{}", Quoted(unknown), near.unwrap_or_default())));
+            let hint = suggestion(unknown, all.iter().map(String::as_str));
+            return Err(Error::input(format!("there is no task {}{hint}", Quoted(unknown))));
         }
         let is_chosen = |name: &String| self.tasks.is_empty() || self.tasks.iter().any(|pattern| glob(pattern, name));
         Ok(all.into_iter().filter(is_chosen).collect())

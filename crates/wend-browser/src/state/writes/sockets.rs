@@ -52,16 +52,18 @@ struct Handshake {
     created: Instant,
 }
 
-struct Socket {
-    url: String,
-    created: Instant,
-    has_spoken: bool,
-    /// The writes that wait for an answer, each with its input.
-    waiting: Vec<(u64, InputNumber)>,
-    /// The latest write that has been answered, with its input, and when.
-    answered: Option<(u64, InputNumber, Instant)>,
-    sent_alone: BackgroundMessages,
-    received_alone: BackgroundMessages,
+wend_core::with_defaults! {
+    struct Socket {
+        url: String,
+        created: Instant = Instant::now(),
+        has_spoken: bool,
+        /// The writes that wait for an answer, each with its input.
+        waiting: Vec<(u64, InputNumber)>,
+        /// The latest write that has been answered, with its input, and when.
+        answered: Option<(u64, InputNumber, Instant)>,
+        sent_alone: BackgroundMessages,
+        received_alone: BackgroundMessages,
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -204,15 +206,7 @@ impl State {
         {
             sockets.open.remove(&oldest);
         }
-        let socket = Socket {
-            url: url.split('?').next().unwrap_or_default().into(),
-            created: Instant::now(),
-            has_spoken: false,
-            waiting: Vec::new(),
-            answered: None,
-            sent_alone: BackgroundMessages::default(),
-            received_alone: BackgroundMessages::default(),
-        };
+        let socket = Socket { url: url.split('?').next().unwrap_or_default().into(), ..Socket::default() };
         sockets.open.insert(id, socket);
     }
 
