@@ -1,6 +1,7 @@
 // Puts the cells of a table or an ARIA grid into their columns. Every reader of tables takes its columns from here.
 import { describedCanvas } from "./canvas-tree.js";
-import { attr, eachChild, isRendered, matches, parentOf, perElement, previousElement, query, tagOf } from "./dom.js";
+import { attr, boxOf, eachChild, isRendered, matches, parentOf, perElement, previousElement, query } from "./dom.js";
+import { tagOf, textOf, tidy } from "./dom.js";
 
 /**
  * A row, with the cell that covers each column. A cell that spans several columns or rows is in each of them.
@@ -67,6 +68,9 @@ export const shownRows = (table) => partsOf(table, ROW).filter(isShownRow);
 /** @param {Element} row */
 export const rowIndexOf = (row) => Number(attr(row, "aria-rowindex") ?? NaN);
 
+/** @param {Element} cell */
+const columnIndexOf = (cell) => Number(attr(cell, "aria-colindex"));
+
 /** @type {(cell: Element, name: "colspan" | "rowspan") => number} */
 function spanOf(cell, name) {
   const span = parseInt(attr(cell, name) ?? attr(cell, "aria-" + name) ?? "1");
@@ -95,12 +99,14 @@ export function layOut(rows, fullest) {
   const hasIndices = fullest.some((cell) => attr(cell, "aria-colindex"));
   const grid = joinPinned(rows);
   grid.forEach(({ el, cells, pieces }, at) => {
-    const own = pieces.flatMap(cellsOf);
+    const own = pieces.length > 1 ? cellsOfPieces(pieces) : cellsOf(el);
+    // The pieces of a row may each count their cells from one.
+    const isNumbered = hasIndices && (pieces.length < 2 || new Set(own.map(columnIndexOf)).size === own.length);
     const mayKeepHidden = () => own.length === fullest.length && own.every((cell) => spanOf(cell, "colspan") === 1);
     let column = 0;
     own.forEach((cell, position) => {
       if (!takesRoom(cell) && (cells[column] || !mayKeepHidden() || !takesRoom(fullest[position]))) return;
-      const index = hasIndices ? Number(attr(cell, "aria-colindex")) : 0;
+      const index = isNumbered ? columnIndexOf(cell) : 0;
       if (index >= 1 && index <= MAX_COLUMNS) column = index - 1;
       else while (cells[column]) column++;
       const [width, height] = [spanOf(cell, "colspan"), spanOf(cell, "rowspan")];
@@ -116,19 +122,68 @@ export function layOut(rows, fullest) {
 }
 
 /**
- * A grid with pinned columns draws one row in several pieces, which share an index. The indices also give the order.
+ * A grid with pinned columns draws one row in several pieces, which share an index or else stand level with each other.
+ * That also gives the order of the rows.
  * @type {(rows: Element[]) => (Row & { pieces: Element[] })[]}
  */
 function joinPinned(rows) {
   const isIndexed = rows.every((row) => rowIndexOf(row) >= 0);
+  const isSplit = !isIndexed && new Set(rows.map((row) => htmlTableOf(row) ?? parentOf(row))).size > 1;
+  const placeOf =
+    isSplit && rows.every((row) => boxOf(row).height) ? (/** @type {Element} */ row) => boxOf(row).top : rowIndexOf;
   /** @type {ReturnType<typeof joinPinned>} */
   const joined = [];
-  for (const el of isIndexed ? rows.toSorted((a, b) => rowIndexOf(a) - rowIndexOf(b)) : rows) {
+  for (const el of isIndexed || placeOf !== rowIndexOf ? rows.toSorted((a, b) => placeOf(a) - placeOf(b)) : rows) {
     const last = joined.at(-1);
-    if (last && rowIndexOf(last.el) === rowIndexOf(el) && parentOf(last.el) !== parentOf(el)) last.pieces.push(el);
+    if (last && Math.abs(placeOf(last.el) - placeOf(el)) < 1 && parentOf(last.el) !== parentOf(el))
+      last.pieces.push(el);
     else joined.push({ el, cells: [], pieces: [el] });
   }
   return joined;
+}
+
+/**
+ * From where to where the panes around an element let it be seen, sideways.
+ * @type {(el: Element) => { left: number, right: number }}
+ */
+const clipOf = perElement((el) => {
+  const parent = parentOf(el);
+  const outer = parent ? clipOf(parent) : { left: -Infinity, right: Infinity };
+  if (getComputedStyle(el).overflowX === "visible" || matches(el, "html,body")) return outer;
+  return { left: Math.max(outer.left, boxOf(el).left), right: Math.min(outer.right, boxOf(el).right) };
+});
+
+/**
+ * The cells of a row that is drawn in pieces. A piece that lies over the others may be a copy of their first or last
+ * cells, and then takes their place.
+ * @param {Element[]} pieces
+ */
+function cellsOfPieces(pieces) {
+  const placed = pieces.flatMap((piece) => {
+    const [cells, clip] = [cellsOf(piece), clipOf(parentOf(piece) ?? piece)];
+    const boxes = cells.map(boxOf);
+    const left = Math.max(clip.left, Math.min(...boxes.map((box) => box.left)));
+    return cells.length
+      ? [{ cells, left, right: Math.min(clip.right, Math.max(...boxes.map((box) => box.right))) }]
+      : [];
+  });
+  const main = placed.reduce((most, piece) => (piece.cells.length > most.cells.length ? piece : most), placed[0]);
+  if (!main) return [];
+  const cells = [...main.cells];
+  /** @type {[Element[], Element[]]} */
+  const [before, after] = [[], []];
+  const direction = getComputedStyle(pieces[0]).direction === "rtl" ? -1 : 1;
+  for (const piece of placed.filter((own) => own !== main).sort((a, b) => direction * (a.left - b.left))) {
+    const leads = direction * (piece.left + piece.right - main.left - main.right) <= 0;
+    const start = leads ? 0 : cells.length - piece.cells.length;
+    const liesOver = Math.min(piece.right, main.right) - Math.max(piece.left, main.left) > 4;
+    const repeats = (/** @type {Element} */ cell, /** @type {number} */ at) =>
+      [tidy(textOf(cell)), ""].includes(tidy(textOf(cells[start + at]))) &&
+      (!columnIndexOf(cell) || columnIndexOf(cell) === columnIndexOf(cells[start + at]));
+    if (liesOver && piece.cells.every(repeats)) cells.splice(start, piece.cells.length, ...piece.cells);
+    else (leads ? before : after).push(...piece.cells);
+  }
+  return [...before, ...cells, ...after];
 }
 
 /** The first rows of an HTML table. */

@@ -25,6 +25,8 @@ let settledAt = 0;
 let [armedAt, selectedBefore] = [0, ""];
 /** The action is a scroll or the like, whose whole effect comes with a frame. */
 let mustBeDrawn = false;
+/** The action is a scroll, by which rows come and go that are no messages. */
+let isScroll = false;
 /**
  * Texts that the action showed while a timer ran, which may take them away again.
  * @type {Map<Element, string>}
@@ -61,6 +63,7 @@ export function arm({ intent, id, timers, input }) {
   [armedAt, selectedBefore] = [changes.count, selectionNow()];
   began = performance.now();
   mustBeDrawn = intent !== "press" && intent !== "keys";
+  isScroll = intent === "anything" && !input;
   settledAt = changes.count;
   transientTexts.clear();
   // On a busy machine, a message can come and go before wend asks the page to settle.
@@ -167,6 +170,7 @@ function warmUp() {
 }
 
 function noteTransientTexts() {
+  if (isScroll) return;
   for (const el of changes.touched) {
     if (
       transientTexts.size >= 3 ||

@@ -1,5 +1,6 @@
 // What scrolls a table, and whether the table draws only the rows or columns that are in view.
-import { attr, boxOf, isRendered, lineage, overlaps, query, queryAll, textOf } from "./dom.js";
+import { areaOf, attr, boxOf, encloses, isRendered, lineage, overlaps, parentOf, query, queryAll } from "./dom.js";
+import { textOf } from "./dom.js";
 import { describedCanvas } from "./canvas-tree.js";
 import { cellsOf, layOut } from "./grid.js";
 import { ignoresFrames } from "./probe-hints.js";
@@ -13,14 +14,28 @@ import { scrolls } from "./traverse.js";
 const MAX_WRAPPER_TEXT = 100;
 /** More empty room than this, in pixels, is kept for rows or columns that are not drawn. */
 const MAX_MARGIN = 80;
+/** Pinning at all four edges makes nine groups of rows. */
+const MAX_GROUPS = 9;
 /** How many rows show which columns are drawn. */
 const SAMPLE_ROWS = 8;
 
 /** @param {Element} row */
 export const rowBox = (row) => (boxOf(row).height ? boxOf(row) : boxOf(cellsOf(row)[0] ?? row));
 
-/** @param {Table} table */
-const innermostOf = ({ parts, rows }) => rows.at(-1) ?? parts[parts.length - 1];
+/**
+ * A row in the part of the table that scrolls along `axes`. Pinned rows and columns may be in panes that only follow it.
+ * @type {(table: Table, axes: "y" | "xy") => Element}
+ */
+function innermostOf({ parts, rows }, axes) {
+  const groups = [...new Map(rows.map((row) => [parentOf(row), row])).values()].slice(-MAX_GROUPS);
+  if (groups.length < 2) return groups[0] ?? parts[parts.length - 1];
+  const isOwn = (/** @type {Element} */ pane) => axes === "y" || pane.scrollWidth > pane.clientWidth + 4;
+  const panes = groups.map((row) => panesAround(row, axes).find(isOwn));
+  const sizes = panes.map((pane) =>
+    !pane || panes.some((other) => other && other !== pane && encloses(pane, other)) ? 0 : areaOf(boxOf(pane)),
+  );
+  return groups[sizes.lastIndexOf(Math.max(...sizes))];
+}
 
 /**
  * The panes that may scroll a table, innermost first. A canvas stands still under an empty pane of its own size.
@@ -28,7 +43,7 @@ const innermostOf = ({ parts, rows }) => rows.at(-1) ?? parts[parts.length - 1];
  */
 function panesOf(table, axes) {
   const canvas = describedCanvas(table.parts[0]);
-  if (!canvas) return panesAround(innermostOf(table), axes);
+  if (!canvas) return panesAround(innermostOf(table, axes), axes);
   const isOver = (/** @type {Element} */ el) =>
     isRendered(el) && overlaps(boxOf(el), boxOf(canvas)) && scrolls(el, getComputedStyle(el), axes);
   const beside = lineage(canvas, 4).flatMap((level) => [...queryAll(level, ":scope > *")].filter(isOver));
@@ -46,7 +61,9 @@ export function scrollAreaOf(table) {
   const [top, height] = pane ? [boxOf(pane).top + pane.clientTop, pane.clientHeight] : [0, innerHeight];
   const origin = top - scroller.scrollTop;
   const most = textOf(body).length + MAX_WRAPPER_TEXT;
-  const wrappers = lineage(innermostOf(table)).filter((el) => el !== document.body && el !== document.documentElement);
+  const wrappers = lineage(innermostOf(table, "y")).filter(
+    (el) => el !== document.body && el !== document.documentElement,
+  );
   const outermost =
     pane && !wrappers.includes(pane)
       ? pane

@@ -1,11 +1,9 @@
 // Lists a document's tables for wend, and keeps what wend needs of a virtualised one between calls.
-import { queryEverywhere } from "./document-scan.js";
 import { closest, encloses } from "./dom.js";
-import { TABLE } from "./grid.js";
 import { elementOf, identify, labelOf } from "./registry.js";
 import { estimateRows, isWindowed, lacksColumns, noteScroll } from "./table-area.js";
 import { answerScroll, fillsView, lookAt, untilDrawn } from "./table-band.js";
-import { holdsData, tableOf, titlesOf } from "./tables.js";
+import { allTables, titlesOf } from "./tables.js";
 
 /** @type {WeakMap<Element, (fully: boolean) => void>} */
 const scrollsBack = new WeakMap();
@@ -22,8 +20,7 @@ export const wholeTables = new Map();
  */
 export function findTables({ within }) {
   const scope = within ? elementOf(within) : undefined;
-  const tables = [...new Set(queryEverywhere(TABLE).filter(holdsData).map(tableOf))];
-  return tables
+  return allTables()
     .filter(({ parts }) => !scope || parts.some((part) => encloses(scope, part)))
     .map((table) => {
       const { parts, headers } = table;

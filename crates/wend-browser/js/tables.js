@@ -1,7 +1,8 @@
 // Finds the tables and ARIA grids that hold data, with their headers and their rows.
 import { describedCanvas } from "./canvas-tree.js";
-import { attr, boxOf, closest, fold, isRendered, lineage, matches, nextElement, parentOf, perElement } from "./dom.js";
-import { previousElement, query, queryAll, tagOf, textOf, tidy } from "./dom.js";
+import { queryEverywhere } from "./document-scan.js";
+import { attr, boxOf, closest, encloses, fold, isRendered, lineage, matches, nextElement, parentOf } from "./dom.js";
+import { perCall, perElement, previousElement, query, queryAll, tagOf, textOf, tidy } from "./dom.js";
 import { CELL, TABLE, cellsOf, fullestRow, isShown, layOut, shownRows } from "./grid.js";
 import { accessibleName, cellText } from "./names.js";
 import { visibleText } from "./traverse.js";
@@ -202,10 +203,17 @@ export function holdsData(el) {
   return !outer || matches(outer, CELL);
 }
 
-/** @param {Element} el */
+/** @returns {Table[]} */
+export const allTables = () =>
+  perCall(allTables, () => [...new Set(queryEverywhere(TABLE).filter(holdsData).map(tableOf))]);
+
+/**
+ * The table that `el` is in. Its rows may be plain elements under a table of headers.
+ * @param {Element} el
+ */
 export function tableAround(el) {
   const root = lineage(el).find(holdsData);
-  return root && tableOf(root);
+  return root ? tableOf(root) : allTables().find(({ parts }) => parts.some((part) => encloses(part, el)));
 }
 
 /**
@@ -213,8 +221,9 @@ export function tableAround(el) {
  * @param {Element} el
  */
 export function cellAround(el) {
-  const cell = closest(el, CELL);
-  const table = cell && tableAround(cell);
+  const marked = closest(el, CELL);
+  const table = tableAround(marked ?? el);
+  const cell = table && (marked ?? lineage(el).find((own) => table.rows.includes(parentOf(own) ?? own)));
   return cell && table ? { cell, table } : undefined;
 }
 
