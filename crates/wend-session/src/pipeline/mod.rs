@@ -30,6 +30,7 @@ pub use baseline::Baselines;
 pub use collect::PageWithRows;
 pub use expect::page_shows;
 pub use files::with_png_ending;
+use futures_util::future::BoxFuture;
 pub use route::{Routing, Vision};
 use serde_json::Value;
 use tokio::time::Instant;
@@ -389,7 +390,13 @@ impl<'a> Pipeline<'a> {
 
     /// Takes one op from preparation until the page has settled. Pointer input that was stopped before it reached
     /// anything is aimed anew.
-    async fn execute(&mut self, op: Op) -> Result<(Value, Settled)> {
+    ///
+    /// The future is boxed, since a copy of it in each caller would overflow the stack of a debug build.
+    fn execute(&mut self, op: Op) -> BoxFuture<'_, Result<(Value, Settled)>> {
+        Box::pin(self.execute_unboxed(op))
+    }
+
+    async fn execute_unboxed(&mut self, op: Op) -> Result<(Value, Settled)> {
         if self.acted {
             self.renew_deadline();
         }
