@@ -55,18 +55,43 @@ function innermostCells(cell) {
 
 /** A row's own cells, hidden ones included. */
 export const cellsOf = perElement((row) =>
-  matches(row, ROW) ? partsOf(row, CELL).flatMap(innermostCells) : [...row.children],
+  matches(row, ROW) || query(row, ":scope > :is([role=gridcell],[role=cell],[role=columnheader])")
+    ? partsOf(row, CELL).flatMap(innermostCells)
+    : [...row.children],
 );
 
 /** @param {Element} row */
 const isShownRow = (row) =>
   isShown(row) || (getComputedStyle(row).display === "contents" && cellsOf(row).some(isRendered));
 
-/** @param {Element} table */
-export const shownRows = (table) => partsOf(table, ROW).filter(isShownRow);
+/**
+ * A grid may mark its cells and not its rows. Then a row is an element whose cells stand side by side.
+ * @type {(table: Element) => Element[]}
+ */
+export const shownRows = perElement((table) => {
+  const rows = partsOf(table, ROW);
+  if (rows.length) return rows.filter(isShownRow);
+  const holders = Map.groupBy(partsOf(table, CELL), (cell) => parentOf(cell) ?? table);
+  const isRow = (/** @type {Element[]} */ cells) => cells.every((cell) => boxOf(cell).top < boxOf(cells[0]).bottom - 1);
+  return [...holders].flatMap(([holder, cells]) => (isShownRow(holder) && isRow(cells) ? holder : []));
+});
 
-/** @param {Element} row */
-export const rowIndexOf = (row) => Number(attr(row, "aria-rowindex") ?? NaN);
+/**
+ * Whether a table has cells with text, and no rows that hold them.
+ * @param {Element} table
+ */
+export const hasLooseCells = (table) =>
+  !partsOf(table, ROW).length &&
+  partsOf(table, CELL).some(
+    (cell) => isRendered(cell) && tidy(textOf(cell)) && !shownRows(table).includes(parentOf(cell) ?? cell),
+  );
+
+/**
+ * The index may be on the row or on its cells.
+ * @param {Element} row
+ */
+export const rowIndexOf = (row) =>
+  Number(attr(row, "aria-rowindex") ?? attr(cellsOf(row)[0] ?? row, "aria-rowindex") ?? NaN);
 
 /** @param {Element} cell */
 const columnIndexOf = (cell) => Number(attr(cell, "aria-colindex"));

@@ -43,7 +43,7 @@ export async function revealCell({ id, offset, place, keyColumn, keyText, column
     const [row] = rows.filter(({ texts }) => texts[keyColumn] === keyText).sort((a, b) => distance(a) - distance(b));
     if (!row) continue;
     const key = keys[column];
-    const band = await reader.bandAt(typeof key === "object" ? (reader.columns?.offsetFor(key) ?? 0) : 0, [key]);
+    const band = await reader.bandWith(key);
     const cell = sameRowIn(row, band)?.cells.get(key)?.el;
     return cell ? labelOf(identify(cell, "cell"), cellText(cell)) : null;
   }
@@ -166,6 +166,7 @@ export function cellState({ id, marks }) {
     editor: editor && labelOf(identify(editor, controlRole(editor) || "textbox")),
     isReadOnly: [cell, row, marked.root].map((el) => el && attr(el, "aria-readonly")).find(Boolean) === "true",
     isLink: links.some((link) => cellText(link) === cellText(cell)),
+    isPainted: describedCanvas(cell) !== undefined,
     hasFocus: focusedCell === cell || (focus !== marked.focus && attr(cell, "aria-selected") === "true"),
     takesEnter: !(form && encloses(form, cell)),
     editsAnother: Boolean(field && !editor && isInGrid && field !== marked.focus),

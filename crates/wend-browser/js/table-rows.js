@@ -1,6 +1,6 @@
 // The rows that a table has drawn, and where to scroll for the rest.
 import { query, textOf } from "./dom.js";
-import { isShown, layOut } from "./grid.js";
+import { hasLooseCells, isShown, layOut } from "./grid.js";
 import { cellText } from "./names.js";
 import { ignoresFrames } from "./probe-hints.js";
 import { Obstacle, elementOf, identify, labelOf } from "./registry.js";
@@ -64,6 +64,7 @@ function extentOf(table, { scroller, top, height, room }, step) {
  */
 export function readTable({ id, since }) {
   const root = shownTable(id);
+  if (hasLooseCells(root)) throw new Obstacle("unreadable", { why: "Its cells are not grouped in rows" });
   forgetWindows(root);
   const table = tableOf(root);
   const area = scrollAreaOf(table);

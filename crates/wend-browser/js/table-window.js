@@ -126,6 +126,16 @@ class WindowReader {
     return this.band(expected);
   }
 
+  /**
+   * A band that has the column in view. The cells of a canvas have no place, so there it is only known to be drawn.
+   * @param {ColumnKey} column
+   */
+  bandWith(column) {
+    if (typeof column === "number" || !this.columns) return this.band();
+    const stop = column.width ? undefined : this.stops?.findLast(({ columns }) => columns.has(column));
+    return this.bandAt(stop?.offset ?? this.columns.offsetFor(column), [column]);
+  }
+
   /** Scrolls across the grid once, in steps that leave no column out of view, to learn what is drawn where. */
   async survey() {
     const table = tableOf(this.root);
@@ -171,7 +181,7 @@ class WindowReader {
           stop.offset,
           [...missing].filter((own) => stop.columns.has(own)),
         );
-      else if (column) band = await this.bandAt(columns.offsetFor(column), [column]);
+      else if (column) band = await this.bandWith(column);
       else break;
       unvisited.delete(stop);
       if (column) untried.delete(column);

@@ -61,6 +61,11 @@ const sectionsOf = perElement((el) => {
       isHeaderRow(row) || (group !== lastGroup && isBlank(row) && closest(row, "[role=rowgroup]") === group);
     const end = rest.findIndex((row) => !isHead(row));
     head.push(...rest.splice(0, end < 0 ? rest.length : end));
+    // Each pane of a grid with pinned columns may have a header of its own, before its rows.
+    const isPiece = (/** @type {Element} */ row) =>
+      isHeaderRow(row) && head.some((own) => boxOf(own).height && Math.abs(boxOf(own).top - boxOf(row).top) < 1);
+    const pieces = tagOf(el) === "table" || !head.length ? [] : rest.filter(isPiece);
+    for (const piece of pieces) head.push(...rest.splice(rest.indexOf(piece), 1));
   }
   // A table under a fixed header may keep a flattened copy of it, to size its columns.
   return { head: head.filter((row) => !cellsOf(row).every(isFlat)), rows: rest, foot };

@@ -87,6 +87,7 @@ impl Element {
             editor: state.editor.map(adopt),
             is_read_only: state.is_read_only,
             is_link: state.is_link,
+            is_painted: state.is_painted,
             has_focus: state.has_focus,
             takes_enter: state.takes_enter,
             edits_another: state.edits_another,

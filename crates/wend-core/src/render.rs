@@ -194,7 +194,7 @@ pub fn matches(page: &Snapshot, query: &str) -> String {
             lines.extend(heading.map(|node| line(&Node { name: clip(&node.name, 200), ..node.clone() })));
         }
         for node in nodes.iter().take(around.end).skip(around.start.max(next)) {
-            lines.push(line(&Node { name: excerpt(&node.name, &wanted), ..node.clone() }));
+            lines.push(line(&Node { name: excerpt(node, &wanted), ..node.clone() }));
         }
         if text.len() + lines.iter().map(|line| line.len() + 1).sum::<usize>() > PART {
             break;
@@ -219,12 +219,12 @@ fn surroundings(nodes: &[Node], records: &[Range<usize>], at: usize) -> Range<us
     at - usize::from(at > 0 && is_free(at - 1))..at + 1 + usize::from(is_free(at + 1))
 }
 
-/// A long text, cut down to the part around `wanted`.
-fn excerpt(text: &str, wanted: &str) -> String {
-    const REACH: usize = 100;
+/// A long text, cut down to the part around `wanted`. A row keeps more, since its first cells say which record it is.
+fn excerpt(Node { role, name: text, .. }: &Node, wanted: &str) -> String {
+    let reach = if role == "row" { 500 } else { 100 };
     let folded = fold(text);
     let before = folded.find(wanted).map_or(0, |at| folded[..at].chars().count());
-    let skip = before.saturating_sub(REACH);
-    let rest = clip(&text.chars().skip(skip).collect::<String>(), 2 * REACH + wanted.len());
+    let skip = before.saturating_sub(reach);
+    let rest = clip(&text.chars().skip(skip).collect::<String>(), 2 * reach + wanted.len());
     if skip > 0 { format!("…{rest}") } else { rest }
 }

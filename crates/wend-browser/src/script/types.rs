@@ -398,6 +398,8 @@ pub struct CellState<E> {
     pub is_read_only: bool,
     /// All that the cell shows is a link.
     pub is_link: bool,
+    /// The cell only describes what a canvas shows, and has no place of its own.
+    pub is_painted: bool,
     /// Keys go to the cell.
     pub has_focus: bool,
     /// Enter in the editor would send no form that is around the table.

@@ -76,8 +76,12 @@ impl Pipeline<'_> {
         if state.text == wanted {
             return Ok(None);
         }
-        if state.is_read_only || state.is_link {
-            let what = if state.is_link { "a link. Click it instead" } else { "read-only" };
+        let obstacles = [
+            (state.is_read_only, "read-only"),
+            (state.is_link, "a link. Click it instead"),
+            (state.is_painted, "painted on a canvas. Find it in a screenshot, double-click that point and type"),
+        ];
+        if let Some((_, what)) = obstacles.into_iter().find(|(holds, _)| *holds) {
             return Err(Error::failed(format!("{name} is {what}")));
         }
         let edit = Edit { target, cell: state.cell.clone(), name, before: state.text.clone() };

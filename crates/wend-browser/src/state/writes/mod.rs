@@ -123,7 +123,10 @@ impl State {
         // A message that follows the text as it is typed, such as a count of results, was only half done.
         let is_typing =
             self.activity.running && matches!(writes.ledger.intention().kind, InputKind::Edit | InputKind::Search);
-        let is_replaced = is_typing && messages.iter().any(|message| message.is_new && message.place == Place::Notice);
+        // So was one that says which rows are in view, as they are scrolled.
+        let is_scrolling = self.activity.running && self.activity.cause.is_none() && !self.activity.armed.is_empty();
+        let is_replaced = (is_typing || is_scrolling)
+            && messages.iter().any(|message| message.is_new && message.place == Place::Notice);
         for (_, text) in gone.into_iter().filter(|_| !is_replaced) {
             self.notify(Notice::Flashed(text));
         }
