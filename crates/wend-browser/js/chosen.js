@@ -1,8 +1,9 @@
 // What a scripted dropdown shows as chosen: the marks of its options, its texts and its chips.
 import { queryEverywhere } from "./document-scan.js";
 import { attr, boxOf, closest, descendants, encloses, focused, fold, isRendered, isSliver, lineage } from "./dom.js";
-import { matches, queryAll, textOf } from "./dom.js";
-import { faceOf, holdsOnly, isDrawn } from "./faces.js";
+import { matches, nextElement, previousElement, queryAll, textOf } from "./dom.js";
+import { drawnState } from "./drawn-state.js";
+import { faceOf, holdsOnly, isBox } from "./faces.js";
 import { outline } from "./outline.js";
 import { identify, labelOf } from "./registry.js";
 import { controlRole, isTextEntry } from "./roles.js";
@@ -38,6 +39,12 @@ export function markOf(option, dropdown) {
   const ticked = isChecked(option) ?? (box && isChecked(box)) ?? (isTicked || undefined);
   if (ticked !== undefined) return ticked ? "chosen" : "none";
   const list = closest(option, POPUP);
+  // A segment or a tab has no cursor, so its looks tell its choice.
+  if (!list && !floatsWithin(option)) {
+    const state = drawnState(option, controlRole(option) || "clickable", visibleText(option));
+    if (matches(option, "[aria-selected=true]") || /^(checked|selected|current|highlighted)$/.test(state ?? ""))
+      return "chosen";
+  }
   if (!matches(option, ".checked,[aria-selected=true]")) return "none";
   const opener = "[role=combobox],[aria-expanded]:not([role=treeitem]),[aria-haspopup]";
   const opens =
@@ -63,7 +70,8 @@ function removerOf(chip) {
     const isSmall = width <= MAX_ICON && height <= MAX_ICON && !isSliver(boxOf(el), 4);
     const isWordless = !/[\p{L}\p{N}]/u.test(textOf(el)) || /^x$/i.test(textOf(el).trim());
     const takesClicks =
-      matches(el, "button,[role=button]") || (isWordless && getComputedStyle(el).cursor === "pointer");
+      matches(el, "button,[role=button]") ||
+      (isWordless && (matches(el, "svg,i") || getComputedStyle(el).cursor === "pointer"));
     return isSmall && takesClicks && isRendered(el);
   };
   const icons = descendants(chip).filter(isIcon);
@@ -88,7 +96,7 @@ export function chipsOf(dropdown) {
     isRendered(el) &&
     boxOf(el).width < width - 24 &&
     !isSliver(boxOf(el), 8) &&
-    isDrawn(getComputedStyle(el)) &&
+    (isBox(el) || matches(el, "[role=option]") || isInSeries(el)) &&
     !matches(el, "label,legend") &&
     !inputs.some((input) => encloses(el, input)) &&
     !floatsWithin(el, face);
@@ -100,8 +108,19 @@ export function chipsOf(dropdown) {
     const text = visibleText(el, null, (part) => part === remover);
     if (/[\p{L}\p{N}]/u.test(text) && !COUNT.test(text)) chips.push({ el, text, remover });
   }
-  return chips;
+  // A drawn prefix, such as a currency, is not of the kind of the chips after it.
+  const height = chips.length ? boxOf(chips[chips.length - 1].el).height : 0;
+  return chips.filter(({ el, remover }) => remover || Math.abs(boxOf(el).height - height) < 2);
 }
+
+/**
+ * Whether an element has a neighbour of its own class, and no drawn part that would be the chip itself.
+ * @param {Element} el
+ */
+const isInSeries = (el) =>
+  Boolean(attr(el, "class")) &&
+  [previousElement(el), nextElement(el)].some((other) => other && attr(other, "class") === attr(el, "class")) &&
+  !descendants(el).some((part) => textOf(part).trim() === textOf(el).trim() && isBox(part));
 
 /** @param {ReturnType<typeof chipsOf>[0]} chip */
 export function describeChip({ el, text, remover }) {

@@ -2,7 +2,7 @@
 export { annotate, corners } from "./capture.js";
 export { pasteAfterKey } from "./clipboard.js";
 export { branch, dropdownOptions, noteClosed, renamed, shownChoice } from "./dropdowns.js";
-export { endEdit } from "./edits.js";
+export { endEdit, spotOutsidePicker } from "./edits.js";
 export { lostNeighbours } from "./editors.js";
 export { chooseNative, copied, elementAtPoint, focusField, focusToType, focusedElement, inspect } from "./fields.js";
 export { nativeOptions, paste, sections, setNative, wouldHold } from "./fields.js";

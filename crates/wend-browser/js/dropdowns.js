@@ -6,7 +6,7 @@ import { faceOf } from "./faces.js";
 import { backingSelect } from "./names.js";
 import { outline } from "./outline.js";
 import { elementOf, identify, labelOf, lookUp } from "./registry.js";
-import { controlRole, isTextEntry } from "./roles.js";
+import { FIELDS, controlRole, isTextEntry } from "./roles.js";
 import { panesAround } from "./scroll.js";
 import { isDisabled, isReadOnly } from "./state.js";
 import { visibleText } from "./traverse.js";
@@ -65,9 +65,7 @@ export function dropdownOptions({ id, opened, under }) {
   const own = el ? [...popupsOf(el), el].filter(isRendered) : [];
   const listed = own.flatMap((root) => outline(root, null, false).entries);
   let options = listed.filter(isOption);
-  // A group of tick boxes is a list that takes several choices.
-  if (!options.length && el && matches(el, "fieldset,[role=group]"))
-    options = listed.filter((entry) => entry.role === "checkbox");
+  if (!options.length && el && isGroup(el)) options = segmentsOf(listed);
   // Where the list is known, only its search field is still to be found, and that is close by.
   const scope = options.length && !under ? surroundingsOf(options[0].el) : document.documentElement;
   const fresh = opened ? outline(scope, null, false).entries.filter((entry) => !seenClosed.has(entry.el)) : [];
@@ -75,12 +73,15 @@ export function dropdownOptions({ id, opened, under }) {
   if (!options.length) options = plainOptions(fresh.filter(isOffered));
   options = withoutWrappers([...new Map(options.map((entry) => [entry.el, entry])).values()]);
 
-  const canType = (/** @type {Element | null} */ one) => one && isTextEntry(one) && !isReadOnly(one) && isRendered(one);
+  const canType = (/** @type {Element | null} */ one) =>
+    one && isTextEntry(one) && !isReadOnly(one) && isRendered(one) && !matches(one, "[inputmode=none]");
   const active = focused();
   const isItsOwn = active && own.some((part) => encloses(part, active) || popupsOf(active).includes(part));
   const belongs = isItsOwn || (active && opened && !seenClosed.has(active));
   const search = [belongs ? active : null, ...fresh.map((entry) => entry.el), el ?? null].find(canType);
-  const isInPopup = Boolean(el && search && !encloses(faceOf(el), search));
+  const isInPopup = Boolean(
+    el && search && !encloses(faceOf(el), search) && fresh.some((entry) => entry.el === search),
+  );
   if (opened) lastShown = [...options.slice(0, 5).map((entry) => entry.el), ...(search && isInPopup ? [search] : [])];
   const parent = lookUp(under)?.el;
   if (parent) options = childrenOf(parent, options);
@@ -92,6 +93,26 @@ export function dropdownOptions({ id, opened, under }) {
     pane: pane ? labelOf(identify(pane, "scrollable")) : null,
     multiple: takesSeveral(el, first),
   };
+}
+
+/** @param {Element} el */
+const isGroup = (el) => !controlRole(el) && !matches(el, "[aria-haspopup],[aria-expanded]");
+
+/**
+ * The tick boxes, or the row of like buttons, that stand in a group as its options.
+ * @param {Entry[]} entries
+ */
+function segmentsOf(entries) {
+  const boxes = entries.filter((entry) => entry.role === "checkbox");
+  const buttons = entries.filter(({ role, el }) => /^(button|tab|clickable)$/.test(role) && textOf(el).trim());
+  const isSeries =
+    buttons.length > 1 && buttons.every(({ el }) => lineage(el, 3).includes(lineage(buttons[0].el, 3).pop() ?? el));
+  const hasField = entries.some(({ role }) => FIELDS.has(role));
+  return boxes.length > 1
+    ? boxes
+    : isSeries && !hasField && !chipsOf(lineage(buttons[0].el, 2)[1]).some((chip) => chip.remover)
+      ? buttons
+      : [];
 }
 
 /** @param {Element} option */
@@ -133,7 +154,9 @@ const withoutWrappers = (options) =>
  */
 function indentOf(option) {
   const text = document
-    .createTreeWalker(option, NodeFilter.SHOW_TEXT, (node) => (textOf(node).trim() ? 1 : 3))
+    .createTreeWalker(option, NodeFilter.SHOW_TEXT, (node) =>
+      /[\p{L}\p{N}]/u.test(textOf(node)) ? NodeFilter.FILTER_ACCEPT : NodeFilter.FILTER_SKIP,
+    )
     .nextNode();
   const range = new Range();
   range.selectNodeContents(text ?? option);
@@ -205,13 +228,22 @@ function describeOption({ el, role, name, kind, inner }, dropdown) {
 }
 
 /**
+ * The element under the name that it has now. A dropdown may be named by its choice.
+ * @param {Args["renamed"]} args
+ */
+export const renamed = ({ id }) => labelOf(identify(elementOf(id), lookUp(id)?.known.role ?? ""));
+
+/**
  * How a dropdown shows its choice. The text that was typed to filter it counts only once its list has closed.
  * @param {Args["shownChoice"]} args
  */
 export function shownChoice({ id, option }) {
   const picked = lookUp(option)?.el;
   const dropdown = lookUp(id)?.el;
-  const isOpen = picked !== undefined && isVisible(picked) && !isInFace(picked, dropdown);
+  const isOpen =
+    picked !== undefined &&
+    (isVisible(picked) || (matches(picked, "input") && isRendered(picked))) &&
+    !isInFace(picked, dropdown);
   const mark = picked && isOpen ? markOf(picked, dropdown) : "unseen";
   if (mark === "chosen") return { mark, open: true, inDialog: false, texts: [], chips: [] };
   const el = elementOf(id);

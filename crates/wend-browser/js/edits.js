@@ -3,9 +3,11 @@ import { changes, isNewer } from "./changes.js";
 import { attr, boxOf, closest, elementAt, encloses, focused, fold, isRendered, isVisible, lineage } from "./dom.js";
 import { matches, query, textOf, tidy } from "./dom.js";
 import { selectContent } from "./editors.js";
+import { faceOf, sectionsOf } from "./faces.js";
 import { outline } from "./outline.js";
 import { LEAVES, deferredTimers, hintsAlong } from "./probe-hints.js";
-import { elementOf, lookUp } from "./registry.js";
+import { elementOf, identify, labelOf, lookUp } from "./registry.js";
+import { ANY_CONTROL } from "./roles.js";
 
 const SEARCH = "search *,[role=search] *,[role=searchbox],[type=search i]";
 const SUGGESTS = "[role=combobox],[role=combobox] *,[aria-autocomplete]:not([aria-autocomplete=none]),[list]";
@@ -19,6 +21,8 @@ const PICKER_NUMBERS = 12;
  * @type {{ id: number, caret: number | null } | undefined}
  */
 let left;
+/** The next press is the one that closes a picker, and leaves the edit where it is. */
+let isClosingPicker = false;
 /** What the latest press or key went to. Tab is left out, since the browser and not the page moves the focus for it. */
 let inputTarget = /** @type {EventTarget | undefined} */ (undefined);
 /** The field to which the page moved the focus in answer to input, as it does for the editor of a cell. */
@@ -28,7 +32,8 @@ let handed = /** @type {Element | undefined} */ (undefined);
 function onInput(event) {
   if (!event.isTrusted) return;
   inputTarget = event instanceof KeyboardEvent && event.key === "Tab" ? undefined : event.composedPath()[0];
-  left = undefined;
+  if (!isClosingPicker) left = undefined;
+  isClosingPicker = false;
 }
 
 function onFocus() {
@@ -53,19 +58,24 @@ const isPicker = (layer) =>
   layer instanceof HTMLElement && (layer.innerText.match(/(?<!\S)\d\d?(?!\S)/g)?.length ?? 0) >= PICKER_NUMBERS;
 
 /**
+ * The floating layers that touch a field from above or below.
+ * @param {Element} field
+ */
+function layersAt(field) {
+  const { left: x, top, bottom, width } = boxOf(field);
+  const hits = [bottom + 14, bottom + 28, top - 20].map((y) => elementAt(x + Math.min(width / 2, 40), y));
+  const isLayer = (/** @type {Element} */ el) =>
+    !encloses(el, field) && /absolute|fixed/.test(getComputedStyle(el).position) && !matches(el, "label,legend");
+  return hits.flatMap((hit) => (hit ? lineage(hit).filter(isLayer) : []));
+}
+
+/**
  * Whether a list without the roles of one has opened for the text: a layer that touches the field, or items that hold
  * the text.
  * @type {(field: Element, text: string) => boolean}
  */
 function showsSuggestions(field, text) {
-  const { left: x, top, bottom, width } = boxOf(field);
-  const hits = [bottom + 14, bottom + 28, top - 20].map((y) => elementAt(x + Math.min(width / 2, 40), y));
-  const layers = hits.flatMap((hit) =>
-    (hit ? lineage(hit) : []).filter(
-      (el) =>
-        !encloses(el, field) && /absolute|fixed/.test(getComputedStyle(el).position) && !matches(el, "label,legend"),
-    ),
-  );
+  const layers = layersAt(field);
   if (layers.length)
     return !layers.some(isPicker) && layers.some((layer) => boxOf(layer).height > 16 && tidy(textOf(layer)));
   const item = "li,a,button,[role=option]";
@@ -96,11 +106,37 @@ export function awaitsBlur(field, text) {
 /** @param {Args["endEdit"]} args */
 export function endEdit({ id }) {
   const [field, active] = [elementOf(id), focused()];
-  if (!(active instanceof HTMLElement) || !encloses(field, active)) return;
+  if (!(active instanceof HTMLElement) || ![field, ...sectionsOf(field)].some((el) => encloses(el, active))) return;
   noteOwnFocus();
   const caret = matches(active, "input,textarea") ? /** @type {HTMLInputElement} */ (active).selectionEnd : null;
   active.blur();
   left = { id, caret };
+}
+
+/**
+ * A blank spot beside a field whose picker is still open, where a click closes that and does nothing else.
+ * @param {Args["spotOutsidePicker"]} args
+ */
+export function spotOutsidePicker({ id }) {
+  const field = elementOf(id);
+  const layers = layersAt(field);
+  if (attr(field, "aria-expanded") !== "true" && !layers.some(isPicker)) return null;
+  const { left: start, right, top, bottom } = boxOf(faceOf(field));
+  const dialog = closest(field, DIALOG);
+  const points = [start - 6, right + 6].map((x) => ({ x, y: (top + bottom) / 2 }));
+  for (const point of [...points, { x: right - 6, y: top - 4 }]) {
+    const hit = elementAt(point.x, point.y);
+    if (!hit || closest(hit, `${ANY_CONTROL},label,iframe`) || getComputedStyle(hit).cursor === "pointer") continue;
+    // A click outside the field's own dialog would close that too.
+    const isAround = encloses(hit, field) && (!dialog || encloses(dialog, hit) || hit === document.documentElement);
+    isClosingPicker = isAround;
+    if (isAround)
+      return /** @type {Results["spotOutsidePicker"]} */ ([
+        labelOf(identify(hit, "element")),
+        { ...point, scrolled: false },
+      ]);
+  }
+  return null;
 }
 
 /** Gives the focus back to the field whose edit was ended, unless the page has given it to something new. */

@@ -3,10 +3,11 @@
 import { TRANSPARENT } from "./computed-style.js";
 import { queryEverywhere } from "./document-scan.js";
 import { boxOf, closest, encloses, isRendered, isSliver, lineage, matches, nextElement } from "./dom.js";
-import { parentOf, perCall, perElement, queryAll } from "./dom.js";
+import { parentOf, perCall, perElement, queryAll, textOf } from "./dom.js";
 import { isClippedAway } from "./traverse.js";
 
 const OPENS_LIST = "input[role=combobox],input[aria-haspopup]:not([type=button],[type=submit],[aria-haspopup=false])";
+const SECTION = "[role=spinbutton],input[type=number]";
 const FIELD = "input:not([type=hidden]),select,textarea,[role=combobox]";
 /** How far above its field a face may be. Web components put slots and hosts in between. */
 const MAX_LEVELS = 8;
@@ -29,13 +30,13 @@ const hasEdge = (style) =>
   style.boxShadow !== "none" || (style.borderBottomWidth !== "0px" && style.borderBottomColor !== TRANSPARENT);
 
 /** @param {CSSStyleDeclaration} style */
-export const isDrawn = (style) => hasEdge(style) || style.backgroundColor !== TRANSPARENT;
+const isDrawn = (style) => hasEdge(style) || style.backgroundColor !== TRANSPARENT;
 
 /**
  * Whether an element is drawn as a box: by its own style, by a pseudo-element, or by a frame that is laid over it.
  * @param {Element} el
  */
-function isBox(el) {
+export function isBox(el) {
   const { width } = boxOf(el);
   /** @param {Element} part */
   const isFrame = (part) =>
@@ -71,10 +72,21 @@ export const holdsOnly = (wrapper, field) =>
       !standInFor(other),
   );
 
+/**
+ * The wrapper of a dropdown's input, if both say that they are the dropdown.
+ * @param {Element} field
+ */
+const wrapperOf = (field) =>
+  matches(field, "input[role=combobox]")
+    ? lineage(field, MAX_LEVELS).find((el) => el !== field && matches(el, "[role=combobox]"))
+    : undefined;
+
 /** The box that a person takes for the field. For a slider that is its thumb. */
 export const faceOf = perElement((field) => {
   const isHidden = isUnseen(field);
   if (!(field instanceof HTMLInputElement) || (!isHidden && hasEdge(getComputedStyle(field)))) return field;
+  const wrapper = wrapperOf(field);
+  if (wrapper) return wrapper;
   const around = lineage(field, MAX_LEVELS).filter((el) => el !== field && !isSliver(boxOf(el), 4));
   if (field.type === "range") return (isHidden && around[0]) || field;
   for (const el of around) {
@@ -106,14 +118,26 @@ export function standInFor(el) {
 }
 
 /**
- * The sections of a date or time that is entered in parts, if `el` is the group of one.
+ * The sections of a date or time that is entered in parts. `el` is their group, or else one of them.
  * @param {Element} el
  */
 export function sectionsOf(el) {
-  const sections = matches(el, "[role=group]") ? [...queryAll(el, "[role=spinbutton]")].filter(isRendered) : [];
+  const group = matches(el, "[role=group]") ? el : groupOf(el);
+  const sections = group ? [...queryAll(group, SECTION)].filter(isRendered) : [];
   const isSection = (/** @type {Element} */ one) =>
-    closest(one, "[role=group]") === el && (!matches(one, "input") || boxOf(one).width <= MAX_SECTION_WIDTH);
+    (group !== el || closest(one, "[role=group]") === el) &&
+    (!matches(one, "input") || boxOf(one).width <= MAX_SECTION_WIDTH);
   return sections.length > 1 && sections.length <= 7 && sections.every(isSection) ? sections : [];
+}
+
+/**
+ * The smallest wrapper in which a section has others beside it, with no words between them.
+ * @param {Element} section
+ */
+function groupOf(section) {
+  if (!matches(section, SECTION)) return undefined;
+  const group = lineage(section, 4).find((el) => queryAll(el, SECTION).length > 1);
+  return group && /[:/.-]/.test(textOf(group)) && !/\p{L}{5}/u.test(textOf(group)) ? group : undefined;
 }
 
 /**
@@ -123,11 +147,15 @@ export function sectionsOf(el) {
 export function fieldsByFace() {
   return perCall(fieldsByFace, () => {
     const found = new Map();
-    for (const el of queryEverywhere(`${OPENS_LIST},input[type=range],[role=spinbutton]`)) {
+    // Two simple queries are several times as fast as one with a list of selectors.
+    const inputs = queryEverywhere("input").filter((el) => matches(el, `${OPENS_LIST},[type=range]`));
+    for (const el of [...inputs, ...queryEverywhere("[role=spinbutton]")]) {
       if (matches(el, "[role=spinbutton]")) {
         const group = closest(el, "[role=group]");
         const count = group && !found.has(group) ? sectionsOf(group).length : 0;
         if (count) found.set(group, { field: group, role: isTime(/** @type {Element} */ (group)) ? "time" : "date" });
+      } else if (isRendered(el) && wrapperOf(el)) {
+        found.set(wrapperOf(el), { field: el, role: "combobox" });
       } else if (isRendered(el) && isUnseen(el) && !closest(parentOf(el) ?? el, "[role=combobox],[role=slider]")) {
         const face = faceOf(el);
         if (face !== el) found.set(face, { field: el, role: matches(el, "[type=range]") ? "slider" : "combobox" });

@@ -1,14 +1,27 @@
 // The field that a label stands for where the markup does not join the two: the label names a wrapper, or only stands
 // before the widget.
-import { attr, boxOf, descendants, encloses, isRendered, isSliver, lineage, matches, rootOf, textOf } from "./dom.js";
+import {
+  attr,
+  boxOf,
+  closest,
+  descendants,
+  encloses,
+  isRendered,
+  isSliver,
+  lineage,
+  matches,
+  rootOf,
+  textOf,
+} from "./dom.js";
+import { previousElement, query } from "./dom.js";
 import { holdsOnly, sectionsOf, standInFor } from "./faces.js";
-import { accessibleName } from "./names.js";
+import { accessibleName, labelsOf } from "./names.js";
 import { visibleText } from "./traverse.js";
 
 const FIELD =
   "input:not([type=hidden]),textarea,select,[contenteditable=true],[role=textbox],[role=slider],[role=spinbutton]," +
   "[role=combobox],[role=switch],[role=checkbox]";
-const MAX_WRAPPERS = 7;
+const MAX_WRAPPERS = 9;
 
 /**
  * The one field that is inside `wrapper`. A date in sections counts as one field, and so do a dropdown and its parts.
@@ -21,10 +34,20 @@ export function onlyFieldIn(wrapper) {
     isRendered(el) &&
     !matches(el, "[aria-hidden=true],[role=textbox]:not(input)[aria-readonly=true]") &&
     !standInFor(el);
-  const dates = inner.filter((el) => sectionsOf(el).length);
+  const dates = inner.filter((el) => matches(el, "[role=group]") && sectionsOf(el).length);
   const usable = [...dates, ...inner.filter((el) => isUsable(el) && !dates.some((date) => encloses(date, el)))];
   const last = usable.at(-1);
   return last && usable.every((el) => encloses(el, last)) ? last : null;
+}
+
+/**
+ * The label just before `wrapper`, if it is tied to no field.
+ * @param {Element} wrapper
+ */
+function looseLabelBefore(wrapper) {
+  const before = previousElement(wrapper);
+  const label = before && (matches(before, "label") ? before : query(before, ":scope > label:only-child"));
+  return label instanceof HTMLLabelElement && !label.control ? label : null;
 }
 
 /**
@@ -35,7 +58,7 @@ export function wrapperNames(field) {
   const names = [];
   for (const wrapper of lineage(field, MAX_WRAPPERS).slice(1)) {
     const id = attr(wrapper, "id");
-    const label = id && rootOf(wrapper).querySelector(`label[for="${CSS.escape(id)}"]`);
+    const label = (id && rootOf(wrapper).querySelector(`label[for="${CSS.escape(id)}"]`)) || looseLabelBefore(wrapper);
     const isGroup = matches(wrapper, "[role=group],[role=combobox],[role=slider],div:not([role]),span:not([role])");
     const name = label
       ? visibleText(label)
@@ -66,7 +89,7 @@ export function widgetAfter(label) {
     const widget = later.find(isWidget);
     const between = later.slice(0, widget && later.indexOf(widget)).filter((el) => !widget || !encloses(el, widget));
     if (between.some((el) => isRendered(el) && /\p{L}/u.test(textOf(el)))) return null;
-    if (widget) return widget;
+    if (widget) return labelsOf(widget).length || (closest(widget, "label") && matches(widget, FIELD)) ? null : widget;
   }
   return null;
 }

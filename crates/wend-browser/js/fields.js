@@ -35,7 +35,7 @@ function kindOf(el) {
   if (isTextEntry(el)) return "text";
   if (isEditingHost(el)) return "rich";
   if (isChecked(el) !== undefined) return "toggle";
-  if (sectionsOf(el).length) return "sections";
+  if (!controlRole(el) && sectionsOf(el).length) return "sections";
   // The page draws its own thumb, and may commit only what the pointer or the keys have set.
   if (matches(el, "input[type=range]") && isUnseen(el)) return "slider";
   const role = controlRole(el);

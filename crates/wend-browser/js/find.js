@@ -1,6 +1,6 @@
 // Gathers what may be meant by a description. The choice among them is wend-core's.
 import { attr, encloses, fold, isRendered, lineage, matches, parentOf, previousElement } from "./dom.js";
-import { tagOf, textOf, tidy } from "./dom.js";
+import { queryAll, tagOf, textOf, tidy } from "./dom.js";
 import { wrapperNames } from "./field-labels.js";
 import { fingerprintOf, sectionTitles } from "./fingerprint.js";
 import { isItem, recordIn } from "./items.js";
@@ -64,6 +64,7 @@ export function find({ name, near, lineup, cells }) {
         names,
         control,
         beside,
+        radios: role === "group" && queryAll(el, "[type=radio],[role=radio]").length > 1,
         behind: isBehind(el),
         path: near ? pathOf(match, false) : [],
         fingerprint,

@@ -50,7 +50,7 @@ export function surfacesOf(el, role) {
 function activates(hit, surface, el) {
   if (!hit || !encloses(surface, hit)) return false;
   const nearest = closest(hit, ANY_CONTROL);
-  if (!nearest || nearest === el || !encloses(surface, nearest)) return true;
+  if (!nearest || nearest === el || nearest === surface || !encloses(surface, nearest)) return true;
   // A tab or a menu item is often a mere frame around the link that does the work.
   return (
     matches(el, "[role=tab],[role=menuitem]") &&

@@ -421,7 +421,7 @@ function groupRole({ el, tag }, explicit) {
   if (!(attr(el, "aria-label") || attr(el, "aria-labelledby"))) return "";
   return tag === "form"
     ? "form"
-    : explicit === "group"
+    : explicit === "group" || explicit === "tree"
       ? "group"
       : matches(el, "section,[role=region]")
         ? "region"

@@ -182,6 +182,13 @@ impl Element {
         })
     }
 
+    /// If the field's picker is open: what lies at a blank spot beside the field, and where that is in the viewport.
+    pub async fn spot_outside_picker(&self) -> Result<Option<(Self, (f64, f64))>> {
+        let Some((raw, point)) = self.evaluate(call::SpotOutsidePicker { id: self.id }).await? else { return Ok(None) };
+        let Point { x, y, .. } = self.to_viewport(point, false).await?;
+        Ok(Some((Self::new(&self.frame, raw), (x, y))))
+    }
+
     pub async fn sections(&self) -> Result<Vec<Section>> {
         let adopt = |types::Section { element, text, number, most }| Section {
             element: Self::new(&self.frame, element),

@@ -38,6 +38,8 @@ pub struct Candidate {
     /// The ancestors from the root down to the element itself. Only `near` needs them.
     pub path: Vec<Ancestor>,
     pub control: bool,
+    /// The element is a group of radios, which is set as one field.
+    pub radios: bool,
     /// The element is behind a modal dialog.
     pub behind: bool,
     /// For a table's cell, which is named by its header: the texts in its row that hold the `near` text.
@@ -63,6 +65,7 @@ impl Candidate {
         let (kind, tie_break) = match purpose {
             Purpose::Click => (plain, u8::from(role == "clickable")),
             Purpose::Fill if is_field(role) => (0, u8::from(is_toggle(role))),
+            Purpose::Fill if self.radios => (1, 0),
             Purpose::Select if is_choice(role) => (0, 0),
             Purpose::Select if is_field(role) || role == "group" => (1, 0),
             Purpose::Select => (plain, 0),

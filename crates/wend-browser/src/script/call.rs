@@ -119,6 +119,7 @@ calls! {
         Settle { frame: bool, fetched: bool, messages: bool } -> types::SettleReport;
         ShownChoice { id: u32, option: u32 } -> types::ShownChoice<RawLabel>;
         Snapshot { view: Option<Value>, full: bool, id: Option<u32> } -> types::RawSnapshot;
+        SpotOutsidePicker { id: u32 } -> Option<(RawLabel, Point)>;
         TextReceipt { id: u32 } -> types::TextReceipt;
         TypeSecret<'a> { id: u32, text: &'a str, append: bool, keys: bool } -> ();
         WaitForPaint {} -> ();

@@ -53,7 +53,8 @@ impl Pipeline<'_> {
         }
         let label = &field.label;
         // A whole date or time that is given to one of its sections is meant for them all.
-        let is_for_sections = label.role == "spinbutton" && is_date_or_time(value) && !field.sections().await?.is_empty();
+        let is_for_sections =
+            label.role == "spinbutton" && is_date_or_time(value) && !field.sections().await?.is_empty();
         match if is_for_sections { Kind::Sections } else { info.kind } {
             Kind::Text if info.read_only && label.role == "combobox" => self.select(field, &[value.into()]).await,
             Kind::Text | Kind::Rich | Kind::Editor => self.write(&field, info, value, append).await,
@@ -76,6 +77,7 @@ impl Pipeline<'_> {
                 })?;
                 self.toggle(&field, &info, checked).await
             }
+            Kind::Other if label.role == "group" => self.select(field, &[value.into()]).await,
             Kind::File => Err(Error::new(Failure::TakesFile, format!("{label} takes a file. Upload to it instead"))),
             Kind::Option | Kind::Other => {
                 Err(Error::failed(format!("{label} is not a field. If it opens one, click it first")))

@@ -18,7 +18,7 @@ impl Pipeline<'_> {
     /// The dropdown that a person would work for `element`, which may be its label or the hidden select behind it.
     async fn dropdown(&self, element: Element) -> Result<(Element, FieldInfo)> {
         let info = element.info().await?;
-        let is_stood_for = info.kind == Kind::Select || matches!(&*element.label.role, "text" | "heading");
+        let is_stood_for = info.kind == Kind::Select || matches!(&*element.label.role, "text" | "heading" | "group");
         match element.inner_field(&info).filter(|_| is_stood_for) {
             Some(shown) => Ok((shown.clone(), shown.inspect().await?)),
             None => Ok((element, info)),

@@ -4,6 +4,8 @@ use wend_browser::{Element, FieldInfo, Kind, Op};
 use wend_core::text::fold;
 use wend_core::value::{is_reformatted, native};
 
+use wend_core::verb::Button;
+
 use super::shown;
 use crate::error::{Error, Result};
 use crate::pipeline::{NextInput, Pipeline, if_reachable, page_shows};
@@ -43,6 +45,12 @@ pub(super) async fn end_edit(
     }
     let (label, text) = (&field.label, &typed.value);
     let (_, settled) = pipeline.execute(Op::EndEdit(field.clone())).await?;
+    // Some pickers commit only when they close. Enter might send the form, and Escape would take the date back.
+    if is_date_or_time(text)
+        && let Some((element, at)) = if_reachable(field.spot_outside_picker().await)?.flatten()
+    {
+        pipeline.perform(Op::Click { element, button: Button::Left, count: 1, modifiers: 0, at: Some(at) }).await?;
+    }
     let is_sent = settled.arrived || (settled.sent && settled.failed_status.is_none());
     let Some(left) = if_reachable(field.inspect().await)? else {
         if is_sent

@@ -82,11 +82,13 @@ pub(super) async fn set(pipeline: &mut Pipeline<'_>, field: &Element, value: &st
     let sections = field.sections().await?;
     let units = units(&sections.iter().map(|section| section.most).collect::<Vec<_>>());
     let names = || units.iter().map(|unit| format!("{unit:?}").to_lowercase()).collect::<Vec<_>>().join(", ");
+    let is_half_day =
+        sections.iter().zip(&units).any(|(section, &unit)| unit == Unit::Hour && section.most <= Some(12.0));
     let is_in_range = |(part, unit): (&String, &Unit)| match (part.parse::<u32>(), unit) {
         (Ok(number), Unit::Year) => number >= 1000,
         (Ok(number), Unit::Month) => (1..=12).contains(&number),
         (Ok(number), Unit::Day) => (1..=31).contains(&number),
-        (Ok(number), Unit::Hour) => number < 24,
+        (Ok(number), Unit::Hour) => number < if is_half_day { 13 } else { 24 },
         (Ok(number), Unit::Minute | Unit::Second) => number < 60,
         (parsed, _) => parsed.is_err() && *unit == Unit::Period,
     };
@@ -112,11 +114,8 @@ pub(super) async fn set(pipeline: &mut Pipeline<'_>, field: &Element, value: &st
     if after.len() == parts.len() && after.iter().zip(&parts).all(holds) {
         return Ok(());
     }
-    Err(Error::failed(format!(
-        "{label} did not take {}, and holds {}",
-        shown(value),
-        shown(&field.inspect().await?.value)
-    )))
+    let held = after.iter().map(|section| section.text.as_str()).collect::<Vec<_>>().join(" ");
+    Err(Error::failed(format!("{label} did not take {}, and holds {}", shown(value), shown(&held))))
 }
 
 async fn enter(pipeline: &mut Pipeline<'_>, section: &Element, part: &str, unit: Unit) -> Result<()> {

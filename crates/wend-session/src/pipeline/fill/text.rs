@@ -1,5 +1,7 @@
 //! Typing a text into a field or an editor, and reading it back.
 
+use std::collections::VecDeque;
+
 use wend_browser::{Element, FieldInfo, Kind, Op, Settled, TextReceipt, Typing};
 use wend_core::keys::Chord;
 use wend_core::text::{count, fold, quoted_list};
@@ -25,9 +27,14 @@ pub(super) async fn enter(
     let text = text_to_type(field, &info, value, append)?;
     let wanted = if append { format!("{}{text}", info.value) } else { text.clone() };
     pipeline.log.has_no_listeners = !info.heard;
-    let mut methods = typing_methods(&info, &text, append).into_iter();
+    let mut methods = VecDeque::from(typing_methods(&label.role, &info, &text, append));
+    let mut may_repeat = true;
+    // A picker that opens on the focus redraws its field, so it gets to finish first.
+    if info.kind == Kind::Text && info.hears_keys && is_date_or_time(&text) {
+        pipeline.perform(Op::Press { element: Some(field.clone()), chords: vec![Chord::known("Shift")] }).await?;
+    }
     let (mut held, mut is_used) = (String::new(), false);
-    while let Some(how) = methods.next().filter(|_| !is_used) {
+    while let Some(how) = methods.pop_front().filter(|_| !is_used) {
         let op = Op::Type { element: field.clone(), info: Box::new(info.clone()), text: text.clone(), append, how };
         let (_, settled) = pipeline.execute(op.clone()).await?;
         check_neighbours(field, &info).await?;
@@ -41,8 +48,19 @@ pub(super) async fn enter(
             pipeline.log.set.extend(label.reference.filter(|_| is_as_given));
             return Ok(());
         }
-        if settled.missed() {
-            settled.delivered_to(field)?;
+        // A picker that opens may take the focus, once.
+        if settled.missed() && held == info.value && std::mem::take(&mut may_repeat) {
+            methods.push_front(how);
+            continue;
+        }
+        if let (true, Err(error)) = (settled.missed(), settled.delivered_to(field)) {
+            let error = Error::from(error);
+            let is_untouched = held == info.value || info.secret;
+            return Err(if is_untouched {
+                error
+            } else {
+                error.followed_by(&format!("It now holds {}", shown(&held)))
+            });
         }
         let receipt = field.text_receipt().await?;
         if are_chips(&text, &held, &receipt.beside) {
@@ -53,7 +71,13 @@ pub(super) async fn enter(
                 .remark(format!("{label} passes its text on, so the value could not be read back. It was sent once"));
             return Ok(());
         }
-        is_used = may_have_used(&text, &info.value, &held, &receipt, &settled);
+        // A number field passes nothing on, and a second number takes the place of the first.
+        is_used = match &*label.role {
+            "spinbutton" => {
+                settled.sent || (!held.is_empty() && may_have_used(&text, &info.value, &held, &receipt, &settled))
+            }
+            _ => may_have_used(&text, &info.value, &held, &receipt, &settled),
+        };
         info = after;
     }
     let advice =
@@ -117,8 +141,10 @@ fn text_to_type(field: &Element, info: &FieldInfo, value: &str, append: bool) ->
 }
 
 /// The methods to try in order: the cheapest that the page is likely to accept, then a fallback.
-fn typing_methods(info: &FieldInfo, text: &str, append: bool) -> Vec<Typing> {
+fn typing_methods(role: &str, info: &FieldInfo, text: &str, append: bool) -> Vec<Typing> {
     let is_short = text.chars().count() <= MAX_KEYED;
+    // The first digits of a number may be below its least value, and be put right at once.
+    let is_amount = role == "spinbutton" && !text.is_empty();
     let mut methods = match info.kind {
         // A terminal may take a paste and give no sign of that. It takes a line break only in a paste, though.
         Kind::Editor if info.terminal && !text.contains('\n') => vec![Typing::Insert],
@@ -126,7 +152,9 @@ fn typing_methods(info: &FieldInfo, text: &str, append: bool) -> Vec<Typing> {
         Kind::Rich => vec![Typing::Insert, Typing::Paste],
         _ if !info.boxes.is_empty() || (info.own_keys && is_short) => vec![Typing::Keys],
         _ if !is_short => vec![Typing::Insert],
-        _ if info.hears_keys && is_date_or_time(text) && !append => vec![Typing::InsertWhole, Typing::Keys],
+        _ if info.hears_keys && (is_date_or_time(text) || is_amount) && !append => {
+            vec![Typing::InsertWhole, Typing::Keys]
+        }
         // A field for tags listens for the key of the separator.
         _ if info.hears_keys && info.is_bare && text.contains([',', ';']) => vec![Typing::Keys],
         _ if info.hears_keys => vec![Typing::InsertThenKey, Typing::Keys],
@@ -147,7 +175,15 @@ fn may_have_used(text: &str, before: &str, held: &str, receipt: &TextReceipt, se
     // The last character may have been sent as a key.
     let without_key = text.chars().next_back().and_then(|key| kept.strip_suffix(key)).unwrap_or(&kept);
     let is_ignored = !held.is_empty() && (kept == before || without_key.is_empty() || without_key == before);
-    let has_effect = receipt.answered || receipt.proxy || settled.sent || settled.failed_status.is_some();
+    // A mask that draws its field anew changes the document too, but shows the text nowhere.
+    let is_echoed = receipt
+        .beside
+        .iter()
+        .any(|shown| !characters(text).is_empty() && characters(shown).contains(&characters(text)));
+    let has_effect = (receipt.answered && (is_echoed || !is_ignored))
+        || receipt.proxy
+        || settled.sent
+        || settled.failed_status.is_some();
     has_effect || (receipt.entered && !is_ignored)
 }
 

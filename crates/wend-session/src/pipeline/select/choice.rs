@@ -2,7 +2,6 @@
 
 use wend_browser::{Chip, DropdownOption, FieldInfo, Kind, Op, OptionState, ShownChoice};
 use wend_core::keys::Chord;
-use wend_core::target::is_toggle;
 use wend_core::text::{Quoted, Tier, quoted_list, tier};
 
 use super::list::{List, marked_in};
@@ -28,6 +27,8 @@ struct Pick {
     is_marked: bool,
     /// The click sent a request or led to another page.
     had_effect: bool,
+    /// The option is a radio, a tick box or a segment, which is always shown.
+    stands: bool,
 }
 
 /// The texts, and the parts of those that list several choices.
@@ -52,10 +53,8 @@ impl Pick {
             let is_new = !parts_of(&self.before).any(|earlier| earlier == text);
             is_named(text, name) || (is_related && is_new && !is_rivals(text, name))
         };
-        // The label of a radio or a tick box is there whether or not it is ticked.
-        if after.mark == OptionState::None
-            && self.offer.as_ref().is_some_and(|offer| is_toggle(&offer.element.label.role))
-        {
+        // An option that stands on the page shows its label whether or not it is chosen.
+        if after.mark == OptionState::None && self.stands {
             return false;
         }
         let mut texts = after.texts.clone();
@@ -140,16 +139,20 @@ impl Choosing<'_, '_> {
             typed: None,
             is_marked: false,
             had_effect: false,
+            stands: false,
         };
         let Some(offer) = found else {
             // A list may leave out what has been chosen already.
             let is_shown = |text: &String| text == wanted && *text != self.list.dropdown.label.name;
-            if has_chip(&pick.names) || (!self.is_typed_into && before.texts.iter().any(is_shown)) {
+            if has_chip(&pick.names)
+                || (!self.is_typed_into && !self.list.stands() && before.texts.iter().any(is_shown))
+            {
                 return self.list.restore_search().await.map(|()| pick);
             }
             return Err(self.list.no_such_option(wanted));
         };
         pick.names.splice(..0, offer.names.iter().cloned());
+        pick.stands = self.list.stands() && offer.element.label.role != "option";
         // A second click would undo the choice.
         let is_listed = parts_of(&before.texts).any(|text| pick.is_called(text));
         pick.is_marked = offer.mark == OptionState::Chosen || (offer.mark == OptionState::Doubtful && is_listed);
@@ -205,12 +208,16 @@ impl Choosing<'_, '_> {
         let Some(mut now) = self.list.shown(None).await? else { return Ok(false) };
         let mut has_dropped = false;
         for _ in 0..MAX_DROPPED {
+            // A chip that stays beside a wanted one shows that the dropdown takes several choices.
+            let has_wanted_chip = now.chips.iter().any(|chip| self.is_wanted(&chip.element.label.name));
+            let takes_several = self.list.is_multiple || has_wanted_chip || counts(&now);
             let is_other = |chip: &&Chip| {
                 let text = &chip.element.label.name;
-                let is_new = !before.chips.iter().any(|earlier| earlier.element.label.name == *text);
                 // The chip of a wanted option may abbreviate it.
+                let is_new = !before.texts.iter().any(|earlier| earlier.contains(text));
                 let is_picked = is_new && self.picks.iter().any(|pick| pick.offer.is_some());
-                !self.is_wanted(text) && !is_picked && (chip.remover.is_some() || self.list.is_multiple)
+                let is_choice = takes_several || (chip.remover.is_some() && self.list.seen.contains(text));
+                is_choice && !is_picked && !self.is_wanted(text)
             };
             let Some(chip) = now.chips.iter().find(is_other).cloned() else { break };
             self.drop_chip(&chip).await?;
@@ -246,7 +253,10 @@ impl Choosing<'_, '_> {
     async fn drop_chip(&mut self, chip: &Chip) -> Result<()> {
         let name = &chip.element.label.name;
         // An open list may lie over the chips, or take the first click outside it for itself.
-        if self.list.is_multiple && self.list.seen.contains(name) && self.untick(name).await? {
+        if (self.list.is_multiple || chip.remover.is_none())
+            && self.list.seen.contains(name)
+            && self.untick(name).await?
+        {
             return Ok(());
         }
         self.list.restore_search().await?;

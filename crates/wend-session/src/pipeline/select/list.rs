@@ -59,7 +59,8 @@ impl<'p, 'a> List<'p, 'a> {
         if is_open || !offered.options.is_empty() {
             return Ok(offered);
         }
-        self.click_closed(self.dropdown).await
+        let dropdown = if self.pipeline.acted { &self.dropdown.renamed().await? } else { self.dropdown };
+        self.click_closed(dropdown).await
     }
 
     /// Clicks a part of the closed dropdown, and returns the options that this brings up.
@@ -179,7 +180,10 @@ impl<'p, 'a> List<'p, 'a> {
     pub async fn restore_search(&mut self) -> Result<()> {
         let Some((search, before)) = self.search.take() else { return Ok(()) };
         let now = if_reachable(search.inspect().await)?;
-        if now.is_some_and(|now| Some(now.value) == self.typed) {
+        if now
+            .zip(self.typed.as_ref())
+            .is_some_and(|(now, typed)| !now.value.is_empty() && typed.starts_with(&now.value))
+        {
             self.type_into(&search, &before).await?;
         }
         Ok(())
@@ -192,7 +196,7 @@ impl<'p, 'a> List<'p, 'a> {
         }
         let Some(shown) = self.shown(None).await?.filter(|shown| shown.open) else { return Ok(()) };
         let escape = Op::Press { element: None, chords: vec![Chord::known("Escape")] };
-        let toggle = left_click(self.dropdown);
+        let toggle = left_click(&self.dropdown.renamed().await?);
         // If the list ignores Escape, the dialog around it would close, and lose what has been entered.
         for way in if shown.in_dialog { [toggle, escape] } else { [escape, toggle] } {
             self.pipeline.perform(way).await?;

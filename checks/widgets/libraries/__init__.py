@@ -1,0 +1,1 @@
+"""One group for each further library. Its cases were written before wend was first run on it."""
