@@ -52,7 +52,7 @@ def reads_as_markdown(work: Workspace, widget: str, page_size: int | None = None
 def finds(work: Workspace, widget: str, number: int) -> None:
     """Looks for a text in the last columns of a row, and then for what was in view before."""
     mcp, first = work.open(serve(work, widget))
-    found = mcp.call("snapshot", find=f"buyer-{number}")
+    found = mcp.call("snapshot", find=f"route-{number}")
     assert found.startswith("1 line with"), f"blind: {found[:300]}"
     assert f"S{1000 + number}" in found, f"blind: the row is not whole: {found[:300]}"
     assert "name-0" not in first or "name-0" in mcp.call("snapshot"), "stray: the grid was left scrolled"

@@ -2,7 +2,7 @@
 // decided in wend-core. A document reports its messages whenever they change, from its first input on.
 import { onTouch } from "./changes.js";
 import { attr, closest, cut, encloses, endCall, isVisible, lineage, matches, query, queryAll } from "./dom.js";
-import { fold, referenced, textOf, tidy } from "./dom.js";
+import { fold, parentOf, perElement, referenced, textOf, tidy } from "./dom.js";
 import { nameOf } from "./names.js";
 import { controlRole } from "./roles.js";
 import { allRoots, queryEverywhere } from "./document-scan.js";
@@ -75,6 +75,15 @@ function addCandidatesIn(root) {
   for (const el of all("h1,h2,h3,p").slice(0, MAX_PARAGRAPHS).filter(isShortError)) addCandidate(el);
 }
 
+/**
+ * The rows that a grid has just drawn share their ancestors, and the selector is slow.
+ * @type {(el: Element) => Element | null}
+ */
+const messageAround = perElement((el) => {
+  const parent = parentOf(el);
+  return matches(el, MAY_BE_MESSAGE) ? el : parent && messageAround(parent);
+});
+
 /** Looks through each root once, and from then on only where the page has changed. */
 function gatherCandidates() {
   for (const root of allRoots().filter((root) => !searchedRoots.has(root))) {
@@ -85,7 +94,7 @@ function gatherCandidates() {
   }
   for (const el of unexamined ?? []) {
     if (!el.isConnected) continue;
-    addCandidate(closest(el, MAY_BE_MESSAGE));
+    addCandidate(messageAround(el));
     if (isShortError(el) && !query(el, "h1,h2,h3,p,div")) addCandidate(el);
     addCandidatesIn(el);
   }

@@ -1,17 +1,7 @@
 // One cell of a grid: bringing it into view, following it while the grid redraws, and finding its editor.
-import {
-  attr,
-  boxOf,
-  centreOf,
-  closest,
-  eachChild,
-  elementAt,
-  encloses,
-  focused,
-  isRendered,
-  isSliver,
-} from "./dom.js";
-import { isVisible, lineage, matches, overlaps, queryAll } from "./dom.js";
+import { describedCanvas } from "./canvas-tree.js";
+import { attr, boxOf, centreOf, closest, eachChild, elementAt, encloses, focused, isRendered } from "./dom.js";
+import { isSliver, isVisible, lineage, matches, overlaps, queryAll } from "./dom.js";
 import { CELL, ROW, layOut } from "./grid.js";
 import { cellText } from "./names.js";
 import { elementOf, identify, labelOf } from "./registry.js";

@@ -1,5 +1,5 @@
 // The columns of a grid that draws only those in view: which header a cell stands under, and which column that header is.
-import { attr, boxOf, firstElement } from "./dom.js";
+import { attr, boxOf, firstElement, viewport } from "./dom.js";
 import { headerText, isBlank } from "./tables.js";
 /** @import { Row } from "./grid.js" */
 /** @import { Table } from "./tables.js" */
@@ -18,6 +18,8 @@ import { headerText, isBlank } from "./tables.js";
 
 /** How many pixels a cell may be out of line with its header. */
 const TOLERANCE = 3;
+/** A wider gap than this may be the place of a column. A scroll bar is narrower. */
+const MAX_GAP = 24;
 
 /**
  * A table without headers goes by the cells of its first row.
@@ -91,6 +93,10 @@ export class Columns {
     return Math.abs(this.pane.scrollLeft);
   }
 
+  get edges() {
+    return this.pane === document.scrollingElement ? viewport() : boxOf(this.pane);
+  }
+
   get maxOffset() {
     return this.pane.scrollWidth - this.pane.clientWidth;
   }
@@ -123,8 +129,7 @@ export class Columns {
    * @type {(headers: Header[]) => Column[]}
    */
   identify(headers) {
-    const { offset, direction, pane } = this;
-    const edges = pane === document.scrollingElement ? { left: 0, right: innerWidth } : boxOf(pane);
+    const { offset, direction, edges } = this;
     /** @type {Set<Column>} */
     const taken = new Set();
     return headers.map((header) => {
@@ -148,6 +153,19 @@ export class Columns {
       taken.add(column);
       return column;
     });
+  }
+
+  /**
+   * Whether the columns that have just been seen leave no room in the pane for another.
+   * @param {Set<Column | number>} drawn
+   */
+  fillView(drawn) {
+    const { left, right } = this.edges;
+    let reached = left;
+    for (const column of this.all.filter((own) => drawn.has(own)).sort((a, b) => a.left - b.left)) {
+      if (column.left < reached + MAX_GAP) reached = Math.max(reached, column.left + column.width);
+    }
+    return reached > right - MAX_GAP;
   }
 
   /**

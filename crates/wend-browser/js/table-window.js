@@ -97,7 +97,11 @@ class WindowReader {
       rows.length > 0 &&
       rows.every((row) => row.bottom > row.top && (row.bottom < area.top || row.top > area.top + area.height));
     const isReady = (/** @type {Band} */ band) =>
-      !this.drawsLate && fillsView(band) && !lacks(band) && !this.doubtsAbout(band).length;
+      !this.drawsLate &&
+      fillsView(band) &&
+      (this.columns?.fillView(band.columns) ?? true) &&
+      !lacks(band) &&
+      !this.doubtsAbout(band).length;
     await answerScroll();
     let band = await untilDrawn(this.look, isReady, isMissing);
     if (this.trials > 0 && this.previous && !this.isSettled && isReady(band)) {
@@ -141,8 +145,7 @@ class WindowReader {
     const table = tableOf(this.root);
     const pane = lacksColumns(table) ? sidewaysPaneOf(table) : undefined;
     if (!pane) return [];
-    const [columns, drawsLate] = [new Columns(pane), this.drawsLate];
-    [this.columns, this.drawsLate] = [columns, true];
+    const columns = (this.columns = new Columns(pane));
     const [stops, texts] = [[], new Set()];
     // The first step is short, since it shows which columns are pinned. Odd steps keep equal columns from lining up.
     for (let offset = 0, step = pane.clientWidth / 4; ; step = Math.max(40, columns.freeWidth - 20)) {
@@ -152,7 +155,6 @@ class WindowReader {
       if (columns.offset >= columns.maxOffset - 1 || columns.offset < offset - step / 2) break;
       offset = Math.min(offset + (Math.floor(step) | 1), columns.maxOffset);
     }
-    this.drawsLate = drawsLate;
     // The room was for something other than columns.
     if (texts.size === 1) this.columns = undefined;
     return stops;
