@@ -11,7 +11,7 @@ from collections import Counter
 
 from .harness.cases import case_parser, select
 from .harness.cdp import Tab, bare_tab
-from .harness.workspace import wend_tools
+from .harness.workspace import wend_tools, whole_snapshot
 from .sample_pages import PAGES, serve_pages
 
 REQUIRED = 0.99
@@ -89,7 +89,7 @@ def main() -> int:
             tool("navigate", url=origin + PAGES[page])
             tab.open(origin + PAGES[page])
             tab.evaluate(QUIET)
-            agreed, unseen, differing = compare(tab, tool("snapshot", full=True))
+            agreed, unseen, differing = compare(tab, whole_snapshot(tool))
             print(
                 f"{page}: {agreed} agree, {len(differing)} differ, {unseen} cannot be seen", *differing[:5], sep="\n  "
             )

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .harness.rpc import Json
-from .harness.workspace import Workspace
+from .harness.workspace import Workspace, whole_snapshot
 from .sample_pages import serve_pages
 
 FLOWS = Path(__file__).with_name("flows") / "browse"
@@ -48,7 +48,7 @@ class Tally:
 
 def point_at_all(tool: Callable[..., str], tally: Tally) -> None:
     """A hover makes wend gather the same facts as a click, and record them."""
-    for reference in re.findall(r'^ *\w+(?: "(?:[^"\\]|\\.)*")? (@e\d+)', tool("snapshot", full=True), re.MULTILINE):
+    for reference in re.findall(r'^ *\w+(?: "(?:[^"\\]|\\.)*")? (@e\d+)', whole_snapshot(tool), re.MULTILINE):
         try:
             tool("hover", target=reference)
         except RuntimeError:

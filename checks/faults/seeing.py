@@ -336,3 +336,34 @@ def matches_and_logs_fit_what_clients_take(work: Workspace) -> None:
     mcp, _ = work.open(work.site(f"<table>{row * 40}</table>{script}"))
     found, log = mcp.call("snapshot", find="Crate"), mcp.call("logs")
     assert max(len(found), len(log)) < 40_000 and "are shown" in found and "Fault 199" in log, (len(found), len(log))
+
+
+def option_and_its_radio_are_one_control(work: Workspace) -> None:
+    option = "<label role=option><input type=radio name=colour readonly> %s</label>"
+    mcp, snapshot = work.open(work.site(f"<div role=listbox>{option % 'Red'}{option % 'Blue'}</div>"))
+    assert "option" not in snapshot, snapshot
+    assert re.fullmatch(r'~ radio "Blue" @e\d+ checked', reply := mcp.call("click", target='"Blue"')), reply
+
+
+def chips_stand_under_their_dropdown(work: Workspace) -> None:
+    html = """<label for=f>Fruit</label><div style='border:1px solid;display:flex'>
+        <div>Pear</div><button>Remove Pear</button><input id=f role=combobox style=border:0></div>"""
+    assert (lines := _lines_of(work, html)) == ['combobox "Fruit"', ' "Pear"', ' button "Remove Pear"'], lines
+
+
+def squares_of_a_chart_do_not_crowd_out_the_page(work: Workspace) -> None:
+    square = "<i class=square onclick=0 style='cursor:pointer;display:inline-block;padding:5px;background:red'></i>"
+    mcp, snapshot = work.open(work.site(f"{square * 365}<button>Export</button>"))
+    assert snapshot.count("@e") == 4 and "362 more alike" in snapshot, snapshot
+    assert (whole := mcp.call("snapshot", full=True)).count("@e") == 366, whole
+
+
+def cells_of_a_grid_that_listens_read_as_rows(work: Workspace) -> None:
+    cell = "<span role=gridcell tabindex=-1 onclick=0 style=display:inline-block>%s</span>"
+    html = f"<div role=grid><div role=row>{cell % 'S1004'}{cell % 'Washers'}{cell % 31}</div></div>"
+    assert (lines := _lines_of(work, html)) == ['row "S1004 | Washers | 31"'], lines
+
+
+def level_line_is_listed(work: Workspace) -> None:
+    html = "<svg><line role=button aria-label=Cable x1=9 y1=9 x2=200 y2=9 stroke=teal stroke-width=6 /></svg>"
+    assert (lines := _lines_of(work, html)) == ['button "Cable"'], lines

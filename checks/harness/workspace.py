@@ -159,3 +159,10 @@ def wend_tools(*flags: str) -> Iterator[Callable[..., str]]:
     """Yields a function that calls a tool and returns its reply. With no flags, everything is allowed on 127.0.0.1."""
     with Workspace() as work, contextlib.closing(work.mcp(*(flags or OWN_HOST))) as mcp:
         yield mcp.call
+
+
+def whole_snapshot(tool: Callable[..., str]) -> str:
+    """Every part of the whole page's snapshot."""
+    first = tool("snapshot", full=True)
+    count = re.search(r"\n\(Part 1 of (\d+)", first)
+    return "\n".join([first, *(tool("snapshot", part=part) for part in range(2, int(count[1]) + 1 if count else 0))])

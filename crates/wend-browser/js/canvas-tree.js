@@ -10,8 +10,8 @@ const STRUCTURE = "[role],table,button,input,select,textarea";
 const UNDESCRIBED = "[aria-hidden=true],[inert]";
 /** A smaller canvas is an icon or a tracker. */
 const MIN_SIDE = 40;
-/** How much of the canvas, and of what lies on it, the two must share. */
-const MIN_SHARE = 0.8;
+/** How much of a canvas its description must cover, and how much of the description must lie on the canvas. */
+const [MIN_COVERED, MIN_ON_CANVAS] = [0.8, 0.4];
 
 /** @param {Element} canvas */
 const showsPicture = (canvas) => isVisible(canvas) && !isSliver(boxOf(canvas), MIN_SIDE);
@@ -52,8 +52,8 @@ const overlayKind = perElement((el) => {
   /** @param {Element} canvas */
   const isUnder = (canvas) => {
     const shared = intersection(own, boxOf(canvas));
-    const larger = Math.max(areaOf(own), areaOf(boxOf(canvas)));
-    return !isSliver(shared) && areaOf(shared) >= MIN_SHARE * larger && !encloses(el, canvas);
+    const least = Math.max(MIN_COVERED * areaOf(boxOf(canvas)), MIN_ON_CANVAS * areaOf(own));
+    return !isSliver(shared) && areaOf(shared) >= least && !encloses(el, canvas);
   };
   if (!canvases().some(isUnder)) return undefined;
   const parts = [...queryAll(el, STRUCTURE)].slice(0, 20).map((part) => getComputedStyle(part));

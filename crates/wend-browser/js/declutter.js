@@ -15,7 +15,7 @@ import {
 } from "./dom.js";
 import { faceOf } from "./faces.js";
 import { contains } from "./layout-node.js";
-import { FIELDS } from "./roles.js";
+import { FIELDS, TOGGLES } from "./roles.js";
 /** @import { Entry } from "./outline.js" */
 
 /** @typedef {{ entry: Entry, members: Branch[] }} Branch */
@@ -229,6 +229,9 @@ function cleared(siblings, group) {
   for (let at = 0; at < siblings.length; at++) {
     const { entry } = siblings[at];
     if (entry.role === "combobox") for (const branch of adoptChoice(siblings, at)) spare.add(branch);
+    // An option that is no more than the label of its tick box.
+    const box = entry.role === "option" ? siblings[at + 1]?.entry : undefined;
+    if (box && TOGGLES.has(box.role) && box.name === entry.name && encloses(entry.el, box.el)) spare.add(siblings[at]);
     // An avatar beside the name that it repeats.
     if (entry.role === "image" && siblings[at + 1]?.entry.name === entry.name) spare.add(siblings[at]);
     // The title by which a dialog or a group is named.

@@ -56,7 +56,7 @@ export function find({ name, near, lineup, cells }) {
       }));
   const isBehind = (/** @type {Element} */ el) => (modal !== undefined && !encloses(modal, el)) || isInert(el);
   return {
-    candidates: matched.map((match) => {
+    candidates: matched.map((match, at) => {
       const { role, names, control, el, beside } = match;
       const fingerprint = lineup ? fingerprintOf(el, identify(el, role), false) : undefined;
       return {
@@ -65,6 +65,7 @@ export function find({ name, near, lineup, cells }) {
         control,
         beside,
         radios: role === "group" && queryAll(el, "[type=radio],[role=radio]").length > 1,
+        wraps: role === "option" && matched[at + 1]?.names[0] === names[0] && encloses(el, matched[at + 1].el),
         behind: isBehind(el),
         path: near ? pathOf(match, false) : [],
         fingerprint,

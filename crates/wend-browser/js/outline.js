@@ -1,7 +1,7 @@
 // The page as a list of controls, texts and groups. Snapshots and searches both start from it.
 import { NAMING, TELLING } from "./computed-style.js";
 import { attr, boxOf, firstElement, isRendered, isSliver, matches, nextElement, previousElement } from "./dom.js";
-import { encloses, lineage, query, queryAll, textOf, tidy } from "./dom.js";
+import { encloses, lineage, perElement, query, queryAll, textOf, tidy } from "./dom.js";
 import { fieldsByFace, standInFor } from "./faces.js";
 import { cellsOf, columnsOf, isShort } from "./grid.js";
 import { hintedName } from "./hinted-names.js";
@@ -168,8 +168,7 @@ class Outliner {
    */
   isDataCell({ el, computed }, explicit) {
     if (!this.row || !/^(grid)?cell$/.test(explicit) || computed.cursor === "pointer") return false;
-    const text = textOf(this.row.el).replace(/\s/g, "");
-    return text.length > 3 * this.row.el.childElementCount && !matches(el, "[aria-label]");
+    return hasLongCell(this.row.el) && !matches(el, "[aria-label]");
   }
 
   /** @param {LayoutNode} layout */
@@ -366,6 +365,10 @@ class Outliner {
     return holder?.role !== "clickable" || !isIcon(holder.layout.box) || textOf(holder.el).trim() !== "";
   }
 }
+
+const hasLongCell = perElement((row) =>
+  [...queryAll(row, "[role$=cell]")].some((cell) => textOf(cell).trim().length > 3),
+);
 
 /** @param {Box} box */
 const isIcon = (box) => box.right - box.left <= ICON && box.bottom - box.top <= ICON;

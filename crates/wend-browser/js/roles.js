@@ -98,10 +98,15 @@ const delegating = new WeakSet();
  * @type {(layout: LayoutNode, isPlain: boolean, insideControl: boolean) => string}
  */
 export function behaviourRole(layout, isPlain, insideControl) {
+  const role = seemingRole(layout, isPlain, insideControl);
+  return role === "clickable" && isResizeHandle(layout) ? "" : role;
+}
+
+/** @type {typeof behaviourRole} */
+function seemingRole(layout, isPlain, insideControl) {
   const { el, tag, parent } = layout;
   if (tag === "html" || tag === "body" || (tag === "label" && /** @type {HTMLLabelElement} */ (el).control)) return "";
   const hints = hintsOf(el, isPlain);
-  if (hints & CLICKS && isResizeHandle(layout)) return "";
   // A framework's root listens for everything, on behalf of all that it holds.
   const isRoot = hints & KEYS && hints & WHEEL && hints & DROPS;
   if (insideControl) return hints & CLICKS && layout.box.right - layout.box.left < 48 ? "clickable" : "";
@@ -122,7 +127,7 @@ export function behaviourRole(layout, isPlain, insideControl) {
   }
   if (isOwn && cursor === "pointer") return "clickable";
   if (hints & DROPS && !isRoot && areaOf(layout.box) < 0.7 * innerWidth * innerHeight) return "dropzone";
-  const isFocusable = !isPlain && takesFocus(el) && !isResizeHandle(layout);
+  const isFocusable = !isPlain && takesFocus(el);
   if (!listens && !isServed && !isFocusable) return "";
   if (layout.pane) return "";
   if (tag === "tr" && listens) return "clickable";

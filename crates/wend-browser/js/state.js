@@ -112,8 +112,9 @@ export function detailOf({ el, role, name, inner, choice, isUnderCursor }) {
   if (value && (value !== name || value !== inner)) detail.value = isSecret(el) ? "•••" : cut(value, MAX_VALUE);
   if (isPassword(el)) states.push("password");
   if (el instanceof HTMLTextAreaElement) states.push("multiline");
-  // A dropdown is set by choosing, whether or not its field takes text.
-  if (role !== "combobox" && isReadOnly(el)) states.push("readonly");
+  // A dropdown is set by choosing, whether or not its field takes text. A native tick box ignores `readonly`.
+  if (role !== "combobox" && !matches(el, "input:is([type=checkbox],[type=radio])[readonly]") && isReadOnly(el))
+    states.push("readonly");
   if (el instanceof HTMLInputElement && FORMATS[el.type]) states.push(FORMATS[el.type]);
   if (role === "slider") states.push(rangeOf(el).join(".."));
   if (el instanceof HTMLSelectElement && role === "combobox") {

@@ -40,6 +40,8 @@ pub struct Candidate {
     pub control: bool,
     /// The element is a group of radios, which is set as one field.
     pub radios: bool,
+    /// The element is an option around a control of the same name.
+    pub wraps: bool,
     /// The element is behind a modal dialog.
     pub behind: bool,
     /// For a table's cell, which is named by its header: the texts in its row that hold the `near` text.
@@ -63,7 +65,7 @@ impl Candidate {
         let is_text = matches!(role, "text" | "heading");
         let plain = if self.control { 2 } else { 3 + u8::from(!is_text) };
         let (kind, tie_break) = match purpose {
-            Purpose::Click => (plain, u8::from(role == "clickable")),
+            Purpose::Click => (plain, u8::from(role == "clickable" || self.wraps)),
             Purpose::Fill if is_field(role) => (0, u8::from(is_toggle(role))),
             Purpose::Fill if self.radios => (1, 0),
             Purpose::Select if is_choice(role) => (0, 0),

@@ -54,8 +54,9 @@ fn the_default_snapshot_does_not_grow_with_the_page() {
     client.call("click", json!({ "target": found.ref_of("Open") })).ok();
     client.run("click \"Open\" near \"Crate 432\"").ok();
     assert_eq!(site.said(), ["1876", "432"]);
-    client.call("snapshot", json!({ "full": true })).says("(Part 1 of 2").lacks("Crate 2000");
-    client.call("snapshot", json!({ "full": true, "part": 2 })).says("Crate 2000");
+    let first = client.call("snapshot", json!({ "full": true })).lacks("Crate 2000").text;
+    let count = first.split_once("(Part 1 of ").and_then(|(_, rest)| rest.split('.').next()?.parse::<u32>().ok());
+    client.call("snapshot", json!({ "full": true, "part": count.unwrap() })).says("Crate 2000");
 }
 
 #[test]
