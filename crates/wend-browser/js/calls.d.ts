@@ -68,7 +68,7 @@ interface Args {
   cellState: { id: number; marks: boolean };
   describeLink: { id: number };
   findTables: { within?: number | undefined };
-  keepRows: { id: number; headers: (string)[]; rows: ((string)[])[]; note?: string | undefined };
+  keepRows: { id: number; headers: (string)[]; rows: ((string)[])[] };
   listElements: { selector: string; attributes: (string)[]; limit: number; onlyShown: boolean };
   markup: { id?: number | undefined; whole: boolean };
   measurePage: {};

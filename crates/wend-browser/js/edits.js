@@ -1,9 +1,10 @@
 // Ending an edit. Many pages take a value only when its field loses the focus, and may then change or refuse it.
 import { changes, isNewer } from "./changes.js";
 import { attr, boxOf, closest, elementAt, encloses, focused, fold, isRendered, isVisible, lineage } from "./dom.js";
-import { matches, query, textOf, tidy } from "./dom.js";
+import { matches, parentOf, query, textOf, tidy } from "./dom.js";
 import { selectContent } from "./editors.js";
 import { faceOf, sectionsOf } from "./faces.js";
+import { ROW, TABLE } from "./grid.js";
 import { outline } from "./outline.js";
 import { LEAVES, deferredTimers, hintsAlong } from "./probe-hints.js";
 import { elementOf, identify, labelOf, lookUp } from "./registry.js";
@@ -64,8 +65,19 @@ const isPicker = (layer) =>
 function layersAt(field) {
   const { left: x, top, bottom, width } = boxOf(field);
   const hits = [bottom + 14, bottom + 28, top - 20].map((y) => elementAt(x + Math.min(width / 2, 40), y));
+  const floats = (/** @type {Element} */ el) => /absolute|fixed/.test(getComputedStyle(el).position);
+  // A virtualised list places each of its rows as a layer is placed.
+  const holders = new Set(
+    lineage(field)
+      .slice(1)
+      .filter((el) => floats(el) && matches(el, ROW))
+      .map(parentOf),
+  );
   const isLayer = (/** @type {Element} */ el) =>
-    !encloses(el, field) && /absolute|fixed/.test(getComputedStyle(el).position) && !matches(el, "label,legend");
+    !encloses(el, field) &&
+    floats(el) &&
+    !matches(el, "label,legend") &&
+    !lineage(el).some((up) => !encloses(up, field) && holders.has(parentOf(up)));
   return hits.flatMap((hit) => (hit ? lineage(hit).filter(isLayer) : []));
 }
 
@@ -78,10 +90,12 @@ function showsSuggestions(field, text) {
   const layers = layersAt(field);
   if (layers.length)
     return !layers.some(isPicker) && layers.some((layer) => boxOf(layer).height > 16 && tidy(textOf(layer)));
+  const table = closest(field, TABLE);
   const item = "li,a,button,[role=option]";
   const offersText = (/** @type {Element} */ el) =>
     el.isConnected &&
     !encloses(el, field) &&
+    !(table && encloses(table, el)) &&
     (matches(el, item) || query(el, item) !== null) &&
     isVisible(el) &&
     fold(textOf(el)).includes(fold(text));

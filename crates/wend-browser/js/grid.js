@@ -65,11 +65,20 @@ const isShownRow = (row) =>
   isShown(row) || (getComputedStyle(row).display === "contents" && cellsOf(row).some(isRendered));
 
 /**
+ * A row that holds rows and no cells of its own only groups them.
+ * @type {(row: Element) => Element[]}
+ */
+function innermostRows(row) {
+  const inner = query(row, "[role=row]") ? partsOf(row, `${ROW},${CELL},${TABLE}`) : [];
+  return inner.length && inner.every((el) => matches(el, ROW)) ? inner.flatMap(innermostRows) : [row];
+}
+
+/**
  * A grid may mark its cells and not its rows. Then a row is an element whose cells stand side by side.
  * @type {(table: Element) => Element[]}
  */
 export const shownRows = perElement((table) => {
-  const rows = partsOf(table, ROW);
+  const rows = tagOf(table) === "table" ? partsOf(table, ROW) : partsOf(table, ROW).flatMap(innermostRows);
   if (rows.length) return rows.filter(isShownRow);
   const holders = Map.groupBy(partsOf(table, CELL), (cell) => parentOf(cell) ?? table);
   const isRow = (/** @type {Element[]} */ cells) => cells.every((cell) => boxOf(cell).top < boxOf(cells[0]).bottom - 1);

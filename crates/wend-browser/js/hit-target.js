@@ -1,4 +1,5 @@
 // Finding a point at which a pointer really reaches an element.
+import { describedCanvas } from "./canvas-tree.js";
 import { attr, boxOf, centreOf, closest, cut, elementAt, encloses, intersection, isRendered, isSliver } from "./dom.js";
 import { lineage, matches, parentOf, query, queryAll, tagOf, textOf, viewport } from "./dom.js";
 import { faceOf, isUnseen } from "./faces.js";
@@ -214,7 +215,7 @@ export function dropPoint({ id, scroll }) {
 /** @param {Args["scrollToElement"]} args */
 export function scrollToElement({ id }) {
   const { known, el } = unchanged(id);
-  const surface = shownSurface(el, known.role);
+  const surface = describedCanvas(el) ?? shownSurface(el, known.role);
   surface.scrollIntoView({
     block: boxOf(surface).height > innerHeight ? "start" : "center",
     inline: "nearest",

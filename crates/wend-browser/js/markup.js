@@ -42,13 +42,12 @@ class TableMarkup {
     const records = this.rows.filter((row) => isRecord(this.table, row));
     const isAllDrawn = (/** @type {string[][]} */ rows) =>
       rows.length <= records.length && rows.every((cells) => cells.length <= records[0].cells.filter(Boolean).length);
-    const note = whole?.note ? `<p>(${escaped(whole.note)})</p>` : "";
-    if (!whole || isAllDrawn(whole.rows)) return this.drawn() + note;
+    if (!whole || isAllDrawn(whole.rows)) return this.drawn();
     const foot = this.rows.filter(({ el }) => this.table.foot.includes(el));
     const footTexts = foot.map(({ cells }) => cells.map((cell) => this.contents.get(cell) ?? ""));
     const body = whole.rows.map((cells) => cells.map(escaped));
     const isFootWhole = footTexts.every((texts) => texts.length === whole.headers.length);
-    return tableOfTexts(whole.headers.map(escaped), isFootWhole ? [...body, ...footTexts] : body) + note;
+    return tableOfTexts(whole.headers.map(escaped), isFootWhole ? [...body, ...footTexts] : body);
   }
 
   /** The rows that the walk has met, with their links and emphasis. */

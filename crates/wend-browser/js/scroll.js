@@ -7,6 +7,12 @@ import { scrolls } from "./traverse.js";
 export const pageScroller = () => document.scrollingElement ?? document.documentElement;
 
 /**
+ * What scrolls the elements that a read of a table has found to move only by the wheel.
+ * @type {WeakMap<Element, Pick<Element, "scrollTop"> & { scrollBy: (by: ScrollToOptions) => void }>}
+ */
+export const wheelPanes = new WeakMap();
+
+/**
  * The panes around `el`, innermost first, itself included.
  * @type {(el: Element, axes?: "y" | "xy") => Element[]}
  */
@@ -44,6 +50,13 @@ export function revealPane({ id }) {
  * @param {Args["scrollPages"]} args
  */
 export function scrollPages({ id, pages }) {
+  const byWheel = id ? wheelPanes.get(elementOf(id)) : undefined;
+  if (id && byWheel) {
+    // Such a pane answers only on a later frame.
+    const mayMove = pages > 0 || byWheel.scrollTop >= 1;
+    byWheel.scrollBy({ top: pages * elementOf(id).clientHeight });
+    return mayMove;
+  }
   const scroller = id ? (panesAround(elementOf(id))[0] ?? pageScroller()) : mainScroller();
   const before = scroller.scrollTop;
   const height = scroller === pageScroller() ? innerHeight : scroller.clientHeight;

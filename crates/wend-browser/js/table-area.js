@@ -5,9 +5,11 @@ import { describedCanvas } from "./canvas-tree.js";
 import { cellsOf, layOut } from "./grid.js";
 import { ignoresFrames } from "./probe-hints.js";
 import { pageScroller, panesAround } from "./scroll.js";
+import { elementOfPane, wheelPaneOf } from "./table-wheel.js";
 import { isBlank } from "./tables.js";
 import { scrolls } from "./traverse.js";
 /** @import { Row } from "./grid.js" */
+/** @import { Pane } from "./table-wheel.js" */
 /** @import { Table } from "./tables.js" */
 
 /** A wrapper with this much more text than the table holds something else as well. */
@@ -39,11 +41,21 @@ function innermostOf({ parts, rows }, axes) {
 
 /**
  * The panes that may scroll a table, innermost first. A canvas stands still under an empty pane of its own size.
- * @type {(table: Table, axes: "y" | "xy") => Element[]}
+ * @type {(table: Table, axes: "y" | "xy") => Pane[]}
  */
 function panesOf(table, axes) {
   const canvas = describedCanvas(table.parts[0]);
-  if (!canvas) return panesAround(innermostOf(table, axes), axes);
+  if (!canvas) {
+    const row = innermostOf(table, axes);
+    const [panes, wheel] = [panesAround(row, axes), wheelPaneOf(table, row)];
+    const isNative = (/** @type {Element} */ pane) =>
+      table.parts.some((part) => encloses(part, pane)) && /auto|scroll/.test(getComputedStyle(pane).overflow);
+    if (!wheel || panesAround(row, "xy").some(isNative)) return panes;
+    const moves =
+      wheel.scrollHeight > wheel.el.clientHeight + MAX_MARGIN ||
+      (axes === "xy" && wheel.scrollWidth > wheel.clientWidth);
+    return moves ? [wheel, ...panes.filter((pane) => pane !== wheel.el)] : panes;
+  }
   const isOver = (/** @type {Element} */ el) =>
     isRendered(el) && overlaps(boxOf(el), boxOf(canvas)) && scrolls(el, getComputedStyle(el), axes);
   const beside = lineage(canvas, 4).flatMap((level) => [...queryAll(level, ":scope > *")].filter(isOver));
@@ -56,8 +68,8 @@ function panesOf(table, axes) {
  */
 export function scrollAreaOf(table) {
   const body = table.parts[table.parts.length - 1];
-  const [pane] = panesOf(table, "y");
-  const scroller = pane ?? pageScroller();
+  const [scroller = pageScroller()] = panesOf(table, "y");
+  const pane = scroller === pageScroller() ? undefined : elementOfPane(scroller);
   const [top, height] = pane ? [boxOf(pane).top + pane.clientTop, pane.clientHeight] : [0, innerHeight];
   const origin = top - scroller.scrollTop;
   const most = textOf(body).length + MAX_WRAPPER_TEXT;
@@ -65,7 +77,7 @@ export function scrollAreaOf(table) {
     (el) => el !== document.body && el !== document.documentElement,
   );
   const outermost =
-    pane && !wrappers.includes(pane)
+    pane && (pane !== scroller || !wrappers.includes(pane))
       ? pane
       : wrappers.slice(0, pane ? wrappers.indexOf(pane) + 1 : undefined).findLast((el) => textOf(el).length <= most);
   const room = outermost === pane ? { top: origin, bottom: origin + scroller.scrollHeight } : boxOf(outermost ?? body);
@@ -116,7 +128,8 @@ export function missingColumns(table, records) {
  * @param {Table} table
  */
 export function lacksColumns(table) {
-  const pane = ignoresFrames() ? undefined : sidewaysPaneOf(table);
+  const pane = sidewaysPaneOf(table);
+  if (pane instanceof Element && ignoresFrames()) return false;
   const rows = pane ? layOut(table.rows, table.fullest).filter(({ el }) => !isBlank(el)) : [];
   if (!pane || !rows.length) return false;
   const sample = rows.slice(0, SAMPLE_ROWS);
@@ -140,10 +153,15 @@ export function lacksColumns(table) {
  * Whether the table has room for many more rows or columns than it has drawn, or declares more.
  * @type {(table: Table, area?: ScrollArea) => boolean}
  */
-export function isWindowed(table, { room, height } = scrollAreaOf(table)) {
+export function isWindowed(table, { room, height, scroller } = scrollAreaOf(table)) {
   const declared = declaredRows(table);
   if (declared < 0 || declared > table.rows.length || lacksColumns(table)) return true;
-  if (room.bottom - room.top <= height + 4 || ignoresFrames() || describedCanvas(table.parts[0])) return false;
+  if (
+    room.bottom - room.top <= height + 4 ||
+    (scroller instanceof Element && ignoresFrames()) ||
+    describedCanvas(table.parts[0])
+  )
+    return false;
   const drawn = table.rows.filter((row) => !isBlank(row));
   if (!drawn.length) return false;
   const boxes = [...table.head.map((row) => row.el), ...drawn, ...table.foot].map(rowBox);
@@ -163,14 +181,14 @@ export function estimateRows(table) {
 }
 
 /**
- * How everything around a table is scrolled now. The result scrolls it back, sideways alone unless `fully`.
- * @type {(table: Table) => (fully: boolean) => void}
+ * How everything around a table is scrolled now. The result scrolls it back along one axis, since a grid that hears the
+ * wheel may take only one at a time.
+ * @type {(table: Table) => (axis: "left" | "top") => void}
  */
 export function noteScroll(table) {
   const panes = [...panesOf(table, "xy"), pageScroller()];
   const places = panes.map((pane) => ({ pane, left: pane.scrollLeft, top: pane.scrollTop }));
-  return (fully) => {
-    for (const { pane, left, top } of places)
-      pane.scrollTo({ left, top: fully ? top : undefined, behavior: "instant" });
+  return (axis) => {
+    for (const place of places) place.pane.scrollTo({ [axis]: place[axis], behavior: "instant" });
   };
 }

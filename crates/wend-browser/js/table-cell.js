@@ -7,8 +7,9 @@ import { cellText } from "./names.js";
 import { elementOf, identify, labelOf } from "./registry.js";
 import { controlRole } from "./roles.js";
 import { isDisabled } from "./state.js";
-import { rowBox, scrollAreaOf } from "./table-area.js";
+import { rowBox, scrollAreaOf, sidewaysPaneOf } from "./table-area.js";
 import { cellsUnder, drawnHeaders } from "./table-columns.js";
+import { WheelPane } from "./table-wheel.js";
 import { sameRowIn, windowReaderOf } from "./table-window.js";
 import { tableOf, tableAround } from "./tables.js";
 /** @import { Table } from "./tables.js" */
@@ -35,6 +36,14 @@ export async function revealCell({ id, offset, place, keyColumn, keyText, column
     const key = keys[column];
     const band = await reader.bandWith(key);
     const cell = sameRowIn(row, band)?.cells.get(key)?.el;
+    const pane = cell && !reader.columns ? sidewaysPaneOf(band.table) : undefined;
+    // The browser cannot scroll such a pane to the cell.
+    if (
+      cell &&
+      pane instanceof WheelPane &&
+      !encloses(cell, elementAt(centreOf(boxOf(cell)).x, centreOf(boxOf(cell)).y))
+    )
+      pane.turn(centreOf(boxOf(cell)).x - centreOf(boxOf(pane.el)).x, 0);
     return cell ? labelOf(identify(cell, "cell"), cellText(cell)) : null;
   }
   return null;

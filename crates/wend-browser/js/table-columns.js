@@ -1,7 +1,9 @@
 // The columns of a grid that draws only those in view: which header a cell stands under, and which column that header is.
 import { attr, boxOf, firstElement, viewport } from "./dom.js";
+import { elementOfPane } from "./table-wheel.js";
 import { headerText, isBlank } from "./tables.js";
 /** @import { Row } from "./grid.js" */
+/** @import { Pane } from "./table-wheel.js" */
 /** @import { Table } from "./tables.js" */
 
 /**
@@ -82,11 +84,11 @@ export class Columns {
   /** @type {Column[]} */
   all = [];
 
-  /** @param {Element} pane */
+  /** @param {Pane} pane */
   constructor(pane) {
     this.pane = pane;
     /** From right to left, `scrollLeft` is negative. */
-    this.direction = getComputedStyle(pane).direction === "rtl" ? -1 : 1;
+    this.direction = getComputedStyle(elementOfPane(pane)).direction === "rtl" ? -1 : 1;
   }
 
   get offset() {
@@ -94,7 +96,7 @@ export class Columns {
   }
 
   get edges() {
-    return this.pane === document.scrollingElement ? viewport() : boxOf(this.pane);
+    return this.pane === document.scrollingElement ? viewport() : boxOf(elementOfPane(this.pane));
   }
 
   get maxOffset() {

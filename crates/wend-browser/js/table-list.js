@@ -2,10 +2,10 @@
 import { closest, encloses } from "./dom.js";
 import { elementOf, identify, labelOf } from "./registry.js";
 import { estimateRows, isWindowed, lacksColumns, noteScroll } from "./table-area.js";
-import { answerScroll, fillsView, lookAt, untilDrawn } from "./table-band.js";
+import { answerScroll } from "./table-band.js";
 import { allTables, titlesOf } from "./tables.js";
 
-/** @type {WeakMap<Element, (fully: boolean) => void>} */
+/** @type {WeakMap<Element, ReturnType<typeof noteScroll>>} */
 const scrollsBack = new WeakMap();
 
 /**
@@ -42,13 +42,10 @@ export function findTables({ within }) {
  */
 export async function scrollTableBack({ id, fully }) {
   const root = elementOf(id);
-  scrollsBack.get(root)?.(fully);
-  await answerScroll();
-  await untilDrawn(
-    () => lookAt(root, undefined),
-    fillsView,
-    () => false,
-  );
+  for (const axis of /** @type {const} */ (["left", "top"]).slice(0, fully ? 2 : 1)) {
+    scrollsBack.get(root)?.(axis);
+    await answerScroll();
+  }
 }
 
 /**

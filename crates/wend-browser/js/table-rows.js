@@ -4,9 +4,11 @@ import { hasLooseCells, isShown, layOut } from "./grid.js";
 import { cellText } from "./names.js";
 import { ignoresFrames } from "./probe-hints.js";
 import { Obstacle, elementOf, identify, labelOf } from "./registry.js";
+import { wheelPanes } from "./scroll.js";
 import { elapsed } from "./tasks.js";
 import { declaredRows, isWindowed, missingColumns, scrollAreaOf } from "./table-area.js";
 import { statusOf } from "./table-status.js";
+import { elementOfPane } from "./table-wheel.js";
 import { forgetWindows, windowReaderOf } from "./table-window.js";
 import { isBlank, isRecord, tableOf } from "./tables.js";
 /** @import { ScrollArea } from "./table-area.js" */
@@ -42,13 +44,18 @@ function shownTable(id) {
 
 /**
  * Where the table's ends are, and what it says of its size. `step` is the scroll that brings its next rows, in pixels.
- * @type {(table: Table, area: ScrollArea, step: number) => object & { scroller: ReturnType<typeof labelOf> | null }}
+ * @param {Table} table
+ * @param {ScrollArea} area
+ * @param {number} step
  */
 function extentOf(table, { scroller, top, height, room }, step) {
   const screens = (/** @type {number} */ pixels) =>
     Math.max(-scroller.scrollTop, Math.min(pixels, scroller.scrollHeight - height - scroller.scrollTop)) / height;
+  const pane = elementOfPane(scroller);
+  if (pane === scroller) wheelPanes.delete(pane);
+  else wheelPanes.set(pane, scroller);
   return {
-    scroller: ignoresFrames() ? null : labelOf(identify(scroller, "scrollable")),
+    scroller: ignoresFrames() && pane === scroller ? null : labelOf(identify(pane, "scrollable")),
     toStart: screens(room.top - top),
     toNextRows: screens(step),
     toEnd: screens(room.bottom - top - height / 2),

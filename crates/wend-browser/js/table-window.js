@@ -7,15 +7,19 @@ import { declaredBy, lacksColumns, missingColumns, rowBox, sidewaysPaneOf } from
 import { answerScroll, fillsView, longestRun, lookAt, untilDrawn } from "./table-band.js";
 import { Columns } from "./table-columns.js";
 import { tableOf } from "./tables.js";
+/** @import { Pane } from "./table-wheel.js" */
 /** @import { Band, BandRow, ColumnKey } from "./table-band.js" */
+
+/**
+ * An offset at which the survey of a grid's columns stopped, with the columns that were drawn there.
+ * @typedef {{ offset: number, columns: Set<ColumnKey> }} Stop
+ */
 
 /** The timers up to this many milliseconds that a scroll begins are its own work. */
 const SCROLL_TIMERS = 999;
-/** How many scrolls are both read at once and waited out, to learn whether the grid fills its cells in later. */
-const TRIAL_SCROLLS = 2;
 /** How often a scroll that has passed over rows is halved. */
 const MAX_RETREATS = 8;
-const PLACEHOLDER = /^(loading|scrolling|please wait)?[\s.…]*$/i;
+const PLACEHOLDER = /^(loading|scrolling|please wait)?[^\p{L}\p{N}]*$/iu;
 
 /** @param {BandRow} row */
 const textOfRow = ({ cells }) => [...cells.values()].map(({ text }) => text).join("\n");
@@ -40,10 +44,7 @@ class WindowReader {
    * @type {Columns | undefined}
    */
   columns;
-  /**
-   * The offsets at which the survey stopped, with the columns that were drawn at each.
-   * @type {{ offset: number, columns: Set<ColumnKey> }[] | undefined}
-   */
+  /** @type {Stop[] | undefined} */
   stops;
   /** The signs of unfinished rows that have proved to be part of the data, by column or else for the whole grid. */
   harmless = /** @type {Map<ColumnKey | string, Set<string>>} */ (new Map());
@@ -51,7 +52,8 @@ class WindowReader {
   earlier = /** @type {Map<number, Band>} */ (new Map());
   /** @type {{ end: number, scrollTop: number } | undefined} */
   previous;
-  trials = TRIAL_SCROLLS;
+  /** The kinds of scroll that have been both read at once and waited out, to learn whether cells are filled in later. */
+  tried = /** @type {Set<string>} */ (new Set());
   drawsLate = false;
   hasSkippedRows = false;
   /** The page has had all that it asked the site for, so what still looks unfinished is data. */
@@ -77,21 +79,25 @@ class WindowReader {
     const doubts = band.isSure ? [] : [["grid", "out of line"]];
     const before = this.earlier.get(Math.round(this.columns?.offset ?? 0))?.rows ?? [];
     const places = new Map(before.map((row) => [textOfRow(row), row.place]));
-    for (const row of band.rows.filter(({ cells }) => cells.size)) {
+    const records = band.rows.filter(({ cells }) => cells.size);
+    for (const [at, row] of records.entries()) {
       const own = textOfRow(row);
       if (Math.abs((places.get(own) ?? row.place) - row.place) > row.size / 2) doubts.push(["grid", "repeated"]);
       places.set(own, row.place);
       if (row.cells.size < band.columns.size) doubts.push(["grid", "ragged"]);
-      for (const [column, { text }] of row.cells) if (PLACEHOLDER.test(text)) doubts.push([column, text]);
+      for (const [column, { text }] of row.cells) {
+        if (PLACEHOLDER.test(text)) doubts.push([column, text]);
+        else if (records[at - 1]?.cells.get(column)?.text === text) doubts.push([column, "repeated"]);
+      }
     }
     return doubts.filter(([where, sign]) => !this.harmless.get(where)?.has(sign));
   }
 
   /**
-   * The band that the latest scroll brings. It should have the `expected` columns.
+   * The band that the latest scroll brings. It should have the `expected` columns. `isDown` says that it brings new rows.
    * @param {Iterable<ColumnKey>} expected
    */
-  async band(expected = []) {
+  async band(expected = [], isDown = false) {
     const lacks = (/** @type {Band} */ band) => [...expected].some((column) => !band.columns.has(column));
     const isMissing = (/** @type {Band} */ { rows, area }) =>
       rows.length > 0 &&
@@ -104,13 +110,14 @@ class WindowReader {
       !this.doubtsAbout(band).length;
     await answerScroll();
     let band = await untilDrawn(this.look, isReady, isMissing);
-    if (this.trials > 0 && this.previous && !this.isSettled && isReady(band)) {
+    const kind = isDown ? "down" : `to ${Math.round(this.columns?.offset ?? 0)}`;
+    if (this.stops && (isDown || this.columns) && !this.tried.has(kind) && isReady(band)) {
       const first = new Map(band.rows.map((row) => [row.place, row]));
       band = await untilDrawn(this.look, () => false, isMissing);
       const hasChanged = (/** @type {BandRow} */ { place, cells }) =>
         [...cells].some(([column, { text }]) => (first.get(place)?.cells.get(column)?.text ?? text) !== text);
       this.drawsLate = band.rows.some(hasChanged);
-      this.trials--;
+      this.tried.add(kind);
     }
     for (const [where, sign] of this.doubtsAbout(band)) {
       if (this.isSettled) this.harmless.set(where, (this.harmless.get(where) ?? new Set()).add(sign));
@@ -146,7 +153,9 @@ class WindowReader {
     const pane = lacksColumns(table) ? sidewaysPaneOf(table) : undefined;
     if (!pane) return [];
     const columns = (this.columns = new Columns(pane));
-    const [stops, texts] = [[], new Set()];
+    /** @type {Stop[]} */
+    const stops = [];
+    const texts = new Set();
     // The first step is short, since it shows which columns are pinned. Odd steps keep equal columns from lining up.
     for (let offset = 0, step = pane.clientWidth / 4; ; step = Math.max(40, columns.freeWidth - 20)) {
       const band = await this.bandAt(offset);
@@ -168,14 +177,14 @@ class WindowReader {
     }
     const { columns, stops = [] } = this;
     const here = stops.find(({ offset }) => Math.abs(offset - (columns?.offset ?? NaN)) < 1);
-    let band = await this.band(here?.columns);
+    let band = await this.band(here?.columns, !this.isSettled);
     let { rows } = band;
     const missing = new Set(columns?.all.filter((column) => !band.columns.has(column)));
-    const gain = (/** @type {(typeof stops)[0]} */ stop) => [...missing].filter((own) => stop.columns.has(own)).length;
+    const gain = (/** @type {Stop} */ stop) => [...missing].filter((own) => stop.columns.has(own)).length;
     const untried = new Set(missing);
     for (const unvisited = new Set(stops); columns && rows.length && missing.size;) {
       // Among equal stops the farthest is best, since it leaves the least for the way back.
-      const distance = (/** @type {(typeof stops)[0]} */ stop) => Math.abs(stop.offset - columns.offset);
+      const distance = (/** @type {Stop} */ stop) => Math.abs(stop.offset - columns.offset);
       const [stop] = [...unvisited].filter(gain).sort((a, b) => gain(b) - gain(a) || distance(b) - distance(a));
       const column = stop ? undefined : [...untried].find((own) => missing.has(own));
       if (stop)
@@ -227,7 +236,7 @@ class WindowReader {
 
   /**
    * The rows at any place, in a page that has settled.
-   * @type {(scroller: Element, top: number) => ReturnType<WindowReader["read"]>}
+   * @type {(scroller: Pane, top: number) => ReturnType<WindowReader["read"]>}
    */
   readAt(scroller, top) {
     this.previous = undefined;

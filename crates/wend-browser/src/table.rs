@@ -63,9 +63,9 @@ impl Element {
         self.evaluate(call::ScrollTableBack { id: self.id, fully }).await
     }
 
-    /// Has the next markup of the page show this table with these rows, and a `note` below them.
-    pub async fn keep_rows(&self, headers: &[String], rows: &[Vec<String>], note: Option<&str>) -> Result<()> {
-        self.evaluate(call::KeepRows { id: self.id, headers, rows, note }).await
+    /// Has the next markup of the page show this table with these rows.
+    pub async fn keep_rows(&self, headers: &[String], rows: &[Vec<String>]) -> Result<()> {
+        self.evaluate(call::KeepRows { id: self.id, headers, rows }).await
     }
 
     /// Scrolls a cell of this table into view. `row` is from a window of it. `None` if that row is not drawn again.

@@ -130,7 +130,7 @@ calls! {
         CellState { id: u32, marks: bool } -> Option<types::CellState<RawLabel>>;
         DescribeLink { id: u32 } -> types::LinkInfo;
         FindTables { within: Option<u32> } -> Vec<types::TableInfo<RawLabel>>;
-        KeepRows<'a> { id: u32, headers: &'a [String], rows: &'a [Vec<String>], note: Option<&'a str> } -> ();
+        KeepRows<'a> { id: u32, headers: &'a [String], rows: &'a [Vec<String>] } -> ();
         ListElements<'a> {
             selector: &'a str, attributes: &'a [&'a str], limit: usize, only_shown: bool
         } -> Option<types::Listing<RawLabel>>;

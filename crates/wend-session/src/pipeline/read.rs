@@ -57,12 +57,15 @@ impl Pipeline<'_> {
         for table in self.page.tables(within).await?.into_iter().filter(|table| table.window.is_some()) {
             let failed =
                 |error: Error| error.reworded(|why| format!("{} cannot be read whole: {why}", title_of(&table)));
-            scans.push((self.scan_whole(&table).await.map_err(failed)?, table));
+            let scan = self.scan_whole(&table).await.map_err(failed)?;
+            if let Some(shortfall) = scan.shortfall {
+                return Err(failed(shortfall.into()));
+            }
+            scans.push((scan, table));
         }
         for (scan, table) in scans {
             let rows: Vec<_> = scan.rows.into_iter().map(|row| row.cells).filter(|cells| !cells.is_empty()).collect();
-            let note = scan.shortfall.map(|why| format!("This is only a part: {why}"));
-            table.element.keep_rows(&scan.headers, &rows, note.as_deref()).await?;
+            table.element.keep_rows(&scan.headers, &rows).await?;
         }
         Ok(())
     }
