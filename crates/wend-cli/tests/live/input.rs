@@ -127,7 +127,7 @@ fn a_form_is_sent_if_its_fields_were_respelled_or_changed_on_purpose() {
     for (script, steps, sent) in [
         ("amount.onblur = () => { amount.value = '5.00' }", "", &["5.00"][..]),
         (
-            "amount.onchange = () => { amount.value = '14 Mar 2031' }",
+            "amount.onchange = () => { amount.value = amount.value.replace('2031-03-14', '14 Mar 2031') }",
             "fill \"Amount\" with \"2031-03-14\"",
             &["14 Mar 2031"],
         ),

@@ -73,9 +73,7 @@ pub(super) async fn enter(
         }
         // A number field passes nothing on, and a second number takes the place of the first.
         is_used = match &*label.role {
-            "spinbutton" => {
-                settled.sent || (!held.is_empty() && may_have_used(&text, &info.value, &held, &receipt, &settled))
-            }
+            "spinbutton" => settled.sent,
             _ => may_have_used(&text, &info.value, &held, &receipt, &settled),
         };
         info = after;
@@ -175,15 +173,7 @@ fn may_have_used(text: &str, before: &str, held: &str, receipt: &TextReceipt, se
     // The last character may have been sent as a key.
     let without_key = text.chars().next_back().and_then(|key| kept.strip_suffix(key)).unwrap_or(&kept);
     let is_ignored = !held.is_empty() && (kept == before || without_key.is_empty() || without_key == before);
-    // A mask that draws its field anew changes the document too, but shows the text nowhere.
-    let is_echoed = receipt
-        .beside
-        .iter()
-        .any(|shown| !characters(text).is_empty() && characters(shown).contains(&characters(text)));
-    let has_effect = (receipt.answered && (is_echoed || !is_ignored))
-        || receipt.proxy
-        || settled.sent
-        || settled.failed_status.is_some();
+    let has_effect = receipt.answered || receipt.proxy || settled.sent || settled.failed_status.is_some();
     has_effect || (receipt.entered && !is_ignored)
 }
 
