@@ -134,6 +134,13 @@ def tick_box_drawn_with_utility_classes(work: Workspace) -> None:
     assert re.fullmatch(r'~ clickable "Milk" @e\d+ unchecked', reply := mcp.call("click", target='"Milk"')), reply
 
 
+def tick_box_drawn_by_a_style_sheet(work: Workspace) -> None:
+    html = """<style>div::before{content:'';display:inline-block;width:14px;height:14px;border:1px solid}
+        .k7::before{background:#06c}</style><div style=cursor:pointer onclick="className='k7'">Milk</div>"""
+    mcp, _ = work.open(work.site(html))
+    assert re.fullmatch(r'~ clickable "Milk" @e\d+ checked', reply := mcp.call("click", target='"Milk"')), reply
+
+
 def selected_day_is_shown(work: Workspace) -> None:
     """By a class, by the day's cell, and by its colour alone."""
     days = "<td onclick=0>%d<td onclick=0 class=%s>%d<td onclick=0>%d"
@@ -149,6 +156,12 @@ def class_that_only_mentions_a_state_is_none(work: Workspace) -> None:
         <p><button class='peer-checked:bg-blue active:bg-red'>Two</button><p><button class=unchecked>Three</button>
         <p><button class=active aria-pressed=false>Four</button><p><button class=add-on>Five</button>
         <div onclick=0 style=cursor:pointer><i style='display:inline-block;padding:7px;background:red'></i> Red</div>"""
+    assert all(line.endswith('"') for line in _lines_of(work, html)), _lines_of(work, html)
+
+
+def palette_is_no_series_of_tick_boxes(work: Workspace) -> None:
+    swatch = "<i title=%s onclick=0 style='cursor:pointer;display:inline-block;padding:7px;border:1px solid;%s'></i>"
+    html = "".join(swatch % (colour, f"background:{colour}") for colour in ("white", "red", "green", "blue"))
     assert all(line.endswith('"') for line in _lines_of(work, html)), _lines_of(work, html)
 
 
@@ -187,7 +200,10 @@ def unseen_text_over_a_canvas_stays_out(work: Workspace) -> None:
     """Only the first layer describes the canvas."""
     layer = "<div style='position:absolute;inset:0;%s'>%s</div>"
     layers = [
-        ("color:transparent", "<div role=list><div role=listitem>Painted line</div></div>"),
+        (
+            "color:transparent",
+            "<div role=note>Painted line</div><p role=text aria-label='And label' style=height:9px></p>",
+        ),
         ("color:transparent", "secret with no structure"),
         ("opacity:0;pointer-events:none;background:#fff", "secret of a closed menu <button>secret</button>"),
         ("opacity:0;width:40px;height:20px", "<p role=note>secret in a corner</p>"),
@@ -196,6 +212,7 @@ def unseen_text_over_a_canvas_stays_out(work: Workspace) -> None:
     ]
     html = f"<div style=position:relative;width:300px><canvas></canvas>{''.join(layer % one for one in layers)}</div>"
     mcp, snapshot = work.open(work.site(html))
+    assert "And label" in snapshot, snapshot
     for text in (snapshot, mcp.call("snapshot", full=True), mcp.call("read")):
         assert "Painted line" in text and "secret" not in text, text
 
@@ -283,6 +300,16 @@ def ref_never_moves_to_another_row(work: Workspace) -> None:
         first = _ref_of("Take", mcp.call("navigate", url=site.origin + path))
         mcp.call("click", target='"Later"')
         assert not mcp.attempt("click", target=first).ok and not site.received("/took"), html
+
+
+def redrawn_row_keeps_its_refs_through_a_badge_and_an_amount(work: Workspace) -> None:
+    row = "<li><b>%s</b> %s <button onclick=n++;draw()>More</button>"
+    rows = row % ("Nut", "<i>${n}.50 EUR</i> ${n>1?'<u>bulk</u>':''}") + row % ("Bolt", "<i>1.50 EUR</i>")
+    app = f"<ul>{rows}</ul><div><p>Total: ${{n}}.50 EUR</p><button>Pay</button></div>"
+    mcp, snapshot = work.open(work.site(f"<div id=a></div><script>n=1;draw=()=>a.innerHTML=`{app}`;draw()</script>"))
+    for turn in (2, 3):
+        reply = mcp.call("click", target=_ref_of("More", snapshot))
+        assert f'+ "Nut {turn}.50 EUR bulk"' in reply and "button" not in reply, reply
 
 
 def ref_survives_typing_in_its_row(work: Workspace) -> None:

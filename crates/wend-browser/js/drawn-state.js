@@ -13,6 +13,7 @@ import {
 } from "./dom.js";
 import { perElement, previousElement, query, queryAll, tagOf, textOf } from "./dom.js";
 import { distanceOf } from "./legible.js";
+import { mayHavePseudo } from "./pseudo.js";
 
 /** @typedef {"checked" | "unchecked" | "selected" | "current" | "highlighted" | "disabled"} DrawnState */
 
@@ -70,13 +71,14 @@ function soleWrapper(el) {
 const picturesIn = (el) => [el, ...[...queryAll(el, "*")].slice(0, 8)].filter((part) => !/[^\s✓✔]/.test(textOf(part)));
 
 /**
- * Whether the control's box is filled in, or `undefined` if it has no small square box.
- * @type {(el: Element) => boolean | undefined}
+ * The colour of the control's box if that is filled in or marked, "" if it is empty, and `undefined` if the control has
+ * no small square box.
+ * @type {(el: Element) => string | undefined}
  */
-const isBoxFilled = perElement((el) => {
+const boxFill = perElement((el) => {
   for (const part of picturesIn(el).filter((one) => one instanceof HTMLElement && !matches(one, "input,img"))) {
     const { width, height } = boxOf(part);
-    if (width < MIN_BOX || width > MAX_BOX || Math.abs(width - height) > 1) continue;
+    if (!isBoxSize(width, height)) continue;
     const style = getComputedStyle(part);
     const isPainted = standingOut(part) > 3 * MIN_CONTRAST;
     if (!isPainted && (!parseFloat(style.borderTopWidth) || !parseFloat(style.borderLeftWidth))) continue;
@@ -85,10 +87,21 @@ const isBoxFilled = perElement((el) => {
       return content !== "none" && opacity !== "0" && display !== "none" && !transform.startsWith("matrix(0, 0, 0, 0");
     });
     const hasMark = textOf(part).trim() ? !isClear(style.color) : [...queryAll(part, "*")].some(isVisible);
-    return isPainted || hasPseudo || hasMark || style.backgroundImage !== "none";
+    return isPainted || hasPseudo || hasMark || style.backgroundImage !== "none" ? style.backgroundColor : "";
   }
-  return undefined;
+  // A box that a style sheet puts before the text.
+  const before = textOf(el).trim() && mayHavePseudo(el) ? getComputedStyle(el, "::before") : undefined;
+  if (!before || before.content === "none" || !parseFloat(before.borderTopWidth)) return undefined;
+  if (!isBoxSize(parseFloat(before.width), parseFloat(before.height)) || !parseFloat(before.borderLeftWidth))
+    return undefined;
+  const isPainted = distanceOf(before.backgroundColor, colourBehind(el)) > 3 * MIN_CONTRAST;
+  return isPainted || before.backgroundImage !== "none" || /"\s*[^\s"]/.test(before.content)
+    ? before.backgroundColor
+    : "";
 });
+
+/** @type {(width: number, height: number) => boolean} */
+const isBoxSize = (width, height) => width >= MIN_BOX && width <= MAX_BOX && Math.abs(width - height) <= 1;
 
 /**
  * The controls whose box has been seen empty. A filled square is a ticked box only beside that, and otherwise may be
@@ -99,11 +112,14 @@ const seenEmpty = new WeakSet();
 
 /** @type {(el: Element) => DrawnState | undefined} */
 function boxState(el) {
-  const isFilled = isBoxFilled(el);
-  if (isFilled === undefined) return undefined;
-  if (!isFilled) return (seenEmpty.add(el), "unchecked");
-  const peers = peersOf(el);
-  return seenEmpty.has(el) || peers.some((peer) => isBoxFilled(peer) === false) ? "checked" : undefined;
+  const fill = boxFill(el);
+  if (fill === undefined) return undefined;
+  const fills = new Set(peersOf(el).map(boxFill));
+  // Boxes of several colours are a palette or a legend. The one under the pointer may have a shade of its own.
+  if ([...fills].filter(Boolean).length > 2) return undefined;
+  if (fill) return seenEmpty.has(el) || fills.has("") ? "checked" : undefined;
+  seenEmpty.add(el);
+  return "unchecked";
 }
 
 /** @type {(parent: Element) => Element[]} */
@@ -130,12 +146,19 @@ function peersOf(el) {
  */
 function standingOut(el) {
   const fill = getComputedStyle(el).backgroundColor;
-  if (isClear(fill)) return 0;
-  for (let up = parentOf(el); up; up = parentOf(up)) {
-    const behind = getComputedStyle(up).backgroundColor;
-    if (!isClear(behind)) return distanceOf(fill, behind);
+  return isClear(fill) ? 0 : distanceOf(fill, colourBehind(parentOf(el)));
+}
+
+/**
+ * The colour that the content of `el` is drawn on.
+ * @param {Element | null} el
+ */
+function colourBehind(el) {
+  for (let up = el; up; up = parentOf(up)) {
+    const colour = getComputedStyle(up).backgroundColor;
+    if (!isClear(colour)) return colour;
   }
-  return distanceOf(fill, "rgb(255, 255, 255)");
+  return "rgb(255, 255, 255)";
 }
 
 /** @type {(el: Element) => string} */

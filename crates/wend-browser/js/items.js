@@ -12,6 +12,10 @@ const isUnstable = (/** @type {Element} */ el) =>
   /^(button|combobox|alert|menu)$/.test(attr(el, "role") ?? "") ||
   attr(el, "contenteditable") !== null;
 const TIME_OR_PROGRESS = /^\d+:\d\d(:\d\d)?$|^\d+ ?(s|secs?|seconds?|mins?|minutes?|%)( ago| left)?$/;
+const AMOUNT = /^([A-Z]{3} ?)?[\d,. ]*\d[.,]\d\d( ?\p{L}{1,3})?$/u;
+/** What changes in the first line of a block while the block stays about the same thing. */
+const COUNTS = /^(status|state|total|count|score)\b.*|(?<![#\w:.-])(\d{1,2}|[\d,]*\d\.\d\d?)(?![\w:.-])/gi;
+const HEADING_COUNTS = /\(\d+\)|: *\d+$/g;
 const HOLDS_VALUE =
   "select,textarea,[role=combobox],[contenteditable],input:not([type=checkbox],[type=radio],[type=button],[type=submit])";
 const MAX_TEXTS = 12;
@@ -52,7 +56,7 @@ export function textsOf(item) {
       if (node instanceof Element) return void (isUnstable(node) || eachChild(node, gather));
       const text = node instanceof Text ? tidy(node.data.slice(0, 300)) : "";
       const tells = /\p{L}|^#?[\d-]{3,}$/u.test(text) || (texts.length === 0 && /^#?\d+$/.test(text));
-      if (tells && !TIME_OR_PROGRESS.test(text)) texts.push(text);
+      if (tells && !TIME_OR_PROGRESS.test(text) && !AMOUNT.test(text)) texts.push(text);
     };
     eachChild(item, gather);
     return texts;
@@ -140,15 +144,20 @@ export const contentsOf = perElement((item) => {
   return { texts: [...texts, ...keys.map((name) => attr(item, name) ?? "")].filter(Boolean), fields };
 });
 
+/** @type {(el: Element) => Record<string, { item: Element, levels: number } | null>} */
+const itemsByRole = perElement(() => ({}));
+
 /**
  * The innermost row or card around a control, even one that has no words, and how many levels up it is.
- * @type {(el: Element, role: string) => { item: Element, levels: number } | undefined}
+ * @type {(el: Element, role: string) => { item: Element, levels: number } | null}
  */
 export function itemAround(el, role) {
+  const known = itemsByRole(el);
+  if (role in known) return known[role];
   for (let levels = 1, item = parentOf(el); item && levels < MAX_LEVELS; levels++, item = parentOf(item)) {
-    if (isMarkedItem(item) || hasTwin(el, role, item)) return { item, levels };
+    if (isMarkedItem(item) || hasTwin(el, role, item)) return (known[role] = { item, levels });
   }
-  return undefined;
+  return (known[role] = null);
 }
 
 /**
@@ -189,7 +198,7 @@ export function titleOf(el) {
     const lead = leadOf(block);
     if (!lead || encloses(el, lead.holder)) continue;
     if (matches(lead.holder, "h1,h1 *,button,button *,output,[role=status],[role=alert],[aria-live]")) return undefined;
-    const counts = lead.isHeading ? /\(\d+\)|: *\d+$/g : /(?<![#\w:.-])\d{1,2}(?![\w:.-])/g;
+    const counts = lead.isHeading ? HEADING_COUNTS : COUNTS;
     return { title: lead.text.replace(counts, ""), isHeading: lead.isHeading, block };
   }
   return undefined;

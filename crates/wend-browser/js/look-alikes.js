@@ -1,8 +1,8 @@
 // What tells apart controls of one name whose rows have the same words: a figure or value in the row, or else their
 // place in the page.
 import { currentUse, wasUsed } from "./changes.js";
-import { firstElement, focused, lineage, nextElement, parentOf, perElement } from "./dom.js";
-import { areEqual, contentsOf, itemAround, neighboursWith, recordIn, shapeOf, textsOf } from "./items.js";
+import { firstElement, focused, lineage, nextElement, parentOf, perElement, previousElement } from "./dom.js";
+import { areEqual, contentsOf, itemAround, neighboursWith, shapeOf, textsOf } from "./items.js";
 
 /**
  * @typedef {object} Mark
@@ -22,7 +22,7 @@ export function markOf(el, role, name, twin) {
   const rivals = neighboursWith(item, (texts) => areEqual(texts, words));
   const twinsItem = twin && lineage(twin, levels + 1)[levels];
   if (twinsItem && twinsItem !== item) rivals.push(twinsItem);
-  if (!rivals.length && recordIn(item, name).length) return undefined;
+  if (!rivals.length && words.length) return undefined;
   const { texts, fields } = contentsOf(item);
   // The only row of its kind may be a part of a form, whose values the page is free to change.
   if (!rivals.length && fields.length) return undefined;
@@ -41,6 +41,18 @@ export function keepsMark({ levels, text, use }, el) {
   if (text === undefined || !item) return true;
   const { texts, fields } = contentsOf(item);
   return texts.includes(text) || fields.some((field) => wasUsed(field, use) || field === focused());
+}
+
+/**
+ * A control's row, known by how it and the rows on either side begin. That outlasts a badge that comes or goes.
+ * @type {(el: Element, role: string) => { key: string, texts: string[] } | undefined}
+ */
+export function rowOf(el, role) {
+  const item = itemAround(el, role)?.item;
+  if (!item) return undefined;
+  const [before, own, after] = [previousElement(item), item, nextElement(item)].map((row) => row && textsOf(row)[0]);
+  const isTold = own && (before || after) && own !== before && own !== after;
+  return isTold ? { key: `${before}\n${own}\n${after}`, texts: textsOf(item) } : undefined;
 }
 
 /**

@@ -1,4 +1,5 @@
 // The page as a list of controls, texts and groups. Snapshots and searches both start from it.
+import { isInOverlay } from "./canvas-tree.js";
 import { NAMING, TELLING } from "./computed-style.js";
 import { attr, boxOf, firstElement, isRendered, isSliver, matches, nextElement, previousElement } from "./dom.js";
 import { encloses, lineage, perElement, query, queryAll, textOf, tidy } from "./dom.js";
@@ -157,6 +158,8 @@ class Outliner {
     if (behaviour && !isContainer) this.openGroup("behaves", group === "row" ? group : behaviour, layout);
     else if (group && !this.control) this.openGroup("group", group, layout);
     else if (tag === "img" || explicit === "img") this.addImage(layout);
+    else if (!isPlain && !this.control && isPaintedText(layout))
+      this.add("text", "text", accessibleName(el, "text"), layout);
     else if (!isPlain && !this.control && !layout.pane && isNamedBlock(el)) this.openGroup("group", "region", layout);
     if (layout.pane && !this.control) this.openGroup("behaves", "scrollable", layout);
     return true;
@@ -369,6 +372,13 @@ class Outliner {
 const hasLongCell = perElement((row) =>
   [...queryAll(row, "[role$=cell]")].some((cell) => textOf(cell).trim().length > 3),
 );
+
+/**
+ * An empty element of a canvas's description, whose label is the text that is painted there.
+ * @param {LayoutNode} layout
+ */
+const isPaintedText = ({ el, isInCanvas }) =>
+  !firstElement(el) && Boolean(attr(el, "aria-label")) && !textOf(el).trim() && (isInCanvas || isInOverlay(el));
 
 /** @param {Box} box */
 const isIcon = (box) => box.right - box.left <= ICON && box.bottom - box.top <= ICON;

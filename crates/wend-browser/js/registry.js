@@ -1,9 +1,9 @@
 // Ids for elements. An id means one element, under one name, in one record. When the page renders the same thing
 // anew, the id passes to the new element, but only if there is exactly one, or one in the same place.
 import { currentGeneration, isNewer } from "./changes.js";
-import { attr, cut, lineage, tagOf, textOf, tidy } from "./dom.js";
+import { attr, closest, cut, lineage, tagOf, textOf, tidy } from "./dom.js";
 import { areEqual, isSameRecord, neighboursWith, recordIn, recordOf, titleOf, without } from "./items.js";
-import { keepsMark, markOf, placeOf } from "./look-alikes.js";
+import { keepsMark, markOf, placeOf, rowOf } from "./look-alikes.js";
 import { accessibleName, nameOf } from "./names.js";
 import { controlRole } from "./roles.js";
 import { queryEverywhere } from "./document-scan.js";
@@ -21,6 +21,7 @@ import { queryEverywhere } from "./document-scan.js";
  * @property {Mark} [mark] What tells that row from others that say the same.
  * @property {string} [title] What the block around a control that is in no row begins with.
  * @property {string} signature All of the above that another element must share to take over the id.
+ * @property {{ key: string, texts: string[] }} [row] That row among its neighbours, as it was last seen in view.
  * @property {string} [place] Where one of several like elements was last seen.
  * @property {number} generation When the element was last seen.
  * @property {boolean} twinned Another element has looked just the same.
@@ -53,6 +54,11 @@ const bySignature = new Map();
  * @type {Map<string, Map<string, RegistryEntry>>}
  */
 const byPlace = new Map();
+/**
+ * The controls in rows that have been in view, by their role, their name and the key of their row.
+ * @type {Map<string, RegistryEntry>}
+ */
+const byRow = new Map();
 let lastId = 0;
 
 /**
@@ -108,11 +114,17 @@ export function identify(el, role, name = identityName(el, role)) {
   const seen = { el: new WeakRef(el), levels, mark, title, generation: currentGeneration() };
   const double = bySignature.get(signature);
   const sole = double && !double.twinned && isRedrawnAs(double, el) ? double : undefined;
-  const before = sole ?? (mark ? undefined : byPlace.get(signature)?.get(placeOf(el, levels)));
+  const inPlace = () => byPlace.get(signature)?.get(placeOf(el, levels));
+  const before = sole ?? (mark ? undefined : (inPlace() ?? (isBound ? inSameRow(el, role, name) : undefined)));
   /** @type {RegistryEntry} */
   let known;
   if (before && isRedrawnAs(before, el) && keepsTitle(before, el, title)) {
-    known = Object.assign(before, seen, { inherited: before === sole });
+    if (before.signature !== signature) {
+      bySignature.delete(before.signature);
+      if (double && double.el.deref()?.isConnected) double.twinned = before.twinned = true;
+      bySignature.set(signature, before);
+    }
+    known = Object.assign(before, seen, { texts, signature, inherited: before === sole });
   } else {
     const twin = sole ? undefined : double;
     known = {
@@ -133,6 +145,16 @@ export function identify(el, role, name = identityName(el, role)) {
   }
   byElement.set(el, [known, ...earlier.slice(0, 3)]);
   return known;
+}
+
+/**
+ * The control that was in the same row between the same neighbours, when the row had a text more or less.
+ * @type {(el: Element, role: string, name: string) => RegistryEntry | undefined}
+ */
+function inSameRow(el, role, name) {
+  const row = byRow.size && isNewer(el, 0) ? rowOf(el, role) : undefined;
+  const known = row && byRow.get(`${role}\n${name}\n${row.key}`);
+  return row && known?.row && !known.twinned && isSameRecord(known.row.texts, row.texts) ? known : undefined;
 }
 
 /** @type {(known: RegistryEntry, el: Element) => boolean} */
@@ -157,14 +179,20 @@ function markTwins(first, second, isBound) {
 }
 
 /**
- * Notes where each of several like elements stands, so that its id can pass to what is drawn there next. Rows that look
- * the same are never told apart by their order.
+ * Notes where each control in a row, and each of several like elements, stands. Its id can then pass to what is drawn
+ * there next. Rows that look the same are never told apart by their order.
  * @param {number[]} ids
  */
 export function notePlaces(ids) {
   for (const known of ids.map((id) => byId.get(id))) {
-    const el = known?.twinned && !known.mark && known.el.deref();
+    const el = known && !known.mark && known.el.deref();
     if (!known || !el) continue;
+    const { role, name } = known;
+    if (known.row) byRow.delete(`${role}\n${name}\n${known.row.key}`);
+    known.row =
+      dependsOnRow(el, role) && (known.levels || known.row || closest(el, "li,tr")) ? rowOf(el, role) : undefined;
+    if (known.row) byRow.set(`${role}\n${name}\n${known.row.key}`, known);
+    if (!known.twinned) continue;
     const places = byPlace.get(known.signature) ?? new Map();
     if (places.get(known.place) === known) places.delete(known.place);
     known.place = placeOf(el, known.levels);
@@ -180,6 +208,7 @@ const isDisputed = (known) => known.inherited && known.twinned;
 
 function forgetDetached() {
   byPlace.clear();
+  byRow.clear();
   for (const map of [byId, bySignature]) {
     for (const [key, known] of map) if (!known.el.deref()?.isConnected) map.delete(/** @type {never} */ (key));
   }
