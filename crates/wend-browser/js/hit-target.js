@@ -177,6 +177,18 @@ export function halfSizeInList({ id, from }) {
 }
 
 /**
+ * Where two items of one list stand in it, counted from 1.
+ * @param {Args["placesInList"]} args
+ * @returns {Results["placesInList"]}
+ */
+export function placesInList({ id, from }) {
+  const [to, held] = [lookUp(id)?.el, lookUp(from)?.el];
+  if (!to || !held || !halfSizeInList({ id, from })) return null;
+  const items = [...queryAll(parentOf(to) ?? to, `:scope > ${CSS.escape(tagOf(to))}`)].filter(isRendered);
+  return [items.indexOf(held) + 1, items.indexOf(to) + 1];
+}
+
+/**
  * Scrolls until a pointer can reach the element, and says where. A hover may rest on something disabled.
  * @param {Args["clickablePoint"]} args
  */

@@ -193,7 +193,9 @@ function mayBeMessage(el) {
   const field = focused();
   const surface = field && (editorSurfaceOf(field) ?? (isTextEntry(field) || isEditingHost(field) ? field : undefined));
   if (surface && (encloses(surface, el) || encloses(el, surface))) return false;
-  return !closest(el, "[role=listbox],[role=grid],[role=menu]") && queryAll(el, ANY_CONTROL).length <= MAX_MESSAGE_CONTROLS;
+  return (
+    !closest(el, "[role=listbox],[role=grid],[role=menu]") && queryAll(el, ANY_CONTROL).length <= MAX_MESSAGE_CONTROLS
+  );
 }
 
 // What showed before the latest key was about a text that was only half typed.
@@ -202,6 +204,14 @@ for (const type of ["input", "keydown"]) addEventListener(type, () => transientT
 /** Resolves when the document changes. Style and layout can change with no mutation, so it also does after a while. */
 export async function changed() {
   await Promise.race([nextChange(), elapsed(100)]);
+  await nextFrame();
+}
+
+/** Resolves once what slides aside for a drag has come to rest. Until then a sorted list takes no notice of the pointer. */
+export async function awaitMotion() {
+  const running = animations(performance.now() + MAX_CHURN);
+  if (!running.length) return;
+  await Promise.race([Promise.allSettled(running.map((animation) => animation.finished)), elapsed(MAX_CHURN)]);
   await nextFrame();
 }
 

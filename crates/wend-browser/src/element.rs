@@ -144,6 +144,14 @@ impl Element {
         self.evaluate(call::Position { id: self.id }).await
     }
 
+    /// Where this element and `other` stand, from 1, if they are items of one list.
+    pub async fn places_in_list(&self, other: &Self) -> Result<Option<(usize, usize)>> {
+        match self.frame == other.frame {
+            true => self.evaluate(call::PlacesInList { id: other.id, from: self.id }).await,
+            false => Ok(None),
+        }
+    }
+
     pub async fn describe_link(&self) -> Result<types::LinkInfo> {
         self.evaluate(call::DescribeLink { id: self.id }).await
     }

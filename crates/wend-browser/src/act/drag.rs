@@ -77,6 +77,9 @@ async fn carry(tabs: &Tabs, from: &Element, start: Point, to: &Element, end: Opt
             Some(data) => drop(dispatch(&tabs.shared, vec![drag_event("dragOver", point, data)]).await?),
             None => move_pointer(&tabs.shared, point, true).await?,
         }
+        if reach.is_some() {
+            to.evaluate(call::AwaitMotion {}).await?;
+        }
     }
     wait_for_paint(tabs).await.map(|()| end)
 }

@@ -65,6 +65,7 @@ calls! {
         Annotate { marks: Vec<(u32, String)> } -> ();
         Arm { intent: GuardMode, id: u32, timers: u128, input: Option<TimerOwner> } -> ();
         AwaitDeferred { wanted: Timers, limit: u128 } -> Timers;
+        AwaitMotion {} -> ();
         BeforeInput { id: u32, sends: bool } -> types::ChangedFields;
         Branch { id: u32 } -> types::Branch<RawLabel>;
         Changed {} -> ();
@@ -76,7 +77,7 @@ calls! {
         DropdownOptions { id: u32, opened: bool, under: u32 } -> types::DropdownOptions<RawLabel>;
         ElementAtPoint { x: f64, y: f64 } -> Option<RawLabel>;
         EndEdit { id: u32, plan: Option<Arm> } -> ();
-        Find<'a> { name: &'a str, near: Option<&'a str>, lineup: bool, cells: bool } -> types::Found;
+        Find<'a> { name: &'a str, roles: &'a [&'a str], near: Option<&'a str>, lineup: bool, cells: bool } -> types::Found;
         FindCss<'a> { selector: &'a str } -> types::SelectorMatches;
         Fingerprint { id: u32 } -> Unchecked<wend_core::fingerprint::Fingerprint>;
         FocusField { id: u32, select: bool, r#box: Option<usize> } -> ();
@@ -105,6 +106,7 @@ calls! {
         PasteAfterKey { data: BTreeMap<String, String> } -> Option<bool>;
         PdfBytes { max_bytes: u64 } -> Option<types::PdfBytes>;
         PickMatch { index: usize, fingerprint: bool } -> RawLabel;
+        PlacesInList { id: u32, from: u32 } -> Option<(usize, usize)>;
         Position { id: u32 } -> String;
         Prose { with_labels: bool } -> types::Prose;
         ReadValue<'a> { id: u32, name: Option<&'a str>, near: Option<&'a str>, role: Option<&'a str> } -> String;

@@ -53,9 +53,18 @@ impl Pipeline<'_> {
                 page.observe(Scope::Whole).await?.nodes.into_iter().map(|node| (node.name, node.detail.value));
             wend_browser::Result::Ok((from.position().await?, to.position().await?, content.collect::<Vec<_>>()))
         };
-        let before = look().await?;
+        let (before, places) = (look().await?, from.places_in_list(&to).await?);
         let points = [self.point_of(source), self.point_of(destination)];
         let (_, settled) = self.execute(Op::Drag { from: from.clone(), to: to.clone(), points }).await?;
+        // A list puts an item in its target's place, or beside the target.
+        if let (Some((start, goal)), Some((now, target))) =
+            (places, if_reachable(from.places_in_list(&to).await)?.flatten())
+            && ![start, goal].contains(&now)
+            && now.abs_diff(target) > 1
+        {
+            let problem = format!("{} was dragged from place {start} to {} in place {goal}", from.label, to.label);
+            return Err(Error::failed(format!("{problem}, and has stopped in place {now}")));
+        }
         // What is drawn on a canvas cannot be read back.
         let is_taken = settled.sent || [&from, &to].iter().any(|end| end.label.role == "canvas");
         self.log.is_open_ended = true;
