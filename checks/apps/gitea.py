@@ -63,16 +63,17 @@ class Gitea(App):
         self.listen([*command, "web"], **options)
         self.api("user/repos", name="demo", auto_init=True, readme="Default", issue_labels="Default")
 
-    def api(self, path: str, **body: object) -> Any:
+    def api(self, path: str, method: str | None = None, /, **body: object) -> Any:
+        """Without a method, a request with a body is a POST and any other a GET."""
         headers = {
             "Authorization": "Basic " + base64.b64encode(f"dev:{PASSWORD}".encode()).decode(),
             "Content-Type": "application/json",
         }
         request = urllib.request.Request(
-            f"{self.origin}/api/v1/{path}", json.dumps(body).encode() if body else None, headers
+            f"{self.origin}/api/v1/{path}", json.dumps(body).encode() if body else None, headers, method=method
         )
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60) as response:
-            return json.load(response)
+            return json.loads(response.read() or "null")
 
     def upload_file(self, turn: int) -> None:
         file = self.folder / f"note-{turn}.txt"
