@@ -15,6 +15,7 @@ pub struct Caller {
     reporter: Option<SharedReporter>,
     pub(crate) folder: Option<PathBuf>,
     is_operator: bool,
+    pub(crate) has_typed_lines: bool,
     pub(crate) cannot_answer_dialogs: bool,
     pub(crate) part_size: Option<usize>,
 }
@@ -41,6 +42,12 @@ impl Caller {
     /// The call's `url` is a start page that the operator typed.
     pub fn by_operator(self) -> Self {
         Self { is_operator: true, ..self }
+    }
+
+    /// The lines of `browser_run` are a command's own arguments. Their paths start in the working folder, and the
+    /// address that the first of them opens counts as the call's `url`.
+    pub fn typing_lines(self) -> Self {
+        Self { has_typed_lines: true, ..self }
     }
 
     /// The caller has no tool for dialogs. An alert is closed and reported, and Enter or Escape answers any other dialog.

@@ -18,7 +18,7 @@ interface Args {
   dropdownOptions: { id: number; opened: boolean; under: number };
   elementAtPoint: { x: number; y: number };
   endEdit: { id: number; plan?: { intent: "press" | "drag" | "hover" | "keys" | "nothing" | "anything"; id: number; timers: number; input?: "edit" | "press" | undefined } | undefined };
-  find: { name: string; near?: string | undefined; lineup: boolean; cells: boolean };
+  find: { name: string; roles: (string)[]; near?: string | undefined; lineup: boolean; cells: boolean };
   findCss: { selector: string };
   fingerprint: { id: number };
   focusField: { id: number; select: boolean; box?: number | undefined };
@@ -76,6 +76,7 @@ interface Args {
   readWindow: { id: number; settled: boolean; resumes: boolean };
   revealCell: { id: number; offset: number; place: number; keyColumn: number; keyText: string; column: number };
   scrollTableBack: { id: number; fully: boolean };
+  spotOutsideTable: {};
   describeElements: { ids: (number)[]; extra: (string)[] };
   indexPage: { place: (number)[]; paintOrder: boolean; withTree: boolean; extra: (string)[] };
 }
@@ -156,6 +157,7 @@ interface BundleOf {
   readWindow: "EXTRAS";
   revealCell: "EXTRAS";
   scrollTableBack: "EXTRAS";
+  spotOutsideTable: "EXTRAS";
   describeElements: "BROWSER_USE";
   indexPage: "BROWSER_USE";
 }
@@ -188,7 +190,7 @@ interface Results {
   dropdownOptions: { options: ({ element: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any }; names: (string)[]; value: string; mark: string; disabled: boolean })[]; search?: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any } | null | void; pane?: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any } | null | void; multiple: boolean };
   elementAtPoint: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any } | null | void;
   endEdit: null | void;
-  find: { candidates: any; landmarks: any; others: (string)[]; sections: (string)[] };
+  find: { candidates: any; landmarks: any; others: (string)[]; roles: (string)[]; sections: (string)[] };
   findCss: { valid: boolean; count: number; shown: boolean };
   fingerprint: any;
   focusField: null | void;
@@ -246,6 +248,7 @@ interface Results {
   readWindow: { scroller?: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any } | null | void } | null | void;
   revealCell: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any } | null | void;
   scrollTableBack: null | void;
+  spotOutsideTable: ({ id: number; role: string; name: string; near?: string | null | void; fingerprint?: any } | { x: number; y: number; scrolled?: boolean; resting?: (number | number)[] | null | void })[] | null | void;
   describeElements: ({ label: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any }; tag: string; attributes: ((string | string)[])[]; bounds: (number)[]; text: string; role?: string; name?: string; scrolls?: boolean } | null | void)[];
   indexPage: { entries: ({ id: number; isClosed: boolean; element?: { label: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any }; tag: string; attributes: ((string | string)[])[]; bounds: (number)[]; text: string; role?: string; name?: string; scrolls?: boolean } | null | void; frame?: { isForeign: boolean; place: (number)[] } | null | void })[]; treeNodes: ({ depth?: number; tag?: string; text?: string; attributes?: ((string | string)[])[]; isShown?: boolean; isContained?: boolean; scroll?: string | null | void; backendNodeId?: number | null | void; id?: number })[]; counts: Record<string, any>; isPdf: boolean };
 }

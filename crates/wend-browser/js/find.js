@@ -32,12 +32,15 @@ let matched = [];
 export const foundAs = new WeakMap();
 
 /**
- * A `lineup` has only controls, each with its fingerprint. With `cells`, a table's cell goes by its header.
+ * A `lineup` has only controls, each with its fingerprint. With `cells`, a table's cell goes by its header. With
+ * `roles`, everything of those roles matches, whatever its name.
  * @param {Args["find"]} args
  */
-export function find({ name, near, lineup, cells }) {
+export function find({ name, roles, near, lineup, cells }) {
   const { entries } = outline(document.documentElement, null, false);
-  matched = matching(entries, fold(name), false).filter((match) => !lineup || match.control);
+  matched = roles?.length
+    ? entries.filter((entry) => roles.includes(entry.role)).map(matchOf)
+    : matching(entries, fold(name), false).filter((match) => !lineup || match.control);
   const landmarks = near ? matching(entries, fold(near), true) : [];
   if (cells)
     matched = matched.concat(
@@ -52,10 +55,10 @@ export function find({ name, near, lineup, cells }) {
       .reverse()
       .map((up) => ({
         key: keys.get(up) ?? keys.set(up, keys.size).size - 1,
-        item: isItem(up) && (isLandmark || (up !== el && recordIn(up, names[0]).length > 0)),
+        item: isItem(up) && (isLandmark || (up !== el && recordIn(up, roles?.length ? "" : names[0]).length > 0)),
       }));
   const isBehind = (/** @type {Element} */ el) => (modal !== undefined && !encloses(modal, el)) || isInert(el);
-  return {
+  const found = {
     candidates: matched.map((match, at) => {
       const { role, names, control, el, beside } = match;
       const fingerprint = lineup ? fingerprintOf(el, identify(el, role), false) : undefined;
@@ -65,7 +68,11 @@ export function find({ name, near, lineup, cells }) {
         control,
         beside,
         radios: role === "group" && queryAll(el, "[type=radio],[role=radio]").length > 1,
-        wraps: role === "option" && matched[at + 1]?.names[0] === names[0] && encloses(el, matched[at + 1].el),
+        wraps:
+          role === "option" &&
+          at + 1 < matched.length &&
+          matched[at + 1].names[0] === names[0] &&
+          encloses(el, matched[at + 1].el),
         behind: isBehind(el),
         path: near ? pathOf(match, false) : [],
         fingerprint,
@@ -73,13 +80,22 @@ export function find({ name, near, lineup, cells }) {
     }),
     sections: lineup ? sectionTitles() : [],
     landmarks: landmarks.map((match) => ({ role: match.role, names: match.names, path: pathOf(match, true) })),
-    others: matched.length
-      ? []
-      : entries
-          .filter((entry) => entry.kind === "control")
-          .slice(0, MAX_SUGGESTIONS)
-          .map((entry) => entry.name),
   };
+  if (matched.length) return { ...found, others: [], roles: [] };
+  // An error names some of these, so they can be picked as matches are.
+  const controls = entries.filter(({ kind, role }) => kind === "control" || role === "clickable");
+  matched = controls.slice(0, MAX_SUGGESTIONS).map((entry) => {
+    const title = entry.name || entry.kind === "control" ? entry.name : visibleText(entry.el).slice(0, 80);
+    return matchOf({ ...entry, name: title });
+  });
+  return { ...found, others: matched.map(({ names }) => names[0] ?? ""), roles: matched.map(({ role }) => role) };
+}
+
+/** @type {(entry: Entry) => Match} */
+function matchOf({ el, kind, role, name, nodes }) {
+  const control = kind === "control" || kind === "behaves";
+  if (kind === "text") foundAs.set((el = nodes?.length ? holderOf(nodes, fold(name)) : el), name);
+  return { el, role, names: name ? [name] : [], control };
 }
 
 /** @type {(entries: Entry[], wanted: string, withValues: boolean) => Match[]} */

@@ -3,9 +3,11 @@ import { changes } from "./changes.js";
 import { boxOf, cut, encloses, fold, intersection, isRendered, isVisible, lineage, matches, overlaps } from "./dom.js";
 import { queryAll, tidy, viewport } from "./dom.js";
 import { declutter, withoutLongRuns } from "./declutter.js";
+import { restOfForm } from "./form-rest.js";
 import { frameView } from "./frames.js";
 import { holdForTimers } from "./probe-hints.js";
 import { coverOf } from "./hit-target.js";
+import { isInLandmark } from "./landmarks.js";
 import { isNamedBlock, outline } from "./outline.js";
 import { numberRecords } from "./records.js";
 import { elementOf, identify, notePlaces } from "./registry.js";
@@ -40,6 +42,7 @@ export function snapshot({ view, full, id }) {
   shown.forEach((entry, at) => {
     for (const line of linesOf(entry, area !== null, isCovered(entry, layers, modal, screen))) {
       if (records[at]) [line[3], line[4]] = [line[3] ?? 0, { ...line[4], record: records[at] }];
+      if (area && !view && isInLandmark(entry)) [line[3], line[4]] = [line[3] ?? 0, { ...line[4], landmark: true }];
       lines.push(line);
     }
   });
@@ -50,7 +53,9 @@ export function snapshot({ view, full, id }) {
     title: tidy(document.title),
     scroll: [Math.round(scrollX), Math.round(scrollY)],
   };
-  return area && root ? { ...page, elsewhere: elsewhere(), ...beyond(!view) } : page;
+  if (!area || !root) return page;
+  const { below, ...around } = beyond(!view);
+  return { ...page, elsewhere: elsewhere(), ...around, below: view ? below : { ...below, ...restOfForm(entries) } };
 }
 
 /** @param {Entry[]} entries */

@@ -6,7 +6,7 @@ import { TOGGLES, editorSurfaceOf, isEditingHost, isTextEntry } from "./roles.js
 import { isPassword, isSecret } from "./secrets.js";
 import { visibleText } from "./traverse.js";
 
-/** @typedef {{ value?: string, states?: string[], note?: string, options?: string[], total?: number, group?: boolean, record?: number }} Detail */
+/** @typedef {{ value?: string, states?: string[], note?: string, options?: string[], total?: number, group?: boolean, record?: number, landmark?: boolean }} Detail */
 
 const MAX_OPTIONS = 5;
 const MAX_VALUE = 300;

@@ -1,8 +1,8 @@
 //! From a target to one element.
 
 use wend_core::matching::{Choice, Purpose, choose};
-use wend_core::target::{Description, Target};
-use wend_core::text::{Quoted, nearest};
+use wend_core::target::{Description, ROLES, Target, answers_to, is_field};
+use wend_core::text::{Quoted, likeness};
 
 use crate::element::Element;
 use crate::frame::Frame;
@@ -12,6 +12,7 @@ use crate::tabs::Tabs;
 use crate::{Error, Result, secrets};
 
 const MAX_LISTED: usize = 8;
+const MAX_SUGGESTED: usize = 4;
 
 /// One match of a frame's latest search.
 #[derive(Clone)]
@@ -42,20 +43,23 @@ pub async fn locate(tabs: &Tabs, target: &Target, purpose: Purpose) -> Result<El
     }
 }
 
-/// What every frame finds, as one list, with the match behind each candidate.
+/// What every frame finds, as one list, with the match behind each candidate and then behind each of the others.
 pub async fn find(tabs: &Tabs, search: call::Find<'_>) -> Result<(Found, Vec<Match>)> {
-    let (mut all, mut matches) = (Found::default(), Vec::new());
+    let (mut all, mut matches, mut others) = (Found::default(), Vec::new(), Vec::new());
     for (frame, mut found) in tabs.in_every_frame(search).await? {
         // Each frame numbers its elements from 0.
         for ancestor in found.candidates.iter_mut().chain(&mut found.landmarks).flat_map(|own| &mut own.path) {
             ancestor.key |= frame.world().document << 32;
         }
         matches.extend(Match::all_in(&frame, found.candidates.len()));
+        others.extend(Match::all_in(&frame, found.others.len()));
         all.candidates.append(&mut found.candidates);
         all.landmarks.append(&mut found.landmarks);
         all.others.append(&mut found.others);
+        all.roles.append(&mut found.roles);
         all.sections.append(&mut found.sections);
     }
+    matches.append(&mut others);
     Ok((all, matches))
 }
 
@@ -67,21 +71,41 @@ pub async fn find_css(tabs: &Tabs, selector: &str) -> Result<Vec<(Frame, Selecto
 
 async fn by_description(tabs: &Tabs, target: &Target, description: &Description, purpose: Purpose) -> Result<Element> {
     let cells = purpose == Purpose::Read && description.role.is_none();
-    let search = call::Find { name: &description.name, near: description.near.as_deref(), lineup: false, cells };
-    let (Found { candidates, landmarks, others, .. }, matches) = find(tabs, search).await?;
+    let is_wanted = |role: &&str| description.bare_role().is_some_and(|wanted| answers_to(role, wanted));
+    let roles: Vec<_> = ROLES.iter().copied().filter(is_wanted).collect();
+    let near = description.near.as_deref();
+    let search = call::Find { name: &description.name, roles: &roles, near, lineup: false, cells };
+    let (Found { candidates, landmarks, others, roles, .. }, matches) = find(tabs, search).await?;
     let matches_at = |indices: &[usize]| indices.iter().map(|&at| matches[at].clone()).collect::<Vec<_>>();
     match choose(description, purpose, &candidates, &landmarks) {
         Choice::One(at) => matches[at].element().await,
         Choice::Several(indices) => Err(ambiguous(target, &matches_at(&indices)).await?),
         Choice::None(namesakes) if namesakes.is_empty() => {
-            let names = candidates.iter().flat_map(|candidate| candidate.names.first()).chain(&others);
-            let hint = nearest(&description.name, names.map(String::as_str));
-            Err(not_found(target, hint.map(|name| format!(". Did you mean {}?", Quoted(name))).unwrap_or_default()))
+            let named = candidates.into_iter().map(|own| (own.role, own.names.into_iter().next().unwrap_or_default()));
+            let controls: Vec<_> = named.chain(roles.into_iter().zip(others)).collect();
+            let sets_field = matches!(purpose, Purpose::Fill | Purpose::Select | Purpose::Check | Purpose::Upload);
+            let fields: Vec<_> = (0..controls.len()).filter(|&at| sets_field && is_field(&controls[at].0)).collect();
+            let nearest = nearest_names(&description.name, &controls, &fields);
+            let hint = match (nearest.is_empty(), fields.is_empty()) {
+                (false, _) => format!(". Did you mean {}?", list(&matches_at(&nearest)).await?.join(" or ")),
+                (true, false) => format!(". The fields are: {}", list(&matches_at(&fields)).await?.join("; ")),
+                (true, true) => String::new(),
+            };
+            Err(not_found(target, hint))
         }
         Choice::None(namesakes) => {
             Err(not_found(target, format!(". The page has: {}", list(&matches_at(&namesakes)).await?.join("; "))))
         }
     }
+}
+
+/// The positions of the controls whose names are most like `name`. Where there are `fields`, only those count.
+fn nearest_names(name: &str, controls: &[(String, String)], fields: &[usize]) -> Vec<usize> {
+    let counts = |at: &usize| fields.is_empty() || fields.contains(at);
+    let mut alike: Vec<_> =
+        (0..controls.len()).filter(counts).filter_map(|at| Some((likeness(name, &controls[at].1)?, at))).collect();
+    alike.sort_by(|a, b| b.0.total_cmp(&a.0));
+    alike.into_iter().take(MAX_SUGGESTED).map(|(_, at)| at).collect()
 }
 
 async fn by_selector(tabs: &Tabs, target: &Target, selector: &str) -> Result<Element> {

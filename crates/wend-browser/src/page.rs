@@ -130,6 +130,11 @@ impl Page {
         locate::locate(self.tabs(), target, purpose).await
     }
 
+    /// Lets the element of the ref `new` be known by `old` from now on. Fails if an open document still has `old`.
+    pub fn hand_over_ref(&self, old: Ref, new: Ref) -> bool {
+        crate::state::Tab::hand_over_ref(&mut self.tabs().shared.lock().tabs, old, new)
+    }
+
     /// Lines up the controls whose names hold `name`, with the places that hold `near`, and has `choose` pick one.
     pub async fn line_up<T>(
         &self,
@@ -137,7 +142,8 @@ impl Page {
         near: Option<&str>,
         choose: impl FnOnce(&CandidateSet) -> Option<(usize, T)>,
     ) -> Result<Option<(Element, T)>> {
-        let (found, matches) = locate::find(self.tabs(), call::Find { name, near, lineup: true, cells: false }).await?;
+        let search = call::Find { name, roles: &[], near, lineup: true, cells: false };
+        let (found, matches) = locate::find(self.tabs(), search).await?;
         let lineup =
             CandidateSet { candidates: found.candidates, landmarks: found.landmarks, sections: found.sections };
         let Some((at, why)) = choose(&lineup) else { return Ok(None) };

@@ -25,7 +25,17 @@ pub struct Changes {
 /// The lines that came (`+`), went (`-`) or changed state (`~`); the whole snapshot where the view is a new one or
 /// that is shorter; empty where nothing changed. A change of state is left out for the refs in `expected`.
 pub fn changes(before: Option<&Snapshot>, after: &Snapshot, expected: &[Ref]) -> Changes {
-    let snapshot = || Changes { text: render::viewport(after, BUDGET), names_page: true };
+    changes_or(before, after, expected, || render::viewport(after, BUDGET))
+}
+
+/// Like [`changes`], with `whole` to word the whole snapshot.
+pub fn changes_or(
+    before: Option<&Snapshot>,
+    after: &Snapshot,
+    expected: &[Ref],
+    whole: impl Fn() -> String,
+) -> Changes {
+    let snapshot = || Changes { text: whole(), names_page: true };
     let Some(before) = before.filter(|before| before.document == after.document) else { return snapshot() };
     let comparable = before.scroll == after.scroll && before.nodes.len().max(after.nodes.len()) <= MAX_COMPARED;
     let compared = comparable.then(|| Changes {

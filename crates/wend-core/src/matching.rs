@@ -55,13 +55,17 @@ impl Candidate {
         self.names.iter().filter(|name| !whole || is_whole(name, wanted)).filter_map(|name| tier(name, wanted)).min()
     }
 
+    fn tier_of_name(&self, description: &Description, whole: bool) -> Option<Tier> {
+        if description.bare_role().is_some() { Some(Tier::Exact) } else { self.tier(&description.name, whole) }
+    }
+
     /// The candidate's rank, where lower is better. `None` rules the candidate out.
     fn rank(&self, description: &Description, purpose: Purpose) -> Option<(bool, u8, Tier, u8)> {
         let role = self.role.as_str();
         if !self.beside.is_empty() || description.role.as_ref().is_some_and(|wanted| !answers_to(role, wanted)) {
             return None;
         }
-        let tier = self.tier(&description.name, description.whole.name)?;
+        let tier = self.tier_of_name(description, description.whole.name)?;
         let is_text = matches!(role, "text" | "heading");
         let plain = if self.control { 2 } else { 3 + u8::from(!is_text) };
         let (kind, tie_break) = match purpose {
@@ -115,6 +119,7 @@ pub fn choose(
         Some(near) => {
             let map = Landmarks::new(landmarks, near, description.whole.near);
             ranked.retain(|&(_, at)| map.container(&candidates[at]).is_some());
+            ranked.retain(|&(_, at)| !description.is_inside || map.encloses(&candidates[at]));
             let best = map.closest(least(ranked), candidates);
             let cell = |at: usize| Some((candidates[at].rank_as_cell(description, near)?, at));
             let cells = least((0..candidates.len()).filter_map(cell).collect());
@@ -126,7 +131,7 @@ pub fn choose(
         }
     };
     let namesakes =
-        || (0..candidates.len()).filter(|&at| candidates[at].tier(&description.name, false).is_some()).collect();
+        || (0..candidates.len()).filter(|&at| candidates[at].tier_of_name(description, false).is_some()).collect();
     match (description.number, best.as_slice()) {
         (None, [only]) => Choice::One(*only),
         (None, [_, _, ..]) => Choice::Several(best),
@@ -159,14 +164,30 @@ struct Landmarks {
     holders: HashMap<u64, bool>,
     /// The elements that hold a longer text where a whole one is wanted, and so belong to another record.
     rivals: HashSet<u64>,
+    /// The blocks that the text names, which is where `in` looks.
+    blocks: HashSet<u64>,
+}
+
+/// The block that a text names: the group whose name it is, or else its row or card, or else the section that it heads.
+fn block_of(mark: &Candidate) -> Option<u64> {
+    /// A path begins with the root and the body, which are no section.
+    const FIRST_SECTION: usize = 2;
+    /// A heading often has a wrapper of its own within its section.
+    const LEVELS_ABOVE_HEADING: usize = 2;
+    let own = mark.path.len().checked_sub(1)?;
+    let is_group = matches!(&*mark.role, "dialog" | "form" | "group" | "region" | "menu" | "listbox" | "table");
+    let section = || own.saturating_sub(LEVELS_ABOVE_HEADING).max(FIRST_SECTION).min(own);
+    let at = if is_group { own } else { mark.path[..own].iter().rposition(|up| up.item).unwrap_or_else(section) };
+    Some(mark.path[at].key)
 }
 
 impl Landmarks {
     fn new(landmarks: &[Candidate], near: &str, whole: bool) -> Self {
         // Only the closest match counts: beside "Hal", the row of "Hal Moss" is no landmark at all.
         let readings = landmarks.iter().filter_map(|mark| Some((mark.tier(near, whole)?.max(Tier::Loose), mark)));
-        let mut holders = HashMap::new();
+        let (mut holders, mut blocks) = (HashMap::new(), HashSet::new());
         for mark in least(readings.collect()) {
+            blocks.extend(block_of(mark));
             let mut within_item = false;
             // A value in a field speaks for the field's own row at most: a search box holds whatever was looked for.
             let own_row = || mark.path.iter().rposition(|ancestor| ancestor.item).unwrap_or(mark.path.len());
@@ -177,7 +198,11 @@ impl Landmarks {
             }
         }
         let longer = landmarks.iter().filter(|mark| whole && mark.tier(near, true).is_none());
-        Self { holders, rivals: longer.flat_map(|mark| &mark.path).map(|ancestor| ancestor.key).collect() }
+        Self { holders, blocks, rivals: longer.flat_map(|mark| &mark.path).map(|ancestor| ancestor.key).collect() }
+    }
+
+    fn encloses(&self, candidate: &Candidate) -> bool {
+        candidate.path.iter().any(|ancestor| self.blocks.contains(&ancestor.key))
     }
 
     /// The position in the candidate's path of the smallest container that it shares with the text. There is

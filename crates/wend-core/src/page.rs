@@ -34,6 +34,8 @@ pub struct Detail {
     pub group: bool,
     /// The lines of one card or list item share a number, which is not 0. It means nothing in another snapshot.
     pub record: u32,
+    /// The line is in the page's header, navigation, sidebar or footer.
+    pub landmark: bool,
 }
 
 impl Node {
@@ -48,6 +50,12 @@ pub struct Beyond {
     pub screens: f64,
     /// The nearest headings there, in reading order.
     pub headings: Vec<String>,
+    /// The roles and names of the fields and buttons with which a form or dialog in view goes on.
+    #[serde(default)]
+    pub form: Vec<(String, String)>,
+    /// How many more fields it has.
+    #[serde(default)]
+    pub more_fields: usize,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

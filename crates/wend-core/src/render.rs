@@ -121,8 +121,10 @@ pub fn viewport_worded(page: &Snapshot, budget: usize, wording: &Wording<'_>) ->
         lines.push("(nothing in view)".into());
     }
     let wider = page.wider.then(|| "more to the right".to_owned());
-    let rest: Vec<_> =
-        [beyond(&page.above, "above"), beyond(&page.below, "below"), wider].into_iter().flatten().collect();
+    let rest: Vec<_> = [beyond(&page.above, "above"), beyond(&page.below, "below"), rest_of_form(&page.below), wider]
+        .into_iter()
+        .flatten()
+        .collect();
     if !rest.is_empty() {
         lines.push(format!("({}. {})", rest.join("; "), wording.for_more));
     } else if cut {
@@ -151,6 +153,12 @@ fn beyond(beyond: &Beyond, side: &str) -> Option<String> {
             headings => format!("{screens} screens {side}: {}", quoted_list(headings, headings.len())),
         }
     })
+}
+
+fn rest_of_form(Beyond { form, more_fields, .. }: &Beyond) -> Option<String> {
+    let named = form.iter().map(|(role, name)| format!("{role} {}", Quoted(&clip(name, 40))));
+    let all: Vec<_> = named.chain((*more_fields > 0).then(|| count(*more_fields, "more field"))).collect();
+    (!all.is_empty()).then(|| format!("the form goes on with {}", all.join(", ")))
 }
 
 /// The whole page, without its header.

@@ -31,8 +31,12 @@ impl FromStr for Ref {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Description {
     pub role: Option<String>,
+    /// Empty beside a role, where any name will do: `checkbox near "United"`.
     pub name: String,
     pub near: Option<String>,
+    /// `near` was written as `in`: the element must be inside the dialog, row or section that the text names.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_inside: bool,
     /// Which of several equal matches, from 1, in reading order.
     pub number: Option<usize>,
     pub whole: Whole,
@@ -49,16 +53,22 @@ impl Description {
     pub fn named(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
     }
+
+    /// The role, if the description has no name.
+    pub fn bare_role(&self) -> Option<&str> {
+        self.role.as_deref().filter(|_| self.name.is_empty())
+    }
 }
 
 impl Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(role) = &self.role {
-            write!(f, "{role} ")?;
+        match &self.role {
+            Some(role) if self.name.is_empty() => f.write_str(role)?,
+            Some(role) => write!(f, "{role} {}", Quoted(&self.name))?,
+            None => Quoted(&self.name).fmt(f)?,
         }
-        write!(f, "{}", Quoted(&self.name))?;
         if let Some(near) = &self.near {
-            write!(f, " near {}", Quoted(near))?;
+            write!(f, " {} {}", if self.is_inside { "in" } else { "near" }, Quoted(near))?;
         }
         self.number.map_or(Ok(()), |number| write!(f, " number {number}"))
     }

@@ -112,6 +112,14 @@ pub fn nearest<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> O
         .map(|(_, choice)| choice)
 }
 
+/// How much `name` is like `typed`, from 0.5 to 1, if it is a likely typo of it or shares a word with it.
+pub fn likeness(typed: &str, name: &str) -> Option<f64> {
+    let [typed, name] = [typed, name].map(|text| fold(&clip(text, 200)));
+    let mut words = typed.split(|c: char| !c.is_alphanumeric()).filter(|word| word.chars().count() > 2);
+    let likeness = strsim::normalized_damerau_levenshtein(&typed, &name);
+    (likeness >= 0.5 || words.any(|word| shows(&name, word))).then_some(likeness.max(0.5))
+}
+
 /// A JSON string without its quotes, and any other value as JSON.
 pub fn text_of(json: &serde_json::Value) -> String {
     json.as_str().map_or_else(|| json.to_string(), Into::into)

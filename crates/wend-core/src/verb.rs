@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::declaration::Access::{Destructive, Reversible};
 use crate::declaration::Offer::{Always, Never, NotInFlash, WithDialogs, WithScript};
 use crate::declaration::{Class, Declaration};
+use crate::emulation::ColorScheme;
 use crate::keys::Chord;
 use crate::matching::Purpose;
 use crate::policy::{Category, Site, SitePattern};
@@ -53,7 +54,7 @@ crate::declare! {
             .flow("double-click {target}", r#"double-click "NAME""#, &["dblclick"]).with("count", 2)
             .flow("right-click {target}", r#"right-click "NAME""#, &[]).with("button", "right")
             .flow("middle-click {target}", r#"middle-click "NAME""#, &[]).with("button", "middle")
-            .tool("click", Destructive, "Click. A target is @e12, or button \"Save\" near \"Acme\", or CSS. Every action waits, then replies with what came (+), went (-) or changed (~): no snapshot needed")
+            .tool("click", Destructive, "Click. A target is button \"Save\" near \"Acme\", or @e12, or CSS. Every action waits, then replies with what came (+), went (-) or changed (~): no snapshot needed")
             .shell("click", "Click, and print what changed", "'button \"Save\" near \"Acme\"'")
             .nexo("Click a ref from a snapshot (@e12) or a CSS selector. The reply says what changed")
             .action("click", Always, "")
@@ -172,6 +173,55 @@ crate::declare! {
             .shell("eval", "Run JavaScript. Needs --allow script", "document.title")
             .nexo("Run JavaScript in the page and give its value, if the operator permits scripts")
             .action("evaluate", WithScript, "run JavaScript").ends_list(),
+
+        /// Changes what the session's pages are told of their device. What is left out stays as it is.
+        Emulate {
+            /// A phone or tablet, such as "iPhone 15", "Pixel 7" or "iPad Mini". "desktop" goes back
+            device: Option<String>,
+            /// The size of the page, as WIDTHxHEIGHT
+            viewport: Option<String>,
+            /// The colours that the user prefers
+            color_scheme: Option<ColorScheme>,
+            /// A language tag such as de-DE, or "default"
+            locale: Option<String>,
+            /// A zone such as Europe/Berlin, or "default"
+            timezone: Option<String>,
+            /// Cut the network off. --offline=false brings it back
+            offline: Option<bool>,
+        } = Declaration::of(Class::Other)
+            .flow(
+                "emulate [device {device}] [viewport {viewport}] [color-scheme {color_scheme}] [locale {locale}] [timezone {timezone}] [offline {offline}]",
+                r#"emulate [device "NAME"] [viewport "WxH"] [color-scheme light|dark] [locale "TAG"] [timezone "ZONE"] [offline]"#,
+                &["resize"],
+            )
+            .flow(
+                "emulate online [device {device}] [viewport {viewport}] [color-scheme {color_scheme}] [locale {locale}] [timezone {timezone}]",
+                "emulate online",
+                &[],
+            ).with("offline", false)
+            .tool("emulate", Reversible, "device: iPhone 15, Pixel 7, desktop. viewport: WxH")
+            .shell("emulate", "See the page as another device or user would", "--device 'iPhone 15' --color-scheme dark"),
+
+        /// Answers the requests that match `url` from now on, in place of their site.
+        Mock {
+            /// The addresses to answer, in which * stands for any text
+            url: String,
+            /// The answer's HTTP status (default 200)
+            #[schemars(range(min = 200, max = 599))] status: Option<u16>,
+            /// The answer's text, such as JSON
+            body: Option<String>,
+            /// Fail the request, as if there were no connection
+            #[serde(default)] abort: bool,
+            /// Remove the mock of this URL. With '*', remove all
+            #[serde(default)] clear: bool,
+        } = Declaration::of(Class::Other)
+            .flow(
+                "mock {url} [status {status}] [body {body}] [abort {abort}] [clear {clear}]",
+                r#"mock "PATTERN" [status N] [body "TEXT"], mock "PATTERN" abort or mock "PATTERN" clear"#,
+                &["route", "stub", "intercept"],
+            )
+            .tool("mock", Reversible, "Answer requests to a url like */api/items").edit_tool(|tool| tool.needs = Some(Category::Script))
+            .shell("mock", "Answer requests in place of their site. Needs --allow script", "'*/api/items' --body '[]'"),
 
         /// A request that wend makes itself, with no cookies. `method` is in capitals.
         Http {

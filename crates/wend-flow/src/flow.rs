@@ -72,9 +72,9 @@ impl Flow {
         Self::read(text, Some("flow".into()), Some(resolved(Path::new("."))), Refs::Refused)
     }
 
-    /// A flow that an agent hands to its session: it may hold refs, and names no local page.
-    pub(crate) fn from_tool(text: &str, secrets: &Variables) -> Result<Self> {
-        let flow = Self::read(text, None, None, Refs::Allowed)?;
+    /// A flow that an agent hands to its session: it may hold refs, and without a `base` names no local page.
+    pub(crate) fn from_tool(text: &str, base: Option<&Path>, secrets: &Variables) -> Result<Self> {
+        let flow = Self::read(text, None, base.map(Path::to_owned), Refs::Allowed)?;
         if let Some(line) = flow.steps.lines.iter().find(|line| matches!(line.instruction, Instruction::Do(_))) {
             return Err(Error::input(format!(
                 "line {}: do needs wend's own model. Take those steps yourself",

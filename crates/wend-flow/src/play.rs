@@ -1,5 +1,7 @@
 //! The two ways to play a flow: as the operator's run, and as the lines of a tool call.
 
+use std::path::Path;
+
 use url::{Position, Url};
 use wend_core::evidence::ledger::Ledger;
 use wend_core::flow::{Line, Variables};
@@ -35,20 +37,24 @@ const PAGE_IN_ERROR: usize = 40;
 pub struct PlayedLines {
     pub result: Result<()>,
     pub line_count: usize,
+    /// One of the lines opens an address.
+    pub has_opened: bool,
     pub values: Vec<(String, Output)>,
     /// The fields that took their values as given.
     pub set: Vec<Ref>,
 }
 
 /// Plays lines that an agent has written. They may hold refs, and they grant nothing. The error is a fault in the text.
-pub async fn play_lines(runner: &mut StepRunner<'_>, text: &str) -> Result<PlayedLines> {
+/// Their paths start from `base`, or else from the session's own folder.
+pub async fn play_lines(runner: &mut StepRunner<'_>, text: &str, base: Option<&Path>) -> Result<PlayedLines> {
     let (mut state, options) = (PlayState::default(), &FlowOptions::default());
     add_secrets(runner.session, &mut state.variables);
-    let flow = &Flow::from_tool(text, &state.variables)?;
+    let flow = &Flow::from_tool(text, base, &state.variables)?;
     passwords::note_flow(runner.session.passwords(), &options.fields, &state.variables, &flow.steps);
     runner.begin_run();
     let result = Player { flow, runner, assistant: None, options, will_save: false, state: &mut state }.play().await;
-    Ok(PlayedLines { result, line_count: flow.step_count(), values: state.values, set: state.set })
+    let has_opened = flow.verbs().any(|(_, verb)| matches!(verb, Verb::Open { .. }));
+    Ok(PlayedLines { result, line_count: flow.step_count(), has_opened, values: state.values, set: state.set })
 }
 
 /// Runs a flow that the operator has chosen.

@@ -104,6 +104,10 @@ impl Player<'_, '_> {
     /// Ending the browser would cut off what is pending, so the run is not done before that is.
     async fn finish(&mut self) -> Result<()> {
         if let Some(dialog) = self.runner.session.page().await?.dialog().filter(|dialog| dialog.kind != "alert") {
+            // An agent reads of the dialog in its reply, and answers it with its next call.
+            if self.flow.name.is_none() {
+                return self.runner.judge();
+            }
             return Err(Error::failed(format!(
                 "the flow ended with a {dialog} unanswered. Add accept dialog or dismiss dialog"
             )));

@@ -8,6 +8,7 @@ use wend_browser::{Loss, Page, Scope};
 use wend_core::diff::{self, Changes};
 use wend_core::page::{Node, Snapshot};
 use wend_core::report::{Notice, StepReport};
+use wend_core::shared_lines;
 use wend_core::target::Ref;
 use wend_core::text::count;
 
@@ -79,6 +80,9 @@ impl ChangeTracker {
         );
         let look = if is_frozen || page.is_fetching() { None } else { Some(page.observe_result().await) };
         report.notices = page.context().take_notices();
+        if matches!(look, Some(Ok(_))) {
+            page.context().logs().explain_failures(&mut report.notices).await;
+        }
         self.long_texts.note_action();
         match look {
             Some(Ok(now)) => {
@@ -123,14 +127,26 @@ impl ChangeTracker {
         update
     }
 
+    /// Like [`Self::take_update`], for a user who keeps every reply in mind: a new page comes without the header and
+    /// sidebar that it shares with the one before. With `is_whole` it is a snapshot, however little has changed.
+    pub fn take_reply(&mut self, page: Option<&Page>, expected: &[Ref], is_whole: bool) -> Update {
+        let mut update = Update { notices: self.take_notices(page), ..Update::default() };
+        let Some(mut now) = self.latest.as_deref().cloned() else { return update };
+        let left = self.seen.as_deref().filter(|seen| seen.document != now.document || seen.url != now.url);
+        let shared = left.zip(page).map_or_else(Vec::new, |(left, page)| {
+            shared_lines::adopt(left, &mut now, |old, new| page.hand_over_ref(old, new))
+        });
+        now.elsewhere = take(&mut self.elsewhere);
+        let before = self.seen.as_deref().filter(|_| !is_whole);
+        update.changes = diff::changes_or(before, &now, expected, || shared_lines::viewport(&now, &shared));
+        self.latest = Some(Arc::new(now));
+        self.seen = self.latest.clone();
+        update
+    }
+
     /// The latest snapshot of the viewport.
     pub fn latest(&self) -> Option<Arc<Snapshot>> {
         self.latest.clone()
-    }
-
-    /// Makes the next update a whole snapshot.
-    pub fn forget_seen(&mut self) {
-        self.seen = None;
     }
 
     /// Takes a snapshot of the viewport, which the user is about to see.
@@ -160,6 +176,7 @@ fn summarise(notices: &[Notice]) -> Vec<NoticeLine> {
         let (kind, limit) = match notice {
             Notice::Sent { status: ..400, .. } => ("more write", MAX_PER_KIND),
             Notice::Sent { .. } | Notice::Failed { .. } => ("more failed request", MAX_PER_KIND),
+            Notice::Mocked { .. } => ("more mocked request", MAX_PER_KIND),
             Notice::Blocked(_) => ("more refused request", 1),
             Notice::Flashed(_) => ("more message", MAX_PER_KIND),
             Notice::Uncaught(_) => ("more script failure", 1),

@@ -266,6 +266,11 @@ impl Session {
         self.changes.take_update(self.context.if_open().map(Arc::as_ref), expected)
     }
 
+    /// See [`ChangeTracker::take_reply`].
+    pub fn take_reply(&mut self, expected: &[Ref], is_whole: bool) -> String {
+        self.changes.take_reply(self.context.if_open().map(Arc::as_ref), expected, is_whole).to_string()
+    }
+
     /// Takes a snapshot of the viewport, which the user is about to see.
     pub async fn look(&mut self) -> Result<Arc<Snapshot>> {
         let page = self.use_page().await?;

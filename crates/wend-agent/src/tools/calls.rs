@@ -25,6 +25,7 @@ use wend_session::output::{Output, csv};
 use wend_session::pipeline::StepOptions;
 
 use super::commands::{Command, TabAction};
+use super::last_look::{Look, split_last_look};
 use super::table::Call;
 use super::{Caller, Reply};
 use crate::context::AgentContext;
@@ -37,19 +38,6 @@ const PREVIEW_ROWS: usize = 5;
 
 fn lines(parts: impl IntoIterator<Item = String>) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
-}
-
-/// As many of the last lines as fit in a reply.
-fn latest_lines(mut all: Vec<String>) -> String {
-    let mut size = 0;
-    let too_old = all.iter().rposition(|line| {
-        size += line.len() + 1;
-        size > PART
-    });
-    if let Some(at) = too_old {
-        all.splice(..=at, [format!("({} left out)", count(at + 1, "earlier line"))]);
-    }
-    lines(all)
 }
 
 pub struct ToolCall<'a, 's> {
@@ -70,7 +58,7 @@ impl ToolCall<'_, '_> {
                 if self.runner.session.step_count() == steps {
                     error = self.runner.session.explain(error).await;
                 }
-                let update = self.runner.session.take_update(&[]).to_string();
+                let update = self.runner.session.take_reply(&[], false);
                 // The error has said so already.
                 let is_dialog = error.cause() == Some(&wend_session::Cause::DialogOpen);
                 let reply = Reply::failed(&error, if is_dialog && !update.contains('\n') { "" } else { &update });
@@ -134,9 +122,8 @@ impl ToolCall<'_, '_> {
                 return self.act(Step { expect: conditions.collect(), timeout, ..Step::wait_for(first) }).await;
             }
             Command::Screenshot { target, full, annotate } => return self.screenshot(target, full, annotate).await,
-            Command::Logs { kind } => {
-                let log = self.page().await?.context().take_log(kind);
-                if log.is_empty() { "Nothing new".into() } else { latest_lines(log) }
+            Command::Logs { kind, filter, id } => {
+                super::logs::read(&*self.page().await?, kind, filter.as_deref(), id).await?
             }
             Command::Run { flow } => return self.run_lines(&flow).await,
             Command::SaveFlow { name, variables } => self.save_flow(&name, &variables)?,
@@ -165,16 +152,9 @@ impl ToolCall<'_, '_> {
         {
             return Err(error);
         }
-        if matches!(step.verb, Verb::Open { .. }) && self.page().await?.dialog().is_none() {
-            self.runner.session.changes.forget_seen();
-        }
-        let mut update = self.runner.session.take_update(&[]).to_string();
-        let secrets =
-            if matches!(step.verb, Verb::Open { .. }) { self.runner.session.secret_names() } else { Vec::new() };
-        if !secrets.is_empty() {
-            let names: Vec<_> = secrets.iter().map(|name| placeholder(name)).collect();
-            update = lines([update, format!("Secrets that can be filled in here: {}", names.join(" "))]);
-        }
+        let has_opened = matches!(step.verb, Verb::Open { .. });
+        let is_whole = has_opened && !self.has_dialog();
+        let update = lines([self.runner.session.take_reply(&[], is_whole), self.secrets_line(has_opened)]);
         let mut value = None;
         let text = match &step.verb {
             Verb::Evaluate { .. } => {
@@ -194,6 +174,17 @@ impl ToolCall<'_, '_> {
             },
         };
         Ok(Reply { value, ..Reply::text(text) })
+    }
+
+    /// Names the secrets of a page that has just been opened.
+    fn secrets_line(&self, has_opened: bool) -> String {
+        let secrets = if has_opened { self.runner.session.secret_names() } else { Vec::new() };
+        let names: Vec<_> = secrets.iter().map(|name| placeholder(name)).collect();
+        if names.is_empty() {
+            String::new()
+        } else {
+            format!("Secrets that can be filled in here: {}", names.join(" "))
+        }
     }
 
     async fn locate(&mut self, target: Option<Target>) -> Result<Option<Element>> {
@@ -263,12 +254,29 @@ impl ToolCall<'_, '_> {
 
     async fn run_lines(&mut self, text: &str) -> Result<Reply> {
         let first = self.runner.session.step_count();
-        let PlayedLines { result, line_count, values, set } = play_lines(self.runner, text).await?;
+        let (text, look) = split_last_look(text)?;
+        if let Some(look) = look.clone().filter(|_| text.trim().is_empty()) {
+            let seen = self.look(look).await?;
+            return Ok(self.after_notices(seen));
+        }
+        let base = self.caller.folder.as_deref().filter(|_| self.caller.has_typed_lines);
+        let PlayedLines { result, line_count, has_opened, values, set } = play_lines(self.runner, text, base).await?;
         // The values share what the changes leave of a reply.
         let limit = MAX_INLINE_BYTES.min((PART - BUDGET) / values.len().max(1));
         let values =
             values.iter().map(|(name, value)| self.show_value(name, value, limit)).collect::<Result<Vec<_>>>()?;
-        let rest = lines(values.into_iter().chain([self.runner.session.take_update(&set).to_string()]));
+        let page = match look.filter(|_| result.is_ok() && !self.has_dialog()) {
+            Some(look) => {
+                // The steps are done, whatever becomes of the look.
+                let seen = self.look(look).await.unwrap_or_else(|error| format!("The page cannot be shown: {error}"));
+                self.after_notices(seen).text
+            }
+            None => self.runner.session.take_reply(&set, false),
+        };
+        let mut rest = lines(values.into_iter().chain([page, self.secrets_line(has_opened)]));
+        if rest.is_empty() && set.is_empty() && result.is_ok() {
+            rest = "No text or control in view changed".into();
+        }
         Ok(match result {
             Ok(()) => {
                 Reply::text(lines([format!("{} done", count(self.runner.session.step_count() - first, "step")), rest]))
@@ -279,6 +287,13 @@ impl ToolCall<'_, '_> {
                 &rest,
             ),
         })
+    }
+
+    async fn look(&mut self, look: Look) -> Result<String> {
+        match look {
+            Look::Snapshot { full, find } => Box::pin(self.snapshot(full, None, find, None)).await,
+            Look::Read => Box::pin(self.part(View::Markdown, None, 1)).await,
+        }
     }
 
     fn show_value(&self, name: &str, value: &Output, limit: usize) -> Result<String> {

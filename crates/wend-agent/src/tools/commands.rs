@@ -43,11 +43,18 @@ wend_core::declare! {
             tool("screenshot", ReadOnly, "Screenshot. annotate draws the refs")
             .shell("screenshot", "Write a PNG, and print its path", "page.png --annotate").nexo("A PNG of the viewport"),
 
-        Logs { kind: Option<LogKind> } = tool("logs", ReadOnly, "Console errors and requests since the last call")
-            .shell("logs", "Print console errors and requests since the last call", "console"),
+        Logs {
+            /// Only the console, or only the requests
+            kind: Option<LogKind>,
+            /// Only the lines with this text. It also finds the scripts, styles and pictures that loaded
+            filter: Option<String>,
+            /// One request by its number: its headers, bodies and timing, or a socket's messages
+            id: Option<u64>,
+        } = tool("logs", ReadOnly, "Console and requests. id: one request's headers and bodies")
+            .shell("logs", "Print the console and the requests, or all of one request", "requests --id 3"),
 
         Run { flow: String } =
-            tool("run", Destructive, "Many steps in one call, one a line; stops at a failure. T is a ref or \"Name\": open URL, fill T with \"v\", select \"v\" in T, check T, click T, press Enter, expect \"text\", read T as x, collect table as x following T")
+            tool("run", Destructive, "Use this first: many steps by name in one call, one a line. Stops at a failure, and replies with the page as it ends. T is \"Name\", button \"Edit\" near \"Acme\", checkbox near \"Acme\" or a ref: open URL, click T, fill T with \"v\", select \"v\" in T, check T, press Enter, expect \"text\", read T as x, collect table as x following T")
             .shell("run", "Run many steps: flow text, a .flow file, or - for standard input", "login.flow"),
 
         SaveFlow { name: String, #[serde(default)] variables: BTreeMap<String, String> } =

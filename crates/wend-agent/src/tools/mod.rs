@@ -2,6 +2,8 @@
 
 mod calls;
 mod commands;
+mod last_look;
+mod logs;
 mod table;
 
 use std::collections::HashMap;
@@ -21,6 +23,14 @@ const BLANK: &str = "about:blank";
 const MAX_SESSIONS: usize = 256;
 
 type Slot = Arc<tokio::sync::Mutex<Session>>;
+
+/// The address that the first of some lines opens.
+fn first_address(lines: &str) -> Option<String> {
+    match lines.lines().next()?.parse::<Step>().ok()?.verb {
+        wend_core::verb::Verb::Open { url, .. } => Some(url),
+        _ => None,
+    }
+}
 
 /// The tools, over any number of named sessions in one browser. Sessions run side by side, and the calls to one
 /// of them in the order in which they began.
@@ -116,7 +126,8 @@ impl Toolbox {
         if tool.name != "browser_close" {
             let learner = &session.learner.clone();
             let (mut runner, context) = session.runner();
-            caller.begin_call(&mut runner, text("url"))?;
+            let start = text("flow").filter(|_| caller.has_typed_lines).and_then(first_address);
+            caller.begin_call(&mut runner, text("url").or(start.as_deref()))?;
             let reply = calls::ToolCall { runner: &mut runner, context, learner, caller: &caller }
                 .reply(tool.call(arguments.clone()))
                 .await;

@@ -14,8 +14,8 @@ use wend_session::error::{Error, Result};
 use super::commands::Command;
 
 /// Clients list the most useful tools first.
-const ORDER: &str = "navigate snapshot read click fill select press_key hover scroll_to drag upload scroll dialog tabs \
-    go_back go_forward current_url wait_for screenshot evaluate logs run save_flow close";
+const ORDER: &str = "run navigate snapshot read click fill select press_key hover scroll_to drag upload scroll dialog tabs \
+    go_back go_forward current_url wait_for screenshot evaluate logs emulate mock save_flow close";
 
 static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     let verbs = Verb::declarations().iter().filter_map(|declaration| Tool::of(declaration, true));

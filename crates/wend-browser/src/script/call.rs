@@ -144,6 +144,7 @@ calls! {
             id: u32, offset: f64, place: f64, key_column: usize, key_text: &'a str, column: usize
         } -> Option<RawLabel>;
         ScrollTableBack { id: u32, fully: bool } -> ();
+        SpotOutsideTable {} -> Option<(RawLabel, Point)>;
     }
     BROWSER_USE {
         DescribeElements<'a> { ids: Vec<u32>, extra: &'a [String] } -> Vec<Option<types::Markup<RawLabel>>>;

@@ -220,8 +220,9 @@ pub struct Found {
     pub candidates: Vec<Candidate>,
     #[schemars(with = "Value")]
     pub landmarks: Vec<Candidate>,
-    /// The names of the page's controls, where none is a candidate.
+    /// The names of the page's controls, where none is a candidate, and the role of each.
     pub others: Vec<String>,
+    pub roles: Vec<String>,
     pub sections: Vec<String>,
 }
 

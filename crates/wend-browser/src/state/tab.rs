@@ -94,6 +94,18 @@ impl Tab {
         self.frames.values().flat_map(|frame| &frame.document)
     }
 
+    /// See [`crate::Page::hand_over_ref`].
+    pub fn hand_over_ref(tabs: &mut [Self], old: Ref, new: Ref) -> bool {
+        if tabs.iter().flat_map(Self::documents).any(|document| document.ids.contains_key(&old)) {
+            return false;
+        }
+        let mut documents = tabs.iter_mut().flat_map(|tab| tab.frames.values_mut()).flat_map(|own| &mut own.document);
+        let Some((id, document)) = documents.find_map(|own| Some((*own.ids.get(&new)?, own))) else { return false };
+        document.refs.insert(id, old);
+        document.ids.insert(old, id);
+        true
+    }
+
     /// The tab's main document has left a call unanswered.
     pub fn is_stalled(&self) -> bool {
         self.main().document.as_ref().is_some_and(|document| document.stalled)

@@ -129,8 +129,10 @@ impl Host {
                 "the session {id} was started with another --{setting}, and its settings are fixed. Leave that out, use another session, or first run: wend session stop {id}"
             )));
         }
-        let is_start = arguments["url"].is_string() && !self.has_opened.swap(true, Relaxed);
+        let opens = arguments["url"].is_string() || super::lines::opens_first(&tool, &arguments);
+        let is_start = opens && !self.has_opened.swap(true, Relaxed);
         let caller = Requester { ask: peer.filter(|_| can_ask).map(Asker::Client), typed_in }.into_caller(is_start);
+        let (tool, caller) = super::lines::as_tool(tool, caller);
         if browser_use::is_tool(&tool) {
             return Ok(self.toolbox.answer(caller, &Request::new(&tool, &arguments)?).await.into());
         }

@@ -3,6 +3,7 @@
 mod client;
 pub mod host;
 pub mod keep_alive;
+mod lines;
 mod registry;
 pub mod verbs;
 

@@ -8,7 +8,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::{Map, Value, json};
 use wend_agent::{Error, Failure, Tool};
 
-use super::{OpenMode, Requester, SessionReply, Sessions};
+use super::{OpenMode, Requester, SessionReply, Sessions, lines};
 use crate::raw_settings::RawSettings;
 use crate::terminal;
 
@@ -44,6 +44,8 @@ fn arguments_of(Parameter { name, schema, is_required }: Parameter) -> Vec<Arg> 
             .ignore_case(true)
             .value_parser(words.iter().filter_map(Value::as_str).map(String::from).collect::<Vec<_>>()),
         (Some("boolean"), _) if is_required => argument.value_name("accept|dismiss"),
+        // This is a state, which a later command turns off again.
+        (Some("boolean"), _) if name == "offline" => argument.num_args(0..=1).default_missing_value("true"),
         (Some("boolean"), _) => argument.action(ArgAction::Set).num_args(0).default_missing_value("true"),
         (Some("array"), _) => argument.num_args(1..).allow_negative_numbers(true),
         (Some("object"), _) => argument.action(ArgAction::Append).value_name("NAME=VALUE"),
@@ -92,22 +94,28 @@ pub fn session_flag() -> Arg {
         .help("The session, which its first command starts")
 }
 
-fn grammar(has_flags: bool) -> Command {
+/// The command without its verbs.
+fn options(has_flags: bool) -> Command {
     let idle = Arg::new("SECONDS").long("idle-timeout").env("WEND_IDLE_TIMEOUT").value_parser(value_parser!(u64));
     let idle = idle.default_value("1800").help("A new session ends after so long without a command. 0 is never");
     let json = Arg::new("--json").long("json").action(ArgAction::SetTrue).help("Print the reply as one JSON object");
     Command::new("wend")
         .about("Drive a browser that stays open from one command to the next")
         .bin_name("wend -s NAME")
-        .override_usage("wend -s NAME VERB [OPTIONS]")
+        .override_usage("wend -s NAME 'STEP'... [OPTIONS]\n       wend -s NAME VERB [OPTIONS]")
         .after_help(
-            "A target is a ref from a snapshot (@e3), a name in double quotes ('button \"Save\"'), or CSS.\n\
+            "Each STEP is a line of a flow. They stop at the first failure, and there is one reply.\n\
+             A target is a ref from a snapshot (@e3), a name in double quotes ('button \"Save\"'), or CSS.\n\
              The first command also takes the flags of wend mcp, which then hold for the session.\n\n\
-             Example:\n  wend -s shop open localhost:3000 --allow-host localhost:3000\n  wend -s shop click @e3\n  wend -s shop close",
+             Example:\n  wend -s shop 'open localhost:3000' 'click \"Orders\"' --allow-host localhost:3000\n  wend -s shop click @e3\n  wend -s shop close",
         )
         .args([session_flag(), idle, json].map(|flag| flag.global(true)))
         .args(has_flags.then(crate::flags::unlisted_flags).into_iter().flatten())
         .args_override_self(true)
+}
+
+fn grammar(has_flags: bool) -> Command {
+    options(has_flags)
         .subcommand_required(true)
         .subcommand_help_heading("Verbs")
         .disable_help_subcommand(true)
@@ -125,6 +133,10 @@ pub fn parse(words: &[OsString]) -> Option<ArgMatches> {
         || std::env::var_os(VARIABLE).is_some_and(|name| !name.is_empty());
     let has_other_meaning = ["open", "click", "scroll", "screenshot", "run", "eval"].contains(&first);
     let has_flags = texts().any(|word| word.starts_with("--"));
+    let may_be_lines = is_named && (is_flag || first.parse::<wend_agent::Step>().is_ok());
+    if let Some(matches) = may_be_lines.then(|| lines::parse(words, || options(has_flags))).flatten() {
+        return Some(matches);
+    }
     ((is_named && (is_verb || is_flag)) || (is_verb && !has_other_meaning))
         .then(|| grammar(has_flags).get_matches_from(words))
 }
@@ -176,9 +188,13 @@ async fn call(matches: &ArgMatches, given: RawSettings) -> Result<SessionReply, 
     let name = matches.get_one::<String>("--session").filter(|name| !name.is_empty());
     let name =
         name.ok_or_else(|| Error::input(format!("this command is for a session. Add -s NAME, or set {VARIABLE}")))?;
-    let (verb, own) = matches.subcommand().expect("a verb is required");
-    let (tool, parameters) = parameters(verb);
-    let arguments = read_arguments(parameters, own)?;
+    let (verb, own) = matches.subcommand().unwrap_or((lines::CALL, matches));
+    let (tool, arguments) = if verb == lines::CALL {
+        (verb, lines::arguments(own))
+    } else {
+        let (tool, parameters) = parameters(verb);
+        (&*tool.name, read_arguments(parameters, own)?)
+    };
     let sessions = Sessions::new(&given.state()?, given);
     if verb == "close" {
         let text = match sessions.record(name)? {
@@ -189,10 +205,10 @@ async fn call(matches: &ArgMatches, given: RawSettings) -> Result<SessionReply, 
     }
     let idle_seconds = matches.get_one::<u64>("SECONDS").copied().filter(|seconds| *seconds > 0);
     let connection = sessions.open(name, OpenMode::Either(idle_seconds)).await?;
-    if connection.is_new && verb != "open" {
+    if connection.is_new && verb != "open" && !lines::opens_first(tool, &arguments.clone().into()) {
         terminal::remark(&format!("the session {name} is new, and has no page yet"));
     }
-    let mut reply = connection.call(&tool.name, arguments.clone().into(), Requester::operator()).await?;
+    let mut reply = connection.call(tool, arguments.clone().into(), Requester::operator()).await?;
     if reply.cause.is_some_and(|cause| may_have_lost_quotes(cause, &arguments)) {
         reply.text += "\nThe shell removes one pair of quotes, so write a name as '\"Save\"'";
     }

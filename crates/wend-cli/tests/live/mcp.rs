@@ -23,8 +23,8 @@ fn every_tool_is_listed_with_its_hints() {
     let tools = listed["result"]["tools"].as_array().unwrap();
     let names: Vec<_> =
         tools.iter().map(|tool| tool["name"].as_str().unwrap().trim_start_matches("browser_")).collect();
-    let expected = "navigate snapshot read click fill select press_key hover scroll_to drag upload scroll dialog tabs go_back \
-                    go_forward current_url wait_for screenshot evaluate logs run save_flow close";
+    let expected = "run navigate snapshot read click fill select press_key hover scroll_to drag upload scroll dialog tabs go_back \
+                    go_forward current_url wait_for screenshot evaluate logs emulate mock save_flow close";
     assert_eq!(names.join(" "), expected);
     assert_eq!(tools[1]["annotations"], json!({ "readOnlyHint": true, "destructiveHint": false }));
     let manual = std::fs::read_to_string(repository().join("docs/mcp.md")).unwrap();
@@ -71,7 +71,7 @@ fn bad_calls_say_what_is_wrong_and_the_server_goes_on() {
     client.call("click", json!({ "target": "@e1", "count": 9 })).fails("from 1 to 3");
     client.call("click", json!({ "target": "a[" })).fails("not a CSS selector");
     client.call("click", json!({ "target": "Save" })).fails("put it in quotes");
-    client.click("Safe").fails("Did you mean \"Save\"?");
+    client.click("Safe").fails("Did you mean button \"Save\" @e");
     client.call("press_key", json!({ "key": "Entre" })).fails("Did you mean Enter?");
     client.run("click \"Save\"\nclik \"Save\"").fails("line 2:1");
     assert_eq!(client.request("tools/call", json!({ "name": "nothing" }))["error"]["code"], -32602);

@@ -135,7 +135,7 @@ impl Fingerprint {
         let letters = |print: &Self| print.name.replace(|c: char| !c.is_alphabetic(), "");
         let is_partial = fold_label(&self.name) != fold_label(&description.name);
         match found {
-            Some(found) if description.whole.name => {
+            Some(found) if description.whole.name || description.bare_role().is_some() => {
                 Self { name: found.name.clone(), attributes: found.attributes.clone(), ..self.clone() }
             }
             Some(found) if is_partial && (letters(found) == letters(self) || is_choice(&self.role)) => {

@@ -40,7 +40,12 @@ static FIRST_WORDS: LazyLock<Vec<(&str, String, &[&str])>> = LazyLock::new(|| {
     words
 });
 
-const TARGET_FORM: &str = r#"@e12, [ROLE] "NAME" [near "TEXT"] [number N] or css "SELECTOR""#;
+const TARGET_FORM: &str = r#"@e12, [ROLE] "NAME" [near|in "TEXT"] [number N], ROLE near|in "TEXT" or css "SELECTOR""#;
+
+/// Whether the line goes on with what lets a role stand without a name.
+fn is_at_place(lexer: &Lexer<'_>) -> bool {
+    ["near", "in", "number"].iter().any(|word| lexer.peek_word().eq_ignore_ascii_case(word))
+}
 
 /// Parses one line. `None` for a blank line or a comment.
 pub fn parse_line(source: &str, number: usize, refs: Refs) -> Result<Option<Line>, Fault> {
@@ -53,8 +58,8 @@ pub fn parse_target(text: &str) -> Result<Target, Fault> {
     let text = text.trim();
     let lexer = Lexer::new(text);
     let mut after_word = lexer.clone();
-    after_word.word();
-    if text.is_empty() || after_word.at_quote() || lexer.peek_word().parse::<Ref>().is_ok() {
+    let is_bare_role = ROLES.contains(&after_word.word().to_lowercase().as_str()) && is_at_place(&after_word);
+    if text.is_empty() || is_bare_role || after_word.at_quote() || lexer.peek_word().parse::<Ref>().is_ok() {
         let mut parser = Parser { lexer, source: text, number: 1, refs: Refs::Allowed, form: TARGET_FORM, binds: None };
         let target = parser.target()?;
         return parser.end().map(|()| target);
@@ -250,14 +255,16 @@ impl Parser<'_> {
             };
             return Err(self.fault(at, format!("unknown role {shown}"), Some(advice)));
         }
-        let mut description = Description::named(self.name_text()?);
+        let is_bare_role = !role.is_empty() && is_at_place(&self.lexer);
+        let mut description = if is_bare_role { Description::default() } else { Description::named(self.name_text()?) };
         description.role = (!role.is_empty()).then_some(role);
         // A line copied whole from a snapshot ends in its ref.
         if let Ok(reference) = self.lexer.peek_word().parse() {
             self.lexer.word();
             return self.reference(at, reference);
         }
-        if self.lexer.keyword("near") {
+        description.is_inside = self.lexer.keyword("in");
+        if description.is_inside || self.lexer.keyword("near") {
             description.near = Some(self.name_text()?);
         }
         if self.lexer.keyword("number") {

@@ -75,7 +75,7 @@ impl Pipeline<'_> {
     pub(super) async fn find_in_tables(&mut self, target: &Target, purpose: Purpose) -> Result<Option<Element>> {
         let only_scrolls = self.step.is_some_and(|step| matches!(step.verb, Verb::ScrollTo { .. }));
         let Target::Described(description) = target else { return Ok(None) };
-        if description.near.is_none() && !only_scrolls {
+        if description.near.is_none() && (!only_scrolls || description.bare_role().is_some()) {
             return Ok(None);
         }
         let may_be_cell = description.near.is_some()

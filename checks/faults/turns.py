@@ -1,0 +1,111 @@
+"""A job takes few calls: steps go by name, and a reply holds what the next call needs."""
+
+import re
+
+from ..harness.site import Route
+from ..harness.workspace import Ran, Workspace, grants
+
+NAVIGATION = "<nav>" + " ".join(f"<a href=/{name.lower()}>{name}</a>" for name in "Home Quotes Jobs Help Team".split())
+FORM = """<form method=post action=/save><label>Title <input name=title></label>
+    <label>Due date <input name=due></label><button>Save</button></form>"""
+
+
+def _app() -> dict[str, Route]:
+    pages = {"/": "<h1>Welcome</h1>", "/quotes": f"<h1>New quote</h1>{FORM}", "/save": "<h1>Saved</h1>"}
+    pages["/jobs"] = "<h1>All jobs</h1><p style=margin-top:200vh>Roof repair, due in May"
+    return {path: f"{NAVIGATION}</nav><main>{body}</main>" for path, body in pages.items()}
+
+
+def _lines(work: Workspace, *words: str) -> Ran:
+    work.callback(work.wend, "-s", "lines", "close")
+    return work.wend("-s", "lines", *words)
+
+
+def arguments_are_steps_with_one_reply(work: Workspace) -> None:
+    site = work.site(_app())
+    steps = (f"open {site.origin}", 'click "Quotes"', 'fill "Title" with "Audit"', 'click "Save"')
+    reply = _lines(work, *grants(site), *steps).output()
+    assert site.received("/save") == [{"title": "Audit", "due": ""}], site.log
+    assert "Sent POST" in reply and "Saved" in reply and "Welcome" not in reply, reply
+    assert "Roof repair" in (found := _lines(work, 'click "Jobs"', 'snapshot --find "roof"').output()), found
+    assert "Roof repair" in (text := _lines(work, "reload", "read").output()), text
+
+
+def only_the_first_address_is_a_start_page(work: Workspace) -> None:
+    site, other = work.site(_app()), work.site("Elsewhere")
+    ran = _lines(work, f"open {site.origin}", f"open {other.origin}")
+    assert ran.status == 3 and "Welcome" in ran.stderr, ran.stderr
+    assert _lines(work, f"open {other.origin}").status == 3 and not other.log, other.log
+
+
+def a_bad_line_stops_every_line(work: Workspace) -> None:
+    site = work.site(_app())
+    shell = work.shell(f"{site.origin}/quotes", *grants(site))
+    for bad in ('clik "Save"', "snapshot --wide"):
+        assert (ran := shell('click "Save"', bad)).status == 2, ran
+    assert (ran := shell('click "Save"', "snapshot", "back")).status == 2, ran
+    assert not site.received("/save"), site.log
+
+
+def a_wrong_name_gets_the_nearest_refs_and_the_new_page(work: Workspace) -> None:
+    site = work.site(_app())
+    shell = work.shell(site.origin, *grants(site), "--timeout", "1")
+    error = shell('click "Quotes"', 'fill "Date due" with "May"', 'click "Save"').stderr
+    near = re.search(r'Did you mean textbox "Due date" (@e\d+)', error)
+    assert near and "New quote" in error and not site.received("/save"), error
+    assert 'The fields are: textbox "Title" @e' in (error := shell('fill "Subject" with "x"').stderr), error
+    shell(f'fill {near[1]} with "May"', 'click "Save"').output()
+    assert site.received("/save") == [{"title": "", "due": "May"}], site.log
+
+
+def a_role_needs_no_name_beside_a_place(work: Workspace) -> None:
+    row = "<li><input type=checkbox name=%s aria-label=''> <b>%s</b> <i>Direct</i></li>"
+    rows = row % ("dl", "Delta") + row % ("ua", "United Airlines") + "<li><b>Iberia</b> <i>Sold out</i></li>"
+    groups = "".join(f"<fieldset><legend>{name}</legend><input name={name}></fieldset>" for name in ("Out", "Back"))
+    form = f"<form method=post action=/save><ul>{rows}</ul>{groups}<button>Send</button></form>"
+    site = work.site({"/": form, "/save": "Saved"})
+    mcp, _ = work.open(site, "--timeout", "1")
+    for absent in ('checkbox near "Iberia"', 'button in "Back"', "checkbox number 3"):
+        assert not (reply := mcp.attempt("click", target=absent)).ok, reply
+    mcp.call(
+        "run", flow='check checkbox near "United Airlines"\nfill textbox in "Back" with "May"\nclick button number 1'
+    )
+    saved = mcp.call("save_flow", name="trip").split("\n", 1)[1]
+    work.run(site, saved + '\nexpect "Saved"').output()
+    assert site.received("/save") == [{"ua": "on", "Out": "", "Back": "May"}] * 2, site.log
+
+
+def the_last_line_names_the_rest_of_a_form(work: Workspace) -> None:
+    fields = """<label>Title <input></label><div style=height:200vh></div><label>Notes <textarea></textarea></label>
+        <input hidden aria-label=Token><button>Save</button>"""
+    dialog = f"<dialog id=d style=height:50vh>{fields}</dialog><script>d.showModal()</script>"
+    for html in (f"<form>{fields}</form>", dialog):
+        last = work.open(work.site(html))[1].splitlines()[-1]
+        assert 'goes on with textbox "Notes", button "Save"' in last and "Title" not in last, last
+
+
+def a_shared_header_is_folded_and_its_refs_hold(work: Workspace) -> None:
+    site = work.site(_app())
+    mcp, first = work.open(site)
+    refs = dict(re.findall(r'link "(\w+)" (@e\d+)', first))
+    reply = mcp.call("click", target=refs["Quotes"])
+    assert "Team" not in reply and "5 lines of header" in reply and 'textbox "Title"' in reply, reply
+    assert "All jobs" in (reply := mcp.call("click", target=refs["Jobs"])), reply
+    assert f'link "Team" {refs["Team"]}' in (snapshot := mcp.call("snapshot")), snapshot
+
+
+def a_button_of_the_content_keeps_no_ref_across_pages(work: Workspace) -> None:
+    page = NAVIGATION + "</nav><main><h1>%s</h1><button onclick=\"fetch('/pressed')\">Archive</button></main>"
+    site = work.site({"/": page % "Order 1", "/jobs": page % "Order 2"})
+    mcp, first = work.open(site)
+    assert "Archive" in (reply := mcp.call("click", target='"Jobs"')), reply
+    assert not mcp.attempt("click", target=re.findall(r'"Archive" (@e\d+)', first)[0]).ok
+    assert not site.received("/pressed"), site.log
+
+
+def lines_may_end_at_a_question(work: Workspace) -> None:
+    site = work.site("""<button onclick="confirm('Sure?') && fetch('/agreed')">Ask</button>""")
+    shell = work.shell(site.origin, *grants(site))
+    assert "Sure?" in (reply := shell('click "Ask"').output()), reply
+    shell("accept dialog").output()
+    assert site.received("/agreed"), site.log
