@@ -152,3 +152,39 @@ def ag_grid_value_that_is_turned_down(work: Workspace) -> None:
 
 def ag_grid_read_only_cell(work: Workspace) -> None:
     grid.refuses_an_edit(work, "ag-grid/strict", 'fill "bin" near "S1004" with "7"', "read-only")
+
+
+def tanstack_unnumbered_columns(work: Workspace) -> None:
+    _collects(work, "tanstack/grid")
+
+
+def tanstack_markdown(work: Workspace) -> None:
+    grid.reads_as_markdown(work, "tanstack/grid")
+
+
+def tanstack_edit(work: Workspace) -> None:
+    grid.edits(work, "tanstack/grid", ("route", "S1107", "By sea"), ("qty", "S1004", "12"))
+
+
+def toast_grid_in_four_tables(work: Workspace) -> None:
+    _collects(work, "toast-grid")
+
+
+def toast_grid_markdown(work: Workspace) -> None:
+    grid.reads_as_markdown(work, "toast-grid")
+
+
+def toast_grid_edit(work: Workspace) -> None:
+    grid.edits(work, "toast-grid", ("route", "S1107", "By sea"), ("qty", "S1004", "12"))
+
+
+def rsuite_table_moved_by_the_wheel(work: Workspace) -> None:
+    _collects(work, "rsuite/grid")
+
+
+def rsuite_table_markdown(work: Workspace) -> None:
+    grid.reads_as_markdown(work, "rsuite/grid")
+
+
+def rsuite_table_edit(work: Workspace) -> None:
+    grid.edits(work, "rsuite/grid", ("route", "S1107", "By sea"), ("qty", "S1004", "12"))

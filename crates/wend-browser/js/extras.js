@@ -2,7 +2,7 @@
 import { attributesNamedIn, listElements, measurePage } from "./list-elements.js";
 import { addCalls } from "./main.js";
 import { markup } from "./markup.js";
-import { cellState, revealCell } from "./table-cell.js";
+import { cellState, revealCell, spotOutsideTable } from "./table-cell.js";
 import { findTables, keepRows, scrollTableBack } from "./table-list.js";
 import { readTable, readWindow } from "./table-rows.js";
 import { describeLink } from "./table-status.js";
@@ -21,5 +21,6 @@ const calls = {
   readWindow,
   revealCell,
   scrollTableBack,
+  spotOutsideTable,
 };
 addCalls(calls);

@@ -180,7 +180,7 @@ function joinPinned(rows) {
  * From where to where the panes around an element let it be seen, sideways.
  * @type {(el: Element) => { left: number, right: number }}
  */
-const clipOf = perElement((el) => {
+export const clipOf = perElement((el) => {
   const parent = parentOf(el);
   const outer = parent ? clipOf(parent) : { left: -Infinity, right: Infinity };
   if (getComputedStyle(el).overflowX === "visible" || matches(el, "html,body")) return outer;
@@ -201,7 +201,7 @@ function cellsOfPieces(pieces) {
       ? [{ cells, left, right: Math.min(clip.right, Math.max(...boxes.map((box) => box.right))) }]
       : [];
   });
-  const main = placed.reduce((most, piece) => (piece.cells.length > most.cells.length ? piece : most), placed[0]);
+  const [main] = placed.toSorted((a, b) => b.cells.length - a.cells.length || b.right - b.left - (a.right - a.left));
   if (!main) return [];
   const cells = [...main.cells];
   /** @type {[Element[], Element[]]} */
@@ -214,7 +214,12 @@ function cellsOfPieces(pieces) {
     const repeats = (/** @type {Element} */ cell, /** @type {number} */ at) =>
       [tidy(textOf(cell)), ""].includes(tidy(textOf(cells[start + at]))) &&
       (!columnIndexOf(cell) || columnIndexOf(cell) === columnIndexOf(cells[start + at]));
-    if (liesOver && piece.cells.every(repeats)) cells.splice(start, piece.cells.length, ...piece.cells);
+    // A copy may have every column, and show only the pinned ones.
+    const shown = [...piece.cells.entries()].filter(
+      ([, cell]) => boxOf(cell).right > piece.left + 4 && boxOf(cell).left < piece.right - 4,
+    );
+    if (liesOver && shown.every(([at, cell]) => repeats(cell, at)))
+      for (const [at, cell] of shown) cells[start + at] = cell;
     else (leads ? before : after).push(...piece.cells);
   }
   return [...before, ...cells, ...after];

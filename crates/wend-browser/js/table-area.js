@@ -18,6 +18,8 @@ const MAX_WRAPPER_TEXT = 100;
 const MAX_MARGIN = 80;
 /** Pinning at all four edges makes nine groups of rows. */
 const MAX_GROUPS = 9;
+/** No grid that leaves out columns draws more rows than this. */
+const MAX_WINDOW = 500;
 /** How many rows show which columns are drawn. */
 const SAMPLE_ROWS = 8;
 
@@ -130,7 +132,7 @@ export function missingColumns(table, records) {
 export function lacksColumns(table) {
   const pane = sidewaysPaneOf(table);
   if (pane instanceof Element && ignoresFrames()) return false;
-  const rows = pane ? layOut(table.rows, table.fullest).filter(({ el }) => !isBlank(el)) : [];
+  const rows = pane ? layOut(table.rows.slice(0, MAX_WINDOW), table.fullest).filter(({ el }) => !isBlank(el)) : [];
   if (!pane || !rows.length) return false;
   const sample = rows.slice(0, SAMPLE_ROWS);
   if (missingColumns(table, sample)) return true;

@@ -5,7 +5,7 @@ import { isSliver, isVisible, lineage, matches, overlaps, queryAll } from "./dom
 import { CELL, ROW, layOut } from "./grid.js";
 import { cellText } from "./names.js";
 import { elementOf, identify, labelOf } from "./registry.js";
-import { controlRole } from "./roles.js";
+import { ANY_CONTROL, controlRole } from "./roles.js";
 import { isDisabled } from "./state.js";
 import { rowBox, scrollAreaOf, sidewaysPaneOf } from "./table-area.js";
 import { cellsUnder, drawnHeaders } from "./table-columns.js";
@@ -17,6 +17,8 @@ import { tableOf, tableAround } from "./tables.js";
 const FIELD = `input:not([type=hidden],[type=button],[type=submit],[type=reset],[type=image]),textarea,select,
   [contenteditable]:not([contenteditable=false]),[role=textbox],[role=combobox],[role=spinbutton],[role=checkbox],
   [role=switch],[role=slider]`;
+/** How many elements around a table may be its frame, and how many pixels beyond one a click is outside it. */
+const [MAX_FRAMES, MARGIN] = [6, 4];
 /** Where to look for a row, in screens from where it was seen. Rows of unequal height move as they are measured. */
 const DETOURS = [0, 1, -1, 2, -2, 4, -4];
 
@@ -170,4 +172,26 @@ export function cellState({ id, marks }) {
     takesEnter: !(form && encloses(form, cell)),
     editsAnother: Boolean(field && !editor && isInGrid && field !== marked.focus),
   };
+}
+
+/** A blank spot just outside the table of the cell that is being set, where a click does nothing but end the edit. */
+export function spotOutsideTable() {
+  const cell = markedCell();
+  if (!cell || !marked) return null;
+  const { root } = marked;
+  const dialog = closest(root, "dialog,[role=dialog]");
+  const { y } = centreOf(boxOf(cell));
+  for (const { left, right } of lineage(root, MAX_FRAMES).map(boxOf)) {
+    for (const x of [left - MARGIN, right + MARGIN]) {
+      const hit = elementAt(x, y);
+      // A click outside the table's own dialog would close that.
+      if (!hit || hit === root || !encloses(hit, root) || (dialog && !encloses(dialog, hit))) continue;
+      if (closest(hit, ANY_CONTROL) || getComputedStyle(hit).cursor === "pointer") continue;
+      return /** @type {Results["spotOutsideTable"]} */ ([
+        labelOf(identify(hit, "element")),
+        { x, y, scrolled: false },
+      ]);
+    }
+  }
+  return null;
 }

@@ -3,7 +3,7 @@ import { describedCanvas } from "./canvas-tree.js";
 import { queryEverywhere } from "./document-scan.js";
 import { attr, boxOf, closest, encloses, fold, isRendered, lineage, matches, nextElement, parentOf } from "./dom.js";
 import { perCall, perElement, previousElement, query, queryAll, tagOf, textOf, tidy } from "./dom.js";
-import { CELL, TABLE, cellsOf, fullestRow, isShown, layOut, shownRows } from "./grid.js";
+import { CELL, TABLE, cellsOf, clipOf, fullestRow, isShown, layOut, shownRows } from "./grid.js";
 import { accessibleName, cellText } from "./names.js";
 import { visibleText } from "./traverse.js";
 /** @import { Row } from "./grid.js" */
@@ -28,6 +28,8 @@ const PLACEHOLDER = new RegExp(
 );
 /** How many wrappers may stand between a header and the rows that are drawn apart from it. */
 const MAX_WRAPPERS = 5;
+/** How far up the element around the pinned pieces of a table may be, and how many table elements it may hold. */
+const [MAX_JOINED_WRAPPERS, MAX_PIECES] = [9, 9];
 
 /** @param {Element} el */
 export const isBlank = (el) => !/\S/.test(textOf(el));
@@ -111,19 +113,80 @@ const rowsApart = perElement((header) => {
 });
 
 /**
- * The table that `el` is, or whose rows it holds.
+ * The table that `el` is, or whose rows it holds, without any that stand beside it.
  * @type {(el: Element) => Table}
  */
-export const tableOf = perElement((el) => {
+const singleTableOf = perElement((el) => {
   const own = sectionsOf(el);
   const above = own.head.length ? undefined : neighbourOf(el, previousElement);
   const header = above && tableIn(above);
-  if (header && rowsApart(header)?.el === el) return tableOf(header);
+  if (header && rowsApart(header)?.el === el) return singleTableOf(header);
   const apart = rowsApart(el);
   const { rows, foot } = apart ?? own;
   const fullest = fullestRow([...own.head, ...rows.slice(0, 3)]);
   const head = layOut(own.head, fullest);
   return { parts: apart ? [el, apart.el] : [el], head, headers: headersOf(head), rows, foot, fullest };
+});
+
+/**
+ * The elements whose tables have been seen to be one. While a scroll is being drawn, their rows may not be level.
+ * @type {WeakSet<Element>}
+ */
+const joiners = new WeakSet();
+
+/** The tables in an element, if they are few enough to be the pieces of one. */
+const piecesIn = perElement((el) => {
+  const found = queryAll(el, TABLE);
+  return found.length > MAX_PIECES ? [] : [...new Set([...found].filter(holdsData).map(singleTableOf))];
+});
+
+/**
+ * Whether two tables are one to a person: their headers and rows are level, and one is pinned against or over the other.
+ * @type {(a: Table, b: Table) => boolean}
+ */
+function arePieces(a, b) {
+  /** @type {(one: Element | undefined, other: Element | undefined) => boolean} */
+  const areLevel = (one, other) => Boolean(one && other && Math.abs(boxOf(one).top - boxOf(other).top) < 1);
+  if (!areLevel(a.head[0]?.el, b.head[0]?.el) || !areLevel(a.rows[0], b.rows[0])) return false;
+  const [one, other] = [a, b].map(({ head, parts }) => {
+    const [box, clip] = [boxOf(head[0].el), clipOf(head[0].el)];
+    const isInPane = parts.length > 1 || box.left < clip.left - 4 || box.right > clip.right + 4;
+    return { left: Math.max(box.left, clip.left), right: Math.min(box.right, clip.right), isInPane };
+  });
+  const gap = Math.max(one.left, other.left) - Math.min(one.right, other.right);
+  const isNamed = (/** @type {Table} */ { parts }) => query(parts[0], ":scope > caption") !== null;
+  return (
+    areLevel(a.rows.at(-1), b.rows.at(-1)) &&
+    (gap < -4 || (gap < 4 && (one.isInPane || other.isInPane) && !(isNamed(a) && isNamed(b))))
+  );
+}
+
+/** Whether the tables in an element are the pinned and the scrolling columns of one. */
+const joinsTables = perElement((el) => {
+  const pieces = piecesIn(el);
+  if (pieces.length < 2) return false;
+  if (pieces.every((piece) => pieces.some((other) => other !== piece && arePieces(piece, other)))) joiners.add(el);
+  return joiners.has(el);
+});
+
+/**
+ * The table that `el` is, or is a part of. A table whose pinned columns are tables of their own goes by the smallest
+ * element around them all.
+ * @type {(el: Element) => Table}
+ */
+export const tableOf = perElement((el) => {
+  const around = lineage(el, MAX_JOINED_WRAPPERS).filter(joinsTables);
+  const root = around.find((own) => piecesIn(own).length === piecesIn(around[around.length - 1]).length);
+  if (root && root !== el) return tableOf(root);
+  const pieces = root || !matches(el, TABLE) ? piecesIn(el) : [];
+  if (pieces.length < 2) return pieces[0] ?? singleTableOf(el);
+  const { fullest } = pieces.reduce((most, piece) => (piece.fullest.length > most.fullest.length ? piece : most));
+  const head = layOut(
+    pieces.flatMap((piece) => piece.head.map((row) => row.el)),
+    fullest,
+  );
+  const [rows, foot] = [pieces.flatMap((piece) => piece.rows), pieces.flatMap((piece) => piece.foot)];
+  return { parts: [el], head, headers: headersOf(head), rows, foot, fullest };
 });
 
 /**

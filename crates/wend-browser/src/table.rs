@@ -77,6 +77,13 @@ impl Element {
         Ok(self.evaluate(request).await?.map(|raw| Self::new(&self.frame, raw)))
     }
 
+    /// A point of the viewport beside the table of the cell that is being set, with the element there.
+    pub async fn spot_outside_table(&self) -> Result<Option<(Self, (f64, f64))>> {
+        let Some((raw, point)) = self.evaluate(call::SpotOutsideTable {}).await? else { return Ok(None) };
+        let point = self.to_viewport(point, false).await?;
+        Ok(Some((Self::new(&self.frame, raw), (point.x, point.y))))
+    }
+
     /// The state of the cell that is being set in this element's document. With `marks`, that is this element from now
     /// on. `None` if it is no cell, or its row is no longer drawn.
     pub async fn cell_state(&self, marks: bool) -> Result<Option<CellState>> {

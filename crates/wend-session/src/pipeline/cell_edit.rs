@@ -163,7 +163,7 @@ impl Pipeline<'_> {
         Ok(false)
     }
 
-    /// Ends the edit with Enter, or else by leaving the editor.
+    /// Ends the edit with Enter, or else by leaving the editor: with Tab, and last with a click beside the table.
     async fn commit_edit(&mut self, edit: &Edit<'_>) -> Result<()> {
         for key in ["Enter", "Tab"] {
             let Some(CellState { editor: Some(editor), takes_enter, .. }) = edit.state().await? else { break };
@@ -173,6 +173,12 @@ impl Pipeline<'_> {
         }
         // The editor may stay until the site has answered.
         self.await_data().await?;
+        if edit.editor().await?.is_some()
+            && let Some((element, at)) = edit.cell.spot_outside_table().await?
+        {
+            self.perform(Op::Click { element, button: Button::Left, count: 1, modifiers: 0, at: Some(at) }).await?;
+            self.await_data().await?;
+        }
         match edit.state().await? {
             Some(CellState { editor: Some(_), .. }) => Err(Error::failed("the grid kept its editor open")),
             Some(CellState { edits_another: true, .. }) => self.press_key("Escape").await,

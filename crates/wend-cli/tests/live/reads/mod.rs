@@ -2,6 +2,7 @@
 
 mod columns;
 mod files;
+mod grids;
 mod paging;
 
 use std::ops::Range;

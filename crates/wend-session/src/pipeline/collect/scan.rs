@@ -90,6 +90,9 @@ impl Pipeline<'_> {
         }
         let mut snapshot = self.page.observe(scope).await?;
         let vault = self.page.context().vault();
+        for omission in &mut omissions {
+            vault.redact_in_place(omission);
+        }
         for scan in scans {
             let line = |cells: &[String]| vault.redact(&cells.join(" | ")).into_owned();
             let rows = scan.rows.iter().filter(|row| !row.cells.is_empty()).map(|row| line(&row.cells));
