@@ -1,4 +1,4 @@
-"""What every grid is held to. A page's grid has the rows of `pages/lib/page.js`, and reports them whenever they change."""
+"""What every grid is held to. A page has the rows of `pages/lib/page.js`, and reports them whenever they change."""
 
 from typing import Any
 
