@@ -7,16 +7,19 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until};
+use wend_core::emulation::Emulation;
 use wend_core::policy::{Checkable, Facts, Permit, Policy, Refusal};
 use wend_core::report::Notice;
 use wend_core::secret::{Passwords, Vault};
 
 use crate::browser::{Browser, ProfileProxy};
 use crate::cdp::BROWSER;
+use crate::gate::Mocks;
 use crate::journal::Event;
+use crate::log::Logs;
 use crate::proxy::Proxy;
 use crate::request::Requests;
-use crate::state::{ContextOptions, LogKind, Shared};
+use crate::state::{ContextOptions, Shared};
 use crate::storage_state::{StorageChanges, StorageState};
 use crate::tabs::{TabInfo, Tabs};
 use crate::writes::Writes;
@@ -157,6 +160,11 @@ impl Context {
         amend(&mut self.shared.lock().policy);
     }
 
+    /// Brings the gate in line with a policy that has gained `--dev`.
+    pub async fn watch_loopback(&self) -> bool {
+        gate::watch_loopback(&self.shared).await
+    }
+
     pub fn check<A: Checkable>(&self, action: A) -> std::result::Result<Permit<A>, Refusal> {
         let navigation = matches!(action.facts(), Facts::Navigate { .. }).then(|| action.facts().clone());
         self.shared.lock().policy.check(action).inspect_err(|refusal| {
@@ -244,12 +252,16 @@ impl Context {
         std::mem::take(&mut self.shared.lock().notices)
     }
 
-    /// The latest console errors and requests that have not been taken yet.
-    pub fn take_log(&self, kind: Option<LogKind>) -> Vec<String> {
-        let log = &mut self.shared.lock().log;
-        let (taken, left) = log.drain(..).partition(|(own, _)| kind.is_none_or(|kind| kind == *own));
-        *log = left;
-        taken.into_iter().map(|(_, line)| line).collect()
+    pub fn logs(&self) -> Logs<'_> {
+        Logs(&self.shared)
+    }
+
+    pub fn mocks(&self) -> Mocks<'_> {
+        Mocks(&self.shared)
+    }
+
+    pub fn emulation(&self) -> Emulation {
+        self.shared.emulation.lock().clone()
     }
 
     /// Waits while the connection is being restored, and says why the context is of no more use, if it is not.

@@ -25,6 +25,8 @@ pub enum Error {
     )]
     Attach { address: String, reason: String },
     #[error(transparent)]
+    UserBrowser(#[from] crate::user_browser::UserBrowserError),
+    #[error(transparent)]
     Cloud(#[from] CloudError),
     #[error("{0}")]
     Closed(Loss),
@@ -81,6 +83,8 @@ pub enum Error {
     Ambiguous { target: Box<Target>, count: usize, candidates: Vec<String> },
     #[error("{} is not a CSS selector. A name goes in quotes, as in button \"Save\"", Quoted(.0))]
     BadSelector(String),
+    #[error("{0}")]
+    BadArgument(String),
     #[error("{0}")]
     Io(String),
 }

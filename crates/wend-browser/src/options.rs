@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize, Serializer};
 use url::Url;
+use wend_core::policy::SitePattern;
 
 /// Frames beyond these limits are listed, but not read. The operator may set others.
 pub(crate) const MAX_FRAMES: usize = 100;
@@ -33,9 +34,15 @@ wend_core::with_defaults! {
         pub ignore_default_args: Ignored = Ignored::These(Vec::new()),
         pub user_agent: Option<String>,
         pub disable_security: bool,
+        /// The hosts whose own certificates are accepted. browser-use has no such option.
+        #[serde(skip)]
+        pub trusted_certificates: Vec<SitePattern>,
         pub deterministic_rendering: bool,
         pub keep_alive: bool,
 
+        /// browser-use has no such field.
+        #[serde(skip)]
+        pub attach: bool,
         pub cdp_url: Option<Url>,
         pub headers: BTreeMap<String, String>,
         pub use_cloud: bool,
@@ -106,6 +113,9 @@ impl Options {
             () if self.cdp_url.is_some() && self.is_in_cloud() => {
                 Err("cdp-url and use-cloud each name a browser. Give only one")
             }
+            () if self.attach && (self.cdp_url.is_some() || self.is_in_cloud()) => {
+                Err("attach finds a browser by itself. Leave out cdp-url and use-cloud")
+            }
             () => Ok(()),
         }
     }
@@ -115,7 +125,12 @@ impl Options {
     }
 
     pub fn is_attached(&self) -> bool {
-        self.cdp_url.is_some() || self.is_in_cloud()
+        self.is_users_browser() || self.is_in_cloud()
+    }
+
+    /// The browser was running before wend, and may be a person's own.
+    pub fn is_users_browser(&self) -> bool {
+        self.attach || self.cdp_url.is_some()
     }
 
     /// The browser has cookies and storage that outlast a session, and the first session is to use them.

@@ -7,7 +7,7 @@ use wend_core::policy::{Category, Checkable, Facts, MAX_ROBOTS_BYTES, Permit, Re
 
 use crate::egress::DialError;
 use crate::state::{Shared, navigation_facts};
-use crate::{Error, Result, web};
+use crate::{Error, Result, certificates, web};
 
 /// RFC 9309 asks for five redirects of robots.txt to be followed.
 const MAX_REDIRECTS: usize = 5;
@@ -58,6 +58,7 @@ impl Requests<'_> {
     /// The proxy for another client whose every connection the policy is to vet, and which is to reach `url`.
     pub fn proxy_url(&self, url: &Url) -> String {
         self.0.expect(url);
+        self.0.lock().note_own_fetch(url);
         self.proxy_address()
     }
 
@@ -76,8 +77,9 @@ impl Requests<'_> {
         format!("socks5h://127.0.0.1:{}", self.0.egress.port.get().unwrap_or(&0))
     }
 
-    fn client(&self) -> reqwest::Result<&reqwest::Client> {
-        let slot = &self.0.egress.client;
+    fn client(&self, url: &Url) -> reqwest::Result<&reqwest::Client> {
+        let is_trusted = certificates::is_trusted(&self.0.options, url);
+        let slot = if is_trusted { &self.0.egress.trusting_client } else { &self.0.egress.client };
         if let Some(client) = slot.get() {
             return Ok(client);
         }
@@ -85,7 +87,7 @@ impl Requests<'_> {
         let proxy = reqwest::Proxy::all(self.proxy_address())?;
         let client = reqwest::Client::builder().proxy(proxy).redirect(reqwest::redirect::Policy::none());
         let client = client
-            .tls_danger_accept_invalid_certs(self.0.options.disable_security)
+            .tls_danger_accept_invalid_certs(self.0.options.disable_security || is_trusted)
             .user_agent(&self.0.egress.user_agent)
             .build()?;
         Ok(slot.get_or_init(|| client))
@@ -94,9 +96,10 @@ impl Requests<'_> {
     async fn send(&self, request: HttpRequest) -> Result<HttpAnswer> {
         let HttpRequest { method, url, headers, body, timeout, max_bytes, .. } = request;
         self.0.expect(&url);
+        self.0.lock().note_own_fetch(&url);
         let exchange = async {
             let method = method.parse().unwrap_or(reqwest::Method::GET);
-            let request = self.client()?.request(method, url.clone()).timeout(timeout).body(body);
+            let request = self.client(&url)?.request(method, url.clone()).timeout(timeout).body(body);
             let mut answer =
                 headers.iter().fold(request, |request, (name, value)| request.header(name, value)).send().await?;
             let location = answer.headers().get("location").filter(|_| answer.status().is_redirection());
@@ -113,7 +116,10 @@ impl Requests<'_> {
                     Some(DialError::Refused(refusal)) => return Error::Refused(refusal),
                     Some(DialError::Failed(reason)) => reason,
                     None if error.is_timeout() => format!("no answer within {} s", timeout.as_secs()),
-                    None => web::cause(error),
+                    None => match web::cause(error) {
+                        cause if cause.contains("certificate") => certificates::with_advice(&cause, url.as_str()),
+                        cause => cause,
+                    },
                 };
             Error::Navigation { url: url.to_string(), reason }
         })
@@ -136,12 +142,16 @@ impl Requests<'_> {
         let mut url = Url::parse(&format!("{}/robots.txt", page.origin().ascii_serialization()))
             .map_err(|error| error.to_string())?;
         for _ in 0..=MAX_REDIRECTS {
+            let may_follow = |next: &Url| {
+                let mut facts = Facts::of_redirect(page, next).into_iter().chain([navigation_facts(next, false)]);
+                facts.all(|facts| self.0.lock().policy.decide(&facts).is_ok())
+            };
             let answer = self.send(HttpRequest::new("GET", url)).await.map_err(|error| match error {
                 Error::Navigation { reason, .. } => reason,
                 _ => "it redirects to a refused address".into(),
             })?;
             url = match (answer.location, Robots::read(answer.status, &answer.body)) {
-                (Some(next), _) if self.0.lock().policy.decide(&navigation_facts(&next, false)).is_ok() => next,
+                (Some(next), _) if may_follow(&next) => next,
                 (Some(_), _) => return Err("it redirects to a refused address".into()),
                 (None, Robots::Unreachable(why)) => return Err(why),
                 (None, robots) => return Ok(robots),

@@ -14,7 +14,7 @@ use crate::foreign_targets::ForeignTargets;
 use crate::journal::Event;
 use crate::protocol::{TargetInfo, created_socket, frames_in, is_gone};
 use crate::state::Shared;
-use crate::{Error, Loss, Result, gate, permissions, setup, user_profile};
+use crate::{Error, Loss, Result, certificates, emulation, gate, permissions, setup, user_profile};
 
 pub struct Router {
     routes: Mutex<Routes>,
@@ -203,6 +203,8 @@ impl Listener for Router {
             "Fetch.requestPaused" => {
                 gate::decide(cdp, event, self.contexts(), self.is_attached.then(|| self.foreign.clone()))
             }
+            "Fetch.authRequired" => gate::authenticate(cdp, event, self.contexts()),
+            "Security.certificateError" => certificates::decide(cdp, event, &self.contexts()),
             "Browser.downloadWillBegin" | "Browser.downloadProgress" => {
                 for shared in self.contexts() {
                     if let Some(guid) = shared.update(|state| state.download_event(event)) {
@@ -243,9 +245,10 @@ fn takes(shared: &Shared, page: &TargetInfo, is_paused: bool) -> bool {
         && (!shared.is_in_user_profile() || state.takes_from_user_profile(page, is_paused))
 }
 
-/// Passes an event of any tab or worker to the writes in flight, the profile's proxy and the recordings.
+/// Passes an event of any tab or worker to the writes in flight, the log, the profile's proxy and the recordings.
 fn observe_network(shared: &Shared, event: &CdpEvent<'_>) {
     shared.egress.writes.count_requests(event);
+    shared.lock().log.event(event);
     if event.method == "Network.webSocketCreated" && shared.guards_profile() {
         if let Some(url) = created_socket(event) {
             shared.expect(&url);
@@ -288,7 +291,8 @@ fn set_up_page(shared: &Arc<Shared>, tab: &str, session: &str, target: &TargetIn
     if is_tab && is_paused && shared.update(|state| state.close_if_unwanted(&shared.cdp, target)) {
         return;
     }
-    shared.cdp.send(session, "Emulation.setUserAgentOverride", json!({ "userAgent": shared.egress.user_agent }));
+    let identity = emulation::identity(shared, &shared.emulation.lock());
+    shared.cdp.send(session, "Emulation.setUserAgentOverride", identity);
     shared.cdp.send(session, "Page.enable", json!({}));
     if is_paused || !(is_adopting || shared.options.is_attached()) {
         setup::page(shared, session, false, false);

@@ -4,9 +4,10 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 use crate::har::MAX_BODY_BYTES;
+use crate::log::{MAX_BROWSER_BODY_BYTES, MAX_KEPT_BYTES};
 use crate::options::HarContent;
 use crate::state::Shared;
-use crate::{Result, gate, script};
+use crate::{Result, certificates, emulation, gate, script};
 
 /// The gate sees no request of a document or worker that was running before wend connected. Enabling interception on
 /// its own session, even for nothing, has the browser renew its loaders.
@@ -16,7 +17,12 @@ pub fn bring_under_gate(shared: &Shared, session: &str) -> impl Future<Output = 
 
 pub fn worker(shared: &Shared, session: &str) {
     enable_network(shared, session);
-    shared.cdp.send(session, "Network.setUserAgentOverride", json!({ "userAgent": shared.egress.user_agent }));
+    let emulation = shared.emulation.lock().clone();
+    shared.cdp.send(session, "Network.setUserAgentOverride", emulation::identity(shared, &emulation));
+    if emulation.offline {
+        let (method, params) = emulation::network(&emulation);
+        shared.cdp.send(session, method, params);
+    }
 }
 
 /// Sets up a tab, or a frame in a process of its own. See [`script::install`] for the two flags.
@@ -25,7 +31,14 @@ pub fn page(shared: &Shared, session: &str, has_documents: bool, lack_probe: boo
     send("Runtime.enable", json!({}));
     enable_network(shared, session);
     gate::send_socket_rules(shared, session);
+    emulation::set_up(shared, session);
+    // The other tabs of an attached browser keep their own warnings.
+    if shared.options.is_attached() {
+        certificates::ask_about_errors(&shared.cdp, session, &shared.options);
+    }
     script::install(&shared.cdp, session, has_documents, lack_probe);
+    // A browser that lacks WebMCP rejects this, and its pages then have no tools.
+    drop(shared.cdp.call::<IgnoredAny>(session, "WebMCP.enable", json!({})));
     send("Page.setInterceptFileChooserDialog", json!({ "enabled": true }));
     // A worker that is left out of the filter would stay paused for good.
     let filter = json!([{ "type": "iframe" }, { "type": "worker" }, { "type": "worklet" }]);
@@ -35,12 +48,12 @@ pub fn page(shared: &Shared, session: &str, has_documents: bool, lack_probe: boo
     );
 }
 
-/// The browser keeps bodies only for a HAR.
+/// The browser keeps the latest bodies for the log, and larger ones for a HAR.
 fn enable_network(shared: &Shared, session: &str) {
     let options = &shared.options;
     let keeps_bodies = options.record_har_path.is_some() && options.record_har_content != HarContent::Omit;
-    let each = if keeps_bodies { MAX_BODY_BYTES } else { 0 };
-    let sizes =
-        json!({ "maxTotalBufferSize": 10 * each, "maxResourceBufferSize": each, "maxPostDataSize": each.max(1) });
+    let (each, sent) =
+        if keeps_bodies { (MAX_BODY_BYTES, MAX_BODY_BYTES) } else { (MAX_BROWSER_BODY_BYTES, MAX_KEPT_BYTES) };
+    let sizes = json!({ "maxTotalBufferSize": 10 * each, "maxResourceBufferSize": each, "maxPostDataSize": sent });
     shared.cdp.send(session, "Network.enable", sizes);
 }

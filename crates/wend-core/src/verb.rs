@@ -12,6 +12,7 @@ use crate::declaration::{Class, Declaration};
 use crate::emulation::ColorScheme;
 use crate::keys::Chord;
 use crate::matching::Purpose;
+use crate::pointer::{Modifiers, Offset, Stroke};
 use crate::policy::{Category, Site, SitePattern};
 use crate::target::Target;
 use crate::text::Quoted;
@@ -43,18 +44,26 @@ crate::declare! {
             .tool("go_forward", Reversible, "Go forward").shell("forward", "Go forward", "").nexo("Go forward a page")
             .action("go_forward", Never, "").ends_list(),
 
-        Reload = Declaration::of(Class::Leave).checks(LOADED).flow("reload", "reload", &["refresh"]),
+        Reload = Declaration::of(Class::Leave).checks(LOADED).flow("reload", "reload", &["refresh"])
+            .tool("reload", Destructive, "").shell("reload", "Load the page again", "").shell_only(),
 
         Click {
-            target: Target,
+            /// What to click. It may be left out with --at
+            #[schemars(extend("or_point" = true))] target: Target,
+            /// The mouse button
             #[serde(default)] #[schemars(extend("not_in_action" = true))] button: Button,
+            /// 2 is a double click, and 3 a triple one
             #[serde(default = "once")] #[schemars(range(min = 1, max = 3), extend("not_in_action" = true))] count: u8,
+            /// Keys to hold: Shift, Control, Alt or Meta, joined by +
+            #[schemars(extend("syntax" = "joined", "not_in_action" = true))] modifiers: Option<Modifiers>,
+            /// X,Y in pixels from the top left of the target, or of the viewport if there is none
+            #[schemars(extend("syntax" = "numbers", "not_in_action" = true))] at: Option<Offset>,
         } = Declaration::of(Class::Press).finds(Purpose::Click).checks(CHANGED)
-            .flow("click {target}", r#"click [ROLE] "NAME" [near "TEXT"] [number N]"#, &["tap", "submit"])
-            .flow("double-click {target}", r#"double-click "NAME""#, &["dblclick"]).with("count", 2)
-            .flow("right-click {target}", r#"right-click "NAME""#, &[]).with("button", "right")
-            .flow("middle-click {target}", r#"middle-click "NAME""#, &[]).with("button", "middle")
-            .tool("click", Destructive, "Click. A target is button \"Save\" near \"Acme\", or @e12, or CSS. Every action waits, then replies with what came (+), went (-) or changed (~): no snapshot needed")
+            .flow("click {target} [at {at}] [with {modifiers}]", r#"click [ROLE] "NAME" [near "TEXT"] [number N] [at X,Y] [with Shift]"#, &["tap", "submit"])
+            .flow("double-click {target} [at {at}] [with {modifiers}]", r#"double-click "NAME""#, &["dblclick"]).with("count", 2)
+            .flow("right-click {target} [at {at}] [with {modifiers}]", r#"right-click "NAME""#, &[]).with("button", "right")
+            .flow("middle-click {target} [at {at}] [with {modifiers}]", r#"middle-click "NAME""#, &[]).with("button", "middle")
+            .tool("click", Destructive, "Click. A target is button \"Save\" near \"Acme\", or @e12, or CSS. at: X,Y in the target, or else the viewport. modifiers: like Control+Shift. Every action waits, then replies with what came (+), went (-) or changed (~): no snapshot needed")
             .shell("click", "Click, and print what changed", "'button \"Save\" near \"Acme\"'")
             .nexo("Click a ref from a snapshot (@e12) or a CSS selector. The reply says what changed")
             .action("click", Always, "")
@@ -86,7 +95,7 @@ crate::declare! {
             #[schemars(extend("action_name" = "text"))] value: String,
             #[serde(default = "yes")] #[schemars(extend("not_in_tool" = true, "unlisted" = true))] clear: bool,
         } = Declaration::of(Class::SetField).finds(Purpose::Fill).checks(HOLDS)
-            .flow("fill {target} with {value}", r#"fill "NAME" with "VALUE""#, &["type", "enter", "input", "set"])
+            .flow("fill {target} with {value}", r#"fill "NAME" with "VALUE""#, &["enter", "input", "set"])
             .tool("fill", Destructive, "Replace a value: text, editor, date, slider, colour, or checkbox (true/false)")
             .shell("fill", "Replace a value: text, date, slider, colour or checkbox", "@e4 'Harbour Café'")
             .nexo("Replace the value of a field, named by a ref or a CSS selector")
@@ -102,12 +111,30 @@ crate::declare! {
             .tool("press_key", Destructive, "Press a key, like Enter or Control+a").shell("press", "Press a key", "Control+a")
             .nexo("Press one character, or a key such as Enter, Tab, Escape or ArrowDown"),
 
-        /// Key presses that spell a text, sent to whatever has the focus.
-        Type { text: String } = Declaration::of(Class::Other).checks(CHANGED).printed("type {text}"),
+        /// Key presses that spell a text, sent to the target, or else to whatever has the focus.
+        Type {
+            /// The text, which goes in key by key. A line break is Enter
+            text: String,
+            /// The field. One that has the focus keeps its caret, and any other gets it at the end
+            target: Option<Target>,
+        } = Declaration::of(Class::Other).finds(Purpose::Fill).checks(CHANGED)
+            .flow("type {text} [in {target}]", r#"type "TEXT" [in "NAME"]"#, &[])
+            .tool("type", Destructive, "Type at the caret, clearing nothing")
+            .shell("type", "Type at the caret, clearing nothing", "' and more' @e4"),
 
-        Drag { from: Target, to: Target } = Declaration::of(Class::Press).checks(CHANGED)
-            .flow("drag {from} to {to}", r#"drag "NAME" to "NAME""#, &["move"])
-            .tool("drag", Destructive, "Drag one target to another").shell("drag", "Drag one target to another", "@e3 @e7")
+        Drag {
+            /// What to drag, or what to draw on
+            from: Target,
+            /// Where to drop it
+            #[schemars(extend("required_in_action" = true))] to: Option<Target>,
+            /// DX,DY in pixels, in place of TO
+            #[schemars(extend("syntax" = "numbers", "not_in_action" = true))] by: Option<Offset>,
+            /// 'X,Y X,Y…' in pixels from the top left of FROM, in place of TO. The button is down from the first to the last
+            #[schemars(extend("syntax" = "numbers", "not_in_action" = true))] path: Option<Stroke>,
+        } = Declaration::of(Class::Press).checks(CHANGED)
+            .flow("drag {from} [to {to}] [by {by}] [along {path}]", r#"drag "NAME" to "NAME"|by DX,DY|along X,Y X,Y…"#, &["move"])
+            .tool("drag", Destructive, "Drag to a target, by DX,DY, or along a path \"X,Y X,Y\" within from")
+            .shell("drag", "Drag to a target, by a distance, or along a path", "@e3 @e7")
             .action("drag", NotInFlash, "each as for hover"),
 
         Upload {
@@ -223,6 +250,13 @@ crate::declare! {
             .tool("mock", Reversible, "Answer requests to a url like */api/items").edit_tool(|tool| tool.needs = Some(Category::Script))
             .shell("mock", "Answer requests in place of their site. Needs --allow script", "'*/api/items' --body '[]'"),
 
+        /// Calls a tool that the page offers by WebMCP. `input` is a JSON object.
+        PageTool { #[schemars(extend("syntax" = "name"))] name: String, input: Option<String> } = Declaration::of(Class::Press)
+            .flow("page-tool {name} [with {input}]", r#"page-tool "NAME" [with "JSON"]"#, &[])
+            .tool("page_tool", Destructive, "Call a snapshot's page-tool. input is JSON")
+            .shell("page-tool", "Call a tool that the page offers. INPUT is a JSON object", r#"add_item '{"name": "Lamp"}'"#)
+            .action("page_tool", NotInFlash, "input is JSON"),
+
         /// A request that wend makes itself, with no cookies. `method` is in capitals.
         Http {
             #[schemars(extend("syntax" = "url"))] method: String,
@@ -312,6 +346,8 @@ pub enum Condition {
     NoText(String),
     Url(String),
     Selector(String),
+    /// Nothing that matches the selector is shown.
+    NoSelector(String),
     /// The site has accepted a write, which is enough although the page shows nothing.
     Sent,
     /// The site has turned the latest input down, with this text if one is given.
@@ -343,13 +379,28 @@ impl Verb {
 
     /// A press if `keys` names a key or chord; otherwise the text, typed.
     pub fn keys(keys: String) -> Self {
-        if keys.parse::<Chord>().is_ok() { Self::Press { key: keys } } else { Self::Type { text: keys } }
+        if keys.parse::<Chord>().is_ok() { Self::Press { key: keys } } else { Self::Type { text: keys, target: None } }
+    }
+
+    /// Says what is wrong with arguments that are each valid, and do not go together.
+    pub fn check(&self) -> Result<(), String> {
+        match self {
+            Self::Drag { to, by, path, .. }
+                if u8::from(to.is_some()) + u8::from(by.is_some()) + u8::from(path.is_some()) != 1 =>
+            {
+                Err("a drag goes in just one way: to a target, by DX,DY, or along a path X,Y X,Y".into())
+            }
+            Self::Click { target: Target::Point { .. }, at: Some(_), .. } => Err("a click has only one point".into()),
+            _ => Ok(()),
+        }
     }
 
     /// The text that the verb puts into a field.
     pub fn typed_text(&self) -> Option<&str> {
         match self {
-            Self::Fill { value: text, .. } | Self::Type { text } | Self::Dialog { text: Some(text), .. } => Some(text),
+            Self::Fill { value: text, .. } | Self::Type { text, .. } | Self::Dialog { text: Some(text), .. } => {
+                Some(text)
+            }
             _ => None,
         }
     }
@@ -365,7 +416,7 @@ impl Verb {
         }
         for (name, argument) in self.arguments_mut() {
             match argument.downcast_mut() {
-                Some(Condition::Selector(selector)) => edit(Slot::Selector, selector),
+                Some(Condition::Selector(selector) | Condition::NoSelector(selector)) => edit(Slot::Selector, selector),
                 Some(
                     Condition::Text(text)
                     | Condition::NoText(text)
@@ -413,6 +464,7 @@ impl Display for Condition {
             Self::NoText(text) => write!(f, "no {}", Quoted(text)),
             Self::Url(pattern) => write!(f, "url {}", Quoted(pattern)),
             Self::Selector(selector) => write!(f, "css {}", Quoted(selector)),
+            Self::NoSelector(selector) => write!(f, "no css {}", Quoted(selector)),
             Self::Sent => f.write_str("sent"),
             Self::Rejection(None) => f.write_str("rejection"),
             Self::Rejection(Some(text)) => write!(f, "rejection {}", Quoted(text)),

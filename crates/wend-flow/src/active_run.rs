@@ -78,6 +78,9 @@ impl<'s> ActiveRun<'s> {
         let mut result = result.and_then(|()| self.save());
         let mut outcome = Outcome { work, ..self.outcome };
         let mut evidence = std::mem::take(&mut self.runner.evidence);
+        if evidence.verdict().is_mocked {
+            self.runner.remark("warning: mocks answered some requests, so no write of this run is confirmed".into());
+        }
         let session = &mut *self.runner.session;
         // A run that was stopped has had no report of its last step.
         let page = session.page_if_open().filter(|_| result.is_err());

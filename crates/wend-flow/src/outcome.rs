@@ -116,6 +116,11 @@ impl Outcome {
         self.verdict.is_confirmed()
     }
 
+    /// Whether a mock answered some request of the run. No write of such a run is confirmed.
+    pub fn is_mocked(&self) -> bool {
+        self.verdict.is_mocked
+    }
+
     /// The `expect` line that would confirm a write which the site has only accepted.
     pub fn missing_expect(&self) -> Option<&str> {
         self.missing_expect.as_deref()
@@ -133,7 +138,7 @@ impl Outcome {
 
     /// The object that `wend run --json` prints.
     pub fn to_json(&self) -> Value {
-        json!({
+        let mut json = json!({
             "ok": self.error.is_none(),
             "confirmed": self.is_confirmed(),
             "answer": self.work.answer,
@@ -146,7 +151,11 @@ impl Outcome {
             "trajectory": self.trajectory.as_ref().map(|path| path.to_string_lossy()),
             "error": self.error.as_ref().map(ToString::to_string),
             "failure": self.error.as_ref().map(Error::failure),
-        })
+        });
+        if self.is_mocked() {
+            json["mocked"] = true.into();
+        }
+        json
     }
 
     /// What `wend run` prints: a lone value as it is, a table as CSV, and several values under their names.

@@ -269,8 +269,8 @@ impl From<wend_browser::Error> for Error {
         use wend_browser::Error::*;
         let failure = match error {
             Refused(_) => Failure::Refused,
-            NoBrowser(_) => Failure::NoBrowser,
-            NoSuchBrowser(_) | Cloud(wend_browser::CloudError::NoKey) => Failure::Input,
+            NoBrowser(_) | UserBrowser(_) => Failure::NoBrowser,
+            NoSuchBrowser(_) | BadArgument(_) | Cloud(wend_browser::CloudError::NoKey) => Failure::Input,
             BadSelector(_) => Failure::BadTarget,
             NotFound { .. } | UnknownRef(_) => Failure::NotFound,
             Ambiguous { .. } => Failure::Ambiguous,

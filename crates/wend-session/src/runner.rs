@@ -261,7 +261,9 @@ impl<'s> StepRunner<'s> {
             // A page that cannot be asked has shown no new message.
             let _ = page.messages_shown().await;
         }
-        self.evidence.add(&StepReport { writes: page.context().writes().report(is_last), ..StepReport::default() });
+        let (writes, is_mocked) =
+            (page.context().writes().report(is_last), page.context().writes().ledger(|own| own.is_mocked));
+        self.evidence.add(&StepReport { writes, is_mocked, ..StepReport::default() });
         Ok(waited?)
     }
 

@@ -104,6 +104,7 @@ pub async fn gather_report(
             changes.after_step(page, error, &mut report).await;
         }
     }
+    report.is_mocked = page.context().writes().ledger(|ledger| ledger.is_mocked);
     let pending = report.notices.iter().filter_map(|notice| match notice {
         Notice::Pending(what) => Some(what.clone()),
         _ => None,

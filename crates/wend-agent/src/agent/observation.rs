@@ -64,7 +64,7 @@ impl Observation {
         if with_markup || !options.include_attributes.is_empty() {
             elements = browser_use::describe(&tab, &numbering.refs, &options.include_attributes).await;
         }
-        let mut events = if options.include_recent_events { tab.context().take_log(None) } else { Vec::new() };
+        let mut events = if options.include_recent_events { tab.context().logs().take_news() } else { Vec::new() };
         events.drain(..events.len().saturating_sub(MAX_EVENTS));
         let (page, measures) = (page.map_err(|error| error.to_string()), measures.unwrap_or_default());
         Ok(Self { page, url: tab.url(), tabs: tabs?, measures, elements, notices, events, numbering, screenshot: None })

@@ -74,6 +74,8 @@ static DECLARED: &[Setting] = &[
     field!(BROWSER, "user-agent", "TEXT", browser.user_agent = parse::line, "The user agent, to which wend/VERSION is added"),
     field!(BROWSER, "disable-security", "", browser.disable_security = switch,
         "Turn off web security, site isolation and checks of certificates. The policy still applies"),
+    Setting::new(BROWSER, "trust-certificate", "HOST", "Accept this host's own certificate, which no authority vouches for", trust_certificate)
+        .repeated(),
     field!(BROWSER, "deterministic-rendering", "", browser.deterministic_rendering = switch, "Draw alike on every run, and seed Math.random"),
     field!(BROWSER, "window-size", "WxH", browser.window_size = size, "The size of the window (default: that of the screen, else of the viewport)").structured(),
     field!(BROWSER, "window-position", "X,Y", browser.window_position = parse::position, "Where the window is (default 0,0)").structured(),
@@ -83,6 +85,8 @@ static DECLARED: &[Setting] = &[
     field!(BROWSER, "state-dir", "DIR", state_dir = path, "Where wend keeps the folders of runs (default ~/.wend)")
     .also(&["BROWSER_USE_RS_STATE_DIR"]),
 
+    field!(CONNECTION, "attach", "", browser.attach = switch,
+        "Attach to your running Chrome, Edge or Brave, once chrome://inspect/#remote-debugging is on. --user-data-dir says which"),
     field!(CONNECTION, "cdp-url", "URL", browser.cdp_url = parse::cdp_url, "Attach to the browser at this ws:// or http:// address, and launch none"),
     Setting::new(CONNECTION, "headers", "NAME:VALUE", "A header for each handshake with that browser, and for the cloud's API", parse::headers)
         .alias(&["header"])
@@ -163,6 +167,10 @@ static DECLARED: &[Setting] = &[
     field!(FILES, "traces-dir", "DIR", browser.traces_dir = path, "Write each session's events and last page into this folder, as JSON").alias(&["trace-path"]),
     field!(FILES, "max-recording-mb", "N", browser.max_recording_mb = parse::within::<u64>(1, 1 << 20), "A HAR or a video ends at this size (default 1024)"),
 ];
+
+fn trust_certificate(settings: &mut Settings, text: &str) -> Parsed<()> {
+    list(text).try_for_each(|host| host.parse().map(|host| settings.browser.trusted_certificates.push(host)))
+}
 
 fn resolve(settings: &mut Settings, text: &str) -> Parsed<()> {
     list(text).try_for_each(|pair| {

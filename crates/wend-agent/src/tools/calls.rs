@@ -9,6 +9,7 @@ use wend_core::flow::{Variables, is_name, is_variable_name};
 use wend_core::matching::Purpose;
 use wend_core::page::Snapshot;
 use wend_core::parts::PART;
+use wend_core::pointer::Region;
 use wend_core::render::{self, BUDGET};
 use wend_core::report::{Effect, Failure};
 use wend_core::secret::{Use, placeholder};
@@ -115,13 +116,27 @@ impl ToolCall<'_, '_> {
                 value = Some(url.as_str().into());
                 url
             }
-            Command::WaitFor { text, selector, timeout_ms } => {
-                let mut conditions = text.map(Condition::Text).into_iter().chain(selector.map(Condition::Selector));
+            Command::WaitFor { text, selector, gone, timeout_ms } => {
+                let text = text.map(if gone { Condition::NoText } else { Condition::Text });
+                let selector = selector.map(if gone { Condition::NoSelector } else { Condition::Selector });
+                let mut conditions = text.into_iter().chain(selector);
                 let first = conditions.next().ok_or_else(|| Error::input("browser_wait_for needs text or selector"))?;
                 let timeout = Some(Duration::from_millis(timeout_ms.unwrap_or(DEFAULT_WAIT_MS)));
                 return self.act(Step { expect: conditions.collect(), timeout, ..Step::wait_for(first) }).await;
             }
-            Command::Screenshot { target, full, annotate } => return self.screenshot(target, full, annotate).await,
+            Command::Screenshot { target, full, annotate, zoom } => {
+                return self.screenshot(target, full, annotate, zoom).await;
+            }
+            Command::Pdf => {
+                let page = self.page().await?;
+                let (document, text) =
+                    (page.pdf(&Default::default()).await?, format!("PDF of {}", render::short_url(&page.url())));
+                return Ok(Reply { document: Some(document), ..self.after_notices(text) });
+            }
+            Command::Cookies => {
+                let all = super::cookies::cookie_lines(&Box::pin(self.runner.session.storage_state()).await?);
+                if all.is_empty() { "No cookies".into() } else { lines(all) }
+            }
             Command::Logs { kind, filter, id } => {
                 super::logs::read(&*self.page().await?, kind, filter.as_deref(), id).await?
             }
@@ -240,14 +255,22 @@ impl ToolCall<'_, '_> {
         Ok(part)
     }
 
-    async fn screenshot(&mut self, target: Option<Target>, full: bool, annotate: bool) -> Result<Reply> {
+    async fn screenshot(
+        &mut self,
+        target: Option<Target>,
+        full: bool,
+        annotate: bool,
+        zoom: Option<Region>,
+    ) -> Result<Reply> {
         if let Some(target) = target.clone() {
             self.runner.call(Verb::ScrollTo { target }).await?;
         }
         let (page, element) = (self.page().await?, self.locate(target).await?);
         let scope = element.as_ref().map_or(if full { Scope::Whole } else { Scope::Viewport }, Scope::Within);
         let nodes = if annotate { page.observe(scope).await?.nodes } else { Vec::new() };
-        let image = page.screenshot(scope, &nodes.iter().filter_map(|node| node.reference).collect::<Vec<_>>()).await?;
+        let image = page
+            .zoomed_screenshot(scope, zoom, &nodes.iter().filter_map(|node| node.reference).collect::<Vec<_>>())
+            .await?;
         let text = format!("Screenshot of {}", render::short_url(&page.url()));
         Ok(Reply { image: Some(image), ..self.after_notices(text) })
     }
@@ -282,10 +305,15 @@ impl ToolCall<'_, '_> {
                 Reply::text(lines([format!("{} done", count(self.runner.session.step_count() - first, "step")), rest]))
             }
             Err(error) if line_count == 1 => Reply::failed(&error, &rest),
-            Err(error) => Reply::failed(
-                &error.reworded(|message| format!("{message}\nThe lines before it were done, and none after it")),
-                &rest,
-            ),
+            Err(error) => {
+                let is_first = self.runner.session.step_count() <= first + 1;
+                let extent = if is_first {
+                    "No later line was done"
+                } else {
+                    "The lines before it were done, and none after it"
+                };
+                Reply::failed(&error.reworded(|message| format!("{message}\n{extent}")), &rest)
+            }
         })
     }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use wend_browser::LogKind;
 use wend_core::declaration::Access::{self, Destructive, ReadOnly, Reversible};
 use wend_core::declaration::Declaration;
+use wend_core::pointer::Region;
 use wend_core::target::Target;
 
 fn tool(name: &'static str, access: Access, description: &'static str) -> Declaration {
@@ -34,13 +35,29 @@ wend_core::declare! {
         CurrentUrl = tool("current_url", ReadOnly, "The URL")
             .shell("url", "Print the address", "").nexo("The address of the current page"),
 
-        WaitFor { text: Option<String>, selector: Option<String>, #[schemars(range(max = 600_000))] timeout_ms: Option<u64> } =
-            tool("wait_for", ReadOnly, "Wait for text or a CSS selector")
+        WaitFor {
+            /// Text anywhere on the page
+            text: Option<String>,
+            /// A CSS selector that something shown must match
+            selector: Option<String>,
+            /// Wait until it is no longer there
+            #[serde(default)] gone: bool,
+            /// The longest wait. Default: 5000
+            #[schemars(range(max = 600_000))] timeout_ms: Option<u64>,
+        } = tool("wait_for", ReadOnly, "Wait for text or a CSS selector")
             .shell("wait", "Wait for text or a CSS selector", "'Order placed' --timeout-ms 20000")
             .nexo("Wait for a CSS selector to match, and say whether it did"),
 
-        Screenshot { target: Option<Target>, #[serde(default)] full: bool, #[serde(default)] annotate: bool } =
-            tool("screenshot", ReadOnly, "Screenshot. annotate draws the refs")
+        Screenshot {
+            /// Only this element
+            target: Option<Target>,
+            /// The whole page, and not only the viewport
+            #[serde(default)] full: bool,
+            /// Draw each control's ref beside it
+            #[serde(default)] annotate: bool,
+            /// X,Y,WIDTH,HEIGHT in pixels: only this region of the picture, drawn up to four times as large
+            zoom: Option<Region>,
+        } = tool("screenshot", ReadOnly, "Screenshot. annotate draws the refs. zoom: X,Y,W,H")
             .shell("screenshot", "Write a PNG, and print its path", "page.png --annotate").nexo("A PNG of the viewport"),
 
         Logs {
@@ -60,6 +77,10 @@ wend_core::declare! {
         SaveFlow { name: String, #[serde(default)] variables: BTreeMap<String, String> } =
             tool("save_flow", Reversible, "Save this session's steps as a flow that repeats with no model. variables: names for values used")
             .shell("save-flow", "Save the session's steps as a flow", "order --variables customer=Harbour"),
+
+        Pdf = tool("pdf", ReadOnly, "").shell("pdf", "Print the page to a PDF, and print its path", "page.pdf").shell_only(),
+
+        Cookies = tool("cookies", ReadOnly, "").shell("cookies", "List the cookies, without their values", "").shell_only(),
 
         Close = tool("close", Destructive, "End the session").shell("close", "End the session", ""),
     }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod commands;
+mod cookies;
 mod last_look;
 mod logs;
 mod table;
@@ -57,8 +58,10 @@ impl Toolbox {
         let spare = Slot::new(session.into());
         // A failure comes up again at the first call, where there is someone to tell. A cloud browser is paid for, and
         // a request for one that has failed may have made one all the same, so it is asked for only then.
-        if let Some(mut session) = spare.clone().try_lock_owned().ok().filter(|_| !wend.browser.options().is_in_cloud())
-        {
+        // A person's own browser asks them for leave, which is not to come out of the blue.
+        let options = wend.browser.options();
+        let starts_early = !options.is_in_cloud() && !options.attach;
+        if let Some(mut session) = spare.clone().try_lock_owned().ok().filter(|_| starts_early) {
             tokio::spawn(async move { session.core.page().await.map(drop) });
         }
         Self { wend, sessions: Mutex::new(Sessions { named: HashMap::new(), spare: Some(spare) }) }
@@ -87,9 +90,28 @@ impl Toolbox {
         slot.lock().await.core.url() != BLANK
     }
 
+    /// Adds grants to the default session, which keeps its tabs and cookies. Each is the name and the value of a flag for
+    /// which [`crate::Setting::is_grant`] holds. If one is faulty, none is added. Pass only what the operator has typed.
+    pub async fn allow(&self, flags: &[(String, String)]) -> Result<()> {
+        let grants = flags.iter().map(|(name, value)| crate::settings::parse_grants(name, value));
+        let grants = grants.collect::<Result<Vec<_>>>()?;
+        let slot = self.slot(DEFAULT_SESSION)?;
+        let mut session = slot.lock().await;
+        for granted in grants.into_iter().flatten() {
+            session.core.grant(granted);
+        }
+        if let Some(page) = session.core.page_if_open() {
+            // This fails only where the browser is lost, and the next one starts with the new policy.
+            page.context().watch_loopback().await;
+        }
+        Ok(())
+    }
+
     /// The tools worth offering: a tool that the policy would always refuse is left out.
     pub fn tools(&self) -> impl Iterator<Item = &'static Tool> {
-        Tool::all().filter(|tool| tool.needs.is_none_or(|category| self.wend.settings.policy.may_allow(category)))
+        Tool::all()
+            .filter(|tool| !tool.is_shell_only)
+            .filter(|tool| tool.needs.is_none_or(|category| self.wend.settings.policy.may_allow(category)))
     }
 
     /// Calls a tool, or returns `None` if there is no such tool. Dropping the future stops the action.

@@ -6,7 +6,9 @@ use serde_json::{Map, Value, json};
 use wend_core::declaration::{Access, Declaration, sort_by_order};
 use wend_core::flow::parse_target;
 use wend_core::parameter::{Kind, Parameter};
+use wend_core::pointer::Offset;
 use wend_core::policy::Category;
+use wend_core::target::Target;
 use wend_core::text::{Quoted, clip};
 use wend_core::verb::Verb;
 use wend_session::error::{Error, Result};
@@ -14,8 +16,8 @@ use wend_session::error::{Error, Result};
 use super::commands::Command;
 
 /// Clients list the most useful tools first.
-const ORDER: &str = "run navigate snapshot read click fill select press_key hover scroll_to drag upload scroll dialog tabs \
-    go_back go_forward current_url wait_for screenshot evaluate logs emulate mock save_flow close";
+const ORDER: &str = "run navigate snapshot read click fill type select press_key hover scroll_to drag upload scroll dialog tabs \
+    go_back go_forward current_url wait_for screenshot evaluate page_tool logs emulate mock save_flow close";
 
 static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     let verbs = Verb::declarations().iter().filter_map(|declaration| Tool::of(declaration, true));
@@ -45,6 +47,8 @@ pub struct Tool {
     pub example: &'static str,
     /// What nexo is told of the tool, if it is one of nexo's.
     pub nexo_description: Option<&'static str>,
+    /// The tool is a command of `wend -s`, and no server offers it.
+    pub is_shell_only: bool,
     pub(super) needs: Option<Category>,
     parameters: Vec<Parameter>,
     declaration: &'static Declaration,
@@ -61,7 +65,8 @@ pub enum Call {
 impl Tool {
     fn of(declaration: &'static Declaration, is_verb: bool) -> Option<Self> {
         let view = declaration.tool.as_ref()?;
-        let own = declaration.parameters.iter().filter(|parameter| !parameter.notes.not_in_tool).cloned();
+        let own = declaration.parameters.iter().filter(|parameter| !parameter.notes.not_in_tool);
+        let own = own.map(|own| Parameter { is_required: own.is_required && !own.notes.or_point, ..own.clone() });
         Some(Self {
             name: format!("browser_{}", view.name),
             description: view.description,
@@ -71,6 +76,7 @@ impl Tool {
             summary: view.summary,
             example: view.example,
             nexo_description: view.nexo_description,
+            is_shell_only: view.is_shell_only,
             needs: view.needs,
             parameters: own.chain([Parameter::optional("session", Kind::Text)]).collect(),
             declaration,
@@ -86,6 +92,11 @@ impl Tool {
     /// The name without `browser_`.
     pub fn short_name(&self) -> &str {
         self.name.trim_start_matches("browser_")
+    }
+
+    /// What an argument is for, for a person to read. Empty where its name says it all.
+    pub fn help(&self, argument: &str) -> &str {
+        self.parameters.iter().find(|own| own.name == argument).map_or("", |own| &own.notes.description)
     }
 
     /// The JSON Schema of the tool's arguments.
@@ -110,7 +121,11 @@ impl Tool {
             // Some models fill in every optional argument, with nothing.
             if value != "" || parameter.is_required || parameter.notes.may_be_empty {
                 let value = parameter.kind.read(&value);
-                let value = value.ok_or_else(|| Error::input(format!("{name} must be {}", expected(parameter))))?;
+                let value = value.ok_or_else(|| {
+                    let form = Some(&parameter.notes.description).filter(|_| parameter.kind == Kind::Text);
+                    let form = form.filter(|form| !form.is_empty()).map(|form| format!(": {form}")).unwrap_or_default();
+                    Error::input(format!("{name} must be {}{form}", expected(parameter)))
+                })?;
                 checked.insert(name, value);
             }
         }
@@ -128,6 +143,14 @@ impl Tool {
                 *value = json!(
                     target.map_err(|fault| Error::input(format!("{name}: {}. {}", fault.message, fault.advice)))?
                 );
+            }
+        }
+        for Parameter { name, .. } in self.parameters.iter().filter(|own| own.notes.or_point) {
+            if !checked.contains_key(name) {
+                let at = checked.remove("at");
+                let at = at.ok_or_else(|| Error::input(format!("{} needs {name}, or at: X,Y", self.name)))?;
+                let Offset(x, y) = at.as_str().unwrap_or_default().parse().map_err(Error::input)?;
+                checked.insert(name.clone(), json!(Target::Point { x, y }));
             }
         }
         match self.is_verb {

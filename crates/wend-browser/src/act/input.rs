@@ -110,6 +110,12 @@ pub async fn move_pointer(shared: &Arc<Shared>, point: Point, pressed: bool) -> 
 }
 
 pub async fn click(shared: &Arc<Shared>, point: Point, button: Button, count: u8, modifiers: u8) -> Result<()> {
+    // What a finger cannot do is left to a mouse, as on a tablet that has one.
+    if (button, count, modifiers) == (Button::Left, 1, 0) && shared.emulation.lock().device.is_some() {
+        let touch = |kind, points| ("Input.dispatchTouchEvent", json!({ "type": kind, "touchPoints": points }));
+        let tap = vec![touch("touchStart", json!([{ "x": point.x, "y": point.y }])), touch("touchEnd", json!([]))];
+        return dispatch(shared, tap).await.map(drop);
+    }
     // A list that opens under a resting pointer may put off that hover until the next move. Were that the move to
     // our row, the list would take the click for the other one.
     if let Some((right, down)) = point.resting {

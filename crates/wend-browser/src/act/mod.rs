@@ -7,6 +7,7 @@ mod files;
 mod input;
 mod input_facts;
 mod navigation;
+mod page_tool;
 mod prepare;
 mod set_fields;
 mod typing;
@@ -17,6 +18,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use serde_json::Value;
 use url::Url;
+use wend_core::emulation::Emulation;
 use wend_core::keys::Chord;
 use wend_core::policy::{Cause, Checkable, Facts, Input, Permit, Purpose};
 use wend_core::report::InputKind;
@@ -24,6 +26,7 @@ use wend_core::secret::Revealed;
 use wend_core::verb::Button;
 
 pub use self::navigation::abandon_navigation;
+pub use self::page_tool::{PageToolCall, PageToolOutcome, PageTools};
 pub use self::prepare::{frame_url, prepare};
 pub use self::set_fields::{ChangedField, changed_fields};
 use crate::element::{Element, Files};
@@ -101,6 +104,8 @@ pub enum Op {
         from: Element,
         to: Element,
         points: [Option<(f64, f64)>; 2],
+        /// The points of the viewport that the pointer passes on its way.
+        via: Vec<(f64, f64)>,
     },
     SetFiles {
         paths: Vec<PathBuf>,
@@ -119,6 +124,8 @@ pub enum Op {
     SwitchTab(String),
     CloseTab(String),
     Evaluate(String),
+    CallPageTool(Box<PageToolCall>),
+    Emulate(Box<Emulation>),
 }
 
 /// How text gets into a field.
@@ -169,7 +176,7 @@ fn note_in_history(tab: &mut Tab, op: &Op, cause: Option<&Cause>) {
     match (op, cause) {
         (Op::Press { chords, .. }, _) if is_on_page && chords.iter().all(scrolls) => history.note(Purpose::Reads),
         (_, Some(cause)) => history.note_input(cause),
-        (Op::Scroll { .. } | Op::ScrollTo(_), _) => history.note(Purpose::Reads),
+        (Op::Scroll { .. } | Op::ScrollTo(_) | Op::Emulate(_), _) => history.note(Purpose::Reads),
         (Op::Navigate { .. } | Op::GoHistory(_) | Op::Reload, _) => history.note(Purpose::Navigates),
         (Op::Answer { accept: true, .. }, _) => {
             if let Some(dialog) = tab.dialog.as_ref().filter(|dialog| matches!(&*dialog.kind, "confirm" | "prompt")) {
@@ -219,7 +226,7 @@ async fn run(tabs: &Tabs, Prepared { op, point, receiver, cause, round, .. }: Pr
             let checked = cause.ok_or(Error::Replaced)?.input;
             return typing::press_at_focus(tabs, &chords, &checked, round).await.map(Value::from);
         }
-        Op::Drag { from, to, points } => drag::drag(tabs, &from, point, &to, points[1]).await?,
+        Op::Drag { from, to, points, via } => drag::drag(tabs, &from, point, &to, points[1], &via).await?,
         Op::SetFiles { paths, to } => files::set_files(shared, &paths, &to, chooser, point).await?,
         Op::Scroll { element, pages } => {
             let scroll = call::ScrollPages { id: element.as_ref().map(|pane| pane.id), pages, plan };
@@ -234,6 +241,8 @@ async fn run(tabs: &Tabs, Prepared { op, point, receiver, cause, round, .. }: Pr
         Op::Answer { accept, text } => navigation::answer_dialog(tabs, accept, text).await?,
         Op::SwitchTab(tab) => tabs.switch_to(&tab).await?,
         Op::CloseTab(tab) => tabs.close(&tab).await?,
+        Op::Emulate(emulation) => crate::emulation::change(shared, *emulation).await?,
+        Op::CallPageTool(call) => return Box::pin(page_tool::invoke(shared, &call)).await,
         Op::Evaluate(script) => return navigation::evaluate(tabs, &script).await,
     }
     Ok(Value::Null)
@@ -259,7 +268,7 @@ async fn begin(tabs: &Tabs, op: &Op, receiver: Option<&Element>, cause: Option<C
     // Going through history or reloading can send a form again.
     let is_input = match op {
         Op::Navigate { url, .. } => url.scheme() == "javascript",
-        Op::Scroll { .. } | Op::ScrollTo(_) | Op::SwitchTab(_) | Op::CloseTab(_) => false,
+        Op::Scroll { .. } | Op::ScrollTo(_) | Op::SwitchTab(_) | Op::CloseTab(_) | Op::Emulate(_) => false,
         _ => true,
     };
     if is_input {
@@ -309,7 +318,7 @@ async fn begin(tabs: &Tabs, op: &Op, receiver: Option<&Element>, cause: Option<C
         shared.lock().writes.ledger.typed.add(text);
     }
     let input = match op {
-        Op::Scroll { .. } | Op::ScrollTo(_) | Op::Hover { .. } => None,
+        Op::Scroll { .. } | Op::ScrollTo(_) | Op::Hover { .. } | Op::Emulate(_) => None,
         _ => Some(if kind.sets_field() || kind == InputKind::Search { TimerOwner::Edit } else { TimerOwner::Press }),
     };
     let armed = frames.iter().map(|frame| frame.world().clone()).collect();

@@ -37,7 +37,7 @@ pub async fn prepare(tabs: &Tabs, op: Op) -> Result<Prepared> {
                 vec![InputFacts::gather(tabs, InputTarget::Element(element), Gesture::Pass, round).await?],
             );
         }
-        Op::Drag { from, to, points: [start, end] } => {
+        Op::Drag { from, to, points: [start, end], .. } => {
             prepared.point = clickable_point(tabs, from, *start, true).await?;
             let mut ends = under_pointer(tabs, from, prepared.point, Gesture::Lift, round).await?;
             let end = end.map_or(InputTarget::Element(to), |(x, y)| InputTarget::Point(Point::at(x, y)));
@@ -100,10 +100,12 @@ pub async fn prepare(tabs: &Tabs, op: Op) -> Result<Prepared> {
                 prepared.facts = navigation_facts(url, false);
             }
         }
+        Op::CallPageTool(call) => super::page_tool::prepare(shared, call, &mut prepared)?,
         Op::Evaluate(script) => {
             let near_secret = mentions_secret(script) || !shared.lock().secrets_given().is_empty();
             prepared.facts = Facts::Script { url: frame_url(shared, None), near_secret };
         }
+        Op::Emulate(_) => shared.lock().dialog().map_or(Ok(()), |dialog| Err(Error::Dialog(dialog)))?,
         Op::GoHistory(_) | Op::Scroll { element: None, .. } | Op::SwitchTab(_) | Op::CloseTab(_) => {}
     }
     Ok(prepared)

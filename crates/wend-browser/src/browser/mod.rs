@@ -23,7 +23,7 @@ use crate::launch::{self, Process};
 use crate::profile::Profile;
 use crate::protocol::BrowserInfo;
 use crate::router::Router;
-use crate::{Error, Loss, Options, Result, discover, gate, install, print, programs, switches};
+use crate::{AttachRequest, Error, Loss, Options, Result, discover, gate, install, print, programs, switches};
 
 const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 /// A profile that lasts has its cookies and storage to write out.
@@ -61,8 +61,10 @@ pub(crate) enum ProfileProxy {
 }
 
 impl Browser {
-    pub async fn start(options: Arc<Options>) -> Result<Arc<Self>> {
-        let browser = if options.is_attached() { attach::attach(options).await } else { Self::launch(options).await };
+    /// `request` is to be the same at each start, since it holds what a person has been asked.
+    pub async fn start(options: Arc<Options>, request: &mut AttachRequest) -> Result<Arc<Self>> {
+        let browser =
+            if options.is_attached() { attach::attach(options, request).await } else { Self::launch(options).await };
         browser.map(Arc::new)
     }
 
@@ -169,6 +171,9 @@ impl Browser {
 async fn handshake(cdp: &Connection, options: &Options) -> Result<BrowserInfo> {
     let cdp = cdp.with_timeout(options.browser_start_timeout_ms.0);
     let gate = gate::enable(&cdp, options.is_attached() || options.shares_profile());
+    if !options.is_attached() {
+        crate::certificates::ask_about_errors(&cdp, BROWSER, options);
+    }
     // New pages stay paused until the router has configured them.
     let filter = ["page", "shared_worker", "service_worker"].map(|kind| json!({ "type": kind }));
     let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter });

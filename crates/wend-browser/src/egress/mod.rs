@@ -31,6 +31,8 @@ pub struct Egress {
     pub port: OnceLock<u16>,
     /// The client for wend's own requests.
     pub client: OnceLock<reqwest::Client>,
+    /// The same for the hosts of `--trust-certificate`.
+    pub trusting_client: OnceLock<reqwest::Client>,
     pub writes: WritesInFlight,
 }
 

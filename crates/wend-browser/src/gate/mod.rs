@@ -4,6 +4,9 @@
 //! The gate is enabled once, on the browser's own session. On a page's session it would miss popups, cross-site frames,
 //! and shared and service workers.
 
+mod authentication;
+mod loopback;
+mod mocks;
 mod sending;
 mod socket_rules;
 
@@ -19,6 +22,9 @@ use tokio::time::Instant;
 use url::Url;
 use wend_core::policy::{Category, Facts, Site, address_commits, is_safe_method};
 
+pub use self::authentication::authenticate;
+pub use self::loopback::watch_loopback;
+pub use self::mocks::{Mock, MockTable, Mocks};
 pub use self::sending::may_open_socket;
 use self::sending::{may_send, request_facts};
 pub use self::socket_rules::{judge_socket, send_socket_rules};
@@ -44,6 +50,8 @@ struct PausedRequest {
     resource_type: String,
     #[serde(default)]
     network_id: String,
+    /// The gate's id for the request that was redirected to this one.
+    redirected_request_id: Option<String>,
     request: Request,
 }
 
@@ -70,7 +78,7 @@ pub fn enable(cdp: &Connection, every_request: bool) -> impl Future<Output = Res
         false => TYPES.iter().map(|kind| json!({ "urlPattern": "http*", "resourceType": kind })).collect(),
     };
     patterns.push(json!({ "urlPattern": "file:*" }));
-    cdp.call(BROWSER, "Fetch.enable", json!({ "patterns": patterns }))
+    cdp.call(BROWSER, "Fetch.enable", json!({ "patterns": patterns, "handleAuthRequests": true }))
 }
 
 /// The facts of a local file that a page loads as an image, a script or the like.
@@ -104,7 +112,7 @@ pub fn decide(
     }
     let paused = event.parse::<PausedRequest>();
     tokio::spawn(async move {
-        match paused {
+        match &paused {
             Some(paused) if paused.request.url.path() == *EMPTY_PAGE => {
                 let (kind, body) =
                     (json!({ "name": "content-type", "value": "text/html" }), "<link rel=icon href=data:,>");
@@ -113,7 +121,8 @@ pub fn decide(
                     json!({ "requestId": request_id, "responseCode": 200, "responseHeaders": [kind], "body": body });
                 cdp.send(BROWSER, "Fetch.fulfillRequest", page);
             }
-            Some(paused) if admits(&cdp, &paused, &contexts, foreign.as_deref()).await => {
+            Some(paused) if mocks::intercept(&cdp, paused, &contexts).await => {}
+            Some(paused) if admits(&cdp, paused, &contexts, foreign.as_deref()).await => {
                 let is_write = contexts.iter().any(|shared| shared.lock().writes.awaits(&request_id));
                 let params = json!({ "requestId": request_id, "interceptResponse": is_write });
                 cdp.send(BROWSER, "Fetch.continueRequest", params);
@@ -138,7 +147,9 @@ async fn admits(
     if let Some(shared) = contexts.iter().find(|shared| shared.guards_profile()) {
         shared.expect(url);
     }
-    let is_unconcerned = |shared: &Arc<Shared>| shared.vault.is_empty() && !sending::concerns_gets(shared);
+    let is_unconcerned = |shared: &Arc<Shared>| {
+        shared.vault.is_empty() && !sending::concerns_gets(shared) && !loopback::concerns(paused, shared)
+    };
     if is_plain_read && foreign.is_none() && contexts.iter().all(is_unconcerned) {
         return true;
     }
@@ -154,7 +165,13 @@ async fn admits(
     if let Some(shared) = owner {
         return match local {
             Some(facts) => judge(shared, facts, OnRefusal::Notify).await,
-            None => admits_in(cdp, paused, shared).await,
+            None => {
+                let is_admitted = admits_in(cdp, paused, shared).await;
+                if !is_admitted {
+                    shared.lock().log.note_refused(&paused.network_id);
+                }
+                is_admitted
+            }
         };
     }
     for (shared, site) in
@@ -168,7 +185,7 @@ async fn admits(
     let document = (paused.resource_type == "Document").then(|| navigation_facts(&paused.request.url, true)).or(local);
     let is_allowed = contexts.iter().all(|shared| {
         let facts = document.iter().cloned().chain([request_facts(paused, shared, true)]).collect::<Vec<_>>();
-        facts.iter().all(|facts| shared.lock().policy.decide(facts).is_ok())
+        facts.iter().all(|facts| shared.lock().policy.decide(facts).is_ok()) && loopback::admits_orphan(paused, shared)
     });
     let announced = contexts.iter().map(async |shared| shared.announce(&request_facts(paused, shared, true)).await);
     is_allowed && futures_util::future::try_join_all(announced).await.is_ok()
@@ -191,6 +208,7 @@ async fn admits_in(cdp: &Connection, paused: &PausedRequest, shared: &Shared) ->
     let is_page = is_document && shared.lock().tabs.iter().any(|tab| tab.id == *frame);
     let on_refusal = if is_page { OnRefusal::FailAction } else { OnRefusal::Notify };
     let admitted = (!is_document || judge(shared, navigation_facts(&request.url, !is_page), on_refusal).await)
+        && loopback::admits(paused, shared, on_refusal).await
         && may_connect(&request.url, shared, on_refusal).await
         && (!is_page || may_visit(&request.url, shared).await)
         && may_send(paused, shared, is_page).await;

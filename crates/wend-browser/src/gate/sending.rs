@@ -18,7 +18,7 @@ use crate::state::{AllowedRequest, OnRefusal, Shared, State};
 const SOCKET_EVENT_DELAY: Duration = Duration::from_millis(200);
 
 impl Request {
-    fn body(&self) -> String {
+    pub(super) fn body(&self) -> String {
         let parts =
             self.post_data_entries.iter().flat_map(|part| BASE64_STANDARD.decode(&part.bytes).unwrap_or_default());
         // With escapes, a secret is still found in a body that has its page's own encoding.

@@ -5,7 +5,9 @@ mod connection;
 mod decisions;
 mod downloads;
 mod loads;
+mod loopback;
 mod network;
+mod page_tools;
 mod pages;
 mod popups;
 mod request;
@@ -21,7 +23,9 @@ use std::sync::Arc;
 
 pub use activity::{Activity, Announced, Chooser, Delivery, Hold};
 pub use decisions::{Decision, OnRefusal, navigation_facts};
+pub use loopback::loopback_site;
 pub use network::PendingRequest;
+pub use page_tools::OfferedTool;
 use serde_json::Value;
 pub use shared::{ContextOptions, Shared};
 pub use tab::{Document, Phase, Tab, World, short_id};
@@ -32,21 +36,15 @@ use wend_core::report::{Dialog, Notice};
 pub use writes::{AllowedRequest, PausedResponse, WriteIntent, follow_answer};
 
 use crate::egress::{DialError, RobotsFiles};
+use crate::gate::MockTable;
 use crate::journal::Journal;
+use crate::log::Log;
 use crate::storage_state::StorageRecord;
 use crate::{Error, Loss, Options, Result};
 
 /// The most that one session may have.
 pub const MAX_TABS: usize = 100;
 const MAX_NOTICES: usize = 64;
-const MAX_LOG_LINES: usize = 200;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum LogKind {
-    Console,
-    Requests,
-}
 
 #[derive(Default)]
 pub struct State {
@@ -78,13 +76,18 @@ pub struct State {
     pub judged_sockets: BTreeMap<String, bool>,
     /// The rules for WebSockets that the tabs were last given.
     pub sent_socket_rules: Vec<Value>,
+    pub page_tools: page_tools::PageTools,
     pub popups: popups::Popups,
     pub expected: HashSet<Site>,
+    pub loopback: loopback::Loopback,
     /// When a request last began or ended.
     pub last_traffic: Option<Instant>,
     pub activity: Activity,
     pub notices: Vec<Notice>,
-    pub log: VecDeque<(LogKind, String)>,
+    pub log: Log,
+    pub mocks: MockTable,
+    /// The gate's ids of the latest requests that were given a login.
+    pub authenticated: VecDeque<String>,
     pub last_ref: u32,
     last_document: u64,
     pub download_folder: PathBuf,
@@ -157,18 +160,12 @@ impl State {
     }
 
     pub fn notify(&mut self, notice: Notice) {
-        let is_chatter = matches!(notice, Notice::Sent { .. } | Notice::Failed { .. } | Notice::Blocked(_));
+        let is_chatter =
+            matches!(notice, Notice::Sent { .. } | Notice::Failed { .. } | Notice::Mocked { .. } | Notice::Blocked(_));
         let is_repeat = !matches!(notice, Notice::Sent { .. }) && self.notices.contains(&notice);
         if !is_repeat && self.notices.len() < if is_chatter { MAX_NOTICES } else { 2 * MAX_NOTICES } {
             self.notices.push(notice);
         }
-    }
-
-    fn log(&mut self, kind: LogKind, line: String) {
-        if self.log.len() == MAX_LOG_LINES {
-            self.log.pop_front();
-        }
-        self.log.push_back((kind, line));
     }
 
     /// Fails the action in progress with a failed load or a refusal. With no action, the next reply begins with it.

@@ -14,10 +14,11 @@ use wend_core::report::Notice;
 use super::activity::Hold;
 use super::downloads::Pdf;
 use super::request::TrackedRequest;
-use super::{LogKind, Phase, State, Tab};
+use super::{Phase, State, Tab};
 use crate::cdp::CdpEvent;
 use crate::egress::DialError;
-use crate::{Error, journal};
+use crate::log::FailureCause;
+use crate::{Error, certificates, journal};
 
 /// Nothing tells a long poll from a slow answer, so a request holds the reply only this long.
 const REQUEST_WAIT: Duration = Duration::from_secs(5);
@@ -49,6 +50,8 @@ struct NetworkEvent {
     redirect_response: Option<Response>,
     error_text: String,
     canceled: bool,
+    #[serde(skip)]
+    cause: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -143,8 +146,9 @@ impl State {
             _ => return,
         };
         self.last_traffic = Some(Instant::now());
+        let cause = (name == "loadingFailed").then(|| event.parse::<FailureCause>()?.explain()).flatten();
         if let Some(event) = event.parse() {
-            handle(self, at, event);
+            handle(self, at, NetworkEvent { cause, ..event });
         }
     }
 
@@ -246,16 +250,17 @@ impl State {
     fn answered(&mut self, at: usize, request: &TrackedRequest, status: u16) {
         let (method, url) = (request.method.clone(), self.relative(at, &request.url));
         let is_page = request.kind == "Document" && request.frame == self.tabs[at].id;
-        if request.matters() || request.kind == "Document" || status >= 400 {
-            self.log(LogKind::Requests, format!("{method} {} {status}", short_url(&url)));
-        }
         if status >= 400 && matches!(request.kind.as_str(), "XHR" | "Fetch") && !request.is_poll {
             self.activity.failed_status = Some(status);
         }
+        // The gate has told of it.
+        if self.mocks.answers(&request.url) {
+            return;
+        }
         if request.is_write() && !request.is_poll {
-            self.notify(Notice::Sent { method, url, status });
+            self.notify(Notice::Sent { method, url, status, answer: String::new() });
         } else if status >= 400 && request.matters() && !request.is_poll && !is_page {
-            self.notify(Notice::Failed { method, url, reason: status.to_string() });
+            self.notify(Notice::Failed { method, url, reason: status.to_string(), answer: String::new() });
         }
     }
 
@@ -296,11 +301,11 @@ impl State {
             }
             return;
         }
-        let error = self.load_error(&request.url, &event.error_text);
+        let error = self.load_error(&request.url, event.cause.as_ref().unwrap_or(&event.error_text));
         let reason = if let Error::Navigation { reason, .. } = &error { reason.clone() } else { error.to_string() };
         self.load_ended(at, &event.request_id, &request, Err(&reason));
         let url = self.relative(at, &request.url);
-        self.log(LogKind::Requests, format!("{} {} {}", request.method, short_url(&url), event.error_text));
+        self.log.note_failure(&event.request_id, &reason);
         if is_page {
             let event = match &error {
                 Error::Refused(refusal) => journal::Event::blocked(&request.url, refusal),
@@ -312,8 +317,10 @@ impl State {
         }
         match error {
             error if is_page => self.fail(error),
-            Error::Navigation { reason, .. } if request.matters() && !request.is_poll => {
-                self.notify(Notice::Failed { method: request.method, url, reason });
+            Error::Navigation { reason, .. }
+                if request.matters() && !request.is_poll && !self.mocks.answers(&request.url) =>
+            {
+                self.notify(Notice::Failed { method: request.method, url, reason, answer: String::new() });
             }
             _ => {}
         }
@@ -326,7 +333,25 @@ impl State {
         match site.and_then(|site| self.dial_errors.get(&site)) {
             Some(DialError::Refused(refusal)) => Error::Refused(refusal.clone()),
             Some(DialError::Failed(reason)) => Error::Navigation { url: url.into(), reason: reason.clone() },
+            None if code.contains("ERR_CERT_") => {
+                let reason = certificates::with_advice(code.trim_start_matches("net::"), url);
+                Error::Navigation { url: url.into(), reason }
+            }
             None => Error::Navigation { url: url.into(), reason: code.trim_start_matches("net::").into() },
+        }
+    }
+
+    /// wend has refused the certificate at `url`. The browser will say only that the request was cancelled.
+    pub fn certificate_refused(&mut self, url: &str, code: &str) {
+        let own = self.tabs.iter().find_map(|tab| {
+            let request = tab.requests.values().find(|request| url.split('#').next() == Some(&request.url))?;
+            Some(request.kind == "Document" && request.frame == tab.id)
+        });
+        let error = self.load_error(url, code);
+        match own {
+            Some(true) => self.fail(error),
+            Some(false) => self.notify(Notice::Remark(error.to_string())),
+            None => {}
         }
     }
 

@@ -9,14 +9,13 @@ use url::Url;
 use wend_core::evidence::message::Message;
 use wend_core::policy::Facts;
 use wend_core::report::{Dialog, InputKind, Notice};
-use wend_core::text::{Quoted, clip};
 
 use super::activity::Announced;
 use super::request::Loads;
 use super::tab::FrameState;
-use super::{Chooser, Delivery, Document, LogKind, Phase, State, Tab, World, navigation_facts};
+use super::{Chooser, Delivery, Document, Phase, State, Tab, World, navigation_facts};
 use crate::cdp::{CdpEvent, Connection, repair};
-use crate::protocol::{Exception, RemoteObject, TargetInfo};
+use crate::protocol::{Exception, TargetInfo};
 use crate::script::WORLD;
 use crate::script::types::RawLabel;
 use crate::{journal, programs};
@@ -58,9 +57,6 @@ struct RuntimeEvent {
     execution_context_unique_id: String,
     execution_context_id: u64,
     payload: String,
-    #[serde(rename = "type")]
-    kind: String,
-    args: Vec<RemoteObject>,
     exception_details: Option<Exception>,
 }
 
@@ -159,12 +155,14 @@ impl State {
 
     pub fn tab_event(&mut self, cdp: &Connection, tab: &str, event: &CdpEvent<'_>) {
         let Some(at) = self.tabs.iter().position(|other| other.id == tab) else { return };
+        self.note_initiator(event);
         match event.method.split_once('.') {
             Some(("Network", name)) => self.network_event(at, name, event),
             Some(("Page", name)) if let Some(own) = event.parse() => self.page_event(cdp, at, name, event.session, own),
             Some(("Runtime", name)) if let Some(own) = event.parse() => {
                 self.runtime_event(at, name, event.session, own)
             }
+            Some(("WebMCP", name)) => self.page_tool_event(name, event),
             Some(("Input", "dragIntercepted")) => {
                 self.activity.drag = event.parse::<Value>().map(|mut params| params["data"].take())
             }
@@ -303,6 +301,7 @@ impl State {
             self.activity.arrived = true;
         }
         tab.forget_requests(&info.id);
+        self.page_tools.forget_frame(&info.id);
         tab.enter(&info.id, Phase::Parsing);
         let is_error_page = info.unreachable_url.is_some();
         let url = info.unreachable_url.unwrap_or(info.url);
@@ -371,17 +370,8 @@ impl State {
                     self.reported(at, &frame.unwrap_or_default(), report);
                 }
             }
-            "consoleAPICalled" if matches!(event.kind.as_str(), "error" | "warning" | "assert") => {
-                let text = |argument: RemoteObject| match argument.value {
-                    Some(Value::String(text)) => text,
-                    value => argument.description.or(value.map(|value| value.to_string())).unwrap_or_default(),
-                };
-                let message = event.args.into_iter().map(text).collect::<Vec<_>>().join(" ");
-                self.log(LogKind::Console, format!("{} {}", event.kind, Quoted(&clip(&message, 400))));
-            }
             "exceptionThrown" => {
                 let message = event.exception_details.map(Exception::message).unwrap_or_default();
-                self.log(LogKind::Console, format!("uncaught {}", Quoted(&message)));
                 // Many pages throw while they load, and work all the same. A clock's exception is no news either.
                 let is_armed = self.activity.armed.iter().any(|world| world.session == session);
                 let is_of_input = self.activity.running && is_armed && self.tabs[at].has_input;

@@ -27,6 +27,9 @@ impl State {
     /// Whether code of such a script may still be running at `origin`. It can reach every page of its origin that was
     /// open then, and it can open a popup or a `blob:` page that outlives them.
     pub fn may_run_script(&self, origin: &Origin) -> bool {
+        if self.mocks.may_have_scripted(origin) {
+            return true;
+        }
         let Some(&newest) = self.script_runs.0.get(origin) else { return false };
         self.tabs.iter().any(|tab| {
             let (own, main) = (self.origin_of(tab), tab.main());

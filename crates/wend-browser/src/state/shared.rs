@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout, timeout_at};
 use url::Url;
+use wend_core::emulation::Emulation;
 use wend_core::policy::{Facts, Policy, Refusal, Site};
 use wend_core::secret::Vault;
 
@@ -16,7 +17,7 @@ use super::State;
 use crate::cdp::Connection;
 use crate::egress::{DIAL_TIMEOUT, Egress, Resolver, Upstream};
 use crate::journal::{Event, Journal};
-use crate::options::{Options, Size};
+use crate::options::Options;
 use crate::protocol::{BrowserInfo, TargetInfo};
 use crate::recorder::Recorder;
 use crate::storage_state::StorageState;
@@ -51,6 +52,8 @@ pub struct Shared {
     pub recorder: Option<Arc<Recorder>>,
     pub vault: Vault,
     pub egress: Egress,
+    /// This has a lock of its own, since it is read while the state is locked.
+    pub emulation: Mutex<Emulation>,
 }
 
 impl Shared {
@@ -65,9 +68,23 @@ impl Shared {
         let egress = Egress { resolver, upstream, user_agent: browser.user_agent.clone(), ..Egress::default() };
         let mut state =
             State { policy, download_folder, journal: journal.clone(), options: options.clone(), ..State::default() };
-        state.leaves_downloads_to_browser = has_profile && options.cdp_url.is_some() && !browser.is_headless_shell;
+        state.leaves_downloads_to_browser = has_profile && options.is_users_browser() && !browser.is_headless_shell;
+        // A profile may hold workers and tabs from before.
+        state.loopback.has_foreign_pages = has_profile;
         let (state, changed, id) = (Mutex::new(state), Notify::new(), OnceLock::new());
-        Self { state, changed, id, journal, cdp, options, has_profile, recorder, vault, egress }
+        Self {
+            state,
+            changed,
+            id,
+            journal,
+            cdp,
+            options,
+            has_profile,
+            recorder,
+            vault,
+            egress,
+            emulation: Mutex::default(),
+        }
     }
 
     pub fn id(&self) -> &str {
@@ -92,7 +109,7 @@ impl Shared {
 
     /// The context is the profile of a person's own browser.
     pub fn is_in_user_profile(&self) -> bool {
-        self.has_profile && self.options.cdp_url.is_some()
+        self.has_profile && self.options.is_users_browser()
     }
 
     /// The browser's own connections come to this context's proxy too, which must tell them from its pages'.
@@ -195,17 +212,10 @@ impl Shared {
         }
     }
 
-    /// Gives a tab the operator's viewport, and the focus.
+    /// Gives a tab its viewport, and the focus.
     pub fn emulate(&self, session: &str) {
-        let options = &self.options;
-        if !options.no_viewport {
-            let Size { width, height } = options.viewport;
-            let scale = options.device_scale_factor;
-            let mut metrics = json!({ "width": width, "height": height, "deviceScaleFactor": scale, "mobile": false });
-            if let Some(screen) = options.screen {
-                (metrics["screenWidth"], metrics["screenHeight"]) = (screen.width.into(), screen.height.into());
-            }
-            self.cdp.send(session, "Emulation.setDeviceMetricsOverride", metrics);
+        if let Some((method, params)) = crate::emulation::metrics(self, &self.emulation.lock()) {
+            self.cdp.send(session, method, params);
         }
         // A tab behind a popup would otherwise get no animation frames.
         self.cdp.send(session, "Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));

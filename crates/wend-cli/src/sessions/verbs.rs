@@ -8,18 +8,19 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::{Map, Value, json};
 use wend_agent::{Error, Failure, Tool};
 
-use super::{OpenMode, Requester, SessionReply, Sessions, lines};
+use super::{OpenMode, Requester, SessionReply, Sessions, allow, lines};
 use crate::raw_settings::RawSettings;
 use crate::terminal;
 
 const VARIABLE: &str = "WEND_SESSION";
 /// An optional argument with one of these names may be given without its flag.
-const BARE: [&str; 4] = ["target", "tab", "text", "kind"];
+const BARE: [&str; 6] = ["to", "input", "target", "tab", "text", "kind"];
 
 struct Parameter {
     name: String,
     schema: Value,
     is_required: bool,
+    help: &'static str,
 }
 
 fn parameters(verb: &str) -> (&'static Tool, Vec<Parameter>) {
@@ -28,7 +29,7 @@ fn parameters(verb: &str) -> (&'static Tool, Vec<Parameter>) {
     let properties = schema["properties"].as_object().into_iter().flatten().filter(|(name, _)| *name != "session");
     let parameter = |(name, own): (&String, &Value)| {
         let is_required = schema["required"].as_array().is_some_and(|all| all.iter().any(|one| one == name));
-        Parameter { name: name.clone(), schema: own.clone(), is_required }
+        Parameter { name: name.clone(), schema: own.clone(), is_required, help: tool.help(name) }
     };
     (tool, properties.map(parameter).collect())
 }
@@ -38,7 +39,7 @@ fn place_of(name: &str) -> String {
     name.to_uppercase()
 }
 
-fn arguments_of(Parameter { name, schema, is_required }: Parameter) -> Vec<Arg> {
+fn arguments_of(Parameter { name, schema, is_required, help }: Parameter) -> Vec<Arg> {
     let shaped = |argument: Arg| match (schema["type"].as_str(), schema["enum"].as_array()) {
         (_, Some(words)) => argument
             .ignore_case(true)
@@ -49,10 +50,13 @@ fn arguments_of(Parameter { name, schema, is_required }: Parameter) -> Vec<Arg> 
         (Some("boolean"), _) => argument.action(ArgAction::Set).num_args(0).default_missing_value("true"),
         (Some("array"), _) => argument.num_args(1..).allow_negative_numbers(true),
         (Some("object"), _) => argument.action(ArgAction::Append).value_name("NAME=VALUE"),
+        // A distance such as -20,0 is no number, and no flag either.
+        _ if name == "by" => argument.allow_hyphen_values(true),
         _ => argument.allow_negative_numbers(true),
     };
-    let positional = shaped(Arg::new(place_of(&name)).required(is_required));
-    let flag = shaped(Arg::new(format!("--{name}")).long(name.replace('_', "-")).value_name(place_of(&name)));
+    let positional = shaped(Arg::new(place_of(&name)).required(is_required).help(help));
+    let flag =
+        shaped(Arg::new(format!("--{name}")).long(name.replace('_', "-")).value_name(place_of(&name)).help(help));
     match (is_required, BARE.contains(&name.as_str())) {
         (true, _) => vec![positional],
         (false, true) => vec![positional, flag.hide(true).conflicts_with(place_of(&name))],
@@ -64,12 +68,20 @@ fn with_arguments(command: Command) -> Command {
     let (_, parameters) = parameters(command.get_name());
     let file =
         Arg::new("FILE").value_parser(value_parser!(PathBuf)).help("Default: a new file in the temporary folder");
-    let file = (command.get_name() == "screenshot").then_some(file);
+    let file = match command.get_name() {
+        "screenshot" => Some(file),
+        "pdf" => Some(file.required(true).help("The file to write")),
+        _ => None,
+    };
     command.args(file).args(parameters.into_iter().flat_map(arguments_of))
 }
 
 fn with_settings(command: Command) -> Command {
-    with_arguments(command).args(crate::flags::unlisted_flags())
+    let command = with_arguments(command);
+    // An argument of the verb takes the place of a setting of the same name.
+    let is_free = |flag: &Arg| command.get_arguments().all(|own| own.get_long() != flag.get_long());
+    let settings: Vec<_> = crate::flags::unlisted_flags().filter(is_free).collect();
+    command.args(settings)
 }
 
 /// Making the flags of the settings is a good part of a command's time, and few commands have any.
@@ -120,18 +132,20 @@ fn grammar(has_flags: bool) -> Command {
         .subcommand_help_heading("Verbs")
         .disable_help_subcommand(true)
         .subcommands(verbs(has_flags))
+        .subcommand(allow::command())
 }
 
 /// Parses the command line if it is for a session: it names one, or the environment does and it begins with a verb.
 pub fn parse(words: &[OsString]) -> Option<ArgMatches> {
     let texts = || words.iter().skip(1).map(|word| word.to_str().unwrap_or_default()).take_while(|word| *word != "--");
     let first = texts().next()?;
-    let is_verb = Tool::all().any(|tool| first == tool.command || first.replace('-', "_") == tool.short_name());
+    let is_verb = first == allow::VERB
+        || Tool::all().any(|tool| first == tool.command || first.replace('-', "_") == tool.short_name());
     let is_flag = first.starts_with('-') && !["-h", "--help", "-V", "--version", "--version-target"].contains(&first);
     let is_named = texts().any(|word| word == "-s" || word == "--session" || word.starts_with("--session="))
         || first.starts_with("-s")
         || std::env::var_os(VARIABLE).is_some_and(|name| !name.is_empty());
-    let has_other_meaning = ["open", "click", "scroll", "screenshot", "run", "eval"].contains(&first);
+    let has_other_meaning = ["open", "click", "type", "scroll", "screenshot", "run", "eval"].contains(&first);
     let has_flags = texts().any(|word| word.starts_with("--"));
     let may_be_lines = is_named && (is_flag || first.parse::<wend_agent::Step>().is_ok());
     if let Some(matches) = may_be_lines.then(|| lines::parse(words, || options(has_flags))).flatten() {
@@ -189,6 +203,10 @@ async fn call(matches: &ArgMatches, given: RawSettings) -> Result<SessionReply, 
     let name =
         name.ok_or_else(|| Error::input(format!("this command is for a session. Add -s NAME, or set {VARIABLE}")))?;
     let (verb, own) = matches.subcommand().unwrap_or((lines::CALL, matches));
+    if verb == allow::VERB {
+        return allow::run(name, given).await;
+    }
+    let attaches = given.value("attach") == Some("true");
     let (tool, arguments) = if verb == lines::CALL {
         (verb, lines::arguments(own))
     } else {
@@ -208,16 +226,19 @@ async fn call(matches: &ArgMatches, given: RawSettings) -> Result<SessionReply, 
     if connection.is_new && verb != "open" && !lines::opens_first(tool, &arguments.clone().into()) {
         terminal::remark(&format!("the session {name} is new, and has no page yet"));
     }
+    if connection.is_new && attaches {
+        terminal::remark("your browser will ask whether to allow remote debugging. wend waits for that");
+    }
     let mut reply = connection.call(tool, arguments.clone().into(), Requester::operator()).await?;
     if reply.cause.is_some_and(|cause| may_have_lost_quotes(cause, &arguments)) {
         reply.text += "\nThe shell removes one pair of quotes, so write a name as '\"Save\"'";
     }
-    if let Some(png) = reply.image.take() {
+    if let Some(content) = reply.image.take().or(reply.document.take()) {
         let path = match own.get_one::<PathBuf>("FILE") {
             Some(path) => path.clone(),
             None => temporary_png().map_err(|error| Error::io("write in", &std::env::temp_dir(), &error))?,
         };
-        terminal::save_base64(&path, &png)?;
+        terminal::save_base64(&path, &content)?;
         terminal::remark(&std::mem::replace(&mut reply.text, path.display().to_string()));
     }
     Ok(reply)

@@ -23,10 +23,10 @@ fn every_tool_is_listed_with_its_hints() {
     let tools = listed["result"]["tools"].as_array().unwrap();
     let names: Vec<_> =
         tools.iter().map(|tool| tool["name"].as_str().unwrap().trim_start_matches("browser_")).collect();
-    let expected = "run navigate snapshot read click fill select press_key hover scroll_to drag upload scroll dialog tabs go_back \
+    let expected = "run navigate snapshot read click fill type select press_key hover scroll_to drag upload scroll dialog tabs go_back \
                     go_forward current_url wait_for screenshot evaluate logs emulate mock save_flow close";
     assert_eq!(names.join(" "), expected);
-    assert_eq!(tools[1]["annotations"], json!({ "readOnlyHint": true, "destructiveHint": false }));
+    assert_eq!(tools[2]["annotations"], json!({ "readOnlyHint": true, "destructiveHint": false }));
     let manual = std::fs::read_to_string(repository().join("docs/mcp.md")).unwrap();
     assert!(names.iter().all(|name| manual.contains(&format!("`browser_{name}`"))));
 }

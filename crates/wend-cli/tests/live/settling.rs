@@ -78,7 +78,7 @@ fn failed_requests_and_idle_clicks_are_told() {
     client.click("Load").says("Failed GET /gone 404");
     client.click("Idle").says("Nothing changed, and nothing was sent");
     client.call("logs", json!({})).says("error \"no luck\"").says("GET /gone 404");
-    client.call("logs", json!({})).says("Nothing new");
+    client.call("logs", json!({ "filter": "LUCK" })).says("no luck").lacks("/gone");
 }
 
 #[test]

@@ -40,9 +40,11 @@ impl InputIntent {
         let is_search = input.is_some_and(Input::is_search);
         let kind = match verb {
             Verb::Hover { .. } | Verb::Scroll { .. } | Verb::ScrollTo { .. } | Verb::Dialog { .. } => return None,
+            Verb::Emulate { .. } | Verb::Mock { .. } => return None,
             Verb::Open { .. } | Verb::Back | Verb::Forward | Verb::Reload => InputKind::Navigate,
             Verb::SwitchTab { .. } | Verb::CloseTab { .. } => InputKind::Navigate,
             Verb::Evaluate { .. } | Verb::Drag { .. } => InputKind::Press,
+            Verb::PageTool { .. } => input.map_or(InputKind::Press, kind_of_press),
             _ if is_search => InputKind::Search,
             Verb::Fill { .. } | Verb::Type { .. } if input.is_none_or(|input| input.gesture != Gesture::Click) => {
                 InputKind::Edit

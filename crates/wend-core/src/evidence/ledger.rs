@@ -63,6 +63,8 @@ pub struct Ledger {
     input: InputNumber,
     intention: InputIntent,
     pub typed: Typed,
+    /// A mock has answered some request since the writes were last forgotten.
+    pub is_mocked: bool,
     entries: VecDeque<Entry>,
     last_id: u64,
     /// Some write has left since the latest input that submits.
@@ -107,7 +109,7 @@ impl Ledger {
         let id = self.last_id;
         let input = self.input;
         let fate = Fate::Unknown(Doubt::NoAnswer);
-        let write = Write { id, input, channel, role, has_typed_text, identity, fate };
+        let write = Write { id, input, channel, role, has_typed_text, identity, is_mocked: false, fate };
         let is_browsing = matches!(self.intention.kind, InputKind::Browse | InputKind::Search);
         self.entries.push_back(Entry {
             write,
@@ -126,6 +128,15 @@ impl Ledger {
         }
     }
 
+    /// Records a write that a mock has answered.
+    pub fn send_to_mock(&mut self, write: Outbound, fate: Fate) {
+        let id = self.send(write);
+        self.answer(id, fate);
+        if let Some(entry) = self.entries.back_mut() {
+            entry.write.is_mocked = true;
+        }
+    }
+
     /// Forgets a write that another request has replaced, unless it was already reported.
     pub fn withdraw(&mut self, id: u64) {
         self.entries.retain(|entry| entry.write.id != id || entry.reported.is_some());
@@ -133,7 +144,7 @@ impl Ledger {
 
     pub fn forget_writes(&mut self) {
         self.entries.clear();
-        self.has_sent = false;
+        (self.has_sent, self.is_mocked) = (false, false);
     }
 
     /// The browser has refused to submit a form.

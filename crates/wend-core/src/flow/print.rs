@@ -46,6 +46,7 @@ fn argument(parameter: &Parameter, value: &Value) -> Option<String> {
         let text = value.as_str()?;
         Some(match parameter.notes.syntax {
             Syntax::Url | Syntax::Key if is_plain_word(text) => text.into(),
+            Syntax::Numbers | Syntax::Joined => text.into(),
             Syntax::Path => Quoted(text).to_string().replace("\\\\", "\\"),
             _ => Quoted(text).to_string(),
         })
@@ -53,6 +54,7 @@ fn argument(parameter: &Parameter, value: &Value) -> Option<String> {
     match (&parameter.kind, value) {
         (Kind::Target, _) => Some(Target::deserialize(value).ok()?.to_string()),
         (Kind::Condition, _) => Some(Condition::deserialize(value).ok()?.to_string()),
+        (Kind::OneOf(_), Value::String(word)) => Some(word.clone()),
         // A flag prints nothing, since the words before it already say it.
         (_, Value::Bool(is_on)) => is_on.then(String::new),
         (_, Value::Number(number)) if parameter.notes.syntax == Syntax::Distance => {

@@ -89,6 +89,8 @@ struct Start {
 #[derive(Debug, Clone, Default)]
 pub struct Policy {
     pub bounds: DomainRules,
+    /// "Loopback is mine", on every port, though not for a page from another host.
+    pub dev: bool,
     grants: Vec<Grant>,
     own_hosts: Vec<SitePattern>,
     starts: Vec<Start>,
@@ -114,7 +116,7 @@ impl Policy {
     }
 
     pub fn is_own(&self, site: &Site) -> bool {
-        self.own_hosts.iter().any(|host| host.matches(site))
+        (self.dev && site.is_loopback()) || self.own_hosts.iter().any(|host| host.matches(site))
     }
 
     /// `path` must be canonical.
@@ -150,8 +152,17 @@ impl Policy {
     }
 
     /// Applies a person's answer "for this site".
-    pub fn allow_always(&mut self, refusal: &Refusal) {
-        match refusal.permission.as_deref() {
+    pub fn allow_for_site(&mut self, refusal: &Refusal) {
+        self.permit(refusal.permission.as_deref());
+    }
+
+    /// Applies a person's answer "always", which grants what the refusal's flag does.
+    pub fn allow_as_flag(&mut self, refusal: &Refusal) {
+        self.permit(refusal.permission_of_flag());
+    }
+
+    fn permit(&mut self, permission: Option<&Permission>) {
+        match permission {
             Some(Permission::Grant(grant)) => self.allow(grant.clone()),
             Some(Permission::Path(path)) => self.allow_path(path.clone()),
             None => {}
@@ -170,7 +181,7 @@ impl Policy {
     /// Whether the category is allowed on any site.
     pub fn may_allow(&self, category: Category) -> bool {
         self.grants.iter().any(|grant| grant.category == category)
-            || (category.yields_to_own_host() && !self.own_hosts.is_empty())
+            || (category.yields_to_own_host() && (self.dev || !self.own_hosts.is_empty()))
     }
 
     /// The sites on which the category is allowed by name.
@@ -181,6 +192,11 @@ impl Policy {
     }
 
     pub fn allows(&self, category: Category, site: Option<&Site>) -> bool {
+        (self.dev && category.yields_to_own_host() && site.is_some_and(Site::is_loopback))
+            || self.allows_without_dev(category, site)
+    }
+
+    fn allows_without_dev(&self, category: Category, site: Option<&Site>) -> bool {
         let covers = |pattern: &SitePattern| site.is_some_and(|site| pattern.matches(site));
         let waived = self.waived.iter().filter_map(|refusal| match refusal.permission.as_deref() {
             Some(Permission::Grant(grant)) if grant.category != Category::Write => Some(grant),
@@ -211,6 +227,7 @@ impl Policy {
             Facts::LocalResource { path } => self.check_local_resource(path),
             Facts::Robots { url, says } => self.check_robots(url, says),
             Facts::Connect { site, address } => self.check_connection(site, *address),
+            Facts::FromElsewhere { site } => self.check_from_elsewhere(site),
             Facts::Input(input) => self.check_input(input).and_then(|()| self.check_commit(input)),
             Facts::Inputs { each } => {
                 each.iter().try_for_each(|input| self.check_input(input))?;
@@ -236,7 +253,9 @@ impl Policy {
                 "Use the other tools, or leave that page first",
             ));
         }
-        self.require(Category::Script, site, || "running JavaScript in the page needs the operator's grant".into())
+        self.require(Category::Script, site, || {
+            "running JavaScript in the page, or mocking its requests, needs the operator's grant".into()
+        })
     }
 
     fn check_paths(&self, url: &Url, paths: &[PathBuf]) -> Decision {

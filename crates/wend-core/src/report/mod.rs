@@ -28,6 +28,8 @@ pub struct StepReport {
     pub pending: Vec<String>,
     pub notices: Vec<Notice>,
     pub proofs: Vec<Proof>,
+    /// A mock has answered some request, so what the page shows proves nothing about the site.
+    pub is_mocked: bool,
     pub failure: Option<Failure>,
 }
 
@@ -162,6 +164,8 @@ pub struct Write {
     pub has_typed_text: bool,
     /// A hash that is equal for two copies of one request.
     pub identity: u64,
+    /// A mock has answered the write, and its site never got it.
+    pub is_mocked: bool,
     pub fate: Fate,
 }
 
@@ -255,7 +259,7 @@ impl Display for Channel {
 /// The write and its fate, as a sentence without the site's own words.
 impl Display for Write {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ", self.channel)?;
+        write!(f, "{}{} ", if self.is_mocked { "the mocked " } else { "" }, self.channel)?;
         let doubt = match &self.fate {
             Fate::Accepted => return f.write_str("was accepted"),
             Fate::Rejected(_) if self.channel == Channel::Form => return f.write_str("was not submitted"),

@@ -42,11 +42,20 @@ pub enum Notice {
         method: String,
         url: String,
         status: u16,
+        /// The start of the answer's body, if the status is an error.
+        answer: String,
     },
     Failed {
         method: String,
         url: String,
         reason: String,
+        answer: String,
+    },
+    /// A mock has answered a request, which never reached its site.
+    Mocked {
+        method: String,
+        url: String,
+        answer: String,
     },
     Refused(Refusal),
     /// Something was refused that the action does not depend on: an image, a frame, a beacon.
@@ -85,6 +94,7 @@ impl Notice {
             self,
             Sent { status: 400.., .. }
                 | Failed { .. }
+                | Mocked { .. }
                 | Refused(_)
                 | Blocked(_)
                 | Pending(_)
@@ -92,6 +102,10 @@ impl Notice {
                 | DownloadFailed { .. }
         )
     }
+}
+
+fn quotation(answer: &str) -> String {
+    if answer.is_empty() { String::new() } else { format!(": {}", Quoted(answer)) }
 }
 
 impl Display for Notice {
@@ -102,8 +116,15 @@ impl Display for Notice {
             Self::TabClosed { id } => write!(f, "Tab {id} closed"),
             Self::Downloaded(path) => write!(f, "Downloaded {}", Quoted(&path.to_string_lossy())),
             Self::DownloadFailed { name } => write!(f, "The download of {} failed", Quoted(name)),
-            Self::Sent { method, url, status } => write!(f, "Sent {method} {} {status}", short_url(url)),
-            Self::Failed { method, url, reason } => write!(f, "Failed {method} {} {reason}", short_url(url)),
+            Self::Sent { method, url, status, answer } => {
+                write!(f, "Sent {method} {} {status}{}", short_url(url), quotation(answer))
+            }
+            Self::Failed { method, url, reason, answer } => {
+                write!(f, "Failed {method} {} {reason}{}", short_url(url), quotation(answer))
+            }
+            Self::Mocked { method, url, answer } => {
+                write!(f, "Mocked {method} {} {answer}. The site did not get it", short_url(url))
+            }
             Self::Refused(refusal) => refusal.fmt(f),
             Self::Blocked(refusal) => write!(f, "A request was {refusal}"),
             Self::Pending(what) => write!(f, "Still pending: {what}"),

@@ -1,6 +1,7 @@
 //! The operator's secrets. Everyone else knows a secret only as `<secret>NAME</secret>`.
 
 mod address;
+mod fields;
 mod passwords;
 mod redact;
 #[cfg(test)]
@@ -17,6 +18,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
 pub use self::address::{MASK, password_places, without_passwords};
+pub use self::fields::{mask_fields, mask_header};
 pub use self::passwords::{Passwords, Use};
 use self::redact::SecretPattern;
 pub use self::values::Message;

@@ -11,6 +11,8 @@ pub struct Verdict {
     pub confirmation: Confirmation,
     /// The site has taken, or may have taken, some change.
     pub may_have_changed: bool,
+    /// A mock has answered some request of the work.
+    pub is_mocked: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,6 +32,8 @@ pub enum Confirmation {
     Unsent,
     /// The site accepted a write, and nothing showed that it worked.
     Accepted,
+    /// The work wrote while mocks answered its page, so nothing that it saw confirms a write.
+    Mocked,
     Confirmed,
 }
 
@@ -65,9 +69,9 @@ impl Verdict {
             (Some(Problem::Rejected(_)), _) => RowStatus::Failed,
             (Some(Problem::Step(Failure::Refused)), _) => RowStatus::Refused,
             (Some(Problem::Step(Failure::CutOff)), _) if has_begun_to_write => RowStatus::NeedsReview,
-            (Some(_), Confirmation::Accepted) if self.may_have_changed => RowStatus::NeedsReview,
+            (Some(_), Confirmation::Accepted | Confirmation::Mocked) if self.may_have_changed => RowStatus::NeedsReview,
             (Some(_), _) | (None, Confirmation::Unsent) => RowStatus::Failed,
-            (None, Confirmation::Accepted) => RowStatus::NeedsReview,
+            (None, Confirmation::Accepted | Confirmation::Mocked) => RowStatus::NeedsReview,
             (None, Confirmation::NotNeeded | Confirmation::Confirmed) => RowStatus::Ok,
         }
     }
@@ -95,6 +99,7 @@ pub struct Evidence {
     /// A form has been filled, and nothing has come of it yet.
     draft: Option<Draft>,
     is_draft_confirmed: bool,
+    is_mocked: bool,
     failure: Option<Failure>,
 }
 
@@ -123,6 +128,7 @@ impl Evidence {
         }
         // A form that is filled in order to read something, such as a filter, has then done its work.
         self.draft.take_if(|draft| report.has_read && !draft.is_submitted);
+        self.is_mocked |= report.is_mocked || report.writes.iter().any(|write| write.is_mocked);
         self.failure = self.failure.or(report.failure);
     }
 
@@ -202,6 +208,7 @@ impl Evidence {
             () if self.draft.is_some() && taken.iter().all(|write| write.role == Role::Sync || is_confirmed(write)) => {
                 Confirmation::Unsent
             }
+            () if self.is_mocked && (!taken.is_empty() || self.is_draft_confirmed) => Confirmation::Mocked,
             () if !taken.iter().all(is_confirmed) => Confirmation::Accepted,
             () if !taken.is_empty() || self.is_draft_confirmed => Confirmation::Confirmed,
             () => Confirmation::NotNeeded,
@@ -209,7 +216,8 @@ impl Evidence {
         Verdict {
             problem: unknown.or(rejected).or(self.failure.map(Problem::Step)),
             confirmation,
-            may_have_changed: taken.iter().any(|write| write.role != Role::Sync),
+            may_have_changed: taken.iter().any(|write| write.role != Role::Sync && !write.is_mocked),
+            is_mocked: self.is_mocked,
         }
     }
 }

@@ -142,6 +142,9 @@ impl<'a> RowRunner<'a> {
         let status = outcome.verdict.row_status(wrote);
         let error = match (outcome.error(), status) {
             (Some(error), _) => one_line(error),
+            (None, RowStatus::NeedsReview) if outcome.is_mocked() => {
+                "a mock answered the page, so nothing shows that the site took a write".into()
+            }
             (None, RowStatus::NeedsReview) => "the site accepted a write, and nothing showed that it worked".into(),
             (None, RowStatus::Failed) => "the form was filled, but nothing was sent and nothing confirmed it".into(),
             (None, _) => String::new(),
@@ -151,6 +154,7 @@ impl<'a> RowRunner<'a> {
             wrote,
             rejected: wrote && matches!(problem, Some(Problem::Rejected(_))) && !may_have_changed,
             only_accepted: outcome.verdict.row_status(false) == RowStatus::NeedsReview
+                && !outcome.is_mocked()
                 && !matches!(problem, Some(Problem::Unknown(_))),
             missing_expect: outcome.missing_expect().map(Into::into),
             values: self.outputs.iter().filter_map(|name| Some((name.clone(), outcome.value(name)?))).collect(),

@@ -2,6 +2,7 @@
 //!
 //! A step is tried again only while none of its input has reached the page, so nothing can happen twice.
 
+mod aim;
 mod baseline;
 mod cell_edit;
 mod collect;
@@ -14,6 +15,7 @@ mod grid;
 mod http;
 mod keys;
 mod lock;
+mod page_tool;
 mod pointer;
 mod read;
 mod route;
@@ -21,6 +23,7 @@ mod search;
 mod secrets;
 mod select;
 mod set_fields;
+mod simulate;
 mod tabs;
 
 use std::path::{Path, PathBuf};
@@ -35,6 +38,7 @@ pub use route::{Routing, Vision};
 use serde_json::Value;
 use tokio::time::Instant;
 use wend_browser::{Before, Op, Page, PdfOptions, Settled};
+use wend_core::emulation::Changes;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::fingerprint::Fingerprint;
 use wend_core::flow::{FieldKind, Line};
@@ -140,7 +144,7 @@ impl StepLog {
         let mut step = step.clone();
         let is_password = self.field == Some(FieldKind::Password);
         match &mut step.verb {
-            Verb::Fill { value: text, .. } | Verb::Type { text } if !self.is_public => *text = "•••".into(),
+            Verb::Fill { value: text, .. } | Verb::Type { text, .. } if !self.is_public => *text = "•••".into(),
             Verb::Dialog { text: Some(text), .. } if is_password => *text = "•••".into(),
             Verb::Press { key } if is_password && key.chars().count() == 1 => *key = "•".into(),
             _ => {}
@@ -244,6 +248,7 @@ impl<'a> Pipeline<'a> {
     }
 
     async fn run_step(&mut self, step: &Step) -> Result<Output> {
+        step.verb.check().map_err(Error::input)?;
         secrets::check_placeholders(&step.verb)?;
         if step.write {
             let url = match &step.verb {
@@ -313,9 +318,12 @@ impl<'a> Pipeline<'a> {
             Verb::Back => self.perform(Op::GoHistory(-1)).await?,
             Verb::Forward => self.perform(Op::GoHistory(1)).await?,
             Verb::Reload => self.perform(Op::Reload).await?,
-            Verb::Click { target, button, count } => self.click(target, *button, *count).await?,
+            &Verb::Click { ref target, button, count, modifiers, at } => {
+                Box::pin(self.click(target, button, count, modifiers, at)).await?
+            }
             Verb::Hover { target } => self.hover(target).await?,
-            Verb::Drag { from, to } => self.drag(from, to).await?,
+            Verb::Drag { from, to: Some(to), .. } => Box::pin(self.drag(from, to)).await?,
+            Verb::Drag { from, by, path, .. } => Box::pin(self.drag_freely(from, *by, path.as_ref())).await?,
             Verb::Scroll { pages, target } => self.scroll(*pages, target.as_ref()).await?,
             Verb::ScrollTo { target } => {
                 let element = self.resolve(target, Purpose::Point).await?;
@@ -330,7 +338,7 @@ impl<'a> Pipeline<'a> {
             Verb::Press { key } => {
                 self.press(vec![key.parse().map_err(|error| Error::input(format!("{error}")))?]).await?
             }
-            Verb::Type { text } => self.type_keys(text).await?,
+            Verb::Type { text, target } => Box::pin(self.type_keys(text, target.as_ref())).await?,
             Verb::Upload { target, paths } => self.upload(target, paths).await?,
             Verb::Dialog { accept, text } => self.answer_dialog(*accept, text.clone()).await?,
             Verb::SwitchTab { tab } => self.switch_tab(tab).await?,
@@ -376,6 +384,16 @@ impl<'a> Pipeline<'a> {
                 let (files, file) = self.permit_file(file_name).await?;
                 return files.read(&file).await.map(Output::LongText);
             }
+            &Verb::Emulate { ref device, ref viewport, color_scheme, ref locale, ref timezone, offline } => {
+                let [device, viewport, locale, timezone] = [device, viewport, locale, timezone].map(Option::as_deref);
+                Box::pin(self.emulate(Changes { device, viewport, color_scheme, offline, locale, timezone })).await?
+            }
+            Verb::Mock { url, clear: true, status: None, body: None, abort: false } => self.clear_mocks(url)?,
+            Verb::Mock { clear: true, .. } => return Err(Error::input("clear takes only a pattern: mock \"*\" clear")),
+            Verb::Mock { url, status, body, abort, .. } => {
+                Box::pin(self.mock(url, *status, body.as_deref(), *abort)).await?
+            }
+            Verb::PageTool { name, input } => Box::pin(self.call_page_tool(name, input.as_deref())).await?,
             Verb::Evaluate { script } => {
                 return Ok(Output::Text(self.execute(Op::Evaluate(script.clone())).await?.0.to_string()));
             }

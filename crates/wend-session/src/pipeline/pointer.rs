@@ -2,6 +2,7 @@
 
 use wend_browser::{Before, Element, Kind, Op, Scope, Settled};
 use wend_core::matching::Purpose;
+use wend_core::pointer::{Modifiers, Offset};
 use wend_core::report::Notice;
 use wend_core::target::Target;
 use wend_core::text::quoted_list;
@@ -15,7 +16,14 @@ pub(super) fn left_click(element: &Element) -> Op {
 }
 
 impl Pipeline<'_> {
-    pub(super) async fn click(&mut self, target: &Target, button: Button, count: u8) -> Result<()> {
+    pub(super) async fn click(
+        &mut self,
+        target: &Target,
+        button: Button,
+        count: u8,
+        modifiers: Option<Modifiers>,
+        at: Option<Offset>,
+    ) -> Result<()> {
         let element = self.resolve(target, Purpose::Click).await?;
         // The list of a native dropdown is drawn outside the page, where no snapshot could show it.
         if element.label.role == "combobox" && element.info().await?.kind == Kind::Select {
@@ -27,8 +35,12 @@ impl Pipeline<'_> {
             self.page.await_pending(Before::Leave, self.options.site_timeout).await?;
         }
         self.log.is_open_ended = true;
-        let (_, settled) =
-            self.execute(Op::Click { element, button, count, modifiers: 0, at: self.point_of(target) }).await?;
+        let at = match at {
+            Some(offset) => self.points_within(&element, &[offset]).await?.pop(),
+            None => self.point_of(target),
+        };
+        let modifiers = modifiers.map_or(0, |held| held.0);
+        let (_, settled) = self.execute(Op::Click { element, button, count, modifiers, at }).await?;
         self.mention_chooser(&settled);
         Ok(())
     }
@@ -39,6 +51,9 @@ impl Pipeline<'_> {
     }
 
     pub(super) async fn hover(&mut self, target: &Target) -> Result<()> {
+        if let Some(device) = self.page.context().emulation().device {
+            return Err(Error::failed(format!("the emulated {} cannot hover. Click, which taps", device.name)));
+        }
         let element = self.resolve(target, Purpose::Point).await?;
         self.log.is_open_ended = true;
         self.perform(Op::Hover { element, at: self.point_of(target) }).await
@@ -55,7 +70,8 @@ impl Pipeline<'_> {
         };
         let (before, places) = (look().await?, from.places_in_list(&to).await?);
         let points = [self.point_of(source), self.point_of(destination)];
-        let (_, settled) = self.execute(Op::Drag { from: from.clone(), to: to.clone(), points }).await?;
+        let (_, settled) =
+            self.execute(Op::Drag { from: from.clone(), to: to.clone(), points, via: Vec::new() }).await?;
         // A list puts an item in its target's place, or beside the target.
         if let (Some((start, goal)), Some((now, target))) =
             (places, if_reachable(from.places_in_list(&to).await)?.flatten())

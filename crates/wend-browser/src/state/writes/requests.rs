@@ -141,6 +141,14 @@ impl WriteTracker {
         self.left.insert(id, Instant::now());
     }
 
+    /// Enters a write that a mock has answered. `shown` is its address as a reply has it.
+    pub fn note_mocked(&mut self, allowed: &AllowedRequest<'_>, shown: &str, role: Role, fate: Fate) {
+        let AllowedRequest { method, url, body, .. } = *allowed;
+        let channel = Channel::Request { method: method.into(), url: shown.into() };
+        let (has_typed_text, identity) = (allowed.has_typed_text(self), identity(method, url.as_str(), body));
+        self.ledger.send_to_mock(Outbound { channel, role, has_typed_text, identity }, fate);
+    }
+
     /// The gate's request of this id is a write, whose answer the gate must see.
     pub fn awaits(&self, id: &str) -> bool {
         self.requests.open.contains_key(id)
@@ -274,6 +282,9 @@ async fn fate_of(cdp: &Connection, answered: &PausedResponse, open: &OpenWrite, 
         true => answered.body(cdp).await,
         false => Some(String::new()),
     };
+    if let Some(body) = body.as_ref().filter(|body| !body.is_empty()) {
+        shared.lock().log.note_body(&open.network_id, body);
+    }
     if body.is_none() && status < 400 {
         return Fate::Unknown(Doubt::Lost);
     }

@@ -13,7 +13,7 @@ pub const PAGE: &str = r#"<title>Arguments</title><h1>Arguments</h1>
 <button id=in ondragover="event.preventDefault()">In</button> <button id=out ondragover="event.preventDefault()">Out</button>
 <button id=ask onclick="tell('answer', prompt('Name?'))">Ask</button>
 <a id=popup href=/other target=_blank>Popup</a> <a id=one href=/one.csv download>One</a> <a id=two href=/two.csv download>Two</a>
-<img src=/lamp.svg alt=Lamp width=9 height=9>
+<canvas id=pad width=30 height=12></canvas> <img src=/lamp.svg alt=Lamp width=9 height=9>
 <div id=pane style="height: 40px; overflow: auto"><p style="height: 400px">Pane apple</div>
 <table aria-label=Fruit><tr><th>Name<th>Price<tr><td>Apple<td>1<tr><td>Pear<td>2</table>
 <table aria-label=Tools><tr><th>Tool<th>Price<tr><td>Saw<td>3<tr><td>Axe<td>4</table>
@@ -27,13 +27,17 @@ function tell(...words) {
 let dragged;
 ondragstart = (event) => (dragged = event.target.id);
 ondrop = (event) => tell("drop", dragged, event.target.id);
-onmouseup = (event) => tell("press", event.target.id, event.button, event.detail);
+onmouseup = (event) => tell("press", event.target.id, event.button, event.detail, event.shiftKey, event.offsetX);
 a.onmouseover = b.onmouseover = (event) => tell("over", event.target.id);
 onkeydown = (event) => void (event.target === document.body && tell("key", event.key));
 oninput = ({ target }) => tell("input", target.id, target.value, target.checked);
 addEventListener("scrollend", ({ target }) => tell("scroll", target.id, Math.round(target.scrollTop ?? scrollY)), true);
 console.error("It broke");
 </script>"#;
+
+pub const TOOLS: &str = r#"<script>for (const name of ["a", "b"]) document.modelContext.registerTool({
+  name, description: "Tells", execute: async ({ n }) => void (await fetch(`/event?${name},${n}`)),
+})</script>"#;
 
 pub const PAGED: &str = "<table aria-label=Fruit><tr><th>Name<th>Price<tr><td>Apple<td>1<tr><td>Pear<td>2</table>\
     <p>Showing 1 to 2 of 3 entries <a href=/last rel=next>Next</a>\
@@ -96,7 +100,7 @@ pub fn case(name: &str) -> Option<Case> {
     let http = |others| of(Server, json!({ "url": "SITE/echo" }), others);
     Some(match name {
         "open" => of(Tabs, json!({ "url": "SITE/other" }), json!({ "url": "SITE/last", "new_tab": true })),
-        "click" => of(Server, json!({ "target": "#a" }), json!({ "target": "#b", "button": "right", "count": 2 })),
+        "click" => of(Server, json!({ "target": "#a" }), json!({ "target": "#b", "button": "right", "count": 2, "modifiers": "Shift", "at": "4,4" })),
         "hover" => after("hover", json!({ "target": "#c" }), target(Server, "#a", "#b")),
         "check" => of(Server, json!({ "target": "#off", "checked": true }), json!({ "target": "#on", "checked": false })),
         "scroll_to" => target(Server, "#low", "#lower"),
@@ -104,7 +108,10 @@ pub fn case(name: &str) -> Option<Case> {
         "fill" => of(Server, json!({ "target": "#x", "value": "1" }), json!({ "target": "#y", "value": "2", "clear": false })),
         "select" => of(Server, json!({ "target": "#s", "values": ["Green"] }), json!({ "target": "#t", "values": ["Blue"] })),
         "press" => of(Server, json!({ "key": "a" }), json!({ "key": "b" })),
-        "drag" => of(Server, json!({ "from": "#c", "to": "#in" }), json!({ "from": "#d", "to": "#out" })),
+        "drag" => of(Server, json!({ "from": "#c", "to": "#in" }), json!({ "from": "#d", "to": "#out" }))
+            .or(json!({ "from": "#pad", "by": "5,0" }), json!({ "by": "9,0" }))
+            .or(json!({ "from": "#pad", "path": "2,2 9,9" }), json!({ "path": "2,2 5,9" })),
+        "type" => of(Server, json!({ "text": "a", "target": "#x" }), json!({ "text": "b", "target": "#y" })),
         "upload" => of(Server, json!({ "target": "#f", "paths": ["HOME/up/a.txt"] }), json!({ "target": "#g", "paths": ["HOME/up/b.txt"] })),
         "download" => target(Server, "#one", "#two"),
         "screenshot" => of(Files, json!({ "path": "a.png" }), json!({ "path": "b.png" })),
@@ -115,7 +122,13 @@ pub fn case(name: &str) -> Option<Case> {
         "read" => target(Reply, "#x", "#low"),
         "options" => target(Reply, "#s", "#t"),
         "collect" => Case { page: "/paged", ..of(Verdict, json!({ "table": "Fruit" }), json!({ "table": "Tools", "following": "a", "one_page": true })) },
+        "page_tool" => Case { page: "/tools", ..of(Server, json!({ "name": "a", "input": r#"{"n":1}"# }), json!({ "name": "b", "input": r#"{"n":2}"# })) },
         "evaluate" => of(Server, json!({ "script": "tell(1)" }), json!({ "script": "tell(2)" })),
+        // The step before it has each call begin a session of its own.
+        "emulate" => after("press", json!({ "key": "a" }), of(Reply, json!({ "viewport": "900x500" }), json!({
+            "viewport": "600x500", "device": "Pixel 7", "color_scheme": "dark", "locale": "de-DE", "timezone": "Asia/Tokyo", "offline": true,
+        }))),
+        "mock" => of(Reply, json!({ "url": "/a" }), json!({ "url": "/b", "status": 500, "body": "[]", "abort": true, "clear": true })),
         "search_page" => of(Reply, json!({ "pattern": "apple|" }), json!({ "regex": true })).or(json!({ "pattern": "apple" }), json!({
             "pattern": "pear", "case_sensitive": true, "context_chars": 2, "css_scope": "#pane", "max_results": 1,
         })),
@@ -132,10 +145,10 @@ pub fn case(name: &str) -> Option<Case> {
         "tool snapshot" => of(Reply, json!({}), json!({ "full": true, "target": "#pane", "find": "Lower", "part": 2 })),
         "tool read" => of(Reply, json!({}), json!({ "target": "#pane", "part": 2 })),
         "tool tabs" => popup(of(Tabs, json!({ "action": "switch", "tab": "Arguments" }), json!({ "action": "close", "tab": "Other" }))),
-        "tool wait_for" | "action wait_for" => of(Verdict, json!({ "text": "Third", "timeout_ms": 0 }), json!({ "text": "First" }))
+        "tool wait_for" | "action wait_for" => of(Verdict, json!({ "text": "Third", "timeout_ms": 0 }), json!({ "text": "First", "gone": true }))
             .or(json!({ "selector": "#none", "timeout_ms": 0 }), json!({ "selector": "#a", "timeout_ms": 1 })),
-        "tool screenshot" => of(Reply, json!({}), json!({ "target": "#pane", "full": true, "annotate": true })),
-        "tool logs" => after("open", json!({ "url": "SITE/" }), of(Reply, json!({ "kind": "console" }), json!({ "kind": "requests" }))),
+        "tool screenshot" => of(Reply, json!({}), json!({ "target": "#pane", "full": true, "annotate": true, "zoom": "0,0,50,50" })),
+        "tool logs" => after("open", json!({ "url": "SITE/" }), of(Reply, json!({ "kind": "console" }), json!({ "kind": "requests", "filter": "none" })).or(json!({ "filter": "Document" }), json!({ "id": 1 }))),
         "tool run" => of(Server, json!({ "flow": "press a" }), json!({ "flow": "press b" })),
         "tool save_flow" => after("fill", json!({ "target": "#x", "value": "Ada" }), of(Files, json!({ "name": "a" }), json!({ "name": "b", "variables": { "who": "Ada" } }))),
 
