@@ -165,7 +165,7 @@ const isRedrawnAs = (known, el) => !known.el.deref()?.isConnected && isNewer(el,
  * @type {(known: RegistryEntry, el: Element, title: string | undefined) => boolean}
  */
 function keepsTitle(known, el, title) {
-  const now = known.title !== undefined && title !== known.title ? titleOf(el) : undefined;
+  const now = known.title !== undefined && title !== undefined && title !== known.title ? titleOf(el) : undefined;
   return !now || !(now.isHeading || isNewer(now.block, known.generation));
 }
 
