@@ -109,3 +109,12 @@ def lines_may_end_at_a_question(work: Workspace) -> None:
     assert "Sure?" in (reply := shell('click "Ask"').output()), reply
     shell("accept dialog").output()
     assert site.received("/agreed"), site.log
+
+
+def links_to_one_address_are_one_match(work: Workspace) -> None:
+    twins = "<p><a href=/jobs>Jobs</a> <p><a href=/jobs>Jobs</a> <p><a href=#>More</a> <p><a href=#>More</a>"
+    others = "<p><a href=/1>Edit</a> <p><a href=/2>Edit</a> <p><a href=/1 data-id=1>Drop</a> <p><a href=/1 data-id=2>Drop</a>"
+    mcp, _ = work.open(work.site({"/": twins + others, "/jobs": "<h1>All jobs</h1>"}))
+    for name in ("More", "Edit", "Drop"):
+        assert "matches 2 elements" in (reply := mcp.attempt("click", target=f'"{name}"').text), reply
+    assert "All jobs" in (reply := mcp.call("click", target='"Jobs"')), reply

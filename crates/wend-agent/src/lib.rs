@@ -51,6 +51,7 @@ pub use wend_browser_use::history::{
     ActionRecord, History, HistoryItem, ModelOutput, ModelUsage, StepTimes, Thoughts, UsageSummary,
 };
 pub use wend_browser_use::{Action, ActionResult, Judgement, PageState, Replay, Replayed, ResultImage};
+pub use wend_core::pointer::{Modifiers, Offset, Stroke};
 pub use wend_core::policy::Category;
 pub use wend_core::report::{Effect, Failure, Fate, Notice, StepReport, Write};
 pub use wend_core::step::Step;

@@ -13,6 +13,8 @@ pub struct Reply {
     pub text: String,
     /// A screenshot, as PNG.
     pub image: Option<Vec<u8>>,
+    /// The page as a PDF.
+    pub document: Option<Vec<u8>>,
     /// The result for a program: a script's value, the URL, or whether a wait succeeded.
     pub value: Option<Value>,
     /// How the call failed, if it did.

@@ -60,7 +60,10 @@ impl Signature {
             match own.name.as_str() {
                 "target" if view.offers_any_target => parameters.extend_from_slice(&TARGET[..4]),
                 "target" => parameters.push(Parameter { is_required: own.is_required, ..TARGET[0].clone() }),
-                _ => parameters.push(Parameter { name: action_name(own).into(), ..own.clone() }),
+                _ => {
+                    let is_required = own.is_required || own.notes.required_in_action;
+                    parameters.push(Parameter { name: action_name(own).into(), is_required, ..own.clone() });
+                }
             }
         }
         parameters.extend(view.offers_expect.then(expect));

@@ -73,6 +73,7 @@ export function find({ name, roles, near, lineup, cells }) {
           at + 1 < matched.length &&
           matched[at + 1].names[0] === names[0] &&
           encloses(el, matched[at + 1].el),
+        leads_to: role === "link" && matched.length > 1 && !lineup ? destinationOf(el) : undefined,
         behind: isBehind(el),
         path: near ? pathOf(match, false) : [],
         fingerprint,
@@ -89,6 +90,18 @@ export function find({ name, roles, near, lineup, cells }) {
     return matchOf({ ...entry, name: title });
   });
   return { ...found, others: matched.map(({ names }) => names[0] ?? ""), roles: matched.map(({ role }) => role) };
+}
+
+/**
+ * A link's address, with the attributes by which a script may make something else of it. A link to the page itself or to a
+ * place in it is a script's, and has none.
+ * @param {Element} el
+ */
+function destinationOf(el) {
+  if (!(el instanceof HTMLAnchorElement) || !/^(https?|file):$/.test(el.protocol)) return undefined;
+  if (/^(#(?!!?\/.)|$)/.test(attr(el, "href")?.trim() ?? "")) return undefined;
+  const telling = el.getAttributeNames().filter((name) => /^(data-|hx-|on|target$|download$)|:/.test(name));
+  return JSON.stringify([el.href, ...telling.sort().map((name) => [name, attr(el, name)])]);
 }
 
 /** @type {(entry: Entry) => Match} */

@@ -11,6 +11,7 @@ use wend_core::evidence::ledger::Shown;
 use wend_core::evidence::message::Message;
 use wend_core::matching::Purpose;
 use wend_core::page::Snapshot;
+use wend_core::pointer::Region;
 use wend_core::policy::Permit;
 use wend_core::report::Dialog;
 use wend_core::target::{Ref, Target};
@@ -92,6 +93,10 @@ impl Page {
     /// The tab's requests that have not ended, oldest first.
     pub fn pending_requests(&self) -> Vec<PendingRequest> {
         self.shared().lock().tab().map(|tab| tab.pending_requests()).unwrap_or_default()
+    }
+
+    pub fn tools(&self) -> act::PageTools<'_> {
+        act::PageTools(self.tabs())
     }
 
     pub fn dialog(&self) -> Option<Dialog> {
@@ -235,8 +240,13 @@ impl Page {
 
     /// A PNG, with the refs in `marks` drawn at their elements.
     pub async fn screenshot(&self, scope: Scope<'_>, marks: &[Ref]) -> Result<Vec<u8>> {
+        self.zoomed_screenshot(scope, None, marks).await
+    }
+
+    /// Like [`Self::screenshot`]. `zoom` is a region of the scope, which is drawn larger.
+    pub async fn zoomed_screenshot(&self, scope: Scope<'_>, zoom: Option<Region>, marks: &[Ref]) -> Result<Vec<u8>> {
         self.shared().hide_highlight();
-        capture::screenshot(self.tabs(), scope, marks, "png").await
+        capture::screenshot(self.tabs(), scope, zoom, marks, "png").await
     }
 
     /// In a session with secrets, the video is made of masked screenshots, one after each step.
@@ -244,7 +254,7 @@ impl Page {
         let Some(video) = self.shared().video().filter(|_| !self.shared().vault.is_empty()) else { return };
         video.start();
         if let Ok(Ok(jpeg)) =
-            timeout(STILL_TIMEOUT, capture::screenshot(self.tabs(), Scope::Viewport, &[], "jpeg")).await
+            timeout(STILL_TIMEOUT, capture::screenshot(self.tabs(), Scope::Viewport, None, &[], "jpeg")).await
         {
             video.show(jpeg);
         }

@@ -107,6 +107,8 @@ pub struct ToolView {
     pub access: Access,
     /// The grant without which the tool is always refused.
     pub needs: Option<Category>,
+    /// The tool is a command of `wend -s`, and no server lists it.
+    pub is_shell_only: bool,
     pub command: &'static str,
     pub summary: &'static str,
     pub example: &'static str,
@@ -221,6 +223,10 @@ impl Declaration {
 
     pub fn shell(self, command: &'static str, summary: &'static str, example: &'static str) -> Self {
         self.edit_tool(|tool| (tool.command, tool.summary, tool.example) = (command, summary, example))
+    }
+
+    pub fn shell_only(self) -> Self {
+        self.edit_tool(|tool| tool.is_shell_only = true)
     }
 
     pub fn nexo(self, description: &'static str) -> Self {

@@ -101,6 +101,11 @@ impl Key {
     }
 }
 
+/// The bit of a modifier key, in any of its spellings.
+pub fn modifier_named(name: &str) -> Option<u8> {
+    modifier_bit(&Key::named(name)?.key)
+}
+
 fn modifier_bit(key: &str) -> Option<u8> {
     [("Alt", ALT), ("Control", CONTROL), ("Meta", META), ("Shift", SHIFT)]
         .into_iter()
@@ -159,8 +164,7 @@ impl FromStr for Chord {
         while let Some((name, after)) =
             rest.split_once('+').filter(|(name, after)| !name.is_empty() && !after.is_empty())
         {
-            let bit = Key::named(name).and_then(|key| modifier_bit(&key.key));
-            modifiers |= bit.ok_or_else(|| UnknownKey(name.trim().into()))?;
+            modifiers |= modifier_named(name).ok_or_else(|| UnknownKey(name.trim().into()))?;
             rest = after.trim();
         }
         let shortcut = modifiers & !SHIFT != 0;

@@ -42,6 +42,8 @@ pub struct Candidate {
     pub radios: bool,
     /// The element is an option around a control of the same name.
     pub wraps: bool,
+    /// For a link to an address: that address, and whatever else in its markup may decide what a click does.
+    pub leads_to: Option<String>,
     /// The element is behind a modal dialog.
     pub behind: bool,
     /// For a table's cell, which is named by its header: the texts in its row that hold the `near` text.
@@ -53,6 +55,10 @@ pub struct Candidate {
 impl Candidate {
     fn tier(&self, wanted: &str, whole: bool) -> Option<Tier> {
         self.names.iter().filter(|name| !whole || is_whole(name, wanted)).filter_map(|name| tier(name, wanted)).min()
+    }
+
+    fn leads_where(&self, other: &Self) -> bool {
+        self.leads_to.is_some() && self.leads_to == other.leads_to
     }
 
     fn tier_of_name(&self, description: &Description, whole: bool) -> Option<Tier> {
@@ -134,6 +140,12 @@ pub fn choose(
         || (0..candidates.len()).filter(|&at| candidates[at].tier_of_name(description, false).is_some()).collect();
     match (description.number, best.as_slice()) {
         (None, [only]) => Choice::One(*only),
+        // Links that do the same leave nothing to guess.
+        (None, [first, rest @ ..])
+            if purpose == Purpose::Click && rest.iter().all(|&at| candidates[at].leads_where(&candidates[*first])) =>
+        {
+            Choice::One(*first)
+        }
         (None, [_, _, ..]) => Choice::Several(best),
         (Some(number), _) if (1..=best.len()).contains(&number) => Choice::One(best[number - 1]),
         _ => Choice::None(namesakes()),

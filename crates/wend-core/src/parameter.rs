@@ -18,7 +18,13 @@ pub struct Parameter {
 #[serde(default)]
 pub struct Notes {
     pub syntax: Syntax,
+    /// The field's doc comment, which is the help of its option.
+    pub description: String,
     pub not_in_tool: bool,
+    /// A tool may leave this target out, and then its `at` is a point of the viewport.
+    pub or_point: bool,
+    /// A model's action has none of the parameters that could stand in for this one.
+    pub required_in_action: bool,
     pub not_in_action: bool,
     /// The parameter's name in a model's action, if it has another there.
     pub action_name: Option<String>,
@@ -44,6 +50,10 @@ pub enum Syntax {
     Key,
     /// `down` or `up`, and then perhaps a number.
     Distance,
+    /// Numbers between commas and spaces, without quotes.
+    Numbers,
+    /// Words joined by `+`, without quotes.
+    Joined,
 }
 
 #[derive(Debug, Clone, PartialEq)]

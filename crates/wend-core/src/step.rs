@@ -29,7 +29,7 @@ impl Step {
     }
 
     pub fn click(target: Target) -> Self {
-        Verb::Click { target, button: Default::default(), count: 1 }.into()
+        Verb::Click { target, button: Default::default(), count: 1, modifiers: None, at: None }.into()
     }
 
     pub fn fill(target: Target, value: impl Into<String>) -> Self {

@@ -134,6 +134,15 @@ impl LocatorGenerator<'_> {
         let unnumbered = Target::Described(Description { number: None, ..description.clone() });
         match self.page.locate(&unnumbered, self.purpose).await {
             Err(Error::Ambiguous { count, .. }) => count,
+            // Links to one address are one match, and yet each has a number.
+            Ok(found) if found.label.role == "link" => {
+                let mut count = 1;
+                let nth = |number| Target::Described(Description { number: Some(number), ..description.clone() });
+                while count < MAX_NUMBER && self.page.locate(&nth(count + 1), self.purpose).await.is_ok() {
+                    count += 1;
+                }
+                count
+            }
             found => found.iter().count(),
         }
     }

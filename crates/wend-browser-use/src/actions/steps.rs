@@ -211,7 +211,7 @@ fn wording(action: &Action, verb: &Verb, done: &StepResult) -> ActionReport {
                 (_, Verb::SwitchTab { tab }) => format!("Switched to tab {tab}"),
                 (_, Verb::CloseTab { .. }) => format!("Closed tab {}", action.text("tab_id")),
                 (_, Verb::Expect { condition }) => format!("Found {condition}"),
-                (_, Verb::Drag { from, to }) if done.was_pointed => format!("Dragged {from} to {to}"),
+                (_, Verb::Drag { from, to: Some(to), .. }) if done.was_pointed => format!("Dragged {from} to {to}"),
                 (_, Verb::Drag { .. }) => format!("Dragged {} to {}", label(0), label(1)),
                 ("find_text", _) => format!("Scrolled to text: {text}"),
                 (_, Verb::Press { .. } | Verb::Type { .. }) => format!("Sent keys '{}'", action.text("keys")),

@@ -20,12 +20,19 @@ pub fn drag_event(kind: &str, point: Point, data: &Value) -> Command {
     ("Input.dispatchDragEvent", json!({ "type": kind, "x": point.x, "y": point.y, "data": data }))
 }
 
-pub async fn drag(tabs: &Tabs, from: &Element, start: Point, to: &Element, end: Option<(f64, f64)>) -> Result<()> {
+pub async fn drag(
+    tabs: &Tabs,
+    from: &Element,
+    start: Point,
+    to: &Element,
+    end: Option<(f64, f64)>,
+    via: &[(f64, f64)],
+) -> Result<()> {
     let intercept = |enabled: bool| ("Input.setInterceptDrags", json!({ "enabled": enabled }));
     let press =
         vec![intercept(true), mouse("mouseMoved", start, None, 0), mouse("mousePressed", start, Some(Button::Left), 1)];
     dispatch(&tabs.shared, press).await?;
-    let carried = carry(tabs, from, start, to, end).await;
+    let carried = carry(tabs, from, start, to, end, via).await;
     // Whatever happened, the button must not stay down.
     let data = tabs.shared.lock().activity.drag.take();
     let point = *carried.as_ref().unwrap_or(&start);
@@ -37,7 +44,14 @@ pub async fn drag(tabs: &Tabs, from: &Element, start: Point, to: &Element, end: 
 }
 
 /// Moves what has been picked up to its target, and says where that is.
-async fn carry(tabs: &Tabs, from: &Element, start: Point, to: &Element, end: Option<(f64, f64)>) -> Result<Point> {
+async fn carry(
+    tabs: &Tabs,
+    from: &Element,
+    start: Point,
+    to: &Element,
+    end: Option<(f64, f64)>,
+    via: &[(f64, f64)],
+) -> Result<Point> {
     wait_for_paint(tabs).await?;
     if !matches!(tabs.shared.lock().activity.delivery, Delivery::Delivered) {
         return Ok(start);
@@ -46,7 +60,8 @@ async fn carry(tabs: &Tabs, from: &Element, start: Point, to: &Element, end: Opt
         Some((x, y)) => Ok(Point::at(x, y)),
         None => to.to_viewport(to.evaluate(call::DropPoint { id: to.id, scroll }).await?, false).await,
     };
-    let toward = goal(false).await?;
+    let via: Vec<_> = via.iter().map(|&(x, y)| Point::at(x, y)).collect();
+    let toward = if let Some(&first) = via.first() { first } else { goal(false).await? };
     let reach = match end.is_none() && from.frame.world().frame == to.frame.world().frame {
         true => to.evaluate(call::HalfSizeInList { id: to.id, from: from.id }).await?,
         false => None,
@@ -72,7 +87,14 @@ async fn carry(tabs: &Tabs, from: &Element, start: Point, to: &Element, end: Opt
     let (corner, end) = reach.map_or((at, end), |reach| past_centre(start, end, reach));
     let leg = |from, to| (1..=STEPS).map(move |step| between(from, to, f64::from(step) / f64::from(STEPS)));
     let sideways = leg(at, corner).filter(|_| (corner.x - at.x).abs() > THRESHOLD);
-    for point in sideways.chain(leg(corner, end)).chain([end]) {
+    let corners: Vec<_> = [corner].into_iter().chain(via).chain([end]).collect();
+    // A drawing keeps its corners whatever lies between them, and each move takes a frame.
+    let parts = (usize::from(STEPS) / (corners.len() - 1)).max(1);
+    let mut points: Vec<_> = sideways.collect();
+    for pair in corners.windows(2) {
+        points.extend((1..=parts).map(|part| between(pair[0], pair[1], part as f64 / parts as f64)));
+    }
+    for point in points.into_iter().chain([end]) {
         match &data {
             Some(data) => drop(dispatch(&tabs.shared, vec![drag_event("dragOver", point, data)]).await?),
             None => move_pointer(&tabs.shared, point, true).await?,

@@ -88,13 +88,14 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let name = request.name.clone();
+        if wend_agent::Tool::all().any(|tool| tool.is_shell_only && tool.name == name) {
+            return Err(no_tool(&name));
+        }
         let call = with_progress(&context, |caller| self.questions.call(&self.toolbox, caller, request, &context));
         let outcome = context.ct.run_until_cancelled(call).await;
         let reply = match outcome.ok_or_else(|| ErrorData::internal_error("cancelled", None))?? {
             CallOutcome::Done(Some(reply)) => reply,
-            CallOutcome::Done(None) => {
-                return Err(ErrorData::invalid_params(format!("there is no tool {name:?}. See tools/list"), None));
-            }
+            CallOutcome::Done(None) => return Err(no_tool(&name)),
             CallOutcome::NeedsInput(required) => return Ok(required.into()),
         };
         let image = reply.image.map(|png| ContentBlock::image(BASE64_STANDARD.encode(png), "image/png"));
@@ -102,6 +103,10 @@ impl ServerHandler for Server {
         Ok(if reply.failure.is_some() { CallToolResult::error(content) } else { CallToolResult::success(content) }
             .into())
     }
+}
+
+fn no_tool(name: &str) -> ErrorData {
+    ErrorData::invalid_params(format!("there is no tool {name:?}. See tools/list"), None)
 }
 
 /// Tells the client of each step, if it has asked for that, while the call runs.

@@ -37,7 +37,11 @@ pub fn all() -> Vec<&'static Tool> {
 /// nexo gives only the arguments that a tool needs, each as a string. It waits for selectors alone.
 fn needs(tool: &Tool) -> Vec<String> {
     let required = tool.input_schema().remove("required").and_then(|names| serde_json::from_value(names).ok());
-    if tool.name == "browser_wait_for" { vec!["selector".into()] } else { required.unwrap_or_default() }
+    match tool.short_name() {
+        "wait_for" => vec!["selector".into()],
+        "click" => vec!["target".into()],
+        _ => required.unwrap_or_default(),
+    }
 }
 
 pub fn listed() -> Vec<Value> {

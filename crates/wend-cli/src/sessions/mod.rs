@@ -1,5 +1,6 @@
 //! Sessions that outlive a command. Each is a background process, which owns a browser and its policy.
 
+mod allow;
 mod client;
 pub mod host;
 pub mod keep_alive;
@@ -97,6 +98,8 @@ pub struct SessionReply {
     pub text: String,
     /// A PNG, in base64.
     pub image: Option<String>,
+    /// A PDF, in base64.
+    pub document: Option<String>,
     pub value: Option<Value>,
     /// The exit status.
     pub status: u8,
@@ -121,6 +124,7 @@ impl From<Reply> for SessionReply {
         Self {
             text: reply.text,
             image: reply.image.map(|png| BASE64_STANDARD.encode(png)),
+            document: reply.document.map(|pdf| BASE64_STANDARD.encode(pdf)),
             value: reply.value,
             status: reply.failure.map_or(0, terminal::status),
             cause: reply.cause,

@@ -55,6 +55,14 @@ impl<'a> Lexer<'a> {
         word
     }
 
+    /// Takes the characters from here on that pass `test`.
+    pub fn run_of(&mut self, test: impl Fn(char) -> bool) -> &'a str {
+        let rest = self.rest();
+        let run = &rest[..rest.find(|c| !test(c)).unwrap_or(rest.len())];
+        self.advance(run.len());
+        run.trim_end()
+    }
+
     /// Takes `keyword` if it comes next, in any case.
     pub fn keyword(&mut self, keyword: &str) -> bool {
         let found = self.peek_word().eq_ignore_ascii_case(keyword);

@@ -12,6 +12,7 @@ use super::{Fault, Instruction, Line, Refs};
 use crate::declaration::{Declaration, Form};
 use crate::keys::Chord;
 use crate::parameter::{Kind, Parameter, Syntax};
+use crate::pointer::Offset;
 use crate::step::Step;
 use crate::target::{Description, ROLES, Ref, Target};
 use crate::text::{Quoted, clip, nearest};
@@ -159,7 +160,8 @@ impl Parser<'_> {
                 }
             }
         }
-        declaration.build(arguments).map_err(|problem| self.fault(0, problem, None))
+        let verb = declaration.build::<Verb>(arguments).and_then(|verb| verb.check().map(|()| verb));
+        verb.map_err(|problem| self.fault(0, problem, None))
     }
 
     /// Whether the line goes on as this part of a template begins.
@@ -183,6 +185,8 @@ impl Parser<'_> {
             (Kind::Texts, _) => self.texts(escapes)?.into(),
             (_, Syntax::Distance) => self.distance().into(),
             (_, Syntax::Url) => self.bare_text("a URL or path", Escapes::No)?.into(),
+            (_, Syntax::Numbers) => self.numbers().into(),
+            (_, Syntax::Joined) => self.lexer.run_of(|c| c.is_alphabetic() || c == '+').into(),
             (_, Syntax::Key) => self.key()?.into(),
             (_, Syntax::Name) => self.name_text()?.into(),
             (Kind::Text, _) => self.text(escapes)?.into(),
@@ -192,6 +196,10 @@ impl Parser<'_> {
                 value
             }
         })
+    }
+
+    fn numbers(&mut self) -> &str {
+        self.lexer.run_of(|c| c.is_ascii_digit() || "-., ".contains(c))
     }
 
     fn peek_number(&self) -> Option<f64> {
@@ -225,8 +233,10 @@ impl Parser<'_> {
             return Ok(Condition::Rejection(self.lexer.at_quote().then(|| self.name_text()).transpose()?));
         }
         let kind = ["no", "url", "css"].into_iter().find(|keyword| self.lexer.keyword(keyword));
+        let is_no_css = kind == Some("no") && self.lexer.keyword("css");
         let text = self.name_text()?;
         Ok(match kind {
+            _ if is_no_css => Condition::NoSelector(text),
             Some("no") => Condition::NoText(text),
             Some("url") => Condition::Url(text),
             Some(_) => Condition::Selector(text),
@@ -243,6 +253,12 @@ impl Parser<'_> {
         let role = word.to_lowercase();
         if role == "css" {
             return self.name_text().map(Target::Css);
+        }
+        if role == "at" && !self.lexer.at_quote() {
+            let Offset(x, y) = self.numbers().parse().map_err(|problem| self.fault(at, problem, None))?;
+            let unsaved = "a point of the viewport lasts only one session: name the element before at";
+            let is_allowed = self.refs == Refs::Allowed;
+            return if is_allowed { Ok(Target::Point { x, y }) } else { Err(self.fault(at, unsaved.into(), None)) };
         }
         if !role.is_empty() && !ROLES.contains(&role.as_str()) {
             let shown = Quoted(&clip(word, 40)).to_string();

@@ -75,7 +75,7 @@ impl Line {
     pub fn password_texts(&self) -> Vec<String> {
         let mut texts = Vec::new();
         if let Instruction::Step(step) = &self.instruction
-            && let Verb::Fill { target, value, .. } = &step.verb
+            && let Verb::Fill { target, value, .. } | Verb::Type { target: Some(target), text: value } = &step.verb
         {
             let is_password = match target {
                 Target::Described(description) => names_password(&description.name),

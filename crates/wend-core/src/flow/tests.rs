@@ -20,6 +20,12 @@ fill "Note" with "two\nlines \"quoted\""
 select "A", "B" in "Tags"
 press Control+a
 drag "A" to "B"
+drag "A" by -20,0.5
+drag canvas number 1 along 1,2 30,40 5,6
+click "Map" at 10,20 with Control+Shift
+check checkbox in "Filters"
+type "a b" in "Notes"
+expect no css ".spinner"
 upload "C:\new\a.txt" to "Attach"
 download "Export" as report
 screenshot "out.png"
@@ -68,7 +74,7 @@ fn a_fault_gives_its_place_and_the_nearest_form() {
          The form is: fill \"NAME\" with \"VALUE\""
     );
     assert!(fault("clik \"Save\"").contains("Did you mean: click"));
-    assert!(fault("type \"x\"").contains("Did you mean: fill"));
+    assert!(fault("enter \"x\"").contains("Did you mean: fill"));
     assert!(fault("click buton \"Save\"").contains("Did you mean: button"));
     assert!(fault("click Save").contains("a name goes in quotes"));
     assert!(fault("click \"Save").starts_with("1:7: these quotes are never closed"));

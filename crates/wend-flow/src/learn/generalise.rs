@@ -28,7 +28,7 @@ impl<'a> Generaliser<'a> {
     pub fn new(variables: &'a Variables, steps: &[RecordedStep]) -> Self {
         let is_typed = |value: &str| {
             steps.iter().any(|recorded| match &recorded.step.verb {
-                Verb::Fill { value: typed, .. } => typed == value,
+                Verb::Fill { value: typed, .. } | Verb::Type { text: typed, .. } => typed == value,
                 Verb::Select { values, .. } => values.iter().any(|chosen| fold(chosen) == fold(value)),
                 _ => false,
             })
@@ -158,7 +158,9 @@ impl<'a> Generaliser<'a> {
         let mut step = recorded.step.clone();
         let field = recorded.subject().map_or("", |print| &print.name);
         match &mut step.verb {
-            Verb::Fill { value, .. } => *value = self.value(value, field, recorded.is_confidential),
+            Verb::Fill { value, .. } | Verb::Type { text: value, .. } => {
+                *value = self.value(value, field, recorded.is_confidential)
+            }
             Verb::Select { values, .. } | Verb::Upload { paths: values, .. } => {
                 for value in values {
                     *value = self.value(value, field, false);

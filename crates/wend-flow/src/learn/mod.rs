@@ -130,6 +130,10 @@ impl Recording {
             Verb::Scroll { target: None, .. } | Verb::ScrollTo { .. } if !log.sent => return,
             Verb::Fill { clear: false, .. } | Verb::Click { count: 3.., .. } => is_repeatable = false,
             Verb::Press { key } if log.field == Some(FieldKind::Password) => is_repeatable = key.chars().count() > 1,
+            // Keys that go on to another field are more than a password, and no variable can stand for them.
+            Verb::Type { text, .. } if log.field == Some(FieldKind::Password) => {
+                is_repeatable &= !text.contains(['\t', '\n'])
+            }
             Verb::Download { .. } => drop(binds.get_or_insert_with(|| "file".into())),
             Verb::SwitchTab { tab } | Verb::CloseTab { tab: Some(tab) } => {
                 *tab = log.tab_title.clone().unwrap_or_default();
@@ -146,7 +150,7 @@ impl Recording {
         let answer = event.after_write();
         self.steps.push(RecordedStep {
             is_confidential: log.field == Some(FieldKind::Password)
-                || (matches!(kept.verb, Verb::Fill { .. }) && !log.is_public),
+                || (matches!(kept.verb, Verb::Fill { .. } | Verb::Type { .. }) && !log.is_public),
             step: kept,
             binds,
             resolved,

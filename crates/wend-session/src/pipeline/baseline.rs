@@ -31,7 +31,7 @@ impl Baseline {
             Condition::NoText(text) => self.shows(text),
             Condition::Url(pattern) => !url_matches(pattern, &self.url),
             Condition::Selector(selector) => self.absent.contains(selector),
-            Condition::Sent | Condition::Rejection(_) => false,
+            Condition::NoSelector(_) | Condition::Sent | Condition::Rejection(_) => false,
         }
     }
 

@@ -68,6 +68,7 @@ impl Pipeline<'_> {
             Condition::Selector(selector) => {
                 format!("nothing that matches {} appeared within {seconds} s", Quoted(selector))
             }
+            Condition::NoSelector(selector) => format!("{} is still shown after {seconds} s", Quoted(selector)),
             Condition::Url(pattern) => {
                 format!("the address is {}, which does not match {}", short_url(&self.page.url()), Quoted(pattern))
             }
@@ -108,6 +109,7 @@ impl Pipeline<'_> {
             Condition::Text(text) => Ok(self.has_flashed(text) || page_shows(self.page, text).await?),
             Condition::NoText(text) => Ok(!page_shows(self.page, text).await?),
             Condition::Selector(selector) => self.page.shows(selector).await,
+            Condition::NoSelector(selector) => Ok(!self.page.shows(selector).await?),
             Condition::Url(pattern) => Ok(url_matches(pattern, &self.page.url())),
             Condition::Sent => Ok(self.ledger(Ledger::has_sent)),
             Condition::Rejection(text) => match (self.ledger(Ledger::rejection), text) {

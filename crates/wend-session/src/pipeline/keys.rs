@@ -2,7 +2,9 @@
 
 use wend_browser::Op;
 use wend_core::keys::Chord;
+use wend_core::matching::Purpose;
 use wend_core::secret::pieces;
+use wend_core::target::{Target, is_toggle};
 
 use super::Pipeline;
 use crate::error::{Error, Result};
@@ -33,16 +35,37 @@ impl Pipeline<'_> {
         }
     }
 
-    pub(super) async fn type_keys(&mut self, text: &str) -> Result<()> {
+    /// Gives a field the focus, with the caret at its end. One that has the focus keeps its caret.
+    async fn focus(&mut self, target: &Target) -> Result<()> {
+        let element = self.resolve(target, Purpose::Fill).await?;
+        let (field, _) = self.field(element).await?;
+        // A space or a line break would press it.
+        if matches!(&*field.label.role, "button" | "link") || is_toggle(&field.label.role) {
+            return Err(Error::failed(format!("{} takes no text. Click it instead", field.label)));
+        }
+        if self.page.focused().await?.is_some_and(|focused| focused.is(&field)) {
+            return Ok(());
+        }
+        self.perform(Op::Press { element: Some(field), chords: Vec::new() }).await
+    }
+
+    pub(super) async fn type_keys(&mut self, text: &str, target: Option<&Target>) -> Result<()> {
         if text.len() > MAX_TYPED_KEYS {
             return Err(Error::input(format!(
                 "that is more than {MAX_TYPED_KEYS} key presses. Fill the field instead"
             )));
         }
         self.reveal(text)?;
+        if let Some(target) = target {
+            self.focus(target).await?;
+        }
         for piece in pieces(text) {
             let Some(secret) = self.reveal(piece)? else {
-                let key = |c| if c == '\t' { Chord::known("Tab") } else { Chord::typing(c) };
+                let key = |c| match c {
+                    '\t' => Chord::known("Tab"),
+                    '\n' => Chord::known("Enter"),
+                    c => Chord::typing(c),
+                };
                 self.press(piece.chars().map(key).collect()).await?;
                 continue;
             };
