@@ -207,3 +207,11 @@ def segment_that_ignores_its_click(work: Workspace) -> None:
     site = _site(work, html)
     ran = work.run(site, 'open /\nselect "Large" in "Size"')
     assert (ran.status, _said(site)) == (1, ["Large"]), ran
+
+
+def drawn_tick_box_is_checked_once(work: Workspace) -> None:
+    html = """<style>i{display:inline-block;width:14px;height:14px;border:1px solid}.on i{background:#06c}</style>
+        <div style=cursor:pointer onclick="say(this.classList.toggle('on'))"><i></i> Exploring</div>"""
+    site = _site(work, html)
+    ran = work.run(site, 'open /\ncheck "Exploring"\ncheck "Exploring"\nuncheck "Exploring"')
+    assert (ran.status, _said(site)) == (0, ["true", "false"]), ran

@@ -16,6 +16,7 @@ import {
 import { previousElement, query } from "./dom.js";
 import { holdsOnly, sectionsOf, standInFor } from "./faces.js";
 import { accessibleName, labelsOf } from "./names.js";
+import { controlRole } from "./roles.js";
 import { visibleText } from "./traverse.js";
 
 const FIELD =
@@ -57,9 +58,11 @@ function looseLabelBefore(wrapper) {
 export function wrapperNames(field) {
   const names = [];
   for (const wrapper of lineage(field, MAX_WRAPPERS).slice(1)) {
+    // A control that holds the field answers to its name itself.
+    if (controlRole(wrapper)) break;
     const id = attr(wrapper, "id");
     const label = (id && rootOf(wrapper).querySelector(`label[for="${CSS.escape(id)}"]`)) || looseLabelBefore(wrapper);
-    const isGroup = matches(wrapper, "[role=group],[role=combobox],[role=slider],div:not([role]),span:not([role])");
+    const isGroup = matches(wrapper, "[role=group],div:not([role]),span:not([role])");
     const name = label
       ? visibleText(label)
       : isGroup && matches(wrapper, "[aria-label],[aria-labelledby]") && accessibleName(wrapper, "group");

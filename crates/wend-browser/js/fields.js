@@ -14,6 +14,7 @@ import {
 } from "./dom.js";
 import { textOf, tidy } from "./dom.js";
 import { isEmptyBlock, isTerminal, neighboursOf, noteNeighbours, selectContent } from "./editors.js";
+import { drawnState } from "./drawn-state.js";
 import { awaitsBlur, noteOwnFocus, resumeEdit } from "./edits.js";
 import { faceOf, isUnseen, sectionsOf, standInFor } from "./faces.js";
 import { onlyFieldIn, widgetAfter } from "./field-labels.js";
@@ -34,7 +35,6 @@ function kindOf(el) {
   if (!(el instanceof HTMLInputElement) && editorSurfaceOf(el)) return "editor";
   if (isTextEntry(el)) return "text";
   if (isEditingHost(el)) return "rich";
-  if (isChecked(el) !== undefined) return "toggle";
   if (!controlRole(el) && sectionsOf(el).length) return "sections";
   // The page draws its own thumb, and may commit only what the pointer or the keys have set.
   if (matches(el, "input[type=range]") && isUnseen(el)) return "slider";
@@ -42,6 +42,15 @@ function kindOf(el) {
   if (el instanceof HTMLInputElement && role !== "button") return el.type === "file" ? "file" : "native";
   if (role === "slider" || role === "spinbutton") return "slider";
   return role === "combobox" || role === "listbox" ? "choice" : "other";
+}
+
+/**
+ * Whether a tick box that is only drawn is ticked, or `undefined` if the element is none.
+ * @type {(el: Element, known: { role: string, name: string }) => boolean | undefined}
+ */
+function isDrawnChecked(el, { role, name }) {
+  const state = role === "clickable" || role === "button" ? drawnState(el, role, name) : undefined;
+  return state === "checked" || (state === "unchecked" ? false : undefined);
 }
 
 /**
@@ -78,7 +87,8 @@ export function inspect({ id, strict, fingerprint }) {
   const found = strict ? unchanged(id) : lookUp(id);
   if (!found) throw new Obstacle("gone");
   const { known, el } = found;
-  const kind = kindOf(el);
+  const checked = isChecked(el) ?? isDrawnChecked(el, known);
+  const kind = checked === undefined ? kindOf(el) : "toggle";
   const boxes = /** @type {HTMLInputElement[]} */ (boxGroup(el));
   const isLabel = kind === "other" && (known.role === "text" || known.role === "heading");
   const inner = /other|choice|select/.test(kind) ? (innerField(el) ?? (isLabel ? widgetAfter(el) : null)) : null;
@@ -95,7 +105,7 @@ export function inspect({ id, strict, fingerprint }) {
     paragraph: kind === "rich" && !matches(el, ":has(> :is(p,div,ul,ol,h1,h2,h3,pre,blockquote))"),
     terminal: kind === "editor" && isTerminal(el),
     boxes: boxes.length > 1 ? boxes.map((box) => box.value) : [],
-    checked: isChecked(el),
+    checked,
     number: parseFloat(el instanceof HTMLInputElement ? el.value : (attr(el, "aria-valuenow") ?? "")),
     range: rangeOf(el),
     maxLength: isTextEntry(el) && el.maxLength >= 0 ? el.maxLength : undefined,
