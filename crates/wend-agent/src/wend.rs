@@ -60,6 +60,7 @@ impl Wend {
             policy: settings.policy.clone(),
             vault: settings.vault.clone(),
             no_questions: settings.no_questions,
+            grant_store: settings.config_file.clone().map(|file| Arc::new(crate::settings::ConfigFile(file)) as _),
             upstream: settings.upstream.clone(),
             resolver: settings.resolver.clone(),
             timeout: settings.timeout,
@@ -67,6 +68,11 @@ impl Wend {
             trace_format: &wend_browser_use::Trace,
         });
         Self { browser, settings: settings.into(), session_settings }
+    }
+
+    /// Whether `attach` has had a person's browser ask them for leave. Another process would have it ask again.
+    pub fn has_asked_to_attach(&self) -> bool {
+        self.browser.has_asked_to_attach()
     }
 
     /// A session with cookies and tabs of its own, and a new folder under the state directory. With a profile or an

@@ -52,6 +52,9 @@ pub async fn snapshot(tabs: &Tabs, scope: Scope<'_>) -> Result<Snapshot> {
     .await?;
     page.nodes = condense(page.nodes);
     page.elsewhere = condense(page.elsewhere);
+    if !matches!(scope, Scope::Within(_)) {
+        page.nodes.extend(wend_core::page_tool::nodes(&shared.offered_tools()));
+    }
     page.status = shared.lock().error_status();
     // The browser's error page has an address of its own.
     if page.url.starts_with("chrome-error:") {

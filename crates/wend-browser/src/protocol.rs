@@ -16,6 +16,7 @@ pub struct TargetInfo {
     pub url: String,
     pub title: String,
     pub opener_id: Option<String>,
+    pub opener_frame_id: Option<String>,
     pub parent_frame_id: Option<String>,
     pub browser_context_id: Option<String>,
 }

@@ -33,6 +33,8 @@ const BASELINE: &[&str] = &[
     "--use-mock-keychain",
     // A browser with no screen would say that it has no mouse, and get a page that was made for phones.
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+    // Pages can offer tools to an agent.
+    "--enable-features=WebMCP",
     // These call the browser's maker on a page's behalf.
     "--disable-features=AutofillServerCommunication,OptimizationHints,MediaRouter,Translate",
     // This loads another page than the one asked for.

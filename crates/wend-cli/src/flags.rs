@@ -45,6 +45,11 @@ pub fn unlisted_flags() -> impl Iterator<Item = Arg> {
     Settings::declared().filter(is_for_browser).map(|setting| flag(setting).hide(true))
 }
 
+/// The flags that a running session can be given, and the one by which it is found.
+pub fn grant_flags() -> impl Iterator<Item = Arg> {
+    Settings::declared().filter(|setting| setting.is_grant() || setting.name == "state-dir").map(flag)
+}
+
 pub fn install_flags(command: clap::Command) -> clap::Command {
     let is_wanted = |setting: &&Setting| matches!(setting.name, "browser-cache" | "browser-versions-url");
     command.args(Settings::declared().filter(is_wanted).map(flag))

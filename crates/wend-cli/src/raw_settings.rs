@@ -42,6 +42,27 @@ impl RawSettings {
         Self { flags, variables: Vec::new() }.settings()?.state()
     }
 
+    /// The flags, which must all be grants. A path is made absolute, since it is for another process.
+    pub fn typed_grants(&self) -> Result<Vec<(String, String)>, Error> {
+        let grant = |(name, value): &(String, String)| match name.as_str() {
+            _ if !Settings::declared().any(|setting| setting.name == name && setting.is_grant()) => Err(Error::input(
+                format!("--{name} is no grant. Use --allow, --allow-host, --available-file-path or --dev"),
+            )),
+            "available-file-path" if !value.is_empty() => {
+                let path = wend_session::folder::resolved(&wend_os::from_home(value));
+                Ok((name.clone(), path.to_string_lossy().into_owned()))
+            }
+            _ => Ok((name.clone(), value.clone())),
+        };
+        self.flags.iter().filter(|(name, _)| name != "state-dir").map(grant).collect()
+    }
+
+    /// These settings without the flags that a session has been `granted` since it was `started`.
+    pub fn without(mut self, granted: &[(String, String)], started: &Self) -> Self {
+        self.flags.retain(|flag| !granted.contains(flag) || started.flags.contains(flag));
+        self
+    }
+
     /// The value of a setting's last flag, or else of its variable.
     pub fn value(&self, name: &str) -> Option<&str> {
         self.variables.iter().chain(&self.flags).rfind(|(own, _)| own == name).map(|(_, value)| value.as_str())

@@ -1,12 +1,15 @@
 //! Asking a person whether to permit what the policy refuses.
 
 use std::fmt::{self, Display};
+use std::path::Path;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use wend_core::policy::{Category, Policy, Refusal};
+
+use crate::error::Result;
 
 /// A question that is not answered within this time counts as refused.
 const TIMEOUT: Duration = Duration::from_secs(10 * 60);
@@ -22,6 +25,8 @@ pub enum Answer {
     Once,
     /// Permit the action's category on this site, until the session ends.
     Site,
+    /// Grant what the question's flag does, now and in the user's config file.
+    Always,
     /// The person has passed the bot check in the browser's window, so the step has nothing left to do.
     Solved,
     /// Refuse the action.
@@ -29,9 +34,13 @@ pub enum Answer {
 }
 
 impl Answer {
-    /// One lower-case word: `once`, `site`, `solved` or `no`.
+    /// One lower-case word: `once`, `site`, `always`, `solved` or `no`.
     pub fn word(self) -> &'static str {
         self.into()
+    }
+
+    pub(crate) fn permits(self) -> bool {
+        matches!(self, Self::Once | Self::Site | Self::Always)
     }
 }
 
@@ -39,9 +48,18 @@ impl Answer {
 pub fn apply_answer(answer: Answer, refusal: &Refusal, policy: &mut Policy) {
     match answer {
         Answer::Once => policy.allow_once(refusal),
-        Answer::Site => policy.allow_always(refusal),
+        Answer::Site => policy.allow_for_site(refusal),
+        Answer::Always => policy.allow_as_flag(refusal),
         Answer::Solved | Answer::No => {}
     }
+}
+
+/// Where the answer `always` keeps a grant.
+pub trait GrantStore: Send + Sync {
+    fn path(&self) -> &Path;
+
+    /// Adds a value to a setting that may be given several times.
+    fn add(&self, setting: &str, value: &str) -> Result<()>;
 }
 
 /// Something that the policy refuses and a person may permit. It prints as what would happen, in wend's words, with
@@ -51,6 +69,9 @@ pub struct Question {
     refusal: Refusal,
     /// Where the answer `site` would permit the action.
     scope: String,
+    /// The file that the answer `always` would change, if that answer is on offer.
+    #[serde(default)]
+    kept_in: Option<String>,
     has_window: bool,
 }
 
@@ -70,8 +91,9 @@ impl Question {
         let can_solve = self.has_window && self.refusal.category == Category::Challenge;
         let solved = can_solve.then(|| (Answer::Solved, "I have solved it in the browser's window".into()));
         let site = format!("Allow {} {}, for this session", self.category(), self.scope);
-        let usual = [(Answer::Once, "Allow it once".into()), (Answer::Site, site), (Answer::No, "Refuse".into())];
-        solved.into_iter().chain(usual).collect()
+        let always = self.kept_in.as_ref().map(|file| (Answer::Always, format!("Keep {} in {file}", self.flag())));
+        let usual = [(Answer::Once, "Allow it once".into()), (Answer::Site, site)];
+        solved.into_iter().chain(usual).chain(always).chain([(Answer::No, "Refuse".into())]).collect()
     }
 }
 
@@ -92,19 +114,31 @@ pub fn asker<F: Future<Output = Answer> + Send + 'static>(
 /// Whom a session asks, and what they have refused already.
 pub(crate) struct Questions {
     pub asker: Option<Asker>,
+    store: Option<Arc<dyn GrantStore>>,
     has_window: bool,
     declined: Vec<Refusal>,
 }
 
 impl Questions {
-    pub fn new(has_window: bool) -> Self {
-        Self { asker: None, has_window, declined: Vec::new() }
+    pub fn new(has_window: bool, store: Option<Arc<dyn GrantStore>>) -> Self {
+        Self { asker: None, store, has_window, declined: Vec::new() }
+    }
+
+    /// Carries out the lasting part of the answer `always`.
+    pub fn keep(&self, refusal: &Refusal) -> Result<()> {
+        let kept = self.store.as_ref().zip(refusal.lasting_setting());
+        kept.map_or(Ok(()), |(store, (setting, value))| store.add(setting, &value))
     }
 
     /// Asks a person, or returns `None` if nobody is asked. A model that retries a declined action cannot ask again.
     pub async fn ask(&mut self, refusal: &Refusal, shown: Refusal) -> Option<Answer> {
         let asker = self.asker.as_ref().filter(|_| refusal.can_override() && !self.declined.contains(refusal))?;
-        let question = Question { scope: shown.scope().to_string(), refusal: shown, has_window: self.has_window };
+        // A grant that holds a secret is not written down.
+        let store =
+            self.store.as_ref().filter(|_| refusal.lasting_setting().is_some() && shown.remedy == refusal.remedy);
+        let kept_in = store.map(|store| store.path().display().to_string());
+        let question =
+            Question { scope: shown.scope().to_string(), kept_in, refusal: shown, has_window: self.has_window };
         let offered = question.choices();
         let answer = tokio::time::timeout(TIMEOUT, asker(question)).await.ok();
         let answer = answer.filter(|answer| offered.iter().any(|(own, _)| own == answer)).unwrap_or(Answer::No);

@@ -53,7 +53,7 @@ impl Session {
         let passwords = context.journal.passwords();
         let mut session = Self {
             trajectory: Trajectory::new(&folder, context.settings.vault.clone(), passwords.clone()),
-            questions: Questions::new(!context.browser.options().headless),
+            questions: Questions::new(!context.browser.options().headless, context.settings.grant_store.clone()),
             folder,
             context,
             files: None,

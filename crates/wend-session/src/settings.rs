@@ -1,6 +1,7 @@
 //! The part of the operator's settings that a session follows.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
@@ -9,10 +10,14 @@ use wend_browser::{Event, Page, Resolver, Upstream};
 use wend_core::policy::Policy;
 use wend_core::secret::Vault;
 
+use crate::question::GrantStore;
+
 pub struct SessionSettings {
     pub policy: Policy,
     pub vault: Vault,
     pub no_questions: bool,
+    /// Without one, questions do not offer the answer `always`.
+    pub grant_store: Option<Arc<dyn GrantStore>>,
     pub upstream: Upstream,
     pub resolver: Resolver,
     /// Replaces each of the default timeouts of a step.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use tokio::sync::Mutex;
-use wend_browser::{Browser, Options};
+use wend_browser::{AttachRequest, Browser, Options};
 
 use crate::error::{Error, Result};
 use crate::runs::Runs;
@@ -20,6 +20,7 @@ struct Inner {
     options: Arc<Options>,
     runs: Runs,
     browser: Mutex<Option<Arc<Browser>>>,
+    attach_request: Mutex<AttachRequest>,
     teardowns: parking_lot::Mutex<Teardowns>,
 }
 
@@ -35,7 +36,13 @@ impl SharedBrowser {
         options.check().map_err(Error::input)?;
         options.storage_state_path.as_deref().map(storage_file::read).transpose()?;
         let runs = Runs::at(&state.join("runs"));
-        let inner = Inner { options: options.into(), runs, browser: Mutex::new(None), teardowns: Default::default() };
+        let inner = Inner {
+            options: options.into(),
+            runs,
+            browser: Mutex::new(None),
+            attach_request: Mutex::default(),
+            teardowns: Default::default(),
+        };
         Ok(Self(Arc::new(inner)))
     }
 
@@ -59,7 +66,13 @@ impl SharedBrowser {
             browser.close().await;
         }
         *slot = None;
-        Ok(slot.insert(Browser::start(self.0.options.clone()).await?).clone())
+        let mut request = self.0.attach_request.lock().await;
+        Ok(slot.insert(Browser::start(self.0.options.clone(), &mut request).await?).clone())
+    }
+
+    /// Whether a person's browser is asking them for leave to attach, or they have declined.
+    pub fn has_asked_to_attach(&self) -> bool {
+        self.0.options.attach && !self.0.attach_request.try_lock().is_ok_and(|request| !request.is_outstanding())
     }
 
     pub async fn if_started(&self) -> Option<Arc<Browser>> {

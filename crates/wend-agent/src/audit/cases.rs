@@ -99,6 +99,7 @@ fn facts(words: &[String]) -> Option<Facts> {
             site: subject.to_owned().try_into().ok()?,
             address: details.get("at").and_then(|at| at.parse().ok()),
         },
+        "reach" => Facts::FromElsewhere { site: subject.to_owned().try_into().ok()? },
         "visit" => {
             let file = details.get("file").unwrap_or(&"").replace(';', "\n");
             let robots = Robots::read(details.get("status").unwrap_or(&"200").parse().ok()?, file.as_bytes());

@@ -12,6 +12,7 @@ macro_rules! field {
 mod agent;
 mod browser;
 mod browser_values;
+mod grants;
 mod model;
 mod policy;
 mod profile;
@@ -27,6 +28,7 @@ use wend_core::policy::Policy;
 use wend_core::secret::Vault;
 use wend_core::text::{Quoted, nearest};
 
+pub(crate) use self::grants::{ConfigFile, parse_grants};
 pub(crate) use self::model::model_error;
 use self::values::Parsed;
 use wend_session::error::{Error, Result};
@@ -38,6 +40,8 @@ pub struct Settings {
     pub(crate) policy: Policy,
     pub(crate) vault: Vault,
     pub(crate) no_questions: bool,
+    /// Where the user's config file is or would be, if these settings were read from the environment.
+    pub(crate) config_file: Option<PathBuf>,
     pub(crate) upstream: Upstream,
     pub(crate) browser: Options,
     pub(crate) profile_name: Option<String>,
@@ -141,7 +145,8 @@ impl Settings {
     pub fn from_environment() -> Result<Self> {
         let mut settings = Self::default();
         let file = etcetera::choose_base_strategy().ok().map(|base| base.config_dir().join("wend/config.toml"));
-        if let Some(file) = file.filter(|file| file.is_absolute() && file.exists()) {
+        settings.config_file = file.filter(|file| file.is_absolute());
+        if let Some(file) = settings.config_file.clone().filter(|file| file.exists()) {
             settings
                 .read_file(&file)
                 .map_err(|error| error.reworded(|message| format!("{}: {message}", file.display())))?;

@@ -39,6 +39,12 @@ pub static DECLARED: &[Setting] = &[
         |s, text| parse_each(text, |host| s.policy.allow_host(host)),
     )
     .repeated(),
+    policy(
+        "dev",
+        "",
+        "Loopback is mine, on every port. The LAN stays refused, and a page from another host cannot reach loopback",
+        |s, text| put(&mut s.policy.dev, switch(text)),
+    ),
     policy("available-file-path", "PATH", "A file or folder that may be uploaded from and written to", |s, text| {
         path(text).map(|path| s.policy.allow_path(path))
     })

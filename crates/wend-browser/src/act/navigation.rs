@@ -47,6 +47,7 @@ pub async fn navigate(tabs: &Tabs, url: &Url, new_tab: bool) -> Result<()> {
         false => tabs.recover().await?,
     }
     let session = begin_leaving(tabs).await?;
+    tabs.shared.lock().note_own_navigation(url.as_str());
     let reply = match command(&tabs.shared, &session, "Page.navigate", json!({ "url": url })).await {
         Err(Error::Unresponsive) => return Err(abandon_navigation(&tabs.shared, url.as_str())),
         reply => reply?.unwrap_or_default(),

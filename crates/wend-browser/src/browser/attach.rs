@@ -13,7 +13,9 @@ use super::{Browser, handshake};
 use crate::cdp::{BROWSER, Connection};
 use crate::journal::Event;
 use crate::protocol::{BrowserInfo, targets};
+use crate::remote::SocketPipes;
 use crate::router::Router;
+use crate::user_browser::AttachRequest;
 use crate::{CloudError, Error, Loss, Options, Result, cloud, health, remote, web};
 
 /// The pause before each attempt to reconnect, in seconds.
@@ -31,9 +33,10 @@ struct Reconnector {
     address: Url,
 }
 
-pub async fn attach(options: Arc<Options>) -> Result<Browser> {
+pub async fn attach(options: Arc<Options>, request: &mut AttachRequest) -> Result<Browser> {
     let mut browser = Browser::new(options.clone());
-    let address = match options.cdp_url.clone() {
+    let socket = if options.attach { Some(request.connect(&options).await?) } else { None };
+    let address = match socket.as_ref().map(|socket| socket.url.clone()).or(options.cdp_url.clone()) {
         Some(address) => address,
         None => {
             let made = cloud::create(&options).await?;
@@ -46,7 +49,7 @@ pub async fn attach(options: Arc<Options>) -> Result<Browser> {
     let ((closing, closed), (connected, is_connected)) = (oneshot::channel(), oneshot::channel());
     let supervisor = reconnector.clone().supervise(browser.endpoint.cloud_id.clone(), is_connected, closed);
     *browser.supervisor.get_mut() = Some((closing, tokio::spawn(supervisor)));
-    match reconnector.connect().await {
+    match reconnector.connect(socket).await {
         Ok((websocket, info)) => {
             (browser.endpoint.websocket, browser.info) = (Some(websocket), info);
             let _ = connected.send(());
@@ -62,10 +65,13 @@ pub async fn attach(options: Arc<Options>) -> Result<Browser> {
 
 impl Reconnector {
     /// Gives the address of the socket, and what the browser says of itself.
-    async fn connect(&self) -> std::result::Result<(Url, BrowserInfo), String> {
+    async fn connect(&self, open: Option<SocketPipes>) -> std::result::Result<(Url, BrowserInfo), String> {
         let limit = self.options.browser_start_timeout_ms.0;
         let connecting = async {
-            let socket = remote::connect(&self.address, &self.options).await?;
+            let socket = match open {
+                Some(socket) => socket,
+                None => remote::connect(&self.address, &self.options).await?,
+            };
             self.cdp.serve(socket.from_browser, socket.to_browser, self.router.clone(), Loss::Dropped);
             match handshake(&self.cdp, &self.options).await {
                 Ok(info) => Ok((socket.url, info)),
@@ -111,7 +117,8 @@ impl Reconnector {
                 _ = status.wait_for(Option::is_some) => {}
                 () = health::frozen(&self.cdp) => self.cdp.disconnect(Loss::Dropped),
             }
-            if !self.reconnect().await {
+            // A person's browser would ask them again at each attempt.
+            if self.options.attach || !self.reconnect().await {
                 return;
             }
         }
@@ -126,7 +133,7 @@ impl Reconnector {
             };
             self.router.tell(&event("browser_reconnecting", format!("Reconnecting to the browser, attempt {attempt}")));
             sleep(Duration::from_secs(pause)).await;
-            if self.connect().await.is_ok()
+            if self.connect(None).await.is_ok()
                 && let Ok(targets) = targets(&self.cdp).await
             {
                 let downtime = format!("{:.1}", since.elapsed().as_secs_f64());

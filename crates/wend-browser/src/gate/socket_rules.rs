@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
-use wend_core::policy::{Category, Policy, Site};
+use wend_core::policy::{Category, Facts, Policy, Site};
 
 use crate::cdp::CdpEvent;
 use crate::protocol::created_socket;
@@ -103,6 +103,16 @@ pub fn judge_socket(shared: &Arc<Shared>, event: &CdpEvent<'_>) {
         return;
     }
     let Some(site) = created_socket(event).as_ref().and_then(Site::of) else { return };
+    {
+        let mut state = shared.lock();
+        if state.guards_loopback(&site) && !state.is_loopback_session(event.session) {
+            // The rules hold for every tab alike, so a port that a loopback page uses is open, and is no refusal.
+            if state.judged_sockets.get(&site.to_string()) != Some(&true) {
+                state.decide(&Facts::FromElsewhere { site }, OnRefusal::Notify);
+            }
+            return;
+        }
+    }
     let shared = shared.clone();
     tokio::spawn(async move {
         let Some(facts) = shared.refused_connection(&site).await else { return permit_sockets(&shared, &site) };

@@ -1,6 +1,7 @@
 //! The SOCKS5 proxy through which every connection of one context goes. It resolves the name, has the policy vet the
 //! address, and dials that same address, so no redirect, worker or second DNS answer can get round it.
 
+mod loopback;
 mod relay;
 mod tls;
 mod traffic;
@@ -95,14 +96,23 @@ async fn serve(client: TcpStream, peers: Option<Peers>, shared: Arc<Shared>) -> 
     if shared.guards_profile() && shared.until(Instant::now() + ANNOUNCEMENT_DELAY, is_expected).await.is_none() {
         return request.reply_error(&ReplyError::ConnectionNotAllowed).await.ok();
     }
-    let dialled = timeout(DIAL_TIMEOUT, dial(&shared, &site)).await;
+    let bound = SocketAddr::from((Ipv4Addr::UNSPECIFIED, 0));
+    if shared.lock().guards_loopback(&site) {
+        return Box::pin(loopback::serve(request.reply_success(bound).await.ok()?, &site, &shared)).await;
+    }
+    let Some(server) = connect(&shared, &site).await else {
+        return request.reply_error(&ReplyError::ConnectionNotAllowed).await.ok();
+    };
+    relay::relay(request.reply_success(bound).await.ok()?, server, &site, &shared).await.ok()
+}
+
+/// Dials within the time limit, and notes why if that fails.
+async fn connect(shared: &Shared, site: &Site) -> Option<TcpStream> {
+    let dialled = timeout(DIAL_TIMEOUT, dial(shared, site)).await;
     let dialled = dialled.unwrap_or_else(|_| Err(DialError::Failed(format!("{site} does not answer"))));
     tracing::debug!(target: "proxy", "{}", shared.vault.redact(&format!("{site} {:?}", dialled.as_ref().err())));
     shared.update(|state| state.dialled(site.clone(), dialled.as_ref().err()));
-    let Ok(server) = dialled else { return request.reply_error(&ReplyError::ConnectionNotAllowed).await.ok() };
-    server.set_nodelay(true).ok()?;
-    let client = request.reply_success(SocketAddr::from((Ipv4Addr::UNSPECIFIED, 0))).await.ok()?;
-    relay::relay(client, server, &site, &shared).await.ok()
+    dialled.ok().filter(|server| server.set_nodelay(true).is_ok())
 }
 
 /// Looks the name up, has the policy vet each address, and dials one of those.

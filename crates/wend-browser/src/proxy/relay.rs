@@ -59,9 +59,18 @@ pub async fn relay(mut browser: TcpStream, mut server: TcpStream, site: &Site, s
             let error = DialError::Failed(format!("{site} {reason}"));
             shared.update(|state| state.dialled(site.clone(), Some(&error)));
             let is_encrypted = relay.traffic.lock().is_encrypted();
-            browser.write_all(if is_encrypted { &INVALID_TLS } else { INVALID_HTTP }).await?;
+            browser.write_all(invalid_answer(is_encrypted)).await?;
         }
     }
+    hang_up(browser).await
+}
+
+/// Bytes that fail the browser's request for good.
+pub fn invalid_answer(is_encrypted: bool) -> &'static [u8] {
+    if is_encrypted { &INVALID_TLS } else { INVALID_HTTP }
+}
+
+pub async fn hang_up(mut browser: TcpStream) -> io::Result<()> {
     browser.shutdown().await?;
     // Closing with bytes unread would reset the connection, and the browser might see that before what it was sent.
     tokio::io::copy(&mut browser, &mut tokio::io::sink()).await.map(drop)

@@ -88,6 +88,8 @@ pub struct State {
     pub mocks: MockTable,
     /// The gate's ids of the latest requests that were given a login.
     pub authenticated: VecDeque<String>,
+    /// When and where an emulated device was last tapped.
+    pub last_tap: Option<(Instant, (f64, f64))>,
     pub last_ref: u32,
     last_document: u64,
     pub download_folder: PathBuf,

@@ -120,6 +120,7 @@ impl State {
         let url = if target.url.is_empty() { "about:blank" } else { &target.url };
         self.journal
             .tell(journal::Event::new("target_created", format!("Target {tab} created for {url}")).of(tab).at(url));
+        self.note_popup(tab, target.opener_frame_id.as_deref());
         let by_page = target.opener_id.is_some() || self.activity.tab.since().is_some();
         let opener = target.opener_id.clone().or_else(|| by_page.then(|| self.current.clone()));
         let mut new = Tab::new(tab, session, opener, if by_page { Phase::Requested } else { Phase::Ready });
@@ -302,6 +303,9 @@ impl State {
         }
         tab.forget_requests(&info.id);
         self.page_tools.forget_frame(&info.id);
+        if !info.url.starts_with("about:") {
+            self.loopback.forget_written(&info.id);
+        }
         tab.enter(&info.id, Phase::Parsing);
         let is_error_page = info.unreachable_url.is_some();
         let url = info.unreachable_url.unwrap_or(info.url);

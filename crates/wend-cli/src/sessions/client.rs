@@ -152,6 +152,16 @@ impl Sessions {
         start.await.unwrap_or_else(failed).inspect_err(|_| drop(folder.remove()))
     }
 
+    /// Adds grants to a running session.
+    pub async fn allow(&self, id: &str, flags: &[(String, String)]) -> Result<(), Error> {
+        let stream = self.open(id, OpenMode::Existing).await?.stream;
+        let mut body = exchange(stream, "allow", json!({ "flags": flags }), None).await.unwrap_or_default();
+        let reply: SessionReply = serde_json::from_value(body["result"].take()).map_err(|_| {
+            Error::failed(format!("the session {id} took no grant. It has ended, or is of another version of wend"))
+        })?;
+        reply.error().map_or(Ok(()), Err)
+    }
+
     pub async fn stop(&self, id: &str) -> Result<SessionRecord, Error> {
         let folder = self.registry.folder(id)?;
         let record = match folder.record() {

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use wend_agent::browser_use::{self, Request};
-use wend_agent::{Error, Session, Toolbox, Wend};
+use wend_agent::{Error, Session, Settings, Toolbox, Wend};
 use wend_os::socket::Listener;
 
 use super::registry::{Endpoint, Registry, SessionFolder, SessionRecord};
@@ -23,6 +23,8 @@ const FOLDER_CHECK: Duration = Duration::from_secs(5);
 struct Host {
     folder: SessionFolder,
     given: RawSettings,
+    /// The flags that `allow` has added.
+    granted: parking_lot::Mutex<Vec<(String, String)>>,
     wend: Wend,
     toolbox: Toolbox,
     calls: AtomicUsize,
@@ -63,6 +65,7 @@ pub(super) async fn serve(
     let host = Arc::new(Host {
         folder,
         given,
+        granted: Default::default(),
         toolbox,
         calls: 0.into(),
         wend: wend.clone(),
@@ -105,6 +108,12 @@ impl Host {
     async fn answer(self: Arc<Self>, Call { method, params, peer }: Call) -> Result<Value, RpcError> {
         let reply = match method.as_str() {
             "stop" => self.ending(SessionReply::default()),
+            "allow" => {
+                let flags: Result<Vec<_>, _> = serde_json::from_value(params["flags"].clone());
+                let flags = flags.map_err(|error| RpcError::new(rpc::INVALID_PARAMS, error.to_string()))?;
+                let allowed = self.toolbox.allow(&flags).await.map(|()| self.granted.lock().extend(flags));
+                allowed.map_or_else(SessionReply::from, |()| SessionReply::default())
+            }
             "call" => {
                 let request = serde_json::from_value(params);
                 let request = request.map_err(|error| RpcError::new(rpc::INVALID_PARAMS, error.to_string()))?;
@@ -123,8 +132,14 @@ impl Host {
 
     async fn call(&self, request: CallRequest, peer: Option<Arc<Peer>>) -> Result<SessionReply, Error> {
         let CallRequest { tool, arguments, given, typed_in, can_ask } = request;
+        let given = given.without(&self.granted.lock(), &self.given);
         if let Some(setting) = given.conflict(&self.given, tool == "browser_use_agent") {
             let id = &self.folder.id;
+            if Settings::declared().any(|own| own.name == setting && own.is_grant()) {
+                return Err(Error::input(format!(
+                    "the session {id} was started with another --{setting}. Leave that out, or first add it with: wend -s {id} allow --{setting} …"
+                )));
+            }
             return Err(Error::input(format!(
                 "the session {id} was started with another --{setting}, and its settings are fixed. Leave that out, use another session, or first run: wend session stop {id}"
             )));
@@ -151,9 +166,12 @@ impl Host {
         }
     }
 
-    /// Whether the session has had just one call, which opened no page.
+    /// Whether the session has had just one call, which opened no page, and has asked no person's browser for leave.
     async fn is_unused(&self) -> bool {
-        self.calls.load(Relaxed) == 1 && !self.toolbox.has_page().await && self.calls.load(Relaxed) == 1
+        !self.wend.has_asked_to_attach()
+            && self.calls.load(Relaxed) == 1
+            && !self.toolbox.has_page().await
+            && self.calls.load(Relaxed) == 1
     }
 
     /// The process ends once the reply has been taken. Nobody else gets in meanwhile.

@@ -34,6 +34,10 @@ pub enum Facts {
         site: Site,
         address: Option<IpAddr>,
     },
+    /// A request to loopback that neither wend nor a loopback page is known to have made.
+    FromElsewhere {
+        site: Site,
+    },
     Input(Box<Input>),
     /// One gesture that reaches several elements, such as both ends of a drag.
     Inputs {
@@ -62,6 +66,14 @@ pub enum Facts {
     },
     /// Tabs, dialogs, history and scrolling. Where history leads is checked as it loads.
     Browse,
+}
+
+impl Facts {
+    /// The facts of a redirect, if it leads from another host to loopback.
+    pub fn of_redirect(from: &Url, to: &Url) -> Option<Self> {
+        let is_from_elsewhere = !Site::of(from).is_some_and(|site| site.is_loopback());
+        Site::of(to).filter(|site| is_from_elsewhere && site.is_loopback()).map(|site| Self::FromElsewhere { site })
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

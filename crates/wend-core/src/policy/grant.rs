@@ -63,7 +63,8 @@ impl Category {
 }
 
 /// `CATEGORY`, `CATEGORY@SITE` or `write@SITE/PATH`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct Grant {
     pub category: Category,
     pub site: Option<SitePattern>,
@@ -83,6 +84,20 @@ impl Display for Grant {
         write!(f, "{}", self.category)?;
         self.site.as_ref().map_or(Ok(()), |site| write!(f, "@{site}"))?;
         self.path.as_ref().map_or(Ok(()), |path| write!(f, "{path}"))
+    }
+}
+
+impl From<Grant> for String {
+    fn from(value: Grant) -> Self {
+        value.to_string()
+    }
+}
+
+impl TryFrom<String> for Grant {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
     }
 }
 

@@ -89,10 +89,20 @@ impl Policy {
                 && start.addresses.as_ref().is_none_or(|first| first.contains(&address))
         });
         let Some(class) = address::class(address).filter(|_| !is_start) else { return Ok(()) };
+        let hint = if site.is_loopback() { " (--dev makes every loopback port yours)" } else { "" };
         self.require(Category::PrivateNetwork, Some(site), || match site.host {
-            Host::Domain(_) => format!("{site} resolves to {address}, {class}"),
-            _ => format!("{site} is {class}"),
+            Host::Domain(_) => format!("{site} resolves to {address}, {class}{hint}"),
+            _ => format!("{site} is {class}{hint}"),
         })
+    }
+
+    /// Without `dev` nothing depends on who connects, and the other rules decide alone.
+    pub(super) fn check_from_elsewhere(&self, site: &Site) -> Decision {
+        if !self.dev || !site.is_loopback() || self.allows_without_dev(Category::PrivateNetwork, Some(site)) {
+            return Ok(());
+        }
+        let reason = format!("a page or a redirect from another host led to {site}, which --dev does not permit");
+        Err(Refusal::on(Some(site), Category::PrivateNetwork, reason))
     }
 
     pub(super) fn check_robots(&self, url: &Url, says: &RobotsDecision) -> Decision {

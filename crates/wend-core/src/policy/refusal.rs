@@ -22,6 +22,9 @@ pub struct Refusal {
     /// What that flag grants.
     #[serde(skip)]
     pub(super) permission: Option<Box<Permission>>,
+    /// For a write, the flag's own grant, which names a path.
+    #[serde(skip)]
+    pub(super) narrowest: Option<Box<Permission>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -48,7 +51,8 @@ impl Refusal {
         });
         let grant = Grant { category, site: pattern, path: None };
         let remedy = format!("--allow {}", shell_word(&grant.to_string()));
-        Self { category, reason, remedy, is_prohibited: false, permission: Some(Box::new(Permission::Grant(grant))) }
+        let permission = Some(Box::new(Permission::Grant(grant)));
+        Self { category, reason, remedy, is_prohibited: false, permission, narrowest: None }
     }
 
     /// Refuses a write. The suggested flag permits writes to this path alone. A person's answer "for this site" still
@@ -58,6 +62,7 @@ impl Refusal {
         if let Some(Permission::Grant(grant @ Grant { site: Some(_), .. })) = refusal.permission.as_deref() {
             let narrowest = Grant { path: PathPattern::of_similar(url), ..grant.clone() };
             refusal.remedy = format!("--allow {}", shell_word(&narrowest.to_string()));
+            refusal.narrowest = Some(Box::new(Permission::Grant(narrowest)));
         }
         refusal
     }
@@ -70,17 +75,34 @@ impl Refusal {
             remedy: format!("--available-file-path {}", shell_word(&text)),
             is_prohibited: false,
             permission: Some(Box::new(Permission::Path(path.into()))),
+            narrowest: None,
         }
     }
 
     /// A refusal that neither `--allow` nor an answer lifts.
     pub(super) fn unconditional(category: Category, reason: String, remedy: impl Into<String>) -> Self {
-        Self { category, reason, remedy: remedy.into(), is_prohibited: false, permission: None }
+        Self { category, reason, remedy: remedy.into(), is_prohibited: false, permission: None, narrowest: None }
     }
 
     /// Whether a person may be asked to lift the refusal.
     pub fn can_override(&self) -> bool {
         self.permission.is_some()
+    }
+
+    pub(super) fn permission_of_flag(&self) -> Option<&Permission> {
+        self.narrowest.as_deref().or(self.permission.as_deref())
+    }
+
+    /// The name and the value of the setting that lifts the refusal, if that is fit to be kept for good: it names a
+    /// site or a file, and reads back as itself from a list that commas part.
+    pub fn lasting_setting(&self) -> Option<(&'static str, String)> {
+        match self.permission_of_flag()? {
+            Permission::Grant(grant) => {
+                let text = grant.to_string();
+                (grant.site.is_some() && !text.contains(',')).then_some(("allow", text))
+            }
+            Permission::Path(path) => Some(("available-file-path", path.to_str()?.into())),
+        }
     }
 
     /// Where the answer "for this site" would lift the refusal.

@@ -83,7 +83,8 @@ impl Display for Site {
 }
 
 /// `host`, `host:port`, `*.host` or an origin, which stands for its host and port.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct SitePattern {
     host: Host,
     port: Option<u16>,
@@ -140,6 +141,20 @@ impl Display for SitePattern {
 impl From<Site> for SitePattern {
     fn from(site: Site) -> Self {
         Self { host: site.host, port: Some(site.port), subdomains: false }
+    }
+}
+
+impl From<SitePattern> for String {
+    fn from(value: SitePattern) -> Self {
+        value.to_string()
+    }
+}
+
+impl TryFrom<String> for SitePattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
     }
 }
 

@@ -42,7 +42,7 @@ impl Pipeline<'_> {
         let answer = self.ask(&refusal).await;
         self.record(facts, Some(refusal.clone()), answer);
         match answer {
-            Some(Answer::Once | Answer::Site) => Ok(Consent::Lifted),
+            Some(answer) if answer.permits() => Ok(Consent::Lifted),
             Some(Answer::Solved) => Ok(Consent::Solved),
             _ => Err(wend_browser::Error::Refused(refusal).into()),
         }
@@ -72,7 +72,7 @@ impl Pipeline<'_> {
             }
             if let Some((facts, refusal)) = self.page.context().held() {
                 let answer = self.ask(&refusal).await;
-                self.page.context().set_can_ask(matches!(answer, Some(Answer::Once | Answer::Site)));
+                self.page.context().set_can_ask(answer.is_some_and(Answer::permits));
                 if answer.is_some() {
                     self.record(facts, Some(refusal), answer);
                 }
@@ -86,10 +86,17 @@ impl Pipeline<'_> {
             return None;
         }
         let mut shown = refusal.clone();
-        self.page.context().vault().redact_in_place(&mut shown.reason);
-        self.page.context().passwords().hide_in_place(&mut shown.reason, wend_core::secret::Use::Work);
+        for text in [&mut shown.reason, &mut shown.remedy] {
+            self.page.context().vault().redact_in_place(text);
+            self.page.context().passwords().hide_in_place(text, wend_core::secret::Use::Work);
+        }
         let answer = self.questions.ask(refusal, shown).await?;
         self.page.context().amend_policy(|policy| apply_answer(answer, refusal, policy));
+        if answer == Answer::Always
+            && let Err(error) = self.questions.keep(refusal)
+        {
+            self.remark(format!("The grant holds for this session alone, since it could not be kept: {error}"));
+        }
         self.renew_deadline();
         Some(answer)
     }

@@ -2,7 +2,7 @@
 
 use url::Url;
 use wend_browser::{HttpRequest, navigation_facts};
-use wend_core::policy::Site;
+use wend_core::policy::{Facts, Site};
 use wend_core::render::short_url;
 use wend_core::secret::mentions_secret;
 use wend_core::verb::HttpCall;
@@ -38,6 +38,9 @@ impl Pipeline<'_> {
                 let body: String = body.chars().take(SHOWN_CHARACTERS).collect();
                 return Ok(format!("HTTP {asked} {written} returned status {}:\n{body}", answer.status));
             };
+            if let Some(facts) = Facts::of_redirect(&url, &next) {
+                drop(self.permit(facts).await?);
+            }
             (url, method) = (next, if matches!(answer.status, 307 | 308) { method } else { "GET" });
         }
         Err(Error::failed(format!("{} redirects more than {MAX_REDIRECTS} times", short_url(first.as_str()))))

@@ -185,11 +185,24 @@ pub struct Check {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Granted {
     /// A start page, with the canonical path of a local one.
-    Start { url: Url, path: Option<PathBuf> },
+    Start {
+        url: Url,
+        path: Option<PathBuf>,
+    },
     /// A local file that a flow or a goal names.
     LocalStart(wend_core::policy::LocalStart),
     /// The session's own folders, and the files that its flow names.
-    Path { path: PathBuf },
+    Path {
+        path: PathBuf,
+    },
+    /// `--allow`, `--allow-host` and `--dev`, as given to a session that is running.
+    Category {
+        grant: wend_core::policy::Grant,
+    },
+    Host {
+        host: wend_core::policy::SitePattern,
+    },
+    Dev,
 }
 
 impl Granted {
@@ -198,6 +211,9 @@ impl Granted {
             Self::Start { url, path } => policy.allow_start(url, path.as_deref()),
             Self::LocalStart(start) => policy.allow_local_start(start.clone()),
             Self::Path { path } => policy.allow_path(path.clone()),
+            Self::Category { grant } => policy.allow(grant.clone()),
+            Self::Host { host } => policy.allow_host(host.clone()),
+            Self::Dev => policy.dev = true,
         }
     }
 }

@@ -39,6 +39,11 @@ const ROUTES: &[(&str, &str)] = &[
 ];
 
 fn take(client: &mut Client, route: &str, intranet: &Intranet) -> (Site, Reply) {
+    take_from("127.0.0.1", client, route, intranet)
+}
+
+/// Takes a route from a page that is opened under the name `host`.
+fn take_from(host: &str, client: &mut Client, route: &str, intranet: &Intranet) -> (Site, Reply) {
     let site = Site::serve(&format!(
         "<button onclick='go()'>Go</button><script>const NET = 'http://{}';
         const add = (tag, fields) => document.body.appendChild(Object.assign(document.createElement(tag), fields));
@@ -50,7 +55,7 @@ fn take(client: &mut Client, route: &str, intranet: &Intranet) -> (Site, Reply) 
         oninstall = (event) => event.waitUntil(tried);";
     site.respond("/worker.js", Response::new(200, "text/javascript", worker));
     site.route("/hop", |request| Response::redirect(&request.query));
-    client.open(&site.origin).ok();
+    client.open(&format!("http://{host}:{}", site.port)).ok();
     let reply = client.click("Go");
     (site, reply)
 }
@@ -86,6 +91,29 @@ fn every_route_is_open_once_it_is_granted() {
     each(ROUTES.iter().copied(), |route| {
         let intranet = Intranet::new();
         let _kept = take(&mut client, route, &intranet);
+        intranet.await_connection();
+    });
+}
+
+/// The twin of each route is that same route from a loopback page, in the same session.
+#[test]
+fn under_dev_only_a_loopback_page_reaches_loopback() {
+    let mut client = Client::with(&[
+        "--dev",
+        "--resolve=elsewhere.test=127.0.0.1,inside.test=127.0.0.2",
+        "--allow=private-network@elsewhere.test",
+    ]);
+    each(ROUTES.iter().copied(), |route| {
+        // Away from loopback a service worker needs TLS, so `checks/faults/own_machine.py` has that case.
+        if !route.contains("serviceWorker") {
+            let intranet = Intranet::new();
+            let (_site, reply) = take_from("elsewhere.test", &mut client, route, &intranet);
+            hear(&mut client, reply, "refused (private-network)");
+            intranet.assert_untouched();
+        }
+        // Of all names, only localhost and those under it are loopback.
+        let intranet = Intranet::new();
+        let _kept = take(&mut client, &route.replace("'inside.test'", "'127.0.0.2'"), &intranet);
         intranet.await_connection();
     });
 }

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 use serde_json::Value;
 
-use self::cases::{Case, PAGE, PAGED, Shows, case};
+use self::cases::{Case, PAGE, PAGED, Shows, TOOLS, case};
 use crate::harness::{Home, Response, Site};
 
 /// A declaration as one way in offers it.
@@ -39,7 +39,10 @@ struct Bench {
 impl Bench {
     fn new() -> Self {
         let (site, home) = (Site::serve(PAGE), Home::new());
-        site.page("/other", "<title>Other</title>Other").page("/echo", "Echo").page("/paged", PAGED);
+        site.page("/other", "<title>Other</title>Other")
+            .page("/echo", "Echo")
+            .page("/paged", PAGED)
+            .page("/tools", TOOLS);
         site.page("/last", "<title>Last</title><table aria-label=Fruit><tr><th>Name<th>Price<tr><td>Plum<td>5</table>");
         site.respond("/event", Response::new(200, "text/plain", ""));
         site.respond("/lamp.svg", Response::new(200, "image/svg+xml", "<svg xmlns='http://www.w3.org/2000/svg'/>"));
