@@ -250,11 +250,16 @@ crate::declare! {
             .tool("mock", Reversible, "Answer requests to a url like */api/items").edit_tool(|tool| tool.needs = Some(Category::Script))
             .shell("mock", "Answer requests in place of their site. Needs --allow script", "'*/api/items' --body '[]'"),
 
-        /// Calls a tool that the page offers by WebMCP. `input` is a JSON object.
-        PageTool { #[schemars(extend("syntax" = "name"))] name: String, input: Option<String> } = Declaration::of(Class::Press)
+        /// Calls a tool that the page offers by WebMCP.
+        PageTool {
+            /// The tool's name, as a snapshot lists it
+            #[schemars(extend("syntax" = "name"))] name: String,
+            /// Its arguments, as a JSON object
+            input: Option<String>,
+        } = Declaration::of(Class::Press)
             .flow("page-tool {name} [with {input}]", r#"page-tool "NAME" [with "JSON"]"#, &[])
             .tool("page_tool", Destructive, "Call a snapshot's page-tool. input is JSON")
-            .shell("page-tool", "Call a tool that the page offers. INPUT is a JSON object", r#"add_item '{"name": "Lamp"}'"#)
+            .shell("page-tool", "Call a tool that the page offers", r#"add_item '{"name": "Lamp"}'"#)
             .action("page_tool", NotInFlash, "input is JSON"),
 
         /// A request that wend makes itself, with no cookies. `method` is in capitals.
