@@ -1,8 +1,7 @@
 """Blueprint, for React."""
 
 from ...harness.workspace import Workspace
-from ..grid_checks import collects, reads_a_cell
-from ..play import assert_sets
+from ..play import assert_sets, error_of, play
 from ..refusals import assert_lacks_option, assert_stops_at_maximum
 
 
@@ -46,9 +45,7 @@ def blueprint_segmented_control(work: Workspace) -> None:
     assert_sets(work, "blueprint/segments", 'select "Large" in "Size"', to="Large")
 
 
-def blueprint_table_virtual_rows_and_columns(work: Workspace) -> None:
-    collects(work, "blueprint/unnumbered")
-
-
-def blueprint_table_cell(work: Workspace) -> None:
-    reads_a_cell(work, "blueprint/table")
+def blueprint_table_without_roles_is_refused(work: Workspace) -> None:
+    """Nothing in this table's markup says that it is one. wend must not give a part of it as the whole."""
+    ran, _ = play(work, "blueprint/table", 'expect "S1004"', "collect table as it")
+    assert ran.status == 1 and "no table" in error_of(ran), f"silent: {ran}"

@@ -173,5 +173,4 @@ mount({
     );
   },
   table: () => <Stock />,
-  unnumbered: () => <Stock enableRowHeader={false} />,
 });

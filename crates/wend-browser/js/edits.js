@@ -9,6 +9,7 @@ import { outline } from "./outline.js";
 import { LEAVES, deferredTimers, hintsAlong } from "./probe-hints.js";
 import { elementOf, identify, labelOf, lookUp } from "./registry.js";
 import { ANY_CONTROL } from "./roles.js";
+import { queueDrained } from "./tasks.js";
 
 const SEARCH = "search *,[role=search] *,[role=searchbox],[type=search i]";
 const SUGGESTS = "[role=combobox],[role=combobox] *,[aria-autocomplete]:not([aria-autocomplete=none]),[list]";
@@ -118,11 +119,24 @@ export function awaitsBlur(field, text) {
 }
 
 /** @param {Args["endEdit"]} args */
-export function endEdit({ id }) {
+export async function endEdit({ id, byEnter }) {
   const [field, active] = [elementOf(id), focused()];
   if (!(active instanceof HTMLElement) || ![field, ...sectionsOf(field)].some((el) => encloses(el, active))) return;
   noteOwnFocus();
   const caret = matches(active, "input,textarea") ? /** @type {HTMLInputElement} */ (active).selectionEnd : null;
+  if (byEnter && layersAt(field).some(isPicker)) {
+    const key = {
+      key: "Enter",
+      code: "Enter",
+      keyCode: 13,
+      which: 13,
+      bubbles: true,
+      cancelable: true,
+      composed: true,
+    };
+    for (const type of ["keydown", "keyup"]) active.dispatchEvent(new KeyboardEvent(type, key));
+    await queueDrained();
+  }
   active.blur();
   left = { id, caret };
 }

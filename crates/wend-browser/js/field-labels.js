@@ -59,7 +59,7 @@ export function wrapperNames(field) {
   const names = [];
   for (const wrapper of lineage(field, MAX_WRAPPERS).slice(1)) {
     // A control that holds the field answers to its name itself.
-    if (controlRole(wrapper)) break;
+    if (controlRole(wrapper)) continue;
     const id = attr(wrapper, "id");
     const label = (id && rootOf(wrapper).querySelector(`label[for="${CSS.escape(id)}"]`)) || looseLabelBefore(wrapper);
     const isGroup = matches(wrapper, "[role=group],div:not([role]),span:not([role])");

@@ -63,6 +63,11 @@ const sectionsOf = perElement((el) => {
       isHeaderRow(row) || (group !== lastGroup && isBlank(row) && closest(row, "[role=rowgroup]") === group);
     const end = rest.findIndex((row) => !isHead(row));
     head.push(...rest.splice(0, end < 0 ? rest.length : end));
+    // A header may come after its rows in the markup, so that it is drawn over them.
+    const first = head.length ? -1 : rest.findLastIndex((row) => !isHeaderRow(row)) + 1;
+    const isAbove = (/** @type {Element} */ row) =>
+      boxOf(row).top < boxOf(closest(rest[0], "[role=rowgroup]") ?? rest[0]).top;
+    if (first > 0 && rest.slice(first).every(isAbove)) head.push(...rest.splice(first));
     // Each pane of a grid with pinned columns may have a header of its own, before its rows.
     const isPiece = (/** @type {Element} */ row) =>
       isHeaderRow(row) && head.some((own) => boxOf(own).height && Math.abs(boxOf(own).top - boxOf(row).top) < 1);

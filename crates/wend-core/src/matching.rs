@@ -76,7 +76,8 @@ impl Candidate {
         let plain = if self.control { 2 } else { 3 + u8::from(!is_text) };
         let (kind, tie_break) = match purpose {
             Purpose::Click => (plain, u8::from(role == "clickable" || self.wraps)),
-            Purpose::Fill if is_field(role) => (0, u8::from(is_toggle(role))),
+            // A slider often has a number field of the same name, which is the surer way to set it.
+            Purpose::Fill if is_field(role) => (0, 2 * u8::from(is_toggle(role)) + u8::from(role == "slider")),
             Purpose::Fill if self.radios => (1, 0),
             Purpose::Select if is_choice(role) => (0, 0),
             Purpose::Select if is_field(role) || role == "group" => (1, 0),

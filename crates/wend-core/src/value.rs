@@ -74,6 +74,11 @@ pub fn is_reformatted(now: &str, earlier: &str) -> bool {
     holds(now, earlier) || site(now) == site(earlier) || is_same_time || is_dialled || is_veiled
 }
 
+/// Whether a text can be read as a day of the calendar, a time of day, or both.
+pub fn is_moment(text: &str) -> bool {
+    time(text).is_some() || !dates(day_and_time(text).map_or(text, |(day, _)| day)).is_empty()
+}
+
 /// Each day that `text` may mean, also with a year of two digits, a weekday or an ordinal.
 fn dates(text: &str) -> Vec<Date> {
     const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];

@@ -83,8 +83,12 @@ pub enum Op {
         append: bool,
         keys: bool,
     },
-    /// Takes the focus from a field. The next key goes back to it.
-    EndEdit(Element),
+    /// Takes the focus from a field. The next key goes back to it. With `by_enter`, a field whose picker is open first
+    /// hears an Enter that is only an event, and so cannot send its form.
+    EndEdit {
+        element: Element,
+        by_enter: bool,
+    },
     /// Sets a date, time, colour or range input.
     SetNative {
         element: Element,
@@ -211,7 +215,7 @@ async fn run(tabs: &Tabs, Prepared { op, point, receiver, cause, round, .. }: Pr
         Op::Type { element, info, text, append, how } => {
             typing::type_into(&element, &info, &text, append, how, plan).await?
         }
-        Op::EndEdit(element) => set(&element, call::EndEdit { id: element.id, plan }).await?,
+        Op::EndEdit { element, by_enter } => set(&element, call::EndEdit { id: element.id, by_enter, plan }).await?,
         Op::SetNative { element, value } => set(&element, call::SetNative { id: element.id, value, plan }).await?,
         Op::Choose { element, indices } => set(&element, call::ChooseNative { id: element.id, indices, plan }).await?,
         Op::TypeSecret { element, text, append, keys } => {
@@ -296,7 +300,7 @@ async fn begin(tabs: &Tabs, op: &Op, receiver: Option<&Element>, cause: Option<C
         Op::Drag { .. } => (GuardMode::Drag, OTHER_TIMERS),
         Op::Hover { .. } => (GuardMode::Hover, OTHER_TIMERS),
         Op::Type { .. } => (GuardMode::Keys, TYPING_TIMERS),
-        Op::Press { .. } | Op::TypeSecret { .. } | Op::EndEdit(_) => (GuardMode::Anything, TYPING_TIMERS),
+        Op::Press { .. } | Op::TypeSecret { .. } | Op::EndEdit { .. } => (GuardMode::Anything, TYPING_TIMERS),
         _ => (GuardMode::Anything, OTHER_TIMERS),
     };
     let mut frames = match receiver {
@@ -335,7 +339,7 @@ async fn begin(tabs: &Tabs, op: &Op, receiver: Option<&Element>, cause: Option<C
     };
     let begins_with_call = match op {
         Op::Type { info, .. } => info.boxes.is_empty(),
-        _ => matches!(op, Op::EndEdit(_) | Op::SetNative { .. } | Op::Choose { .. } | Op::Scroll { .. }),
+        _ => matches!(op, Op::EndEdit { .. } | Op::SetNative { .. } | Op::Choose { .. } | Op::Scroll { .. }),
     };
     if begins_with_call && frames.len() == 1 {
         return Ok(Some(arm(0)));

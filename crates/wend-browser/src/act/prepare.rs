@@ -50,7 +50,7 @@ pub async fn prepare(tabs: &Tabs, op: Op) -> Result<Prepared> {
         | Op::Choose { element, .. }
         | Op::Press { element: Some(element), .. } => prepare_field(tabs, &mut prepared, element).await?,
         // Whatever covers the field by now, such as its own calendar, does not keep it from being left.
-        Op::EndEdit(element) => {
+        Op::EndEdit { element, .. } => {
             let facts = InputFacts::gather(tabs, InputTarget::Element(element), Gesture::Fill, round).await?;
             prepared.add(element, vec![facts]);
         }

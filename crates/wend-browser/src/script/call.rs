@@ -76,7 +76,7 @@ calls! {
         DropPoint { id: u32, scroll: bool } -> Point;
         DropdownOptions { id: u32, opened: bool, under: u32 } -> types::DropdownOptions<RawLabel>;
         ElementAtPoint { x: f64, y: f64 } -> Option<RawLabel>;
-        EndEdit { id: u32, plan: Option<Arm> } -> ();
+        EndEdit { id: u32, by_enter: bool, plan: Option<Arm> } -> ();
         Find<'a> { name: &'a str, roles: &'a [&'a str], near: Option<&'a str>, lineup: bool, cells: bool } -> types::Found;
         FindCss<'a> { selector: &'a str } -> types::SelectorMatches;
         Fingerprint { id: u32 } -> Unchecked<wend_core::fingerprint::Fingerprint>;

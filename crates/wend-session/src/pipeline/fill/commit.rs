@@ -1,8 +1,8 @@
 //! Ending an edit. A value is set only once the page has committed it, which many do when the field loses the focus.
 
-use wend_browser::{Element, FieldInfo, Kind, Op};
+use wend_browser::{Element, FieldInfo, Kind, Op, Settled};
 use wend_core::text::fold;
-use wend_core::value::{is_reformatted, native};
+use wend_core::value::{is_moment, is_reformatted, native};
 
 use wend_core::verb::Button;
 
@@ -30,7 +30,33 @@ pub(super) fn are_chips(text: &str, held: &str, beside: &[String]) -> bool {
     })
 }
 
-/// Takes the focus from a field that `typing` has left as `typed` describes, and checks what the page makes of that.
+/// The op that has typed into a field, for that field as it is `now`.
+fn again(typing: &Op, now: FieldInfo) -> Op {
+    let mut op = typing.clone();
+    if let Op::Type { info, .. } = &mut op {
+        **info = now;
+    }
+    op
+}
+
+/// Takes the focus from a field and closes its picker. Returns the field as it then is, unless it has gone.
+async fn leave(
+    pipeline: &mut Pipeline<'_>,
+    field: &Element,
+    text: &str,
+    by_enter: bool,
+) -> Result<(Settled, Option<FieldInfo>)> {
+    let (_, settled) = pipeline.execute(Op::EndEdit { element: field.clone(), by_enter }).await?;
+    // Some pickers commit only when they close, and Escape would take the date back.
+    if is_date_or_time(text)
+        && let Some((element, at)) = if_reachable(field.spot_outside_picker().await)?.flatten()
+    {
+        pipeline.perform(Op::Click { element, button: Button::Left, count: 1, modifiers: 0, at: Some(at) }).await?;
+    }
+    Ok((settled, if_reachable(field.inspect().await)?))
+}
+
+/// Ends the edit of a field that `typing` has left as `typed` describes, and checks what the page makes of that.
 /// `earlier` is what the field held before. Says whether the field still holds the text as it was typed.
 pub(super) async fn end_edit(
     pipeline: &mut Pipeline<'_>,
@@ -44,15 +70,17 @@ pub(super) async fn end_edit(
         return Ok(true);
     }
     let (label, text) = (&field.label, &typed.value);
-    let (_, settled) = pipeline.execute(Op::EndEdit(field.clone())).await?;
-    // Some pickers commit only when they close. Enter might send the form, and Escape would take the date back.
-    if is_date_or_time(text)
-        && let Some((element, at)) = if_reachable(field.spot_outside_picker().await)?.flatten()
-    {
-        pipeline.perform(Op::Click { element, button: Button::Left, count: 1, modifiers: 0, at: Some(at) }).await?;
+    let (mut settled, mut left) = leave(pipeline, field, text, false).await?;
+    let is_dropped = |settled: &Settled, left: &FieldInfo| {
+        !settled.sent && !is_reformatted(&left.value, text) && (left.value.is_empty() || left.value == earlier)
+    };
+    // Some pickers take a typed date only with Enter.
+    if let Some(dropped) = left.take_if(|left| is_dropped(&settled, left) && typed.hears_keys && is_moment(text)) {
+        pipeline.perform(again(&typing, dropped)).await?;
+        (settled, left) = leave(pipeline, field, text, true).await?;
     }
     let is_sent = settled.arrived || (settled.sent && settled.failed_status.is_none());
-    let Some(left) = if_reachable(field.inspect().await)? else {
+    let Some(left) = left else {
         if is_sent
             || text.trim().is_empty()
             || pipeline.page.dialog().is_some()
@@ -72,13 +100,10 @@ pub(super) async fn end_edit(
         return Ok(false);
     }
     // A field that waits for Enter drops its text too. Only a number or a date is known to have been refused.
-    let is_dropped = !settled.sent && (left.value.is_empty() || left.value == earlier);
     let is_value = label.role == "spinbutton" || is_date_or_time(text);
     let may_need_key = typed.own_keys || (typed.hears_keys && left.value.is_empty());
-    if let (Op::Type { element, text, append, how, .. }, NextInput::Unknown, true) =
-        (typing, next, is_dropped && may_need_key && !is_value)
-    {
-        pipeline.perform(Op::Type { element, info: Box::new(left), text, append, how }).await?;
+    if next == NextInput::Unknown && is_dropped(&settled, &left) && may_need_key && !is_value {
+        pipeline.perform(again(&typing, left)).await?;
         pipeline.remark(format!(
             "{label} drops its text when it loses the focus, so the value is not set yet. Enter may set it"
         ));

@@ -104,7 +104,7 @@ pub(super) async fn set(pipeline: &mut Pipeline<'_>, field: &Element, value: &st
         enter(pipeline, &sections[at].element, &parts[at], units[at]).await?;
     }
     if pipeline.options.next_input != NextInput::Keys {
-        pipeline.perform(Op::EndEdit(field.clone())).await?;
+        pipeline.perform(Op::EndEdit { element: field.clone(), by_enter: false }).await?;
     }
     let after = field.sections().await?;
     let holds = |(section, part): (&Section, &String)| match part.is_empty() {

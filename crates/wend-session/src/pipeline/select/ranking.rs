@@ -61,10 +61,20 @@ pub(super) fn find_option(
     offered: &DropdownOptions,
     wanted: &str,
 ) -> Result<Option<DropdownOption>> {
+    // The radios of a rating are called "1 star" to "5 stars", and a person gives only the number.
+    let is_scale =
+        offered.options.iter().all(|offer| offer.element.label.role == "radio" && number_of(offer).is_some());
     let ranked = offered.options.iter().filter_map(|offer| {
-        Some((rank(&offer.names, &offer.value, wanted)?, (offer, offer.value.as_str(), offer.disabled)))
+        let by_number = (is_scale && number_of(offer) == Some(wanted)).then_some((true, Tier::Loose));
+        Some((rank(&offer.names, &offer.value, wanted).or(by_number)?, (offer, offer.value.as_str(), offer.disabled)))
     });
     Ok(best_match(&dropdown.label, wanted, ranked.collect())?.cloned())
+}
+
+/// The number of an option that is called by a number and one word.
+fn number_of(offer: &DropdownOption) -> Option<&str> {
+    let (number, unit) = offer.element.label.name.split_once(' ')?;
+    (number.parse::<f64>().is_ok() && unit.chars().all(char::is_alphabetic)).then_some(number)
 }
 
 pub(super) fn is_named(text: &str, name: &str) -> bool {
