@@ -35,7 +35,8 @@ ORDER = """<input id=ref aria-label=Ref><button id=save>Save</button><p id=out><
 await fetch("/save", { method: "POST", body: ref.value });
 out.textContent = await (await fetch("/state")).text() }</script>"""
 ORDER_STEPS = 'open /\nfill "Ref" with "A-17"\nclick "Save"\nexpect "Order stored"'
-SENSES = """<meta name=viewport content="width=device-width"><button onclick="tell(event.pointerType)">Tell</button>
+SENSES = """<meta name=viewport content="width=device-width">
+<button onclick="tell(event.pointerType)" ondblclick="tell('twice')">Tell</button>
 <a href=/?next>Next</a> <a href=/?tab target=_blank>Tab</a><p id=out></p><script>function tell(pointer) {
 const has = (query) => matchMedia(query).matches, { locale, timeZone } = Intl.DateTimeFormat().resolvedOptions();
 out.textContent = [pointer, innerWidth, has("(any-hover: hover)") ? "hovers" : "no-hover", navigator.language, locale,
@@ -108,7 +109,8 @@ def the_log_shows_no_credential(work: Workspace) -> None:
         for message in websocket.accept(request):
             request.wfile.write(websocket.frame(message))
 
-    page = """<input id=key aria-label=Key><button id=go>Sign in</button><p id=out></p><script>go.onclick = async () => {
+    page = """<input id=key aria-label=Key><button id=go>Sign in</button><p id=out></p>
+    <script>go.onclick = async () => {
     const headers = { Authorization: "Bearer LEAK-1", "X-Api-Key": "LEAK-2", "X-Note": "plain" };
     const body = JSON.stringify({ key: key.value, password: "LEAK-3" });
     const answer = await fetch("/login?access_token=LEAK-4", { method: "POST", headers, body });
@@ -157,6 +159,7 @@ def a_phone_has_touch_and_no_hover_in_every_tab(work: Workspace) -> None:
         if link:
             mcp.call("click", target=f'link "{link}"')
         _has(mcp.call("click", target='"Tell"'), "touch 412 no-hover de-DE de-DE Asia/Tokyo dark online")
+    assert "twice" not in mcp.call("run", flow='click "Tell"\n' * 2)
     assert re.search(r"Android.* Mobile .* wend/\S+$", agents[-1]), agents
     _has(mcp.attempt("hover", target='"Tell"').text, "cannot hover")
     mcp.call("run", flow='emulate device "desktop" color-scheme light locale "default" timezone "UTC"')
@@ -178,6 +181,7 @@ def offline_reaches_no_server_until_it_is_lifted(work: Workspace) -> None:
 def a_bad_argument_shows_the_form_and_does_nothing(work: Workspace) -> None:
     mcp, _ = work.open(work.site(SENSES), "--allow=script")
     wrong = {"device": "iPhone 15", "viewport": "390x844", "locale": "de-DE", "timezone": "Europe/Berlin"}
+    calls: list[tuple[str, Json, str]]
     calls = [("emulate", {"color_scheme": "dark", name: "Nowhere/Else"}, form) for name, form in wrong.items()]
     calls += [("emulate", {}, "emulate device"), ("mock", {"url": "items", "body": "[]"}, "*/api/items")]
     calls += [

@@ -19,6 +19,9 @@ use crate::{Error, Result};
 
 /// How long a page's listeners may take over one event.
 const INPUT_TIMEOUT: Duration = Duration::from_secs(8);
+/// Two taps within this time and this many CSS pixels may be a double tap.
+const DOUBLE_TAP_TIME: Duration = Duration::from_millis(410);
+const DOUBLE_TAP_DISTANCE: f64 = 100.0;
 
 pub type Command = (&'static str, Value);
 
@@ -109,12 +112,23 @@ pub async fn move_pointer(shared: &Arc<Shared>, point: Point, pressed: bool) -> 
     dispatch(shared, vec![mouse("mouseMoved", point, pressed.then_some(Button::Left), 0)]).await.map(drop)
 }
 
+async fn tap(shared: &Arc<Shared>, point: Point) -> Result<()> {
+    // The browser itself joins two quick taps into a double click, and no parameter tells it not to.
+    let last = shared.lock().last_tap.filter(|(_, (x, y))| (x - point.x).hypot(y - point.y) < DOUBLE_TAP_DISTANCE);
+    if let Some((when, _)) = last {
+        tokio::time::sleep_until(when + DOUBLE_TAP_TIME).await;
+    }
+    let touch = |kind, points| ("Input.dispatchTouchEvent", json!({ "type": kind, "touchPoints": points }));
+    let events = vec![touch("touchStart", json!([{ "x": point.x, "y": point.y }])), touch("touchEnd", json!([]))];
+    let sent = dispatch(shared, events).await;
+    shared.lock().last_tap = Some((Instant::now(), (point.x, point.y)));
+    sent.map(drop)
+}
+
 pub async fn click(shared: &Arc<Shared>, point: Point, button: Button, count: u8, modifiers: u8) -> Result<()> {
     // What a finger cannot do is left to a mouse, as on a tablet that has one.
     if (button, count, modifiers) == (Button::Left, 1, 0) && shared.emulation.lock().device.is_some() {
-        let touch = |kind, points| ("Input.dispatchTouchEvent", json!({ "type": kind, "touchPoints": points }));
-        let tap = vec![touch("touchStart", json!([{ "x": point.x, "y": point.y }])), touch("touchEnd", json!([]))];
-        return dispatch(shared, tap).await.map(drop);
+        return tap(shared, point).await;
     }
     // A list that opens under a resting pointer may put off that hover until the next move. Were that the move to
     // our row, the list would take the click for the other one.
