@@ -116,7 +116,7 @@ export async function untilDrawn(look, isReady, isMissing) {
     else if (timersPending()) await Promise.race([nextChange(), timersDone(), elapsed(deadline - performance.now())]);
     else if (!isMissing(band) || !(await Promise.race([nextChange().then(() => true), elapsed(MAX_IDLE_WAIT)]))) break;
     endCall();
-    if (changes.count !== seen) [band, seen] = [look(), changes.count];
+    [band, seen] = [look(), changes.count];
   }
   return band;
 }

@@ -6,6 +6,7 @@ import { Obstacle } from "./registry.js";
 import { declaredBy, lacksColumns, missingColumns, rowBox, sidewaysPaneOf } from "./table-area.js";
 import { answerScroll, fillsView, longestRun, lookAt, untilDrawn } from "./table-band.js";
 import { Columns } from "./table-columns.js";
+import { DraftWatch } from "./table-drafts.js";
 import { tableOf } from "./tables.js";
 /** @import { Pane } from "./table-wheel.js" */
 /** @import { Band, BandRow, ColumnKey } from "./table-band.js" */
@@ -17,6 +18,8 @@ import { tableOf } from "./tables.js";
 
 /** The timers up to this many milliseconds that a scroll begins are its own work. */
 const SCROLL_TIMERS = 999;
+/** By then the grid has been scrolled down at both of its sides. */
+const WATCHED_READS = 3;
 /** How often a scroll that has passed over rows is halved. */
 const MAX_RETREATS = 8;
 const PLACEHOLDER = /^(loading|scrolling|please wait)?[^\p{L}\p{N}]*$/iu;
@@ -31,7 +34,10 @@ const textOfBand = ({ rows }) => rows.map(textOfRow).join("\f");
 const readers = new WeakMap();
 
 /** @param {Element} root */
-export const forgetWindows = (root) => void readers.delete(root);
+export function forgetWindows(root) {
+  readers.get(root)?.endWatch();
+  readers.delete(root);
+}
 
 /** @param {Element} root */
 export const windowReaderOf = (root) =>
@@ -54,6 +60,9 @@ class WindowReader {
   previous;
   /** The kinds of scroll that have been both read at once and waited out, to learn whether cells are filled in later. */
   tried = /** @type {Set<string>} */ (new Set());
+  /** @type {DraftWatch | undefined} */
+  drafts;
+  reads = 0;
   drawsLate = false;
   hasSkippedRows = false;
   /** The page has had all that it asked the site for, so what still looks unfinished is data. */
@@ -63,6 +72,11 @@ class WindowReader {
   /** @param {Element} root */
   constructor(root) {
     this.root = root;
+  }
+
+  endWatch() {
+    this.drafts?.end();
+    this.drafts = undefined;
   }
 
   look = () => {
@@ -110,13 +124,13 @@ class WindowReader {
       !this.doubtsAbout(band).length;
     await answerScroll();
     let band = await untilDrawn(this.look, isReady, isMissing);
-    const kind = isDown ? "down" : `to ${Math.round(this.columns?.offset ?? 0)}`;
+    const kind = `${isDown ? "down at" : "across to"} ${Math.round(this.columns?.offset ?? 0)}`;
     if (this.stops && (isDown || this.columns) && !this.tried.has(kind) && isReady(band)) {
       const first = new Map(band.rows.map((row) => [row.place, row]));
       band = await untilDrawn(this.look, () => false, isMissing);
       const hasChanged = (/** @type {BandRow} */ { place, cells }) =>
         [...cells].some(([column, { text }]) => (first.get(place)?.cells.get(column)?.text ?? text) !== text);
-      this.drawsLate = band.rows.some(hasChanged);
+      this.drawsLate = band.rows.some(hasChanged) || this.drafts?.hasSeenDraft === true;
       this.tried.add(kind);
     }
     for (const [where, sign] of this.doubtsAbout(band)) {
@@ -173,6 +187,7 @@ class WindowReader {
   async sweep() {
     if (!this.stops) {
       await answerScroll();
+      this.drafts ??= new DraftWatch(this.root);
       if (tableOf(this.root).rows.length) this.stops = await this.survey();
     }
     const { columns, stops = [] } = this;
@@ -211,6 +226,8 @@ class WindowReader {
     let swept = await this.sweep();
     for (let left = MAX_RETREATS; left > 0 && !this.isDoubtful && this.retreat(swept); left--)
       swept = await this.sweep();
+    this.drawsLate ||= this.drafts?.hasSeenDraft === true;
+    if (this.drawsLate || ++this.reads >= WATCHED_READS) this.endWatch();
     const { band, rows, undrawn } = swept;
     const { table, area, records } = band;
     const run = longestRun(rows, band);
