@@ -24,7 +24,7 @@ fn every_tool_is_listed_with_its_hints() {
     let names: Vec<_> =
         tools.iter().map(|tool| tool["name"].as_str().unwrap().trim_start_matches("browser_")).collect();
     let expected = "run navigate snapshot read click fill type select press_key hover scroll_to drag upload scroll dialog tabs go_back \
-                    go_forward current_url wait_for screenshot evaluate logs emulate mock save_flow close";
+                    go_forward current_url wait_for screenshot evaluate page_tool logs emulate mock save_flow close";
     assert_eq!(names.join(" "), expected);
     assert_eq!(tools[2]["annotations"], json!({ "readOnlyHint": true, "destructiveHint": false }));
     let manual = std::fs::read_to_string(repository().join("docs/mcp.md")).unwrap();
@@ -67,7 +67,7 @@ fn bad_calls_say_what_is_wrong_and_the_server_goes_on() {
     let mut client = Client::on(&Site::serve("<button>Save</button>"));
     client.write("{not json");
     client.call("click", json!({})).fails("needs target");
-    client.call("click", json!({ "ref": "e1" })).fails("It takes: target, button, count, session");
+    client.call("click", json!({ "ref": "e1" })).fails("It takes: target, button, count, modifiers, at, session");
     client.call("click", json!({ "target": "@e1", "count": 9 })).fails("from 1 to 3");
     client.call("click", json!({ "target": "a[" })).fails("not a CSS selector");
     client.call("click", json!({ "target": "Save" })).fails("put it in quotes");
