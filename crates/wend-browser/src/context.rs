@@ -16,7 +16,7 @@ use crate::browser::{Browser, ProfileProxy};
 use crate::cdp::BROWSER;
 use crate::gate::Mocks;
 use crate::journal::Event;
-use crate::log::Logs;
+use crate::log_reader::Logs;
 use crate::proxy::Proxy;
 use crate::request::Requests;
 use crate::state::{ContextOptions, Shared};

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use wend_core::emulation::{Emulation, unknown_timezone};
 
 use crate::frame::FRAME_TIMEOUT;
-use crate::options::Size;
 use crate::state::{Shared, Tab};
 use crate::{Error, Result};
 
@@ -23,20 +22,6 @@ pub fn identity(shared: &Shared, emulation: &Emulation) -> Value {
         params["acceptLanguage"] = locale.as_str().into();
     }
     params
-}
-
-/// The command that gives a tab its size. `None` if it is to have that of its window.
-pub fn metrics(shared: &Shared, emulation: &Emulation) -> Option<Command> {
-    let options = &shared.options;
-    let Size { width, height } = options.viewport;
-    let (width, height) = emulation.size().or((!options.no_viewport).then_some((width, height)))?;
-    let scale = emulation.device.map_or(options.device_scale_factor, |device| device.scale);
-    let is_mobile = emulation.device.is_some();
-    let mut params = json!({ "width": width, "height": height, "deviceScaleFactor": scale, "mobile": is_mobile });
-    if let Some(screen) = options.screen.filter(|_| !is_mobile) {
-        (params["screenWidth"], params["screenHeight"]) = (screen.width.into(), screen.height.into());
-    }
-    Some(("Emulation.setDeviceMetricsOverride", params))
 }
 
 fn touch(emulation: &Emulation) -> Command {
@@ -127,7 +112,7 @@ pub async fn change(shared: &Shared, new: Emulation) -> Result<()> {
         }
     }
     shared.emulation.lock().clone_from(&new);
-    let size = metrics(shared, &new).unwrap_or(("Emulation.clearDeviceMetricsOverride", json!({})));
+    let size = shared.metrics(&new).unwrap_or(("Emulation.clearDeviceMetricsOverride", json!({})));
     let mut awaited = Vec::new();
     for session in &sessions {
         let identity = ("Emulation.setUserAgentOverride", identity(shared, &new));

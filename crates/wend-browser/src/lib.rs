@@ -27,6 +27,7 @@ mod journal;
 mod launch;
 mod locate;
 mod log;
+mod log_reader;
 mod observe;
 pub mod options;
 mod page;
@@ -68,10 +69,11 @@ pub use element::{
     Branch, Chip, DropdownOption, DropdownOptions, Element, Files, Listing, Markup, Section, ShownChoice,
 };
 pub use error::{CloudError, Error, Loss, Obstacle, Result};
-pub use gate::{Mock, Mocks};
+pub use gate::Mocks;
 pub use install::install;
 pub use journal::{Event, Journal, RECENT_EVENTS};
-pub use log::{LogKind, Logs};
+pub use log::LogKind;
+pub use log_reader::Logs;
 pub use observe::Scope;
 pub use options::Options;
 pub use page::Page;
@@ -83,7 +85,7 @@ pub use script::types::{
     ChangeScope, FieldInfo, InputOutcome, Kind, LinkInfo, NativeOption, OptionState, PageMetrics, Prose, TextReceipt,
 };
 pub use settle::{Before, Settled};
-pub use state::{ContextOptions, WriteIntent, navigation_facts};
+pub use state::{ContextOptions, Mock, WriteIntent, navigation_facts};
 pub use storage_state::{StorageChanges, StorageState};
 pub use switches::{vet_dropped_switch, vet_switch};
 pub use table::{CellState, TableInfo, TableRows};

@@ -14,7 +14,7 @@ use crate::foreign_targets::ForeignTargets;
 use crate::journal::Event;
 use crate::protocol::{TargetInfo, created_socket, frames_in, is_gone};
 use crate::state::Shared;
-use crate::{Error, Loss, Result, certificates, emulation, gate, permissions, setup, user_profile};
+use crate::{Error, Loss, Result, emulation, gate, permissions, setup, user_profile};
 
 pub struct Router {
     routes: Mutex<Routes>,
@@ -204,7 +204,7 @@ impl Listener for Router {
                 gate::decide(cdp, event, self.contexts(), self.is_attached.then(|| self.foreign.clone()))
             }
             "Fetch.authRequired" => gate::authenticate(cdp, event, self.contexts()),
-            "Security.certificateError" => certificates::decide(cdp, event, &self.contexts()),
+            "Security.certificateError" => gate::judge_certificate(cdp, event, &self.contexts()),
             "Browser.downloadWillBegin" | "Browser.downloadProgress" => {
                 for shared in self.contexts() {
                     if let Some(guid) = shared.update(|state| state.download_event(event)) {

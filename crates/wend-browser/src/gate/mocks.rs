@@ -3,58 +3,22 @@
 //! Whoever writes a page's answers can run code in that page, so a mock needs what a script needs, both on the site
 //! that is asked and on the page that asks.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use url::{Origin, Url};
+use url::Url;
 use wend_core::evidence::answer;
 use wend_core::mock::{MockAnswer, MockPattern};
-use wend_core::policy::{Category, Checkable, Facts, Permit, Site, is_safe_method};
+use wend_core::policy::{Category, Facts, Permit, Site, is_safe_method};
 use wend_core::report::{Fate, Ground, Notice};
 
 use super::{PausedRequest, Request, judge, owner};
 use crate::cdp::{BROWSER, Connection};
-use crate::state::{AllowedRequest, OnRefusal, Shared, navigation_facts};
+use crate::state::{AllowedRequest, Mock, OnRefusal, Shared, navigation_facts};
 use crate::{Error, Result};
 
 const MAX_MOCKS: usize = 100;
-
-#[derive(Debug, Clone)]
-pub struct Mock {
-    pattern: MockPattern,
-    answer: MockAnswer,
-    facts: Facts,
-}
-
-impl Checkable for Mock {
-    fn facts(&self) -> &Facts {
-        &self.facts
-    }
-}
-
-#[derive(Default)]
-pub struct MockTable {
-    /// The latest that matches a request answers it.
-    mocks: Vec<Arc<Mock>>,
-    /// The origins whose pages have been given a mock's text.
-    scripted: HashSet<Origin>,
-}
-
-impl MockTable {
-    fn find(&self, url: &Url) -> Option<Arc<Mock>> {
-        self.mocks.iter().rfind(|mock| mock.pattern.matches(url)).cloned()
-    }
-
-    pub fn answers(&self, url: &str) -> bool {
-        !self.mocks.is_empty() && Url::parse(url).is_ok_and(|url| self.find(&url).is_some())
-    }
-
-    pub fn may_have_scripted(&self, origin: &Origin) -> bool {
-        self.scripted.contains(origin)
-    }
-}
 
 /// A context's mocks, as a step uses them.
 pub struct Mocks<'a>(pub(crate) &'a Shared);

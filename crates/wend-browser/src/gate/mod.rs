@@ -5,6 +5,7 @@
 //! and shared and service workers.
 
 mod authentication;
+mod certificate_errors;
 mod loopback;
 mod mocks;
 mod sending;
@@ -23,8 +24,9 @@ use url::Url;
 use wend_core::policy::{Category, Facts, Site, address_commits, is_safe_method};
 
 pub use self::authentication::authenticate;
+pub use self::certificate_errors::judge_certificate;
 pub use self::loopback::watch_loopback;
-pub use self::mocks::{Mock, MockTable, Mocks};
+pub use self::mocks::Mocks;
 pub use self::sending::may_open_socket;
 use self::sending::{may_send, request_facts};
 pub use self::socket_rules::{judge_socket, send_socket_rules};

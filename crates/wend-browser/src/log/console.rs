@@ -7,7 +7,7 @@ use wend_core::text::text_of;
 use super::{Log, MAX_LINE_BYTES, make_room, start_of};
 use crate::cdp::CdpEvent;
 
-pub(super) struct Message {
+pub struct Message {
     pub time: u64,
     /// The console's method, or `uncaught`.
     pub level: String,

@@ -4,14 +4,12 @@
 //! redacted or worded before it is read.
 
 mod console;
-mod reader;
 mod requests;
 
 use std::collections::VecDeque;
 
-pub use self::reader::Logs;
-pub use self::requests::FailureCause;
-use self::requests::{Exchange, SocketMessage};
+pub use self::console::Message;
+pub use self::requests::{Exchange, FailureCause, SocketMessage};
 use crate::cdp::CdpEvent;
 
 /// What the browser keeps of one body. It keeps ten times as much in all, for each tab.
@@ -32,13 +30,13 @@ pub enum LogKind {
 
 #[derive(Default)]
 pub struct Log {
-    console: VecDeque<console::Message>,
-    requests: VecDeque<Exchange>,
-    messages: VecDeque<SocketMessage>,
+    pub console: VecDeque<Message>,
+    pub requests: VecDeque<Exchange>,
+    pub messages: VecDeque<SocketMessage>,
     /// Counts what has happened, so that the lists can be merged in order.
-    clock: u64,
+    pub clock: u64,
     /// The time by that clock at which the agent's loop last took the news.
-    taken: u64,
+    pub taken: u64,
     last_id: u64,
 }
 
@@ -65,6 +63,6 @@ fn make_room<T>(entries: &mut VecDeque<T>, is_routine: impl Fn(&T) -> bool) {
 }
 
 /// A copy of at most `bytes` of the text, with an ellipsis if some were cut.
-fn start_of(text: &str, bytes: usize) -> String {
+pub fn start_of(text: &str, bytes: usize) -> String {
     if text.len() <= bytes { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(bytes)]) }
 }

@@ -12,7 +12,7 @@ type Headers = BTreeMap<String, String>;
 
 /// One request, or one leg of a redirect.
 #[derive(Clone, Default)]
-pub(super) struct Exchange {
+pub struct Exchange {
     /// The number that a caller knows it by. It is 0 until the page has told of the request, which other news of it can
     /// overtake.
     pub id: u64,
@@ -42,7 +42,7 @@ pub(super) struct Exchange {
     pub bytes: Option<f64>,
 }
 
-pub(super) struct SocketMessage {
+pub struct SocketMessage {
     /// The id of the socket's exchange.
     pub socket: u64,
     pub is_sent: bool,
@@ -166,7 +166,7 @@ fn kept(mut headers: Headers) -> Headers {
 }
 
 impl Log {
-    pub(super) fn find(&mut self, network_id: &str) -> Option<&mut Exchange> {
+    pub fn find(&mut self, network_id: &str) -> Option<&mut Exchange> {
         self.requests.iter_mut().rfind(|own| own.network_id == network_id)
     }
 

@@ -6,6 +6,7 @@ mod decisions;
 mod downloads;
 mod loads;
 mod loopback;
+mod mocks;
 mod network;
 mod page_tools;
 mod pages;
@@ -24,6 +25,7 @@ use std::sync::Arc;
 pub use activity::{Activity, Announced, Chooser, Delivery, Hold};
 pub use decisions::{Decision, OnRefusal, navigation_facts};
 pub use loopback::loopback_site;
+pub use mocks::Mock;
 pub use network::PendingRequest;
 pub use page_tools::OfferedTool;
 use serde_json::Value;
@@ -36,7 +38,6 @@ use wend_core::report::{Dialog, Notice};
 pub use writes::{AllowedRequest, PausedResponse, WriteIntent, follow_answer};
 
 use crate::egress::{DialError, RobotsFiles};
-use crate::gate::MockTable;
 use crate::journal::Journal;
 use crate::log::Log;
 use crate::storage_state::StorageRecord;
@@ -85,7 +86,7 @@ pub struct State {
     pub activity: Activity,
     pub notices: Vec<Notice>,
     pub log: Log,
-    pub mocks: MockTable,
+    pub mocks: mocks::MockTable,
     /// The gate's ids of the latest requests that were given a login.
     pub authenticated: VecDeque<String>,
     /// When and where an emulated device was last tapped.

@@ -17,7 +17,7 @@ use super::State;
 use crate::cdp::Connection;
 use crate::egress::{DIAL_TIMEOUT, Egress, Resolver, Upstream};
 use crate::journal::{Event, Journal};
-use crate::options::Options;
+use crate::options::{Options, Size};
 use crate::protocol::{BrowserInfo, TargetInfo};
 use crate::recorder::Recorder;
 use crate::storage_state::StorageState;
@@ -212,9 +212,23 @@ impl Shared {
         }
     }
 
+    /// The command that gives a tab its size. `None` if it is to have that of its window.
+    pub fn metrics(&self, emulation: &Emulation) -> Option<(&'static str, Value)> {
+        let options = &self.options;
+        let Size { width, height } = options.viewport;
+        let (width, height) = emulation.size().or((!options.no_viewport).then_some((width, height)))?;
+        let scale = emulation.device.map_or(options.device_scale_factor, |device| device.scale);
+        let is_mobile = emulation.device.is_some();
+        let mut params = json!({ "width": width, "height": height, "deviceScaleFactor": scale, "mobile": is_mobile });
+        if let Some(screen) = options.screen.filter(|_| !is_mobile) {
+            (params["screenWidth"], params["screenHeight"]) = (screen.width.into(), screen.height.into());
+        }
+        Some(("Emulation.setDeviceMetricsOverride", params))
+    }
+
     /// Gives a tab its viewport, and the focus.
     pub fn emulate(&self, session: &str) {
-        if let Some((method, params)) = crate::emulation::metrics(self, &self.emulation.lock()) {
+        if let Some((method, params)) = self.metrics(&self.emulation.lock()) {
             self.cdp.send(session, method, params);
         }
         // A tab behind a popup would otherwise get no animation frames.

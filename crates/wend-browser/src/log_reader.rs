@@ -11,9 +11,7 @@ use wend_core::report::Notice;
 use wend_core::secret::{mask_fields, mask_header};
 use wend_core::text::{Quoted, clip, count};
 
-use super::console::Message;
-use super::requests::Exchange;
-use super::{LogKind, MAX_KEPT_BYTES, start_of};
+use crate::log::{Exchange, LogKind, MAX_KEPT_BYTES, Message, start_of};
 use crate::state::Shared;
 
 /// A page that is busy, or shows a dialog, hands over no body.
