@@ -7,6 +7,7 @@ interface Args {
   annotate: { marks: ([number, string])[] };
   arm: { intent: "press" | "drag" | "hover" | "keys" | "nothing" | "anything"; id: number; timers: number; input?: "edit" | "press" | undefined };
   awaitDeferred: { wanted: { edit: boolean; press: boolean; load: boolean }; limit: number };
+  awaitMotion: {};
   beforeInput: { id: number; sends: boolean };
   branch: { id: number };
   changed: {};
@@ -17,7 +18,7 @@ interface Args {
   dropPoint: { id: number; scroll: boolean };
   dropdownOptions: { id: number; opened: boolean; under: number };
   elementAtPoint: { x: number; y: number };
-  endEdit: { id: number; plan?: { intent: "press" | "drag" | "hover" | "keys" | "nothing" | "anything"; id: number; timers: number; input?: "edit" | "press" | undefined } | undefined };
+  endEdit: { id: number; byEnter: boolean; plan?: { intent: "press" | "drag" | "hover" | "keys" | "nothing" | "anything"; id: number; timers: number; input?: "edit" | "press" | undefined } | undefined };
   find: { name: string; roles: (string)[]; near?: string | undefined; lineup: boolean; cells: boolean };
   findCss: { selector: string };
   fingerprint: { id: number };
@@ -45,6 +46,7 @@ interface Args {
   pasteAfterKey: { data: Record<string, string> };
   pdfBytes: { maxBytes: number };
   pickMatch: { index: number; fingerprint: boolean };
+  placesInList: { id: number; from: number };
   position: { id: number };
   prose: { withLabels: boolean };
   readValue: { id: number; name?: string | undefined; near?: string | undefined; role?: string | undefined };
@@ -88,6 +90,7 @@ interface BundleOf {
   annotate: "CORE";
   arm: "CORE";
   awaitDeferred: "CORE";
+  awaitMotion: "CORE";
   beforeInput: "CORE";
   branch: "CORE";
   changed: "CORE";
@@ -126,6 +129,7 @@ interface BundleOf {
   pasteAfterKey: "CORE";
   pdfBytes: "CORE";
   pickMatch: "CORE";
+  placesInList: "CORE";
   position: "CORE";
   prose: "CORE";
   readValue: "CORE";
@@ -179,6 +183,7 @@ interface Results {
   annotate: null | void;
   arm: null | void;
   awaitDeferred: { edit: boolean; press: boolean; load: boolean };
+  awaitMotion: null | void;
   beforeInput: { changed: ({ label: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any }; expected: string; now: string; confidential: boolean })[]; remaining: number };
   branch: string | { closed: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any } };
   changed: null | void;
@@ -217,6 +222,7 @@ interface Results {
   pasteAfterKey: boolean | null | void;
   pdfBytes: { base64?: string | null | void } | null | void;
   pickMatch: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any };
+  placesInList: (number | number)[] | null | void;
   position: string;
   prose: { text: string; labels: string };
   readValue: string;
