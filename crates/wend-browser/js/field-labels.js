@@ -13,7 +13,7 @@ import {
   rootOf,
   textOf,
 } from "./dom.js";
-import { previousElement, query } from "./dom.js";
+import { nextElement, parentOf, previousElement, query } from "./dom.js";
 import { holdsOnly, sectionsOf, standInFor } from "./faces.js";
 import { accessibleName, labelsOf } from "./names.js";
 import { controlRole } from "./roles.js";
@@ -92,7 +92,11 @@ export function widgetAfter(label) {
     const widget = later.find(isWidget);
     const between = later.slice(0, widget && later.indexOf(widget)).filter((el) => !widget || !encloses(el, widget));
     if (between.some((el) => isRendered(el) && /\p{L}/u.test(textOf(el)))) return null;
-    if (widget) return labelsOf(widget).length || (closest(widget, "label") && matches(widget, FIELD)) ? null : widget;
+    if (!widget) continue;
+    if (labelsOf(widget).length || (closest(widget, "label") && matches(widget, FIELD))) return null;
+    // The first of a row of buttons is a segment, and the row is the control.
+    const next = nextElement(widget);
+    return matches(widget, "button") && next && matches(next, "button") ? parentOf(widget) : widget;
   }
   return null;
 }

@@ -162,6 +162,7 @@ function likeRows(lines, wanted) {
 function namesOf({ kind, role, name, el, inner, nodes }, withValues) {
   const parts = withValues && nodes && nodes.length > 1 ? ownTexts(nodes) : [];
   if (kind === "text") return [name, name.match(/^([^:：]{1,60})[:：]/)?.[1] ?? "", ...parts];
+  if (!name && matches(el, "[role=radiogroup]")) return [labelBeside(el, role)];
   if (!FIELDS.has(role)) return [name, inner];
   const value = withValues && isTextEntry(el) && !isSecret(el) ? el.value : "";
   const labels = labelsOf(el).map((label) => visibleText(label));

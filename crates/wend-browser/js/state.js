@@ -31,7 +31,8 @@ const FORMATS = { month: "YYYY-MM", week: "YYYY-Www", "datetime-local": "YYYY-MM
 export const isDisabled = (el) => matches(el, DISABLED);
 
 /** @param {Element} el */
-export const isReadOnly = (el) => matches(el, "input[readonly],textarea[readonly],[aria-readonly=true]");
+export const isReadOnly = (el) =>
+  matches(el, "input[readonly]:not([type=range]),textarea[readonly],[aria-readonly=true]");
 
 /**
  * Whether it is ticked, or `undefined` if it is not that kind of control.

@@ -151,7 +151,7 @@ fn typing_methods(role: &str, info: &FieldInfo, text: &str, append: bool) -> Vec
         _ if !info.boxes.is_empty() || (info.own_keys && is_short) => vec![Typing::Keys],
         _ if !is_short => vec![Typing::Insert],
         _ if info.hears_keys && (is_date_or_time(text) || is_amount) && !append => {
-            vec![Typing::InsertWhole, Typing::Keys]
+            vec![Typing::InsertWhole, Typing::Paste, Typing::Keys]
         }
         // A field for tags listens for the key of the separator.
         _ if info.hears_keys && info.is_bare && text.contains([',', ';']) => vec![Typing::Keys],

@@ -122,7 +122,7 @@ impl Choosing<'_, '_> {
 
     /// Finds an option, and clicks it unless it is chosen.
     async fn add(&mut self, wanted: &str) -> Result<Pick> {
-        let before = self.list.dropdown.shown_choice(None).await?;
+        let before = self.list.shown_now(None).await?;
         let path = path_of(wanted);
         let mut names = vec![wanted.to_owned()];
         names.extend([" / ", "/", " > "].map(|mark| path.join(mark)).into_iter().filter(|name| !name.is_empty()));
@@ -221,7 +221,7 @@ impl Choosing<'_, '_> {
             };
             let Some(chip) = now.chips.iter().find(is_other).cloned() else { break };
             self.drop_chip(&chip).await?;
-            (has_dropped, now) = (true, self.list.dropdown.shown_choice(None).await?);
+            (has_dropped, now) = (true, self.list.shown_now(None).await?);
             if now.chips.iter().any(|other| other.element.label.name == chip.element.label.name) {
                 return Err(self.stays(&chip.element.label.name));
             }
@@ -261,7 +261,7 @@ impl Choosing<'_, '_> {
         }
         self.list.restore_search().await?;
         self.list.close().await?;
-        let shown = self.list.dropdown.shown_choice(None).await?;
+        let shown = self.list.shown_now(None).await?;
         let Some(chip) = shown.chips.iter().find(|chip| chip.element.label.name == *name) else { return Ok(()) };
         self.list.click_closed(chip.remover.as_ref().unwrap_or(&chip.element)).await?;
         if chip.remover.is_none() {

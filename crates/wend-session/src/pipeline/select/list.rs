@@ -21,6 +21,8 @@ pub(super) struct List<'p, 'a> {
     pub dropdown: &'p Element,
     /// This step has opened the list, which did not stand open on the page.
     is_opened: bool,
+    /// It has done so at some time, and may have closed the list again.
+    was_opened: bool,
     /// The search field that has been typed into, and what it held before.
     search: Option<(Element, String)>,
     /// The text that was typed last.
@@ -33,12 +35,28 @@ pub(super) struct List<'p, 'a> {
 
 impl<'p, 'a> List<'p, 'a> {
     pub fn of(pipeline: &'p mut Pipeline<'a>, dropdown: &'p Element) -> Self {
-        Self { pipeline, dropdown, is_opened: false, search: None, typed: None, seen: Vec::new(), is_multiple: false }
+        Self {
+            pipeline,
+            dropdown,
+            is_opened: false,
+            was_opened: false,
+            search: None,
+            typed: None,
+            seen: Vec::new(),
+            is_multiple: false,
+        }
     }
 
     /// What the dropdown shows, or `None` if it has gone.
     pub async fn shown(&self, option: Option<&Element>) -> Result<Option<ShownChoice>> {
-        if_reachable(self.dropdown.shown_choice(option).await)
+        if_reachable(self.shown_now(option).await)
+    }
+
+    /// What the dropdown shows. The segments of a group look like chips, and are its options.
+    pub async fn shown_now(&self, option: Option<&Element>) -> wend_browser::Result<ShownChoice> {
+        let mut shown = self.dropdown.shown_choice(option).await?;
+        shown.chips.retain(|_| !self.stands());
+        Ok(shown)
     }
 
     /// The options that are shown now. With `under`, only the children of that option.
@@ -67,13 +85,13 @@ impl<'p, 'a> List<'p, 'a> {
     pub async fn click_closed(&mut self, part: &Element) -> Result<DropdownOptions> {
         self.dropdown.note_closed().await?;
         self.pipeline.click_on(part).await?;
-        self.is_opened = true;
+        (self.is_opened, self.was_opened) = (true, true);
         self.look(None).await
     }
 
     /// Whether the options stand on the page, as those of a list box or a radio group do.
     pub fn stands(&self) -> bool {
-        !self.is_opened && self.dropdown.label.role != "combobox"
+        !self.was_opened && self.dropdown.label.role != "combobox"
     }
 
     /// Finds an option among those shown, then by its path, by typing and by scrolling.

@@ -71,10 +71,12 @@ pub(super) fn find_option(
     Ok(best_match(&dropdown.label, wanted, ranked.collect())?.cloned())
 }
 
-/// The number of an option that is called by a number and one word.
+/// The number of an option that is called by a number and one word, or whose name ends in a number.
 fn number_of(offer: &DropdownOption) -> Option<&str> {
-    let (number, unit) = offer.element.label.name.split_once(' ')?;
-    (number.parse::<f64>().is_ok() && unit.chars().all(char::is_alphabetic)).then_some(number)
+    let name = &offer.element.label.name;
+    let leading = name.split_once(' ').filter(|(_, unit)| unit.chars().all(char::is_alphabetic));
+    let ends = [leading.map(|(first, _)| first), name.rsplit(' ').next()];
+    ends.into_iter().flatten().find(|word| word.parse::<f64>().is_ok())
 }
 
 pub(super) fn is_named(text: &str, name: &str) -> bool {
