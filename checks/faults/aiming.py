@@ -16,7 +16,8 @@ PAD = """<body style=margin:0><div style=height:150vh></div>
     const place = (event) => `${Math.round(event.offsetX)},${Math.round(event.offsetY)}`;
     pad.onmousedown = (event) => (moves = [place(event)]);
     pad.onmousemove = (event) => event.buttons && moves.push(place(event));
-    pad.onmouseup = (event) => tell({ moves: moves.join(" "), end: place(event), keys: [event.ctrlKey, event.shiftKey] });
+    pad.onmouseup = (event) =>
+        tell({ moves: moves.join(" "), end: place(event), keys: [event.ctrlKey, event.shiftKey] });
     </script>"""
 
 

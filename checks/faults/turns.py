@@ -5,7 +5,8 @@ import re
 from ..harness.site import Route
 from ..harness.workspace import Ran, Workspace, grants
 
-NAVIGATION = "<nav>" + " ".join(f"<a href=/{name.lower()}>{name}</a>" for name in "Home Quotes Jobs Help Team".split())
+SECTIONS = ("Home", "Quotes", "Jobs", "Help", "Team")
+NAVIGATION = "<nav>" + " ".join(f"<a href=/{name.lower()}>{name}</a>" for name in SECTIONS)
 FORM = """<form method=post action=/save><label>Title <input name=title></label>
     <label>Due date <input name=due></label><button>Save</button></form>"""
 
@@ -113,7 +114,8 @@ def lines_may_end_at_a_question(work: Workspace) -> None:
 
 def links_to_one_address_are_one_match(work: Workspace) -> None:
     twins = "<p><a href=/jobs>Jobs</a> <p><a href=/jobs>Jobs</a> <p><a href=#>More</a> <p><a href=#>More</a>"
-    others = "<p><a href=/1>Edit</a> <p><a href=/2>Edit</a> <p><a href=/1 data-id=1>Drop</a> <p><a href=/1 data-id=2>Drop</a>"
+    others = "<p><a href=/1>Edit</a> <p><a href=/2>Edit</a>"
+    others += "<p><a href=/1 data-id=1>Drop</a> <p><a href=/1 data-id=2>Drop</a>"
     mcp, _ = work.open(work.site({"/": twins + others, "/jobs": "<h1>All jobs</h1>"}))
     for name in ("More", "Edit", "Drop"):
         assert "matches 2 elements" in (reply := mcp.attempt("click", target=f'"{name}"').text), reply
