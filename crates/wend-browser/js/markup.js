@@ -1,5 +1,5 @@
 // The visible content as plain HTML, for conversion to Markdown.
-import { attr, isRendered, matches, query, tagOf } from "./dom.js";
+import { attr, closest, isRendered, matches, query, tagOf, tidy } from "./dom.js";
 import { layOut } from "./grid.js";
 import { elementOf } from "./registry.js";
 import { isSecret } from "./secrets.js";
@@ -12,7 +12,8 @@ import { gapAfter, traverse } from "./traverse.js";
 /** @import { LayoutNode } from "./layout-node.js" */
 /** @import { Table } from "./tables.js" */
 
-const KEPT_TAGS = /^(h[1-6]|p|ul|ol|li|pre|code|blockquote|strong|b|em|i|a|hr|br)$/;
+const KEPT_TAGS = /^(h[1-6]|p|ul|ol|li|pre|code|blockquote|strong|b|em|i|hr|br)$/;
+const BLOCK_TAGS = /<\/?(?:div|h[1-6]|p|ul|ol|li|pre|blockquote|hr|br|table|thead|tbody|tr|th|td)>/g;
 const AROUND_CONTENT = "nav,aside,body > header,body > footer,[role=navigation],[role=banner],[role=contentinfo]";
 
 /** @param {string} text */
@@ -79,18 +80,37 @@ function tableMarkup(el) {
 }
 
 /**
+ * Where a link leads, or "" for any other element. With `asPath`, an address on the page's own site is only its path.
+ * @type {(layout: LayoutNode, asPath: boolean) => string}
+ */
+function addressOf({ el, shown }, asPath) {
+  if (!(el instanceof HTMLAnchorElement) || !shown || /^(#|javascript:|$)/.test(attr(el, "href") ?? "")) return "";
+  const path = el.href.startsWith(`${location.origin}/`) ? el.href.slice(location.origin.length) : "";
+  return asPath && path && !path.startsWith("//") && window === top ? path : el.href;
+}
+
+/**
+ * A link on one line, with its white space outside it. One with no text takes its name, or else is left out.
+ * @type {(layout: LayoutNode, address: string, content: string) => string}
+ */
+function linkOf(layout, address, content) {
+  const { el, gap } = layout;
+  const line = content.replace(BLOCK_TAGS, " ").replace(/\s+/g, " ");
+  const hasText = /\S/.test(line.replace(/<[^>]*>/g, ""));
+  const text = hasText ? line.trim() : escaped(tidy(attr(el, "aria-label") || attr(el, "title")));
+  const link = text && `<a href="${escaped(address)}">${text}</a>`;
+  return `${gap || line.startsWith(" ") ? " " : ""}${link}${gapAfter(layout) || line.endsWith(" ") ? " " : ""}`;
+}
+
+/**
  * The tags that stand for an element, or the white space around it.
  * @type {(layout: LayoutNode) => [open: string, close: string]}
  */
 function tagsOf(layout) {
   const { el, tag, gap } = layout;
   if (tag === "pre") return ["<pre><code>", "</code></pre>"];
-  const href =
-    el instanceof HTMLAnchorElement && layout.shown && !/^(#|javascript:|$)/.test(attr(el, "href") ?? "")
-      ? el.href
-      : "";
-  const name = KEPT_TAGS.test(tag) && (tag !== "a" || href) ? tag : gap === "\n" ? "div" : "";
-  const open = name ? `<${name}${href ? ` href="${escaped(href)}"` : ""}>` : gap;
+  const name = KEPT_TAGS.test(tag) ? tag : gap === "\n" ? "div" : "";
+  const open = name ? `<${name}>` : gap;
   return [open, name && tag !== "br" && tag !== "hr" ? `</${name}>` : gapAfter(layout)];
 }
 
@@ -107,6 +127,8 @@ export function markup({ id, whole }) {
   /** @type {TableMarkup | undefined} */
   let table;
   let beforeCell = "";
+  /** @type {{ el: Element, address: string, before: string }[]} */
+  const links = [];
   const endTable = () => {
     html += table ?? "";
     table = undefined;
@@ -122,13 +144,21 @@ export function markup({ id, whole }) {
       if (!table && (tagOf(el) === "table" || attr(el, "role"))) table = tableMarkup(el);
       const isCell = table?.contents.has(el);
       if (isCell) [beforeCell, html] = [html, ""];
-      const [open, close] = isCell || (table && tag === "tr") ? ["", ""] : tagsOf(layout);
+      const address = isCell || tag !== "a" || closest(el, "pre") ? "" : addressOf(layout, !whole);
+      if (address) {
+        links.push({ el, address, before: html });
+        html = "";
+      }
+      const [open, close] = isCell || address || (table && tag === "tr") ? ["", ""] : tagsOf(layout);
       html += open;
       closers.push(close);
       return true;
     },
-    leave({ el }) {
+    leave(layout) {
+      const { el } = layout;
       html += closers.pop();
+      const link = links.at(-1)?.el === el ? links.pop() : undefined;
+      if (link) html = link.before + linkOf(layout, link.address, html);
       if (table?.contents.has(el)) {
         table.contents.set(el, html);
         html = beforeCell;

@@ -113,15 +113,15 @@ class WindowReader {
    */
   async band(expected = [], isDown = false) {
     const lacks = (/** @type {Band} */ band) => [...expected].some((column) => !band.columns.has(column));
-    const isMissing = (/** @type {Band} */ { rows, area }) =>
+    const isBlank = (/** @type {Band} */ { rows, area }) =>
       rows.length > 0 &&
       rows.every((row) => row.bottom > row.top && (row.bottom < area.top || row.top > area.top + area.height));
+    const fillsWidth = (/** @type {Band} */ band) => this.columns?.fillView(band.columns) ?? true;
+    const hasBoxes = this.columns?.all.some(({ width }) => width);
+    const isMissing = (/** @type {Band} */ band) =>
+      isBlank(band) || (Boolean(hasBoxes) && !fillsWidth(band) && (!this.stops || lacks(band)));
     const isReady = (/** @type {Band} */ band) =>
-      !this.drawsLate &&
-      fillsView(band) &&
-      (this.columns?.fillView(band.columns) ?? true) &&
-      !lacks(band) &&
-      !this.doubtsAbout(band).length;
+      !this.drawsLate && fillsView(band) && fillsWidth(band) && !lacks(band) && !this.doubtsAbout(band).length;
     await answerScroll();
     let band = await untilDrawn(this.look, isReady, isMissing);
     const kind = `${isDown ? "down at" : "across to"} ${Math.round(this.columns?.offset ?? 0)}`;
@@ -137,7 +137,7 @@ class WindowReader {
       if (this.isSettled) this.harmless.set(where, (this.harmless.get(where) ?? new Set()).add(sign));
       else this.isDoubtful = true;
     }
-    this.isDoubtful ||= !this.isSettled && (!band.rows.length || isMissing(band));
+    this.isDoubtful ||= !this.isSettled && (!band.rows.length || isBlank(band));
     this.earlier.set(Math.round(this.columns?.offset ?? 0), band);
     return band;
   }
@@ -229,6 +229,7 @@ class WindowReader {
     this.drawsLate ||= this.drafts?.hasSeenDraft === true;
     if (this.drawsLate || ++this.reads >= WATCHED_READS) this.endWatch();
     const { band, rows, undrawn } = swept;
+    this.isDoubtful ||= undrawn > 0 && !isSettled;
     const { table, area, records } = band;
     const run = longestRun(rows, band);
     const last = run.at(-1);
