@@ -120,3 +120,52 @@ def links_to_one_address_are_one_match(work: Workspace) -> None:
     for name in ("More", "Edit", "Drop"):
         assert "matches 2 elements" in (reply := mcp.attempt("click", target=f'"{name}"').text), reply
     assert "All jobs" in (reply := mcp.call("click", target='"Jobs"')), reply
+
+
+def a_last_expect_spares_the_page_until_the_next_action(work: Workspace) -> None:
+    site = work.site(_app())
+    mcp, _ = work.open(site)
+    reply = mcp.call("run", flow='click "Quotes"\nexpect "New quote"')
+    assert reply.splitlines() == ["2 steps done", f'page "" {site.origin}/quotes'], reply
+    reply = mcp.call("run", flow='fill "Title" with "Audit"')
+    assert 'button "Save"' in reply and "5 lines of header" in reply, reply
+    reply = mcp.call("run", flow='click "Save"\nexpect "Saved"')
+    assert "Sent POST" in reply and "heading" not in reply and site.received("/save"), reply
+    reply = mcp.call("click", target='heading "Saved"')
+    assert "Nothing changed" in reply and 'heading "Saved"' in reply, reply
+    failed = mcp.attempt("run", flow='click "Jobs"\nexpect rejection')
+    assert not failed.ok and 'heading "All jobs"' in failed.text, failed
+
+
+def the_fold_goes_by_the_last_page_that_was_shown(work: Workspace) -> None:
+    footer = "<footer role=group aria-label=End><a href=/terms>Terms</a> <a href=/legal>Legal</a></footer>"
+    mcp, first = work.open(work.site({path: f"{page}{footer}" for path, page in _app().items()}))
+    refs = dict(re.findall(r'link "(\w+)" (@e\d+)', first))
+    for flow in ('click "Jobs"', 'click "Quotes"\nsnapshot --full', 'click "Save"\nsnapshot'):
+        reply = mcp.call("run", flow=flow)
+        assert "lines of header" in reply and "Team" not in reply and "Legal" not in reply, reply
+    mcp.call("run", flow='click "Jobs"\nsnapshot --find "roof"')
+    assert "Team" not in (reply := mcp.call("click", target=refs["Quotes"])) and "New quote" in reply, reply
+    assert f'link "Legal" {refs["Legal"]}' in (reply := mcp.call("run", flow="snapshot --full")), reply
+
+
+def a_link_in_markdown_is_one_line(work: Workspace) -> None:
+    links = """<p>See<a href="/find?a=1&b=2"> this </a>now</p><a href=/bug><div>\n bug\n</div><div>open</div></a>
+        <a href=/me><img width=9 height=9></a> <a href=/feed aria-label=Feed><svg width=9 height=9></svg></a>
+        <a href=http://localhost:9/away>Away</a>"""
+    text = work.open(work.site(links))[0].call("read")
+    for link in ("See [this](/find?a=1&b=2) now", "[bug open](/bug)", "[Feed](/feed)", "(http://localhost:9/away)"):
+        assert link in text and "/me" not in text, text
+
+
+def a_click_prefers_a_link_to_the_tick_box_named_after_it(work: Workspace) -> None:
+    row = "<input type=checkbox aria-label='Select Roof repair in May'> <a href=/jobs>Urgent Roof repair in May</a>"
+    mcp, _ = work.open(work.site({"/": row, "/jobs": "<h1>All jobs</h1>"}))
+    assert "All jobs" in (reply := mcp.call("click", target='"Roof repair"')), reply
+
+
+def neither_a_menu_nor_a_main_button_says_more_than_it_is(work: Workspace) -> None:
+    menu = "<div><a href=/1>0 Open</a> <a href=/2>5 Closed</a></div><div role=combobox tabindex=0>Label</div>"
+    buttons = "<input type=submit value=Save style=background:navy><input type=submit value=Copy><input type=submit>"
+    _, page = work.open(work.site(f"{menu}<form>{buttons}</form>"))
+    assert 'combobox "Label"' in page and "highlighted" not in page, page

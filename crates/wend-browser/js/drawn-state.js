@@ -171,6 +171,9 @@ const stylingOf = perElement((el) => `${attr(el, "class")} ${attr(el, "style")}`
 function isOddOneOut(el) {
   const peers = attr(el, "class") || attr(el, "style") ? peersOf(el) : [];
   if (peers.length < MIN_PEERS) return false;
+  // A form's main button is filled in as such, unless it is one value of several under one name.
+  const isNamesake = (/** @type {Element} */ peer) => peer !== el && attr(peer, "name") === attr(el, "name");
+  if (matches(el, ":default") && !(attr(el, "name") && peers.some(isNamesake))) return false;
   const others = peers.filter((peer) => stylingOf(peer) !== stylingOf(el));
   if (3 * others.length < 2 * peers.length || /primary|danger/.test(stylingOf(el))) return false;
   const kinds = [...Map.groupBy(others, stylingOf).values()];

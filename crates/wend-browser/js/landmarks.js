@@ -14,7 +14,9 @@ const zones = new WeakMap();
 
 /** @type {(layout: LayoutNode, outer: Zone) => Zone} */
 function zoneWithin({ el, tag, markup }, outer) {
-  const kind = (markup & TELLING && explicitRole(el)) || tag;
+  const role = markup & TELLING && explicitRole(el);
+  // A footer that calls itself a group, to have a name, is still the footer.
+  const kind = role && role !== "group" ? role : tag;
   if (outer === "message" || /^(dialog|alertdialog|alert|status|article)$/.test(kind)) return "message";
   if (kind === "main") return "content";
   if (kind === "nav" || kind === "navigation") return "bar";

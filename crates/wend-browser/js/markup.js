@@ -107,7 +107,7 @@ function linkOf(layout, address, content) {
  * @type {(layout: LayoutNode) => [open: string, close: string]}
  */
 function tagsOf(layout) {
-  const { el, tag, gap } = layout;
+  const { tag, gap } = layout;
   if (tag === "pre") return ["<pre><code>", "</code></pre>"];
   const name = KEPT_TAGS.test(tag) ? tag : gap === "\n" ? "div" : "";
   const open = name ? `<${name}>` : gap;

@@ -166,6 +166,7 @@ export function labelBeside(el, role) {
         if (node instanceof Element && isDivider(node)) return "";
         if (node instanceof HTMLTableElement && node.rows.length > 1) return "";
         if (node instanceof Element && holdsControl(node)) return columnHeader(el);
+        if (node instanceof Element && !isTickBox && isRowOfLinks(node)) return columnHeader(el);
         const text = node instanceof Element ? visibleText(node) : node instanceof Text ? tidy(node.data) : "";
         // Numbers that are hidden from screen readers are an ornament, such as the line numbers of an editor.
         const isOrnament = node instanceof Element && attr(node, "aria-hidden") === "true";
@@ -196,6 +197,13 @@ function captionOf(el) {
 /** @param {Element} el */
 const isDivider = (el) =>
   matches(el, "hr,[role=separator]") || (!textOf(el).trim() && boxOf(el).height <= 2 && boxOf(el).width > 100);
+
+/**
+ * Several links with no words between them are a menu, and label nothing.
+ * @param {Element} el
+ */
+const isRowOfLinks = (el) =>
+  queryAll(el, "a[href]").length > 1 && !/[\p{L}\p{N}]/u.test(visibleText(el, null, (own) => matches(own, "a[href]")));
 
 /** @param {Element} el */
 function holdsControl(el) {

@@ -42,7 +42,7 @@ export function snapshot({ view, full, id }) {
   shown.forEach((entry, at) => {
     for (const line of linesOf(entry, area !== null, isCovered(entry, layers, modal, screen))) {
       if (records[at]) [line[3], line[4]] = [line[3] ?? 0, { ...line[4], record: records[at] }];
-      if (area && !view && isInLandmark(entry)) [line[3], line[4]] = [line[3] ?? 0, { ...line[4], landmark: true }];
+      if (!id && !view && isInLandmark(entry)) [line[3], line[4]] = [line[3] ?? 0, { ...line[4], landmark: true }];
       lines.push(line);
     }
   });

@@ -31,6 +31,11 @@ impl Writes<'_> {
         state.writes.has_opened_socket() && state.decisions.any_input
     }
 
+    /// Whether the WebSocket to `url` has by now answered all that was sent over it.
+    pub fn has_socket_answered(self, url: &str) -> bool {
+        self.0.lock().writes.has_socket_answered(url)
+    }
+
     /// What the page sends and shows from now on follows from this input. `is_declared` says that the input writes,
     /// although its request may be a GET.
     pub fn begin_input(self, intention: InputIntent, is_declared: bool, timeout: Duration) -> InputNumber {

@@ -31,7 +31,7 @@ use crate::sessions::keep_alive;
 fn main() -> ExitCode {
     wend_agent::isolate_parsers();
     let (command, given) = args::parse();
-    terminal::start_logging();
+    terminal::start_logging(matches!(&command, Command::BrowserUse(own) if own.hosts_session()));
     wend_os::process::prepare();
     // The work is waiting on pipes and sockets. One thread answers soonest, and keeps calls in the order they came.
     let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {

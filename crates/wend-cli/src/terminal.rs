@@ -16,17 +16,15 @@ const DIM: &str = "2";
 const RED: &str = "1;31";
 const CLEAR_LINE: &str = "\r\x1b[K";
 
-/// `WEND_LOG` picks what is logged, as in `debug` or `cdp=trace`.
-pub fn start_logging() {
+/// `WEND_LOG` picks what is logged, as in `debug` or `cdp=trace`. A session's log goes into its first reply, so it
+/// leaves the state of the sandbox to `wend doctor`.
+pub fn start_logging(is_session: bool) {
+    let usual = if is_session { "wend=warn,wend::sandbox=off" } else { "wend=warn" };
     let chosen = std::env::var("WEND_LOG").ok().and_then(|text| text.parse::<Targets>().ok());
     let log = tracing_subscriber::fmt::layer().with_writer(|| Log);
     let log = match chosen {
         Some(targets) => log.with_timer(tracing_subscriber::fmt::time::uptime()).with_filter(targets).boxed(),
-        None => log
-            .without_time()
-            .with_target(false)
-            .with_filter("wend=warn".parse::<Targets>().unwrap_or_default())
-            .boxed(),
+        None => log.without_time().with_target(false).with_filter(usual.parse::<Targets>().unwrap_or_default()).boxed(),
     };
     tracing_subscriber::registry().with(log).init();
 }

@@ -139,6 +139,13 @@ pub fn choose(
     };
     let namesakes =
         || (0..candidates.len()).filter(|&at| candidates[at].tier_of_name(description, false).is_some()).collect();
+    // A row's tick box is often named after the row's link. A number still counts both.
+    let others: Vec<_> = best.iter().copied().filter(|&at| !is_toggle(&candidates[at].role)).collect();
+    if let (Purpose::Click, None, &[only]) = (purpose, description.number, others.as_slice())
+        && matches!(&*candidates[only].role, "link" | "button")
+    {
+        return Choice::One(only);
+    }
     match (description.number, best.as_slice()) {
         (None, [only]) => Choice::One(*only),
         // Links that do the same leave nothing to guess.

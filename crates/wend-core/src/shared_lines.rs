@@ -1,4 +1,4 @@
-//! The header and sidebar that a page shares with the one before it, which a reply need not repeat.
+//! The header, sidebar and footer that a page shares with one that was shown before it, which a reply need not repeat.
 
 use std::collections::HashMap;
 
@@ -10,6 +10,8 @@ use crate::target::Ref;
 
 /// Fewer lines are shorter than the line that would stand for them.
 const MIN_FOLDED: usize = 5;
+/// Less than this beyond an edge of the viewport is only a margin.
+const MIN_SCREENS: f64 = 0.05;
 
 /// The positions of the lines that may be the site's own: those in landmarks, and the links before the content begins.
 fn surroundings(nodes: &[Node]) -> Vec<usize> {
@@ -61,17 +63,50 @@ pub fn adopt(before: &Snapshot, after: &mut Snapshot, mut hand_over: impl FnMut(
     pairs.into_iter().map(|(_, is)| is).collect()
 }
 
-/// The default snapshot, with one line in place of the `shared` ones. A group stays if any of its members does.
-pub fn viewport(page: &Snapshot, shared: &[usize]) -> String {
+/// What later pages are compared with, once `page` has been shown after `earlier`. A page that is scrolled past its
+/// header replaces nothing, and one whose end is out of view keeps the earlier footer.
+pub fn remember(earlier: Option<Snapshot>, page: &Snapshot) -> Snapshot {
+    let Some(earlier) = earlier else { return page.clone() };
+    if page.above.screens >= MIN_SCREENS {
+        return earlier;
+    }
+    let mut page = page.clone();
+    if page.below.screens >= MIN_SCREENS {
+        let start = earlier.nodes.iter().rposition(|node| !node.detail.landmark).map_or(0, |at| at + 1);
+        let is_absent = |old: &&Node| page.nodes.iter().all(|own| own.role != old.role || own.name != old.name);
+        let footer: Vec<_> = earlier.nodes[start..].iter().filter(is_absent).cloned().collect();
+        page.nodes.extend(footer);
+    }
+    page
+}
+
+/// The page without its `shared` lines, and the line that stands for them. A group stays if any of its members does.
+fn fold(page: &Snapshot, shared: &[usize]) -> Option<(Snapshot, String)> {
     let is_shared = |at: usize| shared.binary_search(&at).is_ok();
     let members =
         |at: usize| (at + 1..page.nodes.len()).take_while(move |&own| page.nodes[own].depth > page.nodes[at].depth);
     let stays = |&at: &usize| !is_shared(at) || !members(at).all(is_shared);
-    let nodes: Vec<_> = (0..page.nodes.len()).filter(stays).map(|at| page.nodes[at].clone()).collect();
-    let folded = page.nodes.len() - nodes.len();
-    if folded < MIN_FOLDED {
-        return render::viewport(page, BUDGET);
+    let kept: Vec<_> = (0..page.nodes.len()).filter(stays).collect();
+    let folded = page.nodes.len() - kept.len();
+    (folded >= MIN_FOLDED).then(|| {
+        let nodes = kept.into_iter().map(|at| page.nodes[at].clone()).collect();
+        let line = format!("({folded} lines of header, sidebar or footer as before, with the same refs)");
+        (Snapshot { nodes, ..page.clone() }, line)
+    })
+}
+
+/// The default snapshot, with one line in place of the `shared` ones.
+pub fn viewport(page: &Snapshot, shared: &[usize]) -> String {
+    match fold(page, shared) {
+        Some((rest, line)) => render::viewport(&rest, BUDGET).replacen('\n', &format!("\n{line}\n"), 1),
+        None => render::viewport(page, BUDGET),
     }
-    let line = format!("\n({folded} lines of header and sidebar as before, with the same refs)\n");
-    render::viewport(&Snapshot { nodes, ..page.clone() }, BUDGET).replacen('\n', &line, 1)
+}
+
+/// The whole page, with one line in place of the `shared` ones.
+pub fn whole(page: &Snapshot, shared: &[usize]) -> String {
+    match fold(page, shared) {
+        Some((rest, line)) => format!("{line}\n{}", render::whole(&rest)),
+        None => render::whole(page),
+    }
 }

@@ -39,6 +39,8 @@ pub struct PlayedLines {
     pub line_count: usize,
     /// One of the lines opens an address.
     pub has_opened: bool,
+    /// The last of several lines expects or reads something, and so says what the agent wants to know.
+    pub ends_with_query: bool,
     pub values: Vec<(String, Output)>,
     /// The fields that took their values as given.
     pub set: Vec<Ref>,
@@ -54,7 +56,13 @@ pub async fn play_lines(runner: &mut StepRunner<'_>, text: &str, base: Option<&P
     runner.begin_run();
     let result = Player { flow, runner, assistant: None, options, will_save: false, state: &mut state }.play().await;
     let has_opened = flow.verbs().any(|(_, verb)| matches!(verb, Verb::Open { .. }));
-    Ok(PlayedLines { result, line_count: flow.step_count(), has_opened, values: state.values, set: state.set })
+    let line_count = flow.step_count();
+    let is_query = |(line, verb): (&Line, &Verb)| {
+        line.only_if.is_empty()
+            && matches!(verb, Verb::Expect { .. } | Verb::Read { .. } | Verb::ReadPage { .. } | Verb::Collect { .. })
+    };
+    let ends_with_query = line_count > 1 && flow.verbs().last().is_some_and(is_query);
+    Ok(PlayedLines { result, line_count, has_opened, ends_with_query, values: state.values, set: state.set })
 }
 
 /// Runs a flow that the operator has chosen.

@@ -1,5 +1,7 @@
 //! What a session's user has seen of the page, and what they have not been told yet.
 
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display};
 use std::mem::take;
 use std::sync::Arc;
@@ -7,6 +9,7 @@ use std::sync::Arc;
 use wend_browser::{Loss, Page, Scope};
 use wend_core::diff::{self, Changes};
 use wend_core::page::{Node, Snapshot};
+use wend_core::render;
 use wend_core::report::{Notice, StepReport};
 use wend_core::shared_lines;
 use wend_core::target::Ref;
@@ -22,6 +25,10 @@ pub struct ChangeTracker {
     /// The viewport as the user last saw it, and the latest snapshot of it.
     seen: Option<Arc<Snapshot>>,
     latest: Option<Arc<Snapshot>>,
+    /// The page whose header the user was last shown, which a new page's is folded against.
+    shown: Option<Snapshot>,
+    /// A reply has left out changes. They are not the next action's, so the next reply is a snapshot.
+    owes_snapshot: bool,
     /// Fields that have been set since the latest snapshot.
     set_unseen: Vec<Ref>,
     unreported: Vec<Notice>,
@@ -113,6 +120,11 @@ impl ChangeTracker {
     /// What has happened in the browser since the user was last told, a line each.
     pub fn take_notices(&mut self, page: Option<&Page>) -> Vec<NoticeLine> {
         self.unreported.extend(page.into_iter().flat_map(|page| page.context().take_notices()));
+        for notice in &mut self.unreported {
+            if let Notice::SentOverSocket { url, is_answered } = notice {
+                *is_answered |= page.is_some_and(|page| page.context().writes().has_socket_answered(url));
+            }
+        }
         summarise(&take(&mut self.unreported)).into_iter().chain(page.and_then(dialog_line)).collect()
     }
 
@@ -128,20 +140,87 @@ impl ChangeTracker {
     }
 
     /// Like [`Self::take_update`], for a user who keeps every reply in mind: a new page comes without the header and
-    /// sidebar that it shares with the one before. With `is_whole` it is a snapshot, however little has changed.
+    /// sidebar that it shares with the last one shown. With `is_whole` it is a snapshot, however little has changed.
     pub fn take_reply(&mut self, page: Option<&Page>, expected: &[Ref], is_whole: bool) -> Update {
         let mut update = Update { notices: self.take_notices(page), ..Update::default() };
         let Some(mut now) = self.latest.as_deref().cloned() else { return update };
-        let left = self.seen.as_deref().filter(|seen| seen.document != now.document || seen.url != now.url);
-        let shared = left.zip(page).map_or_else(Vec::new, |(left, page)| {
-            shared_lines::adopt(left, &mut now, |old, new| page.hand_over_ref(old, new))
-        });
+        let is_owed = take(&mut self.owes_snapshot);
+        let is_new = is_owed || self.seen.as_deref().is_none_or(|seen| !is_same_page(seen, &now));
+        let shared = page.filter(|_| is_new).map_or_else(Vec::new, |page| self.adopt_refs(page, &mut now));
         now.elsewhere = take(&mut self.elsewhere);
-        let before = self.seen.as_deref().filter(|_| !is_whole);
-        update.changes = diff::changes_or(before, &now, expected, || shared_lines::viewport(&now, &shared));
+        let before = self.seen.as_deref().filter(|_| !is_whole && !is_owed);
+        let snapshot = OnceCell::new();
+        let whole = || snapshot.get_or_init(|| shared_lines::viewport(&now, &shared)).clone();
+        update.changes = diff::changes_or(before, &now, expected, whole);
+        if snapshot.get().is_some_and(|text| update.changes.text.starts_with(text.as_str())) {
+            self.note_shown(&now);
+        }
         self.latest = Some(Arc::new(now));
         self.seen = self.latest.clone();
         update
+    }
+
+    /// The first line of the latest snapshot, for a reply that shows no more of the page.
+    pub fn take_title_line(&mut self, expected: &[Ref]) -> String {
+        let Some(latest) = self.latest.clone() else { return String::new() };
+        self.elsewhere.clear();
+        if diff::changes_or(self.seen.as_deref(), &latest, expected, || render::header(&latest)).text.is_empty() {
+            self.seen = Some(latest.clone());
+        } else {
+            self.owes_snapshot = true;
+        }
+        render::header(&latest)
+    }
+
+    /// Whether the next reply is a snapshot for the sake of an earlier call's changes.
+    pub fn owes_snapshot(&self) -> bool {
+        self.owes_snapshot
+    }
+
+    /// The positions of the lines that `now` need not repeat, which get their earlier refs. There are none if the user
+    /// has asked to see the same page again.
+    pub fn shared_with_other_page(&mut self, page: &Page, now: &mut Snapshot) -> Vec<usize> {
+        let is_again = self.shown.as_ref().is_some_and(|shown| is_same_page(shown, now));
+        if is_again { Vec::new() } else { self.adopt_refs(page, now) }
+    }
+
+    /// Lets the refs of a shared header hold on a page that the reply may not show.
+    pub fn keep_shared_refs(&mut self, page: &Page) {
+        if let Some(mut now) = self.latest.as_deref().cloned() {
+            self.shared_with_other_page(page, &mut now);
+        }
+    }
+
+    fn adopt_refs(&mut self, page: &Page, now: &mut Snapshot) -> Vec<usize> {
+        let Some(shown) = &self.shown else { return Vec::new() };
+        let mut earlier = HashMap::new();
+        let shared = shared_lines::adopt(shown, now, |old, new| {
+            let is_handed_over = page.hand_over_ref(old, new);
+            earlier.extend(is_handed_over.then_some((new, old)));
+            is_handed_over
+        });
+        // Later snapshots have the earlier refs, which must not pass for a change.
+        for kept in [&mut self.seen, &mut self.latest].into_iter().flatten().filter(|_| !earlier.is_empty()) {
+            for reference in Arc::make_mut(kept).nodes.iter_mut().filter_map(|node| node.reference.as_mut()) {
+                *reference = earlier.get(&*reference).copied().unwrap_or(*reference);
+            }
+        }
+        shared
+    }
+
+    /// The user has been shown this snapshot.
+    pub fn note_shown(&mut self, page: &Snapshot) {
+        self.shown = Some(shared_lines::remember(self.shown.take(), page));
+    }
+
+    /// The user has been shown all of the page, and so whatever the latest step has changed on it.
+    pub fn note_shown_whole(&mut self, page: &Snapshot) {
+        self.shown = Some(page.clone());
+        if self.latest.as_deref().is_some_and(|latest| is_same_page(latest, page)) {
+            self.seen = self.latest.clone();
+            self.owes_snapshot = false;
+            self.elsewhere.clear();
+        }
     }
 
     /// The latest snapshot of the viewport.
@@ -158,10 +237,27 @@ impl ChangeTracker {
         }
         self.seen = Some(now.clone());
         self.latest = Some(now.clone());
+        self.owes_snapshot = false;
         self.set_unseen.clear();
         self.elsewhere.clear();
         Ok(now)
     }
+}
+
+fn is_same_page(one: &Snapshot, other: &Snapshot) -> bool {
+    one.document == other.document && one.url == other.url
+}
+
+/// One line for all the steps that sent something over the socket at `url`. An answer to the last answers them all.
+fn socket_line(notices: &[Notice], url: &str) -> String {
+    let is_own = |notice: &&Notice| matches!(notice, Notice::SentOverSocket { url: own, .. } if own == url);
+    let own: Vec<_> = notices.iter().filter(is_own).collect();
+    if let [only] = own[..] {
+        return only.to_string();
+    }
+    let is_answered = matches!(own.last(), Some(Notice::SentOverSocket { is_answered: true, .. }));
+    let unanswered = if is_answered { "" } else { ", the last with no answer so far" };
+    format!("{} {} times{unanswered}", Notice::SentOverSocket { url: url.into(), is_answered: true }, own.len())
 }
 
 fn dialog_line(page: &Page) -> Option<NoticeLine> {
@@ -172,7 +268,13 @@ fn dialog_line(page: &Page) -> Option<NoticeLine> {
 fn summarise(notices: &[Notice]) -> Vec<NoticeLine> {
     let mut counts = std::collections::BTreeMap::new();
     let mut lines = Vec::new();
+    let mut sockets = HashSet::new();
     for notice in notices {
+        let text = match notice {
+            Notice::SentOverSocket { url, .. } if !sockets.insert(url) => continue,
+            Notice::SentOverSocket { url, .. } => socket_line(notices, url),
+            _ => notice.to_string(),
+        };
         let (kind, limit) = match notice {
             Notice::Sent { status: ..400, .. } => ("more write", MAX_PER_KIND),
             Notice::Sent { .. } | Notice::Failed { .. } => ("more failed request", MAX_PER_KIND),
@@ -186,7 +288,7 @@ fn summarise(notices: &[Notice]) -> Vec<NoticeLine> {
         let (shown, left_out) = counts.entry(kind).or_insert((0, 0));
         if *shown < limit {
             *shown += 1;
-            lines.push(NoticeLine { text: notice.to_string(), is_refusal: notice.is_refusal() });
+            lines.push(NoticeLine { text, is_refusal: notice.is_refusal() });
         } else {
             *left_out += 1;
         }

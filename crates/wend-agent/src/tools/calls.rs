@@ -13,6 +13,7 @@ use wend_core::pointer::Region;
 use wend_core::render::{self, BUDGET};
 use wend_core::report::{Effect, Failure};
 use wend_core::secret::{Use, placeholder};
+use wend_core::shared_lines;
 use wend_core::step::Step;
 use wend_core::target::Target;
 use wend_core::text::{Quoted, clip, count, inert};
@@ -36,6 +37,7 @@ const MAX_SCRIPT_RESULT: usize = 20_000;
 /// A larger table or text from `browser_run` goes to a file, and the reply shows its start.
 const MAX_INLINE_BYTES: usize = 6000;
 const PREVIEW_ROWS: usize = 5;
+const NOTHING_DONE: &str = "Nothing changed, and nothing was sent";
 
 fn lines(parts: impl IntoIterator<Item = String>) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
@@ -101,8 +103,8 @@ impl ToolCall<'_, '_> {
         };
         let mut value = None;
         let text = match command {
-            Command::Snapshot { full, target, find, part } => self.snapshot(full, target, find, part).await?,
-            Command::Read { target, part } => self.part(View::Markdown, target, part.unwrap_or(1)).await?,
+            Command::Snapshot { full, target, find, part } => self.snapshot(full, target, find, part, false).await?,
+            Command::Read { target, part } => self.part(View::Markdown, target, part.unwrap_or(1), false).await?,
             Command::Tabs { action: TabAction::List, .. } => {
                 lines(self.page().await?.context().tabs().await?.iter().map(ToString::to_string))
             }
@@ -169,6 +171,7 @@ impl ToolCall<'_, '_> {
         }
         let has_opened = matches!(step.verb, Verb::Open { .. });
         let is_whole = has_opened && !self.has_dialog();
+        let was_owed = self.runner.session.changes.owes_snapshot() && !has_opened;
         let update = lines([self.runner.session.take_reply(&[], is_whole), self.secrets_line(has_opened)]);
         let mut value = None;
         let text = match &step.verb {
@@ -181,11 +184,12 @@ impl ToolCall<'_, '_> {
                 value = Some(true.into());
                 lines([format!("Found {condition}"), update])
             }
+            _ if was_owed && matches!(done.report.effect, Effect::Nothing) => lines([NOTHING_DONE.into(), update]),
             _ if !update.is_empty() => update,
             _ => match done.report.effect {
                 Effect::Done => "Done. No text or control in view changed".into(),
                 Effect::Unseen => "Done. No text or control in view changed, but the page may look different".into(),
-                Effect::Nothing => "Nothing changed, and nothing was sent".into(),
+                Effect::Nothing => NOTHING_DONE.into(),
             },
         };
         Ok(Reply { value, ..Reply::text(text) })
@@ -207,12 +211,14 @@ impl ToolCall<'_, '_> {
         Ok(Some(self.page().await?.locate(&target, Purpose::Point).await?))
     }
 
+    /// With `folds`, a new page comes without the lines that it shares with the last one shown.
     async fn snapshot(
         &mut self,
         full: bool,
         target: Option<Target>,
         find: Option<String>,
         part: Option<usize>,
+        folds: bool,
     ) -> Result<String> {
         match find {
             Some(query) => {
@@ -222,10 +228,20 @@ impl ToolCall<'_, '_> {
                 Ok(render::matches(&page.snapshot, &query) + &omissions.collect::<String>())
             }
             None if full || part.is_some() || target.is_some() => {
-                self.part(View::Snapshot, target, part.unwrap_or(1)).await
+                self.part(View::Snapshot, target, part.unwrap_or(1), folds).await
             }
-            None => Ok(render::viewport(&*self.runner.session.look().await?, BUDGET)),
+            None => {
+                let mut page = Arc::unwrap_or_clone(self.runner.session.look().await?);
+                let shared = if folds { self.shared_lines(&mut page).await? } else { Vec::new() };
+                self.runner.session.changes.note_shown(&page);
+                Ok(shared_lines::viewport(&page, &shared))
+            }
         }
+    }
+
+    async fn shared_lines(&mut self, snapshot: &mut Snapshot) -> Result<Vec<usize>> {
+        let page = self.page().await?;
+        Ok(self.runner.session.changes.shared_with_other_page(&page, snapshot))
     }
 
     /// All of `target`, or of the page.
@@ -235,21 +251,28 @@ impl ToolCall<'_, '_> {
     }
 
     /// The first part walks the page, and the later ones come from that same walk.
-    async fn part(&mut self, view: View, target: Option<Target>, number: usize) -> Result<String> {
+    async fn part(&mut self, view: View, target: Option<Target>, number: usize, folds: bool) -> Result<String> {
         let source = Source { view, url: self.page().await?.url(), target: target.clone() };
         if let Some(text) = self.runner.session.changes.long_texts.get(&source).filter(|_| number > 1) {
             return Ok(text.part(number));
         }
+        let part_size = self.caller.part_size.unwrap_or(PART);
         let (header, text) = match view {
             View::Snapshot => {
-                let page = self.observe_all(target).await?;
-                (Some(render::header(&page)), render::whole(&page))
+                let is_page = target.is_none() && number == 1;
+                let mut page = self.observe_all(target).await?;
+                let shared = if folds { self.shared_lines(&mut page).await? } else { Vec::new() };
+                let text = shared_lines::whole(&page, &shared);
+                if is_page && text.len() <= part_size {
+                    self.runner.session.changes.note_shown_whole(&page);
+                }
+                (Some(render::header(&page)), text)
             }
             View::Markdown => (None, self.runner.call(Verb::ReadPage { target }).await?.output.to_text()),
         };
         // A secret that a cut has split could no longer be found.
         let text = self.runner.session.redact(&text);
-        let text = LongText::new(source, header, &text, self.caller.part_size.unwrap_or(PART));
+        let text = LongText::new(source, header, &text, part_size);
         let part = text.part(number);
         self.runner.session.changes.long_texts.keep(text);
         Ok(part)
@@ -283,16 +306,27 @@ impl ToolCall<'_, '_> {
             return Ok(self.after_notices(seen));
         }
         let base = self.caller.folder.as_deref().filter(|_| self.caller.has_typed_lines);
-        let PlayedLines { result, line_count, has_opened, values, set } = play_lines(self.runner, text, base).await?;
+        let PlayedLines { result, line_count, has_opened, ends_with_query, values, set } =
+            play_lines(self.runner, text, base).await?;
         // The values share what the changes leave of a reply.
         let limit = MAX_INLINE_BYTES.min((PART - BUDGET) / values.len().max(1));
         let values =
             values.iter().map(|(name, value)| self.show_value(name, value, limit)).collect::<Result<Vec<_>>>()?;
+        if result.is_ok()
+            && (ends_with_query || look.is_some())
+            && let Ok(page) = self.page().await
+        {
+            self.runner.session.changes.keep_shared_refs(&page);
+        }
         let page = match look.filter(|_| result.is_ok() && !self.has_dialog()) {
             Some(look) => {
                 // The steps are done, whatever becomes of the look.
                 let seen = self.look(look).await.unwrap_or_else(|error| format!("The page cannot be shown: {error}"));
                 self.after_notices(seen).text
+            }
+            None if ends_with_query && result.is_ok() && !self.has_dialog() => {
+                let title = self.runner.session.changes.take_title_line(&set);
+                self.after_notices(title).text
             }
             None => self.runner.session.take_reply(&set, false),
         };
@@ -319,8 +353,12 @@ impl ToolCall<'_, '_> {
 
     async fn look(&mut self, look: Look) -> Result<String> {
         match look {
-            Look::Snapshot { full, find } => Box::pin(self.snapshot(full, None, find, None)).await,
-            Look::Read => Box::pin(self.part(View::Markdown, None, 1)).await,
+            Look::Snapshot { full, find } => Box::pin(self.snapshot(full, None, find, None, true)).await,
+            Look::Read => {
+                let text = Box::pin(self.part(View::Markdown, None, 1, false)).await?;
+                // The steps may have led anywhere, and the text's links are paths on that site.
+                Ok(lines([self.runner.session.changes.take_title_line(&[]), text]))
+            }
         }
     }
 

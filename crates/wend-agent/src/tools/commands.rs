@@ -83,7 +83,7 @@ wend_core::declare! {
             .shell("logs", "Print the console and the requests, or all of one request", "requests --id 3"),
 
         Run { flow: String } =
-            tool("run", Destructive, "Use this first: many steps by name in one call, one a line. Stops at a failure, and replies with the page as it ends. T is \"Name\", button \"Edit\" near \"Acme\", checkbox near \"Acme\" or a ref: open URL, click T, fill T with \"v\", select \"v\" in T, check T, press Enter, expect \"text\", read T as x, collect table as x following T")
+            tool("run", Destructive, "Use this first: many steps by name in one call, one a line. Stops at a failure, and replies with the page as it ends, or only its title after a last expect, read or collect. T is \"Name\", button \"Edit\" near \"Acme\", checkbox near \"Acme\" or a ref: open URL, click T, fill T with \"v\", select \"v\" in T, check T, press Enter, expect \"text\", read T as x, collect table as x following T")
             .shell("run", "Run many steps: flow text, a .flow file, or - for standard input", "login.flow"),
 
         SaveFlow {

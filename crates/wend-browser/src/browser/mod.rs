@@ -96,7 +96,7 @@ impl Browser {
             socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
             let is_root = wend_os::process::is_root();
             if is_root && options.chromium_sandbox {
-                tracing::warn!("Chromium's sandbox is off, since it cannot run as root");
+                tracing::warn!(target: "wend::sandbox", "Chromium's sandbox is off, since it cannot run as root");
             }
             let switches = switches::plan(&options, &profile.path, socket.local_addr()?.port(), is_root);
             let proxy = match options.shares_profile() {

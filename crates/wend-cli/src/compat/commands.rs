@@ -93,6 +93,12 @@ pub enum BrowserUseCommand {
     VersionTarget,
 }
 
+impl BrowserUseCommand {
+    pub fn hosts_session(&self) -> bool {
+        matches!(self, Self::Session(SessionCommand::Serve { .. }))
+    }
+}
+
 #[derive(Subcommand)]
 pub enum SessionCommand {
     /// Start a session on a page. It runs until it is stopped

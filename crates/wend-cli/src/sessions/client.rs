@@ -238,7 +238,7 @@ impl Connection<'_> {
             Error::failed(format!("the session {id} could not take the call: {why}"))
         })?;
         if is_new {
-            // The session's warnings, such as that there is no sandbox, are for whoever started it.
+            // The session's warnings are for whoever started it.
             for line in std::fs::read_to_string(folder.file("log")).unwrap_or_default().lines() {
                 crate::terminal::say(line);
             }

@@ -97,7 +97,7 @@ fn reading_gives_the_main_content_as_markdown() {
     let text = client
         .call("read", json!({}))
         .says("# Rates")
-        .says(&format!("[terms]({})", site.url("/terms")))
+        .says("[terms](/terms)")
         .says("- One")
         .says("```\na\n  b\n```")
         .lacks("Menu")

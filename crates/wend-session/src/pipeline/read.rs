@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use htmd::HtmlToMarkdown;
+use htmd::element_handler::{HandlerResult, Handlers};
 use htmd::options::{BulletListMarker, Options};
 use wend_browser::Element;
 use wend_core::matching::Purpose;
@@ -41,7 +42,7 @@ impl Pipeline<'_> {
                 ol_number_spacing: 1,
                 ..Options::default()
             };
-            HtmlToMarkdown::builder().options(options).build().convert(&html).ok()
+            HtmlToMarkdown::builder().options(options).add_handler(vec!["a"], link).build().convert(&html).ok()
         };
         // The browser has parsed the page and wend wrote this markup, so a thread is isolation enough.
         let converted = tokio::time::timeout(MARKDOWN_TIMEOUT, on_thread(convert)).await;
@@ -99,6 +100,15 @@ impl Pipeline<'_> {
             ))),
         }
     }
+}
+
+/// A link whose address can be copied as it stands. An `&` needs its escape only where it may begin an entity.
+fn link(handlers: &dyn Handlers, element: &htmd::Element) -> Option<HandlerResult> {
+    let mut link = handlers.fallback(element)?;
+    if let Some((text, address)) = link.content.rsplit_once("](").filter(|(_, address)| !address.contains(';')) {
+        link.content = format!("{text}]({}", address.replace("\\&", "&"));
+    }
+    Some(link)
 }
 
 async fn pdf_text(name: &str, bytes: Vec<u8>) -> Result<String> {

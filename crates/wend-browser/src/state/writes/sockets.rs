@@ -161,6 +161,12 @@ impl super::WriteTracker {
         !self.sockets.of_workers.is_empty()
     }
 
+    /// Whether the newest socket to `url` has answered all that was sent over it.
+    pub fn has_socket_answered(&self, url: &str) -> bool {
+        let newest = self.sockets.open.values().filter(|socket| socket.url == url).max_by_key(|socket| socket.created);
+        newest.is_some_and(|socket| socket.answered.is_some() && socket.waiting.is_empty())
+    }
+
     pub fn note_clock(&mut self) {
         self.sockets.is_next_by_clock = true;
     }
