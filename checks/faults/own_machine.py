@@ -272,6 +272,9 @@ def page_tools_are_listed_and_called(work: Workspace) -> None:
     assert "12" in shell("page-tool", "price", '{"id": 8}').output()
     assert 'page-tool "price" with "{\\"id\\": 8}"' in shell("save-flow", "price").output()
     work.run(site, 'open /\npage-tool "price" with "{\\"id\\": {{n}}}"', "--set", "n=9").output()
+    # A variable cannot add an argument.
+    forged = work.run(site, 'open /\npage-tool "price" with "{\\"id\\": {{n}}}"', "--set", 'n=1, "id": 2')
+    assert forged.status != 0, forged
     assert [fields["id"] for fields in site.received("/price")] == ["7", "8", "9"]
 
 

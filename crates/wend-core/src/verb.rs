@@ -365,6 +365,7 @@ pub enum Slot {
     Text,
     Url,
     Selector,
+    Json,
 }
 
 impl JsonSchema for Condition {
@@ -419,6 +420,7 @@ impl Verb {
         for target in self.targets_mut() {
             edit_target(target, edit);
         }
+        let slot = if matches!(self, Self::PageTool { .. }) { Slot::Json } else { Slot::Text };
         for (name, argument) in self.arguments_mut() {
             match argument.downcast_mut() {
                 Some(Condition::Selector(selector) | Condition::NoSelector(selector)) => edit(Slot::Selector, selector),
@@ -431,7 +433,7 @@ impl Verb {
                 Some(_) => {}
                 None => {
                     for text in values_of(argument) {
-                        edit(if name == "url" { Slot::Url } else { Slot::Text }, text);
+                        edit(if name == "url" { Slot::Url } else { slot }, text);
                     }
                 }
             }

@@ -204,6 +204,10 @@ fn encode(value: &str, slot: Slot, at_start: bool) -> String {
             };
             value.chars().map(escape).collect()
         }
+        Slot::Json => {
+            let quoted = serde_json::Value::from(value).to_string();
+            quoted[1..quoted.len() - 1].to_owned()
+        }
         _ => value.to_owned(),
     }
 }

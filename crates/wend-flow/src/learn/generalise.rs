@@ -149,7 +149,7 @@ impl<'a> Generaliser<'a> {
     fn in_slot(&self, slot: Slot, text: &str) -> String {
         match slot {
             Slot::Url => self.address(text),
-            Slot::Selector => self.distinctive.abstract_from(text, slot),
+            Slot::Selector | Slot::Json => self.distinctive.abstract_from(text, slot),
             Slot::Text => self.text(text, &self.variables.only(|_, value| value.chars().count() >= 3)),
         }
     }
