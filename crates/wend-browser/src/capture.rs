@@ -11,7 +11,7 @@ use crate::frame::{FRAME_TIMEOUT, PAGE_TIMEOUT};
 use crate::observe::Scope;
 use crate::print::{PdfOptions, print};
 use crate::script::call;
-use crate::script::types::{PdfBytes, Point};
+use crate::script::types::Point;
 use crate::tabs::Tabs;
 use crate::{Error, Result, highlight, secrets};
 
@@ -120,12 +120,4 @@ pub async fn pdf(tabs: &Tabs, options: &PdfOptions) -> Result<Vec<u8>> {
     }
     let _masks = secrets::mask(tabs).await?;
     print(&tabs.shared.cdp, &tabs.session().await?, options).await
-}
-
-pub async fn shown_pdf(tabs: &Tabs, max_bytes: u64) -> Result<Option<Vec<u8>>> {
-    match tabs.main_frame().await?.evaluate(call::PdfBytes { max_bytes }).await? {
-        None => Ok(None),
-        Some(PdfBytes { base64: Some(encoded) }) => Ok(BASE64_STANDARD.decode(encoded).ok()),
-        Some(_) => Err(Error::PdfTooLarge { url: tabs.shared.lock().url(), megabytes: max_bytes >> 20 }),
-    }
 }

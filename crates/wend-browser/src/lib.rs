@@ -46,6 +46,7 @@ mod script;
 mod secrets;
 mod settle;
 mod setup;
+mod shown_pdf;
 mod state;
 mod storage;
 mod storage_state;

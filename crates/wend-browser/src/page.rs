@@ -25,6 +25,7 @@ use crate::print::PdfOptions;
 use crate::script::call::{self, ListElements};
 use crate::script::types::{ChangeScope, InputOutcome, PageMetrics, Prose};
 use crate::settle::{self, Before, Settled};
+use crate::shown_pdf::shown_pdf;
 use crate::state::{Announced, PendingRequest, Shared};
 use crate::table::{self, TableInfo};
 use crate::tabs::Tabs;
@@ -267,7 +268,7 @@ impl Page {
 
     /// The PDF that the tab shows, if it shows one.
     pub async fn shown_pdf(&self, max_bytes: u64) -> Result<Option<Vec<u8>>> {
-        capture::shown_pdf(self.tabs(), max_bytes).await
+        shown_pdf(self.tabs(), max_bytes).await
     }
 
     /// Scrolls, aims and gathers the facts of an op. This has no other effect on the page, and may be repeated.

@@ -49,6 +49,7 @@ const BYSTANDER_TIMERS: Duration = Duration::from_millis(100);
 
 /// One thing that the browser is made to do. A step is one or several of these.
 #[derive(Debug, Clone)]
+#[expect(clippy::large_enum_variant, reason = "a step holds one op at a time")]
 pub enum Op {
     Navigate {
         url: Url,

@@ -16,9 +16,10 @@ use crate::element::Element;
 use crate::frame::{FRAME_TIMEOUT, Frame, PAGE_TIMEOUT};
 use crate::script::call;
 use crate::script::types::SettleReport;
+use crate::shown_pdf::shown_pdf;
 use crate::state::{Delivery, Shared, State, World};
 use crate::tabs::Tabs;
-use crate::{Error, Obstacle, Result, capture};
+use crate::{Error, Obstacle, Result};
 
 /// A page that always has more to do gets no more than this, beside the time that its navigations take.
 const MAX_WAIT: Duration = Duration::from_secs(12);
@@ -109,7 +110,7 @@ async fn after_arrival(tabs: &Tabs) {
     wait_for_network_idle(shared).await;
     let wants_pdf = shared.options.accept_downloads && shared.options.auto_download_pdfs;
     let Some(pdf) = shared.lock().pdfs.shown.take().filter(|_| wants_pdf) else { return };
-    match capture::shown_pdf(tabs, shared.options.max_download_bytes().min(MAX_SHOWN_PDF_BYTES)).await {
+    match shown_pdf(tabs, shared.options.max_download_bytes().min(MAX_SHOWN_PDF_BYTES)).await {
         // An address that answered a form with a PDF may answer anything else when it is asked again.
         Ok(Some(bytes)) if bytes.windows(4).take(1024).any(|at| at == b"%PDF") => {
             shared.update(|state| state.save_pdf(pdf, &bytes));

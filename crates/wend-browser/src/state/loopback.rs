@@ -178,17 +178,16 @@ impl State {
         let is_own = self.is_loopback_session(event.session);
         match event.method {
             // A reload or a step in history leads only to a page that has been let in before.
-            "Page.frameStartedNavigating" => {
-                if ["reload", "historyDifferent", "restore"].iter().any(|kind| navigation_type.starts_with(kind)) {
-                    self.note_own_navigation(&url);
-                }
+            "Page.frameStartedNavigating"
+                if ["reload", "historyDifferent", "restore"].iter().any(|kind| navigation_type.starts_with(kind)) =>
+            {
+                self.note_own_navigation(&url);
             }
             // The browser itself tells of a document's request, on the session of the frame that is to show it.
-            "Network.requestWillBeSent" => {
-                if is_own && request_id != loader_id {
-                    keep(&mut self.loopback.requests, request_id);
-                }
+            "Network.requestWillBeSent" if is_own && request_id != loader_id => {
+                keep(&mut self.loopback.requests, request_id);
             }
+            "Page.frameStartedNavigating" | "Network.requestWillBeSent" => {}
             "Network.webSocketCreated" => {
                 let secure = Url::parse(&url).ok().filter(|url| url.scheme() == "wss");
                 match secure.as_ref().and_then(loopback_site) {

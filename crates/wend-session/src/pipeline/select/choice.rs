@@ -101,11 +101,11 @@ impl Choosing<'_, '_> {
         }
         let has_dropped = self.drop_others(before, marked).await?;
         // Each change may have undone an earlier one, and a click on what was chosen already may have cleared it.
-        for at in 0..self.picks.len() {
+        for (at, value) in values.iter().enumerate() {
             let pick = &self.picks[at];
             let was_shown = parts_of(&pick.before).any(|text| pick.is_called(text));
             if (has_dropped || was_shown) && self.is_lost(pick).await? {
-                self.picks[at] = self.add(&values[at]).await?;
+                self.picks[at] = self.add(value).await?;
             }
         }
         if self.picks.len() > 1 {
