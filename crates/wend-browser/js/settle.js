@@ -209,9 +209,14 @@ export async function changed() {
 
 /** Resolves once what slides aside for a drag has come to rest. Until then a sorted list takes no notice of the pointer. */
 export async function awaitMotion() {
+  // The browser acknowledges a drag event before the page has heard it.
+  await nextFrame();
+  await queueDrained();
   const running = animations(performance.now() + MAX_CHURN);
   if (!running.length) return;
   await Promise.race([Promise.allSettled(running.map((animation) => animation.finished)), elapsed(MAX_CHURN)]);
+  // A list may keep a timer of its own for the end of the motion.
+  if (timersPending()) await Promise.race([timersDone(), elapsed(MAX_LOAD_CHURN)]);
   await nextFrame();
 }
 
