@@ -277,7 +277,7 @@ def card_among_others_comes_whole_and_goes_in_one_line(work: Workspace) -> None:
 
 def ref_never_moves_to_another_row(work: Workspace) -> None:
     """Each list shows the next record in place of its first, in the same elements or in new ones."""
-    rows = {
+    rows: dict[str, tuple[str, ...]] = {
         "<li>${v} <button>Take</button></li>": ("09:00", "09:30", "10:00"),
         "<li>Bolt <b>${v}</b> <button>Take</button></li>": ("1.50", "2.50", "3.50"),
         "<li><input aria-label=Item value=${v}> <button>Take</button></li>": ("Iron", "Zinc", "Kelp"),
