@@ -10,7 +10,13 @@ use super::{files_in, full_browser};
 use crate::harness::repository;
 
 /// Deprecated names that wend still uses, each with the reason.
-const EXCEPTED: &[(&str, &str)] = &[];
+const EXCEPTED: &[(&str, &str)] = &[
+    ("Network.emulateNetworkConditions", "only the newest browsers have its replacement"),
+    ("Security.certificateError", ONE_HOST),
+    ("Security.handleCertificateError", ONE_HOST),
+    ("Security.setOverrideCertificateErrors", ONE_HOST),
+];
+const ONE_HOST: &str = "its replacement accepts the certificates of all hosts or of none";
 
 /// These files match events by the part of the name after the dot.
 const BARE_EVENTS: [(&str, &[&str]); 4] = [
