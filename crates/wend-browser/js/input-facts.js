@@ -4,7 +4,7 @@ import { attr, closest, cut, elementAt, endCall, focused, lineage, matches, quer
 import { shadowOf, tagOf, textOf, tidy } from "./dom.js";
 import { resumeEdit } from "./edits.js";
 import { boxGroup, innerField, reachField } from "./fields.js";
-import { nameOf } from "./names.js";
+import { accessibleName, nameOf } from "./names.js";
 import { buttonAfter, expands, regionOf } from "./regions.js";
 import { elementOf, identify, labelOf } from "./registry.js";
 import { controlRole, isEditingHost } from "./roles.js";
@@ -120,10 +120,12 @@ function controlOf(el, withForm) {
   );
   const leadsAway = Boolean(href) && !/^\s*(#?$|javascript:)/i.test(href || "") && brief.role === "link";
   const holdsValue = Boolean(brief.field) || /^(checkbox|radio|switch|combobox)$/.test(brief.role);
+  // A name that is only guessed from the markup is no word of the control.
+  const isWordless = !/\p{L}/u.test(text) && !/\p{L}/u.test(accessibleName(el, brief.role));
   return {
     ...brief,
     ...regionOf(el, Boolean(brief.field)),
-    ...(brief.role && !holdsValue && !/\p{L}/u.test(brief.name + text) ? iconAndHandler(el) : {}),
+    ...(brief.role && !holdsValue && isWordless ? iconAndHandler(el) : {}),
     text: text === brief.name ? "" : cut(text, MAX_TEXT),
     boxes: boxes.includes(/** @type {HTMLInputElement} */ (el)) ? boxes.length : 0,
     leads_away: leadsAway,
