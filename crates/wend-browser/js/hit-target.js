@@ -199,11 +199,16 @@ export function clickablePoint({ id, presses }) {
   let { point, cover } = probe(el, known.role);
   if (point) return { ...point, scrolled: false, resting: offsetToHoveredRow(el, point) };
 
+  // A virtual list takes no pointer until its scrolling has stopped, so each further scroll would put that off.
+  const takesNoPointer = getComputedStyle(surface).pointerEvents === "none";
+  if (takesNoPointer && !cover && isInView(surface)) throw new Obstacle("disabled");
+
   const before = lineage(surface).map((pane) => ({ pane, top: pane.scrollTop, left: pane.scrollLeft }));
   for (const block of ALIGNMENTS) {
     surface.scrollIntoView({ block, inline: "center", behavior: "instant" });
     const attempt = probe(el, known.role);
     if (attempt.point) return { ...attempt.point, scrolled: true };
+    if (takesNoPointer && !attempt.cover) throw new Obstacle("disabled");
     cover ??= attempt.cover;
   }
   for (const { pane, top, left } of before) pane.scrollTo({ top, left, behavior: "instant" });
