@@ -172,7 +172,9 @@ export function halfSizeInList({ id, from }) {
   const [own, other] = [boxOf(to), boxOf(held)];
   const kindOf = (/** @type {Element} */ el) => tagOf(el) + (attr(el, "class")?.trim().split(/\s/)[0] ?? "");
   const isAlike = Math.abs(own.width - other.width) < 2 || Math.abs(own.height - other.height) < 2;
-  const arePeers = isAlike && parentOf(to) === parentOf(held) && kindOf(to) === kindOf(held);
+  // What has been picked up gets a class for that, which is its first if the items have none.
+  const isSameKind = kindOf(to) === kindOf(held) || kindOf(to) === tagOf(held);
+  const arePeers = isAlike && parentOf(to) === parentOf(held) && isSameKind;
   return arePeers ? [own.width / 2, own.height / 2] : null;
 }
 

@@ -78,10 +78,6 @@ async fn carry(
     if end.scrolled {
         wait_for_paint(tabs).await?;
     }
-    let data = tabs.shared.lock().activity.drag.clone();
-    if let Some(data) = &data {
-        dispatch(&tabs.shared, vec![drag_event("dragEnter", at, data)]).await?;
-    }
     // A list may have made room already, and moved the target out of the place that is meant.
     let end = if reach.is_some() && !end.scrolled { toward } else { end };
     let (corner, end) = reach.map_or((at, end), |reach| past_centre(start, end, reach));
@@ -94,7 +90,15 @@ async fn carry(
     for pair in corners.windows(2) {
         points.extend((1..=parts).map(|part| between(pair[0], pair[1], part as f64 / parts as f64)));
     }
+    let mut data = None;
     for point in points.into_iter().chain([end]) {
+        // The browser may tell of an HTML drag only some moves after it began, and ignores the pointer from then on.
+        if data.is_none() {
+            data = tabs.shared.lock().activity.drag.clone();
+            if let Some(data) = &data {
+                dispatch(&tabs.shared, vec![drag_event("dragEnter", at, data)]).await?;
+            }
+        }
         match &data {
             Some(data) => drop(dispatch(&tabs.shared, vec![drag_event("dragOver", point, data)]).await?),
             None => move_pointer(&tabs.shared, point, true).await?,
