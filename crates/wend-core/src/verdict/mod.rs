@@ -44,14 +44,25 @@ pub enum Confirmation {
 pub enum RowStatus {
     /// The site accepted a write that nothing confirmed, or the fate of a write is unknown.
     NeedsReview,
+    /// The row may have written, and a later look did not find its record on the site.
+    NotFound,
     /// The site rejected a write, or a step failed with no write in doubt.
     Failed,
     /// The policy stopped the row.
     Refused,
     /// The row has not run yet.
     Pending,
+    /// The row is not to be entered, by the word of the flow or the operator. This is no failure.
+    Skipped,
     /// Every step succeeded, and any write was confirmed.
     Ok,
+}
+
+impl RowStatus {
+    /// Whether nothing is left to do for the row: it is `ok` or `skipped`.
+    pub fn is_done(self) -> bool {
+        self >= Self::Skipped
+    }
 }
 
 impl Verdict {

@@ -1,6 +1,6 @@
 //! Batches: a flow, once for each row of a file.
 
-// A few fields of the plan and the journal are read only by the queue.
+// A few fields of the tracked rows and the journal are read only by the queue.
 #![cfg_attr(not(feature = "nats"), allow(dead_code))]
 
 mod active;
@@ -10,7 +10,6 @@ mod folder;
 pub(crate) mod journal;
 mod options;
 mod outcome;
-mod plan;
 #[cfg(feature = "nats")]
 mod queue;
 mod reconcile;
@@ -18,6 +17,7 @@ mod results;
 mod rollout;
 mod rows;
 mod runner;
+mod tracked;
 
 use std::future::pending;
 use std::path::PathBuf;
@@ -175,6 +175,6 @@ pub async fn run_batch<'a, S: SessionSource + 'a>(
         () = batch.abort.clone() => Ok(()),
         result = work => result,
     };
-    let written = active.plan.journal.sync().await.and(active.write_results());
+    let written = active.tracked.journal.sync().await.and(active.write_results());
     result.and(written).map(|()| active.outcome())
 }

@@ -11,7 +11,7 @@ use wend_core::table::defuse;
 use super::cells::{shown_columns, written};
 use super::folder::{RESULTS, digest_of, is_unedited};
 use super::journal::Entry;
-use super::plan::Plan;
+use super::tracked::TrackedRows;
 
 /// `status` and `error` always mean wend's own, so any other column of that name gets a suffix.
 fn headers(inputs: &[String], outputs: &[String]) -> Vec<String> {
@@ -23,17 +23,17 @@ fn headers(inputs: &[String], outputs: &[String]) -> Vec<String> {
     inputs.chain(["status".into()]).chain(outputs).chain(["error".into()]).collect()
 }
 
-fn write_csv(file: &File, plan: &Plan, outputs: &[String]) -> io::Result<()> {
+fn write_csv(file: &File, tracked: &TrackedRows, outputs: &[String]) -> io::Result<()> {
     let mut out = BufWriter::new(file);
-    if plan.rows.wants_bom {
+    if tracked.rows.wants_bom {
         out.write_all("\u{feff}".as_bytes())?;
     }
     let mut writer = csv::Writer::from_writer(out);
-    writer.write_record(headers(&plan.rows.headers, outputs).iter().map(|name| defuse(name)))?;
-    let shown = shown_columns(&plan.rows, &plan.inputs, &plan.fields);
-    for row in 0..plan.rows.count() {
-        let verdict = plan.verdict(row);
-        let inputs = (0..shown.len()).map(|column| written(plan.rows.cell(row, column), shown[column]).into_owned());
+    writer.write_record(headers(&tracked.rows.headers, outputs).iter().map(|name| defuse(name)))?;
+    let shown = shown_columns(&tracked.rows, &tracked.inputs, &tracked.fields);
+    for row in 0..tracked.rows.count() {
+        let verdict = tracked.verdict(row);
+        let inputs = (0..shown.len()).map(|column| written(tracked.rows.cell(row, column), shown[column]).into_owned());
         let values = outputs.iter().map(|name| match verdict.values.get(name) {
             None | Some(Value::Null) => String::new(),
             Some(Value::String(text)) => text.clone(),
@@ -46,17 +46,17 @@ fn write_csv(file: &File, plan: &Plan, outputs: &[String]) -> io::Result<()> {
 }
 
 /// If someone has edited the earlier results, renames that file first and returns its new path.
-pub fn write(folder: &Path, plan: &Plan, outputs: &[String]) -> io::Result<Option<PathBuf>> {
+pub fn write(folder: &Path, tracked: &TrackedRows, outputs: &[String]) -> io::Result<Option<PathBuf>> {
     let draft = wend_os::private::draft(folder)?;
-    write_csv(draft.as_file(), plan, outputs)?;
+    write_csv(draft.as_file(), tracked, outputs)?;
     draft.as_file().sync_all()?;
     let digest = digest_of(draft.path())?;
-    if !plan.journal.index().exports.contains(&digest) {
-        plan.journal.append(Entry::Exported { digest }).map_err(io::Error::other)?;
+    if !tracked.journal.index().exports.contains(&digest) {
+        tracked.journal.append(Entry::Exported { digest }).map_err(io::Error::other)?;
     }
-    plan.journal.sync_blocking()?;
+    tracked.journal.sync_blocking()?;
     let path = folder.join(RESULTS);
-    let is_edited = path.exists() && !is_unedited(&path, &plan.journal.index());
+    let is_edited = path.exists() && !is_unedited(&path, &tracked.journal.index());
     let mut names = (1..).map(|number| folder.join(format!("results.kept-{number}.csv")));
     let backup = if is_edited { names.find(|name| !name.exists()) } else { None };
     if let Some(backup) = &backup {

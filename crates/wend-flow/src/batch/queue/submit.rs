@@ -17,7 +17,7 @@ use crate::batch::Batch;
 use crate::batch::active::ActiveBatch;
 use crate::batch::events::BatchEvent;
 use crate::batch::journal::{Entry, Key, RowResult, RowTag};
-use crate::batch::plan::Plan;
+use crate::batch::tracked::TrackedRows;
 use crate::flow::Flow;
 
 const TIMEOUT: Duration = Duration::from_secs(300);
@@ -28,34 +28,42 @@ const QUIET: Duration = Duration::from_secs(3);
 /// A bucket with less room than this is taken to be full.
 const LEAST_ROOM: u64 = 2 << 10;
 
-fn task(plan: &Plan, job: &str, row: usize) -> Task {
-    let key = plan.keys[row];
-    let attempt = plan.journal.state(key).attempt;
-    let values = plan.values(row);
-    Task { version: VERSION, batch: plan.id.clone(), job: job.into(), key, attempt, row: plan.rows.number(row), values }
+fn task(tracked: &TrackedRows, job: &str, row: usize) -> Task {
+    let key = tracked.keys[row];
+    let attempt = tracked.journal.state(key).attempt;
+    let values = tracked.values(row);
+    Task {
+        version: VERSION,
+        batch: tracked.id.clone(),
+        job: job.into(),
+        key,
+        attempt,
+        row: tracked.rows.number(row),
+        values,
+    }
 }
 
 /// Records each attempt before it is published.
-async fn record_attempts(plan: &Plan, rows: &[usize]) -> Result<(), Error> {
+async fn record_attempts(tracked: &TrackedRows, rows: &[usize]) -> Result<(), Error> {
     for &row in rows {
-        let key = plan.keys[row];
-        let state = plan.journal.state(key);
+        let key = tracked.keys[row];
+        let state = tracked.journal.state(key);
         if !state.is_on_queue() {
-            plan.journal.append(Entry::Queued { key, attempt: state.attempt + 1, tag: Some(plan.tag(row)) })?;
+            tracked.journal.append(Entry::Queued { key, attempt: state.attempt + 1, tag: Some(tracked.tag(row)) })?;
         }
     }
-    plan.journal.sync().await
+    tracked.journal.sync().await
 }
 
 impl Queue {
     /// A row cannot be taken back from the workers, so no more are published than the batch's rollout allows.
     pub async fn submit(&self, active: &ActiveBatch<'_>) -> Result<(), Error> {
-        let ActiveBatch { batch, plan, .. } = active;
-        let job = self.store_job(batch, &plan.id).await?;
-        let lost = self.settle_lost_rows(plan).await?;
+        let ActiveBatch { batch, tracked, .. } = active;
+        let job = self.store_job(batch, &tracked.id).await?;
+        let lost = self.settle_lost_rows(tracked).await?;
         let (mut rows, waiting): (Vec<_>, Vec<_>) = (active.due.iter().copied())
-            .filter(|&row| !lost.contains(&plan.keys[row]))
-            .partition(|&row| plan.journal.state(plan.keys[row]).is_on_queue());
+            .filter(|&row| !lost.contains(&tracked.keys[row]))
+            .partition(|&row| tracked.journal.state(tracked.keys[row]).is_on_queue());
         batch.events.emit(BatchEvent::Started { due: rows.len() + waiting.len() });
         let mut waiting = waiting.into_iter();
         loop {
@@ -64,7 +72,7 @@ impl Queue {
             if rows.is_empty() {
                 return self.remove(active).await;
             }
-            record_attempts(plan, &rows).await?;
+            record_attempts(tracked, &rows).await?;
             self.publish(active, &job, &rows).await?;
             let rest = if waiting.len() > 0 { ". The others wait until the flow has proved itself" } else { "" };
             batch.events.notice(&format!("{} on the queue, for wend worker{rest}", count(rows.len(), "row")));
@@ -73,14 +81,14 @@ impl Queue {
     }
 
     /// Takes the batch out of the bucket, once the journal has the result of every row that was sent.
-    async fn remove(&self, ActiveBatch { batch, plan, .. }: &ActiveBatch<'_>) -> Result<(), Error> {
-        if plan.journal.index().states.values().any(|state| state.is_on_queue()) {
+    async fn remove(&self, ActiveBatch { batch, tracked, .. }: &ActiveBatch<'_>) -> Result<(), Error> {
+        if tracked.journal.index().states.values().any(|state| state.is_on_queue()) {
             return Ok(());
         }
-        plan.journal.sync().await?;
+        tracked.journal.sync().await?;
         for keys in ["job.>", ">"] {
-            if let Err(error) = &purge(&self.bucket, &format!("{}.{keys}", plan.id)).await {
-                batch.events.notice(&format!("the batch {} stays in the bucket, since {error}", plan.id));
+            if let Err(error) = &purge(&self.bucket, &format!("{}.{keys}", tracked.id)).await {
+                batch.events.notice(&format!("the batch {} stays in the bucket, since {error}", tracked.id));
                 break;
             }
         }
@@ -108,27 +116,27 @@ impl Queue {
 
     /// If this is another server, or one that has lost its data, the claims on the rows that were on the queue have gone.
     /// Those rows become `needs-review`, even if they are not in the file at present. Returns their keys.
-    async fn settle_lost_rows(&self, plan: &Plan) -> Result<HashSet<Key>, Error> {
-        let begun_key = begun_key(&plan.id);
+    async fn settle_lost_rows(&self, tracked: &TrackedRows) -> Result<HashSet<Key>, Error> {
+        let begun_key = begun_key(&tracked.id);
         if with_retries(TIMEOUT, || self.bucket.get(&begun_key)).await?.is_some() {
             return Ok(HashSet::new());
         }
         let lost: HashSet<_> =
-            plan.journal.index().states.iter().filter(|(_, own)| own.is_on_queue()).map(|(key, _)| *key).collect();
-        let rows: HashMap<_, _> = plan.keys.iter().zip(0..).filter(|(key, _)| lost.contains(key)).collect();
+            tracked.journal.index().states.iter().filter(|(_, own)| own.is_on_queue()).map(|(key, _)| *key).collect();
+        let rows: HashMap<_, _> = tracked.keys.iter().zip(0..).filter(|(key, _)| lost.contains(key)).collect();
         for &key in &lost {
-            let tag = rows.get(&key).map(|&row| plan.tag(row)).or_else(|| plan.journal.tag(key));
+            let tag = rows.get(&key).map(|&row| tracked.tag(row)).or_else(|| tracked.journal.tag(key));
             let tag = tag.unwrap_or(RowTag { key, row: 0, label: "no longer in the file".into() });
-            plan.journal.append(Entry::Result { tag, verdict: RowResult::cut_off() })?;
+            tracked.journal.append(Entry::Result { tag, verdict: RowResult::cut_off() })?;
         }
-        plan.journal.sync().await?;
+        tracked.journal.sync().await?;
         with_retries(TIMEOUT, || self.bucket.put(&begun_key, "true".into())).await.map(|_| lost)
     }
 
     async fn publish(&self, active: &ActiveBatch<'_>, job: &str, rows: &[usize]) -> Result<(), Error> {
-        let (plan, reported_full) = (&active.plan, &Once::new());
+        let (tracked, reported_full) = (&active.tracked, &Once::new());
         let publish = |at: usize| async move {
-            let task = task(plan, job, rows[at]);
+            let task = task(tracked, job, rows[at]);
             let payload = encoded(&task);
             if payload.len() > self.max_bytes {
                 return Err(self.too_large(&format!("row {}", task.row)));
@@ -144,7 +152,7 @@ impl Queue {
                 reported_full.call_once(|| active.batch.events.notice(FULL));
                 // The workers get time to take rows from the stream.
                 tokio::time::sleep(QUIET / 3).await;
-                self.check_bucket(plan, job).await?;
+                self.check_bucket(tracked, job).await?;
                 // A cluster may remember the id of a message that it has turned down.
                 id = format!("{}.{:x}", task.claim_key(), fastrand::u64(..));
             }
@@ -168,7 +176,7 @@ impl Queue {
     }
 
     /// Finds the two reasons for which no result would ever come.
-    async fn check_bucket(&self, plan: &Plan, job: &str) -> Result<(), Error> {
+    async fn check_bucket(&self, tracked: &TrackedRows, job: &str) -> Result<(), Error> {
         if !has_key(&self.bucket, job, TIMEOUT).await? {
             return Err(Error::failed("the queue has lost this batch. Run the same command again"));
         }
@@ -177,19 +185,19 @@ impl Queue {
             return Err(Error::failed(format!(
                 "the stream {} is full, so no worker can store a result of {}. Raise its max_bytes (nats stream edit), \
                  and run the same command again",
-                info.config.name, plan.id
+                info.config.name, tracked.id
             )));
         }
         Ok(())
     }
 
     async fn collect(&self, active: &ActiveBatch<'_>, job: &str, rows: &[usize]) -> Result<(), Error> {
-        let plan = &active.plan;
-        let mut awaited: HashMap<_, _> = rows.iter().map(|&row| (task(plan, "", row).claim_key(), row)).collect();
+        let tracked = &active.tracked;
+        let mut awaited: HashMap<_, _> = rows.iter().map(|&row| (task(tracked, "", row).claim_key(), row)).collect();
         // A watch begins with all that it matches, so a row that runs alone is watched alone.
         let keys = match rows {
-            [only] => task(plan, "", *only).claim_key(),
-            _ => format!("{}.row.>", plan.id),
+            [only] => task(tracked, "", *only).claim_key(),
+            _ => format!("{}.row.>", tracked.id),
         };
         let mut next = 1;
         while !awaited.is_empty() {
@@ -203,7 +211,7 @@ impl Queue {
                     return Ok(());
                 }
             }
-            self.check_bucket(plan, job).await?;
+            self.check_bucket(tracked, job).await?;
             tokio::time::sleep(RETRY_PAUSE).await;
         }
         Ok(())

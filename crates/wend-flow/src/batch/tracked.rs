@@ -18,7 +18,7 @@ use crate::run::Run;
 
 const MAX_NAMED: usize = 3;
 
-pub struct Plan {
+pub struct TrackedRows {
     pub rows: Rows,
     pub fields: KnownFields,
     pub constants: Variables,
@@ -80,7 +80,7 @@ fn explain(conflict: Conflict, journal: &Journal, rows: &Rows) -> Error {
     })
 }
 
-impl Plan {
+impl TrackedRows {
     /// Checks all that the batch was given, and then records the start of a run in its journal.
     pub fn new(batch: &Batch, secret_names: &[&str]) -> Result<Self, Error> {
         let Batch { flow, out, retry, .. } = batch;
