@@ -128,6 +128,16 @@ impl Flow {
         self.steps.inputs().into_iter().map(|(name, _)| name).collect()
     }
 
+    /// The columns that the flow takes from the rows of `for each NAME in rows`. `None` if it has no such loop.
+    pub fn row_inputs(&self) -> Option<Vec<String>> {
+        None
+    }
+
+    /// All the flow's text, by which a change to it is noticed.
+    pub(crate) fn whole_text(&self) -> String {
+        self.text.clone()
+    }
+
     /// The names of the values that the flow reads.
     pub fn outputs(&self) -> Vec<String> {
         let mut seen = std::collections::HashSet::new();

@@ -18,6 +18,7 @@ mod repair;
 pub mod report;
 mod revise;
 mod run;
+mod turn;
 
 pub use active_run::ActiveRun;
 pub use assistant::Assistant;
@@ -26,3 +27,4 @@ pub use learn::Learner;
 pub use outcome::{Ending, ModelWork, Outcome};
 pub use play::{PlayedLines, play_lines, run_flow};
 pub use run::{BoxError, Run};
+pub use turn::{Turn, TurnJournal};

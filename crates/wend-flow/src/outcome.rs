@@ -64,6 +64,7 @@ pub struct Outcome {
     pub(crate) work: ModelWork,
     pub(crate) values: Vec<(String, Output)>,
     pub(crate) missing_expect: Option<String>,
+    pub(crate) skipped: Option<String>,
     pub(crate) repair: Option<String>,
     pub(crate) flow: Option<Flow>,
     pub(crate) verdict: Verdict,
@@ -84,6 +85,11 @@ impl Outcome {
     /// Why the run did not succeed, if it did not.
     pub fn error(&self) -> Option<&Error> {
         self.error.as_ref()
+    }
+
+    /// The reason of the `skip` line that ended the flow. Such a run has no error.
+    pub fn skipped(&self) -> Option<&str> {
+        self.skipped.as_deref()
     }
 
     /// Why an agent stopped. A flow has no ending, and nor has a goal that could not begin.
@@ -154,6 +160,9 @@ impl Outcome {
         });
         if self.is_mocked() {
             json["mocked"] = true.into();
+        }
+        if let Some(why) = self.skipped() {
+            json["skipped"] = why.into();
         }
         json
     }

@@ -1,6 +1,7 @@
 //! The options of a run of a flow or a goal.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -10,6 +11,7 @@ use wend_session::error::{Error, Result};
 use wend_session::{Progress, Reporter, RunOptions};
 
 use crate::rate::RateLimiter;
+use crate::turn::TurnJournal;
 
 /// What a callback or a model of the caller's own fails with.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -31,6 +33,10 @@ pub struct Run {
 pub(crate) struct FlowOptions {
     /// Variables that the operator has not typed, such as cells. They can neither choose a start page nor ask for a secret.
     pub data: Variables,
+    /// The cells of each row for `for each NAME in rows`, under the names of [`Flow::row_inputs`](crate::Flow::row_inputs).
+    /// They are data too.
+    pub rows: Option<Vec<Variables>>,
+    pub turns: Option<Arc<dyn TurnJournal>>,
     pub heals: bool,
     pub limiter: Option<RateLimiter>,
     /// What kind of field each variable goes into. The rows of a batch share this.
