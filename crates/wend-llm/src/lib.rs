@@ -11,6 +11,7 @@ mod endpoint;
 mod error;
 mod extract;
 mod failure;
+mod generation;
 mod grounding;
 mod http;
 mod llama_server;

@@ -16,6 +16,7 @@ use crate::endpoint::Endpoint;
 use crate::error::one_line;
 use crate::extract::split_thoughts;
 use crate::failure::{ErrorResponse, rejects_images};
+use crate::generation::Generation;
 use crate::llama_server::Server;
 use crate::provider::Id;
 use crate::sampling::{RequestParams, request_params};
@@ -115,6 +116,11 @@ impl Model {
     /// Whether the model reads images, as far as is known. This turns false when it first rejects an image.
     pub fn takes_images(&self) -> bool {
         self.takes_images.load(Relaxed)
+    }
+
+    /// Whether the model may refuse a prompt or a schema that asks it to write out its thinking or its reasoning.
+    pub fn refuses_to_show_reasoning(&self) -> bool {
+        Generation::of(self.name()).is_thinking_claude()
     }
 
     pub(crate) fn turn_images_off(&self) {
