@@ -345,6 +345,11 @@ impl Page {
         tab.failed_load().map_or(Ok(()), |account| Err(Error::FailedLoad(account.into())))
     }
 
+    /// The address of each failed request that the page's content may depend on, with the status of its answer.
+    pub fn failed_loads(&self) -> Vec<(String, Option<u16>)> {
+        self.shared().lock().tab().map(|tab| tab.failed_loads()).unwrap_or_default()
+    }
+
     /// Waits for the pause and the network silence that the operator wants before a snapshot.
     pub async fn wait_for_network_idle(&self) {
         settle::wait_for_network_idle(self.shared()).await;
@@ -365,8 +370,9 @@ impl Page {
     pub async fn evaluate_scorer(&self, script: &'static str, request: &Value) -> Result<Value> {
         let expression = format!("(() => {{ {}\nreturn referee({request}); }})()", script.replace("\nexport ", "\n"));
         let params = json!({ "expression": expression, "awaitPromise": true, "returnByValue": true });
-        let mut reply: Value =
-            self.shared().cdp.call(&self.tabs().session().await?, "Runtime.evaluate", params).await?;
+        // The promise may last for a whole episode, so the deadline is the caller's.
+        let cdp = self.shared().cdp.with_timeout(std::time::Duration::MAX);
+        let mut reply: Value = cdp.call(&self.tabs().session().await?, "Runtime.evaluate", params).await?;
         match reply.get("exceptionDetails") {
             Some(details) => Err(Error::Thrown(details["exception"]["description"].to_string())),
             None => Ok(reply["result"]["value"].take()),

@@ -31,6 +31,12 @@ impl Writes<'_> {
         state.writes.has_opened_socket() && state.decisions.any_input
     }
 
+    /// How many writes have left that were not turned down by their own answer. What a later page says does not count,
+    /// since a login may expire just after a write was taken. `None` once a WebSocket has been opened.
+    pub fn unrefused_count(self) -> Option<usize> {
+        self.0.lock().writes.unrefused_count()
+    }
+
     /// Whether the WebSocket to `url` has by now answered all that was sent over it.
     pub fn has_socket_answered(self, url: &str) -> bool {
         self.0.lock().writes.has_socket_answered(url)

@@ -65,7 +65,7 @@ impl State {
             let fate = result.map_or_else(|reason| format!("failed: {reason}"), |status| format!("got HTTP {status}"));
             let account = format!("{} {} {fate}", request.method, short_url(&request.url));
             let (signature, url) = (request.signature(), request.url.clone());
-            failed.push(FailedLoad { account, signature, url, input: Some(input) });
+            failed.push(FailedLoad { account, signature, url, status: result.ok(), input: Some(input) });
         }
     }
 
@@ -75,7 +75,7 @@ impl State {
         if tab.loads.document == id {
             let (url, signature) = (tab.main().url.clone(), String::new());
             let account = format!("{} was cut short", short_url(&url));
-            tab.loads.failed.push(FailedLoad { account, signature, url, input: None });
+            tab.loads.failed.push(FailedLoad { account, signature, url, status: None, input: None });
             self.writes.document_cut(id);
         }
     }
@@ -85,6 +85,10 @@ impl Tab {
     /// What has failed that the page's content may depend on.
     pub fn failed_load(&self) -> Option<&str> {
         self.loads.failed.first().map(|failed| failed.account.as_str())
+    }
+
+    pub fn failed_loads(&self) -> Vec<(String, Option<u16>)> {
+        self.loads.failed.iter().map(|failed| (failed.url.clone(), failed.status)).collect()
     }
 
     pub fn is_loading_scripts(&self) -> bool {

@@ -66,6 +66,8 @@ pub struct FailedLoad {
     pub account: String,
     pub signature: String,
     pub url: String,
+    /// The status of the answer, if one came.
+    pub status: Option<u16>,
     /// `None` for the page itself, which nothing but another page makes good.
     pub input: Option<InputNumber>,
 }

@@ -6,5 +6,6 @@ pub mod answer;
 pub mod input;
 pub mod ledger;
 pub mod message;
+pub mod outage;
 pub mod request;
 pub mod socket;

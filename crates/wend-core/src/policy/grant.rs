@@ -56,6 +56,10 @@ impl Category {
         !matches!(self, Self::File | Self::Scheme | Self::Domain)
     }
 
+    pub(super) fn may_change_site(self) -> bool {
+        matches!(self, Self::Write | Self::Payment | Self::SocialPost | Self::Script)
+    }
+
     /// Whether granting this grants `other`. Signing in, paying and posting are of no use without their request.
     pub(super) fn includes(self, other: Self) -> bool {
         self == other || (other == Self::Write && matches!(self, Self::Credential | Self::Payment | Self::SocialPost))

@@ -103,6 +103,8 @@ pub struct Policy {
     secrets: Vec<(String, Option<UrlPattern>)>,
     /// What a person has permitted for the current step.
     waived: Vec<Refusal>,
+    /// Nothing may be changed, whatever has been granted.
+    is_read_only: bool,
 }
 
 impl Policy {
@@ -113,6 +115,15 @@ impl Policy {
     /// "This host is mine": only `file`, `scheme` and the domain lists apply there.
     pub fn allow_host(&mut self, host: SitePattern) {
         self.own_hosts.push(host);
+    }
+
+    /// Takes away every grant to change something, for good. No answer of a person brings one back.
+    pub fn forbid_changes(&mut self) {
+        self.is_read_only = true;
+    }
+
+    fn forbids(&self, category: Category) -> bool {
+        self.is_read_only && category.may_change_site()
     }
 
     pub fn is_own(&self, site: &Site) -> bool {
@@ -192,8 +203,8 @@ impl Policy {
     }
 
     pub fn allows(&self, category: Category, site: Option<&Site>) -> bool {
-        (self.dev && category.yields_to_own_host() && site.is_some_and(Site::is_loopback))
-            || self.allows_without_dev(category, site)
+        let is_dev = self.dev && category.yields_to_own_host() && site.is_some_and(Site::is_loopback);
+        !self.forbids(category) && (is_dev || self.allows_without_dev(category, site))
     }
 
     fn allows_without_dev(&self, category: Category, site: Option<&Site>) -> bool {
@@ -213,6 +224,10 @@ impl Policy {
     }
 
     fn unless_waived(&self, refusal: Refusal) -> Decision {
+        if self.forbids(refusal.category) {
+            let remedy = "This run may only read, so take out the step that would write";
+            return Err(Refusal::unconditional(refusal.category, refusal.reason, remedy));
+        }
         if self.waived.contains(&refusal) { Ok(()) } else { Err(refusal) }
     }
 

@@ -72,9 +72,8 @@ impl Policy {
     }
 
     pub(super) fn check_write(&self, url: &Url, reason: &str) -> Decision {
-        if self.allows(Category::Write, Site::of(url).as_ref())
-            || self.grants.iter().any(|grant| grant.covers_path(url))
-        {
+        let is_on_path = !self.is_read_only && self.grants.iter().any(|grant| grant.covers_path(url));
+        if is_on_path || self.allows(Category::Write, Site::of(url).as_ref()) {
             return Ok(());
         }
         self.unless_waived(Refusal::of_write(url, reason.into()))

@@ -203,6 +203,8 @@ pub enum Granted {
         host: wend_core::policy::SitePattern,
     },
     Dev,
+    /// The session may change nothing, whatever else is granted.
+    ReadOnly,
 }
 
 impl Granted {
@@ -214,6 +216,7 @@ impl Granted {
             Self::Category { grant } => policy.allow(grant.clone()),
             Self::Host { host } => policy.allow_host(host.clone()),
             Self::Dev => policy.dev = true,
+            Self::ReadOnly => policy.forbid_changes(),
         }
     }
 }

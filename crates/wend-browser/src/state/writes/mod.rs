@@ -36,6 +36,8 @@ pub struct WriteTracker {
     /// The step says that it writes, and none of its requests has been taken for that write yet.
     is_declared: bool,
     requests: requests::HttpWrites,
+    /// How many writes by HTTP have left, less those that their own answer has turned down.
+    unrefused: usize,
     sockets: sockets::Sockets,
     /// Messages that have come up, and that no reply has shown yet, each with its frame.
     untold: Vec<(String, String)>,
@@ -67,6 +69,10 @@ impl WriteTracker {
     pub fn begin_input(&mut self, intention: InputIntent, is_declared: bool, timeout: Duration) -> InputNumber {
         (self.is_declared, self.timeout) = (is_declared, timeout);
         self.ledger.begin_input(intention)
+    }
+
+    pub fn unrefused_count(&self) -> Option<usize> {
+        (!self.has_opened_socket()).then_some(self.unrefused)
     }
 
     pub fn has_opened_socket(&self) -> bool {

@@ -43,6 +43,8 @@ struct OpenWrite {
     network_id: String,
     url: Url,
     is_document: bool,
+    /// The write is one of the tracker's `unrefused`.
+    is_counted: bool,
     /// The write may rightly be answered with the sign-in page.
     may_end_session: bool,
 }
@@ -120,6 +122,8 @@ impl WriteTracker {
             has_typed_text: allowed.has_typed_text(self),
             identity: identity(method, url.as_str(), body),
         });
+        let is_counted = role != Role::Aside || allowed.has_typed_text(self);
+        self.unrefused += usize::from(is_counted);
         let requests = &mut self.requests;
         // A field that is saved or looked up as it is typed cancels each request for the next.
         for (_, superseded) in requests.aborted.extract_if(.., |(address, _)| *address == without_query(url)) {
@@ -133,6 +137,7 @@ impl WriteTracker {
             network_id: allowed.network_id.into(),
             url: url.clone(),
             is_document: allowed.resource_type == "Document",
+            is_counted,
             may_end_session: role == Role::Session || self.ledger.intention().may_end_session(url.path()),
         };
         requests.recent.truncate(MAX_REMEMBERED);
@@ -270,7 +275,10 @@ pub async fn follow_answer(cdp: &Connection, answered: &PausedResponse, contexts
                 state.writes.left.remove(&open.id);
                 state.writes.ledger.withdraw(open.id);
             }
-            fate => state.writes.answer(open.id, fate),
+            fate => {
+                state.writes.unrefused -= usize::from(open.is_counted && matches!(fate, Fate::Rejected(_)));
+                state.writes.answer(open.id, fate);
+            }
         });
     }
     cdp.send(BROWSER, "Fetch.continueRequest", json!({ "requestId": answered.request_id }));
