@@ -55,8 +55,8 @@ pub use wend_core::pointer::{Modifiers, Offset, Stroke};
 pub use wend_core::policy::Category;
 pub use wend_core::report::{Effect, Failure, Fate, Notice, StepReport, Write};
 pub use wend_core::step::Step;
-pub use wend_core::target::{Description, Ref, Target};
-pub use wend_core::verb::{Button, Condition, Verb};
+pub use wend_core::target::{Description, Nth, Ref, Target};
+pub use wend_core::verb::{Button, Condition, ElementState, Verb};
 pub use wend_core::verdict::RowStatus;
 pub use wend_flow::batch::{
     Batch, BatchEvent, BatchOutcome, QueueOptions, RowOptions, RowOutcome, RowResult, RowTag, StatusCounts,

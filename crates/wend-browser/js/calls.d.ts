@@ -74,6 +74,7 @@ interface Args {
   listElements: { selector: string; attributes: (string)[]; limit: number; onlyShown: boolean };
   markup: { id?: number | undefined; whole: boolean };
   measurePage: {};
+  readAddress: { id: number };
   readTable: { id: number; since: any };
   readWindow: { id: number; settled: boolean; resumes: boolean };
   revealCell: { id: number; offset: number; place: number; keyColumn: number; keyText: string; column: number };
@@ -157,6 +158,7 @@ interface BundleOf {
   listElements: "EXTRAS";
   markup: "EXTRAS";
   measurePage: "EXTRAS";
+  readAddress: "EXTRAS";
   readTable: "EXTRAS";
   readWindow: "EXTRAS";
   revealCell: "EXTRAS";
@@ -250,6 +252,7 @@ interface Results {
   listElements: { total: number; elements: ({ label: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any }; tag: string; attributes: ((string | string)[])[]; bounds: (number)[]; text: string; role?: string; name?: string; scrolls?: boolean })[] } | null | void;
   markup: string;
   measurePage: { elements: number; textChars?: number | null | void; url: string; title: string; scroll: (number | number)[]; viewport: (number | number)[]; size: (number | number)[] };
+  readAddress: string | null | void;
   readTable: { scroller?: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any } | null | void };
   readWindow: { scroller?: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any } | null | void } | null | void;
   revealCell: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any } | null | void;

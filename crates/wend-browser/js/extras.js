@@ -1,4 +1,5 @@
 // The calls that most documents never get. wend loads this bundle into a document when it first makes one of them.
+import { readAddress } from "./addresses.js";
 import { attributesNamedIn, listElements, measurePage } from "./list-elements.js";
 import { addCalls } from "./main.js";
 import { markup } from "./markup.js";
@@ -17,6 +18,7 @@ const calls = {
   cellState,
   findTables,
   keepRows,
+  readAddress,
   readTable,
   readWindow,
   revealCell,

@@ -1,4 +1,5 @@
 // One look at a virtualised grid, as it is scrolled now, and the wait until the grid has drawn what a scroll asked for.
+import { cellLinks } from "./addresses.js";
 import { changes, nextChange } from "./changes.js";
 import { endCall } from "./dom.js";
 import { layOut, rowIndexOf } from "./grid.js";
@@ -20,7 +21,7 @@ import { isBlank, isRecord, tableOf } from "./tables.js";
  * @property {number} size
  * @property {number} top
  * @property {number} bottom
- * @property {Map<ColumnKey, { el: Element, text: string }>} cells
+ * @property {Map<ColumnKey, { el: Element, text: string, links: string }>} cells
  */
 
 /** @typedef {ReturnType<typeof lookAt>} Band */
@@ -52,7 +53,7 @@ export function lookAt(root, known) {
     isSure &&= under?.isSure ?? true;
     const cells = new Map();
     (under?.cells ?? (records.has(row) ? row.cells : [])).forEach((el, column) => {
-      if (el) cells.set(keys?.[column] ?? column, { el, text: cellText(el) });
+      if (el) cells.set(keys?.[column] ?? column, { el, text: cellText(el), links: cellLinks(el) });
     });
     const { top, bottom, height } = rowBox(row.el);
     const [place, size] = isIndexed ? [indices[at], 1] : [top - area.origin, height];

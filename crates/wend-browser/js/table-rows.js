@@ -1,4 +1,5 @@
 // The rows that a table has drawn, and where to scroll for the rest.
+import { cellLinks } from "./addresses.js";
 import { query, textOf } from "./dom.js";
 import { hasLooseCells, isShown, layOut } from "./grid.js";
 import { cellText } from "./names.js";
@@ -34,6 +35,9 @@ function keptRows({ rows, parts }, since) {
   const isKept = before.every((row, at) => rows[at] === row && textOf(row) === latestRead.texts[at]);
   return isKept && !query(parts[parts.length - 1], "tbody [rowspan]:not([rowspan='1'])") ? before.length : 0;
 }
+
+/** @param {string[]} links */
+const ifAny = (links) => (links.some(Boolean) ? links : undefined);
 
 /** @param {number} id */
 function shownTable(id) {
@@ -82,7 +86,8 @@ export function readTable({ id, since }) {
   const rows = laidOut
     .slice(0, end)
     .filter((row) => records.has(row) || !isBlank(row.el))
-    .map((row) => ({ cells: records.has(row) ? row.cells.map(cellText) : [] }));
+    .map((row) => (records.has(row) ? row.cells : []))
+    .map((cells) => ({ cells: cells.map(cellText), links: ifAny(cells.map(cellLinks)) }));
 
   const before = latestRead;
   const read = table.rows.slice(0, end ? table.rows.indexOf(laidOut[end - 1].el) + 1 : kept);
@@ -111,7 +116,7 @@ let reading;
 
 /** @type {(root: Element, settled: boolean) => Promise<ReturnType<typeof extentOf>>} */
 async function windowOf(root, settled) {
-  const { band, headers, rows, missingColumns, step, isDoubtful } = await windowReaderOf(root).read(settled);
+  const { band, keys, headers, rows, missingColumns, step, isDoubtful } = await windowReaderOf(root).read(settled);
   const { table, area, records } = band;
   const end = rows.findLastIndex(({ texts }) => texts.length) + 1;
   const [{ cells } = { cells: [] }] = records;
@@ -120,11 +125,12 @@ async function windowOf(root, settled) {
   const messages = rows.slice(end).map((row) => row.el);
   const view = {
     headers,
-    rows: rows.slice(0, end).map(({ place, size, top, bottom, texts }) => ({
+    rows: rows.slice(0, end).map(({ place, size, top, bottom, texts, cells }) => ({
       place,
       size,
       offset: bottom > top ? (top + bottom) / 2 - area.origin - area.height / 2 : area.scroller.scrollTop,
       cells: texts,
+      links: ifAny(keys.map((key) => cells.get(key)?.links ?? "")),
     })),
     windowed: true,
     isDoubtful,

@@ -1,4 +1,5 @@
 // What the page says around a table about how much of it there is: counts, a pager, and signs of loading or failure.
+import { addressOf } from "./addresses.js";
 import { attr, boxOf, closest, cut, fold, isSliver, isVisible, lineage, matches, nextElement } from "./dom.js";
 import { overlaps, parentOf, previousElement, query, queryAll, tagOf, textOf, tidy } from "./dom.js";
 import { ROW } from "./grid.js";
@@ -167,16 +168,6 @@ const looksDisabled = (el) =>
   isDisabled(el) ||
   getComputedStyle(el).pointerEvents === "none" ||
   lineage(el, 2).some((one) => /(^|[\s_-])disabled(\s|$)/.test(attr(one, "class") ?? "") || matches(one, "[disabled]"));
-
-/**
- * Where a link leads. A link that only runs a script leads nowhere.
- * @param {Element} el
- */
-function addressOf(el) {
-  const link = closest(el, "a[href]");
-  const isPlain = link instanceof HTMLAnchorElement && !/^(#?$|javascript:)/.test(attr(link, "href") ?? "");
-  return isPlain ? link.href : "";
-}
 
 /**
  * The number of the current page, in a pager that lists numbers, and the control for the page after it.

@@ -156,6 +156,11 @@ impl Element {
         self.evaluate(call::DescribeLink { id: self.id }).await
     }
 
+    /// Where the element's one link leads, or where its picture is from.
+    pub async fn address(&self) -> Result<Option<String>> {
+        self.evaluate(call::ReadAddress { id: self.id }).await
+    }
+
     pub async fn native_options(&self) -> Result<Vec<types::NativeOption>> {
         self.evaluate(call::NativeOptions { id: self.id }).await
     }

@@ -31,12 +31,14 @@ macro_rules! with_defaults {
 }
 
 pub mod candidates;
+pub mod condition;
 pub mod declaration;
 pub mod diff;
 pub mod emulation;
 pub mod evidence;
 pub mod fingerprint;
 pub mod flow;
+pub mod inner_path;
 pub mod keys;
 pub mod matching;
 pub mod mock;
@@ -51,6 +53,7 @@ pub mod report;
 pub mod secret;
 pub mod shared_lines;
 pub mod step;
+pub mod summary;
 pub mod table;
 pub mod target;
 pub mod text;

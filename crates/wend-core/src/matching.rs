@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::fingerprint::Fingerprint;
 use crate::target::{Description, answers_to, is_choice, is_field, is_toggle};
-use crate::text::{Tier, is_whole, tier};
+use crate::text::{Tier, is_in_longer_id, is_whole, tier};
 
 /// What the element is wanted for, which decides between a field, a button and plain text of the same name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub enum Purpose {
     Read,
     /// Hovering, dragging, scrolling and looking, where text is as good as a control.
     Point,
+    /// Telling whether there is any. Where `near` names a row or a card, nothing outside that will do.
+    Exists,
 }
 
 /// An ancestor of a candidate.
@@ -54,7 +56,8 @@ pub struct Candidate {
 
 impl Candidate {
     fn tier(&self, wanted: &str, whole: bool) -> Option<Tier> {
-        self.names.iter().filter(|name| !whole || is_whole(name, wanted)).filter_map(|name| tier(name, wanted)).min()
+        let fits = |name: &&String| if whole { is_whole(name, wanted) } else { !is_in_longer_id(name, wanted) };
+        self.names.iter().filter(fits).filter_map(|name| tier(name, wanted)).min()
     }
 
     fn leads_where(&self, other: &Self) -> bool {
@@ -88,7 +91,7 @@ impl Candidate {
             Purpose::Fill | Purpose::Check => (self.control && tier < Tier::Words).then_some((plain, 0))?,
             Purpose::Read if is_field(role) => (0, 0),
             Purpose::Read => (0, if role == "text" { 1 } else { plain }),
-            Purpose::Point => (0, plain),
+            Purpose::Point | Purpose::Exists => (0, plain),
         };
         // Whether a label ends in a colon says nothing about which element to read.
         let tier = if purpose == Purpose::Read { tier.max(Tier::Loose) } else { tier };
@@ -127,6 +130,7 @@ pub fn choose(
             let map = Landmarks::new(landmarks, near, description.whole.near);
             ranked.retain(|&(_, at)| map.container(&candidates[at]).is_some());
             ranked.retain(|&(_, at)| !description.is_inside || map.encloses(&candidates[at]));
+            ranked.retain(|&(_, at)| purpose != Purpose::Exists || map.is_in_item(&candidates[at]));
             let best = map.closest(least(ranked), candidates);
             let cell = |at: usize| Some((candidates[at].rank_as_cell(description, near)?, at));
             let cells = least((0..candidates.len()).filter_map(cell).collect());
@@ -155,7 +159,7 @@ pub fn choose(
             Choice::One(*first)
         }
         (None, [_, _, ..]) => Choice::Several(best),
-        (Some(number), _) if (1..=best.len()).contains(&number) => Choice::One(best[number - 1]),
+        (Some(number), _) if let Some(&at) = number.of(&best) => Choice::One(at),
         _ => Choice::None(namesakes()),
     }
 }
@@ -186,6 +190,8 @@ struct Landmarks {
     rivals: HashSet<u64>,
     /// The blocks that the text names, which is where `in` looks.
     blocks: HashSet<u64>,
+    /// The innermost rows and cards that hold the text.
+    items: HashSet<u64>,
 }
 
 /// The block that a text names: the group whose name it is, or else its row or card, or else the section that it heads.
@@ -205,9 +211,10 @@ impl Landmarks {
     fn new(landmarks: &[Candidate], near: &str, whole: bool) -> Self {
         // Only the closest match counts: beside "Hal", the row of "Hal Moss" is no landmark at all.
         let readings = landmarks.iter().filter_map(|mark| Some((mark.tier(near, whole)?.max(Tier::Loose), mark)));
-        let (mut holders, mut blocks) = (HashMap::new(), HashSet::new());
+        let (mut holders, mut blocks, mut items) = (HashMap::new(), HashSet::new(), HashSet::new());
         for mark in least(readings.collect()) {
             blocks.extend(block_of(mark));
+            items.extend(mark.path.iter().rfind(|ancestor| ancestor.item).map(|item| item.key));
             let mut within_item = false;
             // A value in a field speaks for the field's own row at most: a search box holds whatever was looked for.
             let own_row = || mark.path.iter().rposition(|ancestor| ancestor.item).unwrap_or(mark.path.len());
@@ -218,11 +225,21 @@ impl Landmarks {
             }
         }
         let longer = landmarks.iter().filter(|mark| whole && mark.tier(near, true).is_none());
-        Self { holders, blocks, rivals: longer.flat_map(|mark| &mark.path).map(|ancestor| ancestor.key).collect() }
+        Self {
+            holders,
+            blocks,
+            items,
+            rivals: longer.flat_map(|mark| &mark.path).map(|ancestor| ancestor.key).collect(),
+        }
     }
 
     fn encloses(&self, candidate: &Candidate) -> bool {
         candidate.path.iter().any(|ancestor| self.blocks.contains(&ancestor.key))
+    }
+
+    /// Whether the candidate shares a row or card with the text, if the text is in any.
+    fn is_in_item(&self, candidate: &Candidate) -> bool {
+        self.items.is_empty() || candidate.path.iter().any(|ancestor| self.items.contains(&ancestor.key))
     }
 
     /// The position in the candidate's path of the smallest container that it shares with the text. There is
@@ -247,6 +264,7 @@ impl Landmarks {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::target::Nth;
 
     /// Keys from 100 up are rows.
     fn candidate(role: &str, name: &str, path: &[u64]) -> Candidate {
@@ -276,11 +294,11 @@ mod tests {
         let edit = Description::named("Edit");
         assert_eq!(choose(&edit, Purpose::Click, &found, &[]), Choice::Several(vec![0, 1]));
         assert_eq!(
-            choose(&Description { number: Some(2), ..edit.clone() }, Purpose::Click, &found, &[]),
+            choose(&Description { number: Some(Nth::At(2)), ..edit.clone() }, Purpose::Click, &found, &[]),
             Choice::One(1)
         );
         assert_eq!(
-            choose(&Description { number: Some(3), ..edit }, Purpose::Click, &found, &[]),
+            choose(&Description { number: Some(Nth::At(3)), ..edit }, Purpose::Click, &found, &[]),
             Choice::None(vec![0, 1])
         );
     }
@@ -315,6 +333,25 @@ mod tests {
         let marks = [candidate("text", "Lamp", &[1, 100, 4])];
         assert_eq!(choose(&near("Price", "Lamp"), Purpose::Read, &found, &marks), Choice::One(2));
         assert_eq!(choose(&near("Price", "Lamp"), Purpose::Read, &found[..2], &marks), Choice::One(0));
+    }
+
+    #[test]
+    fn what_exists_near_a_row_is_in_that_row() {
+        let found = [candidate("text", "Paid", &[1, 2]), candidate("text", "Paid", &[1, 100, 5])];
+        let marks = [candidate("link", "A-1", &[1, 100, 4])];
+        assert_eq!(choose(&near("Paid", "A-1"), Purpose::Exists, &found, &marks), Choice::One(1));
+        assert_eq!(choose(&near("Paid", "A-1"), Purpose::Exists, &found[..1], &marks), Choice::None(vec![0]));
+    }
+
+    #[test]
+    fn a_ref_is_no_part_of_a_longer_one() {
+        let choice = |name| choose(&Description::named("A-1"), Purpose::Click, &[candidate("link", name, &[])], &[]);
+        for other in ["A-10", "A-1B", "A-1-B", "A-1/2", "A-1.1", "A-1_2", "BA-1", "B-A-1"] {
+            assert_eq!(choice(other), Choice::None(Vec::new()), "{other}");
+        }
+        for own in ["a-1", "Order A-1.", "A-1 - Lamp", "(A-1)"] {
+            assert_eq!(choice(own), Choice::One(0), "{own}");
+        }
     }
 
     #[test]

@@ -38,6 +38,21 @@ impl Table {
             rows: rows.iter().map(|row| columns.iter().map(|&column| cell(row, column)).collect()).collect(),
         }
     }
+
+    /// Like [`Self::new`]. Each column that has any `links` is followed by one of their addresses, such as "Name link".
+    pub fn with_links(headers: &[String], rows: &[Vec<String>], links: &[Vec<String>]) -> Self {
+        let width = rows.iter().map(Vec::len).fold(headers.len(), usize::max);
+        let has_links = |at: usize| links.iter().any(|row| row.get(at).is_some_and(|link| !link.is_empty()));
+        let linked: Vec<_> = (0..width).map(has_links).collect();
+        let widen = |texts: &[String], addresses: &[String]| {
+            let cell = |row: &[String], at: usize| row.get(at).cloned().unwrap_or_default();
+            let pairs = (0..width).map(|at| [Some(cell(texts, at)), linked[at].then(|| cell(addresses, at))]);
+            pairs.flatten().flatten().collect::<Vec<_>>()
+        };
+        let name = |at| format!("{} link", headers.get(at).map_or("", String::as_str)).trim_start().to_owned();
+        let rows: Vec<_> = rows.iter().zip(links).map(|(row, links)| widen(row, links)).collect();
+        Self::new(&widen(headers, &(0..width).map(name).collect::<Vec<_>>()), &rows)
+    }
 }
 
 fn without_formula(cell: &str) -> String {

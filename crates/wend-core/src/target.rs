@@ -37,9 +37,46 @@ pub struct Description {
     /// `near` was written as `in`: the element must be inside the dialog, row or section that the text names.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_inside: bool,
-    /// Which of several equal matches, from 1, in reading order.
-    pub number: Option<usize>,
+    /// Which of several equal matches.
+    pub number: Option<Nth>,
     pub whole: Whole,
+}
+
+/// A place among several matches, in reading order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Nth {
+    /// From 1.
+    At(usize),
+    Last,
+}
+
+impl Nth {
+    pub fn of<T>(self, matches: &[T]) -> Option<&T> {
+        match self {
+            Self::At(number) => matches.get(number.checked_sub(1)?),
+            Self::Last => matches.last(),
+        }
+    }
+}
+
+impl Display for Nth {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::At(number) => number.fmt(f),
+            Self::Last => f.write_str("last"),
+        }
+    }
+}
+
+impl FromStr for Nth {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        match text.parse() {
+            Ok(number @ 1..) => Ok(Self::At(number)),
+            _ => text.eq_ignore_ascii_case("last").then_some(Self::Last).ok_or(()),
+        }
+    }
 }
 
 /// The texts that a variable was put into. They name a record, so a longer text that holds them is another record.

@@ -43,10 +43,27 @@ pub fn tier(name: &str, wanted: &str) -> Option<Tier> {
 pub fn is_whole(text: &str, value: &str) -> bool {
     let text = fold_label(text);
     let value = fold_label(value);
-    let is_id = value.contains(|c: char| c.is_ascii_digit()) && !value.contains(' ');
     let is_id_in =
         |part: &str| part.split(' ').any(|word| word.trim_matches(|c: char| "#()[],.;:\"'".contains(c)) == value);
-    text == value || text.split(['·', '•', '|', '—']).any(|part| part.trim() == value || (is_id && is_id_in(part)))
+    text == value
+        || text.split(['·', '•', '|', '—']).any(|part| part.trim() == value || (is_id(&value) && is_id_in(part)))
+}
+
+fn is_id(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit()) && !text.contains(' ')
+}
+
+/// Whether `wanted` is an id that `text` holds only as a part of a longer one, as "A-1-B" and "2031/A-1" hold "A-1".
+pub fn is_in_longer_id(text: &str, wanted: &str) -> bool {
+    fn is_joined(mut beyond: impl Iterator<Item = char>) -> bool {
+        matches!(beyond.next(), Some('-' | '/')) && beyond.next().is_some_and(|c| c.is_ascii_alphanumeric())
+    }
+    if !is_id(wanted) {
+        return false;
+    }
+    let (text, wanted) = (fold_label(text), fold_label(wanted));
+    let is_part = |at: usize| is_joined(text[..at].chars().rev()) || is_joined(text[at + wanted.len()..].chars());
+    text.match_indices(&wanted).all(|(at, _)| is_part(at))
 }
 
 /// Whether `text` holds `wanted` with no word or number cut in two: "1043" is not in "10435" or "1043.5".

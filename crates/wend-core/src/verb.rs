@@ -1,21 +1,21 @@
 //! Every verb that a step can have, each declared once.
 
-use std::fmt::{self, Display};
 use std::time::Duration;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use crate::condition::{Condition, ElementState};
 use crate::declaration::Access::{Destructive, Reversible};
 use crate::declaration::Offer::{Always, Never, NotInFlash, WithDialogs, WithScript};
 use crate::declaration::{Class, Declaration};
 use crate::emulation::ColorScheme;
+use crate::inner_path;
 use crate::keys::Chord;
 use crate::matching::Purpose;
 use crate::pointer::{Modifiers, Offset, Stroke};
 use crate::policy::{Category, Site, SitePattern};
 use crate::target::Target;
-use crate::text::Quoted;
 
 const LOADED: &str = "the page loaded";
 const HOLDS: &str = "the field holds the value";
@@ -101,8 +101,14 @@ crate::declare! {
             .nexo("Replace the value of a field, named by a ref or a CSS selector")
             .action("input", Always, "set a field, date or slider"),
 
-        Select { target: Target, values: Vec<String> } = Declaration::of(Class::SetField).finds(Purpose::Select).checks(HOLDS)
+        /// With `each`, a value is a list as a cell holds one, such as `gift, rush`.
+        Select {
+            target: Target,
+            values: Vec<String>,
+            #[serde(default)] #[schemars(extend("not_in_tool" = true))] each: bool,
+        } = Declaration::of(Class::SetField).finds(Purpose::Select).checks(HOLDS)
             .flow("select {values} in {target}", r#"select "VALUE" in "NAME""#, &["choose", "pick"])
+            .flow("select each of {values} in {target}", r#"select each of "LIST" in "NAME""#, &[]).with("each", true)
             .tool("select", Destructive, "Choose by label or value in any dropdown, native or searchable")
             .shell("select", "Choose in any dropdown, by label or value", "@e5 Norway"),
 
@@ -145,8 +151,12 @@ crate::declare! {
             .tool("upload", Destructive, "Give files to an input, drop zone or button")
             .shell("upload", "Give files to an input, drop zone or button", "@e6 invoice.pdf"),
 
-        Download { target: Target } = Declaration::of(Class::Read).finds(Purpose::Click).checks("a file arrived")
-            .flow("download {target} {as}", r#"download "NAME" as NAME"#, &[]),
+        /// `to` is a path inside the flow's folder, or a batch's.
+        Download {
+            target: Target,
+            #[schemars(extend("syntax" = "path"))] to: Option<String>,
+        } = Declaration::of(Class::Read).finds(Purpose::Click).checks("a file arrived")
+            .flow("download {target} [to {to}] [{as}]", r#"download "NAME" [to "PATH"] [as NAME]"#, &[]),
 
         Screenshot { #[schemars(extend("syntax" = "path"))] path: String } = Declaration::of(Class::Other)
             .flow("screenshot {path}", r#"screenshot "PATH""#, &[]),
@@ -166,12 +176,22 @@ crate::declare! {
 
         Expect { condition: Condition } = Declaration::of(Class::Expect).flow(
             "expect {condition}",
-            r#"expect "TEXT", expect no "TEXT", expect url "GLOB", expect sent or expect rejection ["TEXT"]"#,
-            &["wait", "assert", "verify", "see", "sleep"],
+            r#"expect [no] [ROLE] "TEXT" [near "TEXT"], expect "NAME" is [not] "VALUE"|checked|disabled, expect url "GLOB", expect sent or expect rejection ["TEXT"]"#,
+            &["assert", "verify", "see"],
         ),
+
+        /// Like `Expect`, but any of several alternatives may be how the site says no, so none of them confirms a write.
+        WaitFor { condition: Condition } = Declaration::of(Class::Expect)
+            .flow("wait for {condition}", r#"wait for [ROLE] "TEXT" [or [ROLE] "TEXT"…]"#, &["sleep", "await"]),
 
         Read { target: Target } = Declaration::of(Class::Read).finds(Purpose::Read)
             .flow("read {target} {as}", r#"read "NAME" as NAME"#, &["get", "extract"]),
+
+        ReadUrl = Declaration::of(Class::Read).flow("read url {as}", "read url as NAME", &[]),
+
+        /// Reads where a link leads, or where a picture is from.
+        ReadAddress { target: Target } = Declaration::of(Class::Read).finds(Purpose::Click)
+            .flow("read address of {target} {as}", r#"read address of "NAME" as NAME"#, &[]),
 
         /// Reads the main content, or one element, as Markdown.
         ReadPage { target: Option<Target> } = Declaration::of(Class::Read)
@@ -183,14 +203,16 @@ crate::declare! {
         Options { target: Target } = Declaration::of(Class::Other).printed("list the options of {target}")
             .action("get_dropdown_options", NotInFlash, "").alias("dropdown_options"),
 
-        /// With `one_page`, only the rows of the page at hand are wanted, though the table may have more.
+        /// With `one_page`, only the rows of the page at hand are wanted, though the table may have more. With
+        /// `with_links`, each column that has links is followed by one of their addresses.
         Collect {
             table: Option<String>,
             following: Option<Target>,
             #[serde(default)] one_page: bool,
+            #[serde(default)] with_links: bool,
         } = Declaration::of(Class::Read).finds(Purpose::Click).flow(
-            "collect table [{table}] {as} [following {following}|on this page {one_page}]",
-            r#"collect table ["NAME"] as NAME [following "NAME"]"#,
+            "collect table [{table}] {as} [following {following}|on this page {one_page}] [with links {with_links}]",
+            r#"collect table ["NAME"] as NAME [following "NAME"] [with links]"#,
             &["scrape"],
         ),
 
@@ -344,21 +366,6 @@ pub struct HttpCall {
     pub barred: Option<Site>,
 }
 
-/// What a step waits for, or expects afterwards.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Condition {
-    Text(String),
-    NoText(String),
-    Url(String),
-    Selector(String),
-    /// Nothing that matches the selector is shown.
-    NoSelector(String),
-    /// The site has accepted a write, which is enough although the page shows nothing.
-    Sent,
-    /// The site has turned the latest input down, with this text if one is given.
-    Rejection(Option<String>),
-}
-
 /// What a piece of text of a verb is for, which decides how a variable is put into it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Slot {
@@ -366,16 +373,10 @@ pub enum Slot {
     Url,
     Selector,
     Json,
-}
-
-impl JsonSchema for Condition {
-    fn schema_name() -> std::borrow::Cow<'static, str> {
-        "Condition".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": "string", "format": "condition" })
-    }
+    /// A path inside a folder, to which a variable adds no folder.
+    Path,
+    /// A value that is compared as a whole, and so may be empty.
+    Compared,
 }
 
 impl Verb {
@@ -397,6 +398,7 @@ impl Verb {
                 Err("a drag goes in just one way: to a target, by DX,DY, or along a path X,Y X,Y".into())
             }
             Self::Click { target: Target::Point { .. }, at: Some(_), .. } => Err("a click has only one point".into()),
+            Self::Download { to: Some(path), .. } => inner_path::names_in(path).map(drop),
             _ => Ok(()),
         }
     }
@@ -411,7 +413,15 @@ impl Verb {
         }
     }
 
+    /// What the verb waits for, if that is all it does.
+    pub fn condition(&self) -> Option<&Condition> {
+        if let Self::Expect { condition } | Self::WaitFor { condition } = self { Some(condition) } else { None }
+    }
+
     pub fn targets_mut(&mut self) -> Vec<&mut Target> {
+        if let Self::Expect { condition } | Self::WaitFor { condition } = self {
+            return condition.alternatives_mut().into_iter().filter_map(Condition::target_mut).collect();
+        }
         self.arguments_mut().into_iter().flat_map(|(_, argument)| values_of(argument)).collect()
     }
 
@@ -420,23 +430,35 @@ impl Verb {
         for target in self.targets_mut() {
             edit_target(target, edit);
         }
-        let slot = if matches!(self, Self::PageTool { .. }) { Slot::Json } else { Slot::Text };
+        let slot = match self {
+            Self::PageTool { .. } => Slot::Json,
+            Self::Download { .. } => Slot::Path,
+            _ => Slot::Text,
+        };
         for (name, argument) in self.arguments_mut() {
-            match argument.downcast_mut() {
-                Some(Condition::Selector(selector) | Condition::NoSelector(selector)) => edit(Slot::Selector, selector),
-                Some(
-                    Condition::Text(text)
-                    | Condition::NoText(text)
-                    | Condition::Url(text)
-                    | Condition::Rejection(Some(text)),
-                ) => edit(Slot::Text, text),
-                Some(_) => {}
-                None => {
-                    for text in values_of(argument) {
-                        edit(if name == "url" { Slot::Url } else { slot }, text);
-                    }
-                }
+            if let Some(condition) = argument.downcast_mut() {
+                edit_condition(condition, edit);
             }
+            for text in values_of(argument) {
+                edit(if name == "url" { Slot::Url } else { slot }, text);
+            }
+        }
+    }
+}
+
+/// Calls `edit` on the texts of a condition, other than those in its targets.
+pub fn edit_condition(condition: &mut Condition, edit: &mut impl FnMut(Slot, &mut String)) {
+    for one in condition.alternatives_mut() {
+        match one {
+            Condition::Selector(selector) | Condition::NoSelector(selector) => edit(Slot::Selector, selector),
+            Condition::Text(text)
+            | Condition::NoText(text)
+            | Condition::Url(text)
+            | Condition::Rejection(Some(text)) => edit(Slot::Text, text),
+            Condition::Is(_, ElementState::Value(value)) | Condition::IsNot(_, ElementState::Value(value)) => {
+                edit(Slot::Compared, value)
+            }
+            _ => {}
         }
     }
 }
@@ -461,20 +483,5 @@ fn values_of<T: 'static>(argument: &mut dyn std::any::Any) -> Vec<&mut T> {
         argument.downcast_mut::<Option<T>>().into_iter().flatten().collect()
     } else {
         argument.downcast_mut::<Vec<T>>().into_iter().flatten().collect()
-    }
-}
-
-impl Display for Condition {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Text(text) => write!(f, "{}", Quoted(text)),
-            Self::NoText(text) => write!(f, "no {}", Quoted(text)),
-            Self::Url(pattern) => write!(f, "url {}", Quoted(pattern)),
-            Self::Selector(selector) => write!(f, "css {}", Quoted(selector)),
-            Self::NoSelector(selector) => write!(f, "no css {}", Quoted(selector)),
-            Self::Sent => f.write_str("sent"),
-            Self::Rejection(None) => f.write_str("rejection"),
-            Self::Rejection(Some(text)) => write!(f, "rejection {}", Quoted(text)),
-        }
     }
 }

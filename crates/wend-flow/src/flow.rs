@@ -155,11 +155,22 @@ impl Flow {
         })
     }
 
-    pub(crate) fn expected_selectors(&self) -> impl Iterator<Item = &String> {
-        self.verbs().filter_map(|(_, verb)| match verb {
-            Verb::Expect { condition: Condition::Selector(selector) } => Some(selector),
-            _ => None,
-        })
+    /// The conditions after the line at `at` that could confirm its write only if they are tried before it.
+    pub(crate) fn conditions_after(&self, at: usize, variables: &Variables) -> Vec<Condition> {
+        /// Each costs a search of the page before every input.
+        const MAX_CONDITIONS: usize = 10;
+        const MAX_LINES: usize = 100;
+        let needing = |line: &Line| {
+            let Instruction::Step(step) = &line.instruction else { return Vec::new() };
+            let all = step.verb.condition().into_iter().flat_map(Condition::alternatives);
+            all.filter(|one| one.needs_baseline()).cloned().collect()
+        };
+        let lines = self.steps.lines.iter().skip(at + 1).take(MAX_LINES).filter(|line| !needing(line).is_empty());
+        lines
+            .filter_map(|line| line.bind(variables).ok())
+            .flat_map(|line| needing(&line))
+            .take(MAX_CONDITIONS)
+            .collect()
     }
 
     /// Whether the line after the one at `at` could confirm a write of that line's. In a run of fields, only the last
@@ -181,8 +192,8 @@ impl Flow {
             let Instruction::Step(step) = &line.instruction else { return false };
             match step.verb {
                 Verb::Expect { condition: Condition::Rejection(_) } => return true,
-                Verb::Expect { .. } | Verb::Dialog { .. } | Verb::Screenshot { .. } => {}
-                Verb::Read { .. } | Verb::ReadPage { .. } => {}
+                Verb::Expect { .. } | Verb::WaitFor { .. } | Verb::Dialog { .. } | Verb::Screenshot { .. } => {}
+                Verb::Read { .. } | Verb::ReadPage { .. } | Verb::ReadUrl | Verb::ReadAddress { .. } => {}
                 _ if line.number == number => {}
                 _ => return false,
             }

@@ -59,7 +59,8 @@ pub async fn play_lines(runner: &mut StepRunner<'_>, text: &str, base: Option<&P
     let line_count = flow.step_count();
     let is_query = |(line, verb): (&Line, &Verb)| {
         line.only_if.is_empty()
-            && matches!(verb, Verb::Expect { .. } | Verb::Read { .. } | Verb::ReadPage { .. } | Verb::Collect { .. })
+            && (matches!(verb, Verb::Expect { .. } | Verb::Read { .. } | Verb::ReadPage { .. } | Verb::Collect { .. })
+                || matches!(verb, Verb::ReadUrl | Verb::ReadAddress { .. }))
     };
     let ends_with_query = line_count > 1 && flow.verbs().last().is_some_and(is_query);
     Ok(PlayedLines { result, line_count, has_opened, ends_with_query, values: state.values, set: state.set })
@@ -103,6 +104,7 @@ async fn play(
     for path in flow.own_files() {
         runner.session.grant(Granted::Path { path });
     }
+    runner.options.download_folder = runner.options.download_folder.take().or_else(|| flow.base.clone());
     if !will_save {
         runner.options.locators = LocatorDetail::Off;
         runner.options.skips_fingerprints = flow.prints.is_empty();

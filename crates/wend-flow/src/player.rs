@@ -63,12 +63,10 @@ impl Player<'_, '_> {
     /// Runs the lines in order, up to the first that fails, and then waits for what they have begun.
     pub async fn play(&mut self) -> Result<()> {
         let flow = self.flow;
-        let selectors: Vec<_> = flow.expected_selectors().collect();
         let usual = if flow.name.is_some() { TIMEOUT } else { TIMEOUT / 2 };
         let timeout = self.runner.session.settings().timeout.unwrap_or(usual);
         for (at, written) in flow.steps.lines.iter().enumerate() {
-            let bound = selectors.iter().filter_map(|own| self.state.variables.substitute(own, Slot::Selector).ok());
-            let bound: Vec<_> = bound.collect();
+            let bound = flow.conditions_after(at, &self.state.variables);
             let options = StepOptions {
                 timeout,
                 halts_on_problem: !flow.expects_rejection_from(written.number),
@@ -113,6 +111,9 @@ impl Player<'_, '_> {
             )));
         }
         self.runner.gather_late_evidence(true).await?;
+        if self.flow.name.is_none() {
+            self.runner.evidence.forget_unanswered_edits();
+        }
         self.check_late_refusal().await?;
         self.runner.judge()
     }

@@ -1,6 +1,7 @@
 //! What wend does differently on Unix and on Windows. Both halves have the same items, so that no other crate needs a
 //! `cfg` for a system call.
 
+pub mod compare;
 mod endpoints;
 pub mod isolate;
 mod peer;

@@ -5,7 +5,7 @@ use wend_core::fingerprint::Fingerprint;
 use wend_core::flow::Variables;
 use wend_core::matching::Purpose;
 use wend_core::page::Label;
-use wend_core::target::{Description, ROLES, Target};
+use wend_core::target::{Description, Nth, ROLES, Target};
 use wend_core::text::{fold, has_words, is_whole};
 
 /// How many of a row's texts are tried as `near`, and how many equal matches as `number`.
@@ -137,7 +137,8 @@ impl LocatorGenerator<'_> {
             // Links to one address are one match, and yet each has a number.
             Ok(found) if found.label.role == "link" => {
                 let mut count = 1;
-                let nth = |number| Target::Described(Description { number: Some(number), ..description.clone() });
+                let nth =
+                    |number| Target::Described(Description { number: Some(Nth::At(number)), ..description.clone() });
                 while count < MAX_NUMBER && self.page.locate(&nth(count + 1), self.purpose).await.is_ok() {
                     count += 1;
                 }
@@ -149,8 +150,8 @@ impl LocatorGenerator<'_> {
 
     async fn numbered(&self, description: &Description, print: &mut Fingerprint) -> Option<Target> {
         let count = self.among(description).await;
-        let each =
-            (1..=count.min(MAX_NUMBER)).map(|number| Description { number: Some(number), ..description.clone() });
+        let each = (1..=count.min(MAX_NUMBER))
+            .map(|number| Description { number: Some(Nth::At(number)), ..description.clone() });
         self.first_of(&each.collect::<Vec<_>>()).await.inspect(|_| print.among = Some(count))
     }
 

@@ -34,6 +34,8 @@ pub struct RunOptions {
     pub locators: LocatorDetail,
     /// A future that must complete before the run's first write may leave.
     pub intent: Option<WriteIntent>,
+    /// The folder that the operator has chosen for `download … to`. With none, the policy decides on each path.
+    pub download_folder: Option<std::path::PathBuf>,
 }
 
 /// Borrows a session for one call or one run. The options, observers and evidence end with it, also when its future is
@@ -125,7 +127,8 @@ impl<'s> StepRunner<'s> {
         self.in_flight = Some(record.clone());
         let session = &mut *self.session;
         let before = session.changes.latest();
-        let folders = Folders { output: session.output_folder(), managed: session.files.as_ref() };
+        let downloads = self.options.download_folder.clone();
+        let folders = Folders { output: session.output_folder(), managed: session.files.as_ref(), downloads };
         page.context().writes().set_intent(self.options.intent.clone());
         page.context().take_fingerprints(!self.options.skips_fingerprints);
         let ran = Pipeline::new(&page, options, folders, &mut log, &mut session.questions).run(step).await;
@@ -154,7 +157,8 @@ impl<'s> StepRunner<'s> {
         }
         let after = self.session.changes.latest();
         let (before, after) = (before.as_deref(), after.as_deref());
-        let event = StepEvent { step, binds: options.binds, log: &log, report, page: &page, before, after };
+        let output = &result.output;
+        let event = StepEvent { step, binds: options.binds, output, log: &log, report, page: &page, before, after };
         self.notify_observers(&event);
         record.step = log.describe(step, options.binds);
         (record.routes, record.checks) = (log.routes, log.checks);
@@ -207,7 +211,7 @@ impl<'s> StepRunner<'s> {
         let page = self.session.page().await?;
         let mut log = StepLog::default();
         let options = self.session.step_options();
-        let folders = Folders { output: self.session.output_folder(), managed: None };
+        let folders = Folders { output: self.session.output_folder(), managed: None, downloads: None };
         let checked =
             Pipeline::new(&page, options, folders, &mut log, &mut self.session.questions).check_only(facts).await;
         checks.append(&mut log.checks);
@@ -218,7 +222,7 @@ impl<'s> StepRunner<'s> {
     pub async fn observe_for_search(&mut self, within: Option<&Element>) -> Result<PageWithRows> {
         let page = self.session.page().await?;
         let (mut log, options) = (StepLog::default(), self.session.step_options());
-        let folders = Folders { output: self.session.output_folder(), managed: None };
+        let folders = Folders { output: self.session.output_folder(), managed: None, downloads: None };
         let pipeline = Pipeline::new(&page, options, folders, &mut log, &mut self.session.questions);
         let observed = Box::pin(pipeline.observe_for_search(within.map_or(Scope::Whole, Scope::Within))).await;
         self.session.unrecorded_checks.extend(log.checks.into_iter().filter(|check| check.refusal.is_some()));

@@ -3,6 +3,8 @@
 mod dialogs;
 mod extract;
 mod files;
+mod lines;
+mod looks;
 mod report;
 mod steps;
 
@@ -10,8 +12,9 @@ use std::time::Duration;
 
 pub use dialogs::DialogRule;
 pub use extract::Extractor;
-pub use report::{ActionReport, Status};
+pub use report::{ActionReport, ScreenshotRequest, Status};
 use serde_json::Value;
+use wend_core::flow::Variables;
 use wend_core::report::{Notice, StepReport};
 use wend_core::step::Step;
 use wend_core::target::Ref;
@@ -19,6 +22,7 @@ use wend_core::text::clip;
 use wend_core::verb::{Condition, Verb};
 use wend_session::changes::Update;
 use wend_session::error::{Error, Result};
+use wend_session::long_texts::View;
 use wend_session::pipeline::{StepOptions, Vision};
 use wend_session::trajectory::Check;
 use wend_session::{Session, StepResult, StepRunner};
@@ -44,6 +48,8 @@ pub struct BrowserUseState {
     /// For the next state: what was refused or did not load, and the dialogs that were answered.
     errors: Vec<String>,
     dialogs: Vec<String>,
+    /// What the lines of `run` have read, by name.
+    values: Variables,
 }
 
 impl BrowserUseState {
@@ -77,6 +83,8 @@ struct ActionCall<'l, 'a, 's> {
     /// Fields that hold just what was asked for, and so are not reported as changed.
     set: Vec<Ref>,
     steps: Vec<StepReport>,
+    /// What came of the lines of `run` so far, which is told even if a later one fails.
+    progress: Vec<String>,
 }
 
 type ToCss<'a> = &'a (dyn Fn(f64, f64) -> Option<(f64, f64)> + Sync);
@@ -175,7 +183,14 @@ impl ActionRunner<'_, '_> {
         if at > 0 && context.options.wait_between_actions_seconds > 0.0 {
             tokio::time::sleep(duration(context.options.wait_between_actions_seconds)).await;
         }
-        let call = ActionCall { actions: self, context, checks: Vec::new(), set: Vec::new(), steps: Vec::new() };
+        let call = ActionCall {
+            actions: self,
+            context,
+            checks: Vec::new(),
+            set: Vec::new(),
+            steps: Vec::new(),
+            progress: Vec::new(),
+        };
         call.run(action).await.map(Some)
     }
 }
@@ -219,10 +234,17 @@ impl ActionCall<'_, '_, '_> {
         if let Status::Refused(refusal) = &report.status {
             self.actions.state.note_error(refusal.clone());
         }
+        if !self.progress.is_empty() {
+            report.note(&self.progress.join("\n"));
+        }
         if !is_done {
             let update = self.update(dialogs.lines);
             let mut notices = self.steps.iter().flat_map(|step| &step.notices);
-            if outcome.is_ok() && notices.any(|notice| matches!(notice, Notice::NotScrolled { .. })) {
+            if outcome.is_ok()
+                && self.steps.len() == 1
+                && self.progress.is_empty()
+                && notices.any(|notice| matches!(notice, Notice::NotScrolled { .. }))
+            {
                 report = ActionReport { status: Status::NoEffect, ..ActionReport::text(update) };
             } else if !update.is_empty() {
                 report.note(&update);
@@ -242,7 +264,7 @@ impl ActionCall<'_, '_, '_> {
             Call::Shorthand(shorthand) => shorthand,
         };
         let verb = match shorthand {
-            Shorthand::SelectOption { target, text } => Verb::Select { target, values: vec![text] },
+            Shorthand::SelectOption { target, text } => Verb::Select { target, values: vec![text], each: false },
             Shorthand::SendKeys { keys } => Verb::keys(keys),
             Shorthand::Scroll { down, pages, target } => {
                 Verb::Scroll { pages: pages.unwrap_or(1.0).abs() * if down { 1.0 } else { -1.0 }, target }
@@ -261,9 +283,27 @@ impl ActionCall<'_, '_, '_> {
             Shorthand::HttpRequest { url, method, body, headers } => {
                 self.http(method.as_deref().unwrap_or("GET"), url, body, headers)?
             }
-            Shorthand::Screenshot { file_name } => {
-                let result = self.screenshot(action, file_name).await?;
-                return self.check_conditions(action).await.map(|()| result);
+            Shorthand::DragPath { path } => self.drag_along(&path)?,
+            Shorthand::Screenshot { annotate, zoom, file_name } => {
+                let result = self.screenshot(action, annotate == Some(true), zoom, file_name).await;
+                return self.check_conditions(action, result?).await;
+            }
+            Shorthand::Run { steps } => {
+                let result = self.run_lines(&steps).await;
+                return self.check_conditions(action, result?).await;
+            }
+            Shorthand::Read { target, part } => {
+                let result = self.long_text(View::Markdown, target, part).await;
+                return self.check_conditions(action, result?).await;
+            }
+            Shorthand::Snapshot { find, part } => {
+                let result = self.snapshot(find, part).await;
+                return self.check_conditions(action, result?).await;
+            }
+            Shorthand::Logs { kind, filter, id } => {
+                let text =
+                    wend_session::logs::read(&*self.session().page().await?, kind, filter.as_deref(), id).await?;
+                return self.check_conditions(action, ActionReport::shown_once(text, "Read the log".into())).await;
             }
             Shorthand::Extract {
                 query,
@@ -276,7 +316,7 @@ impl ActionCall<'_, '_, '_> {
                 let schema = output_schema.map(Into::into).or_else(|| self.context.options.extraction_schema.clone());
                 let request = Extraction { query, schema, from: start_from_char, already_collected };
                 let result = self.extract(request, extract_links, extract_images).await?;
-                return self.check_conditions(action).await.map(|()| result);
+                return self.check_conditions(action, result).await;
             }
             Shorthand::Done { text, success, files_to_display } => {
                 return self.done(text, success, &files_to_display).await;
@@ -285,12 +325,12 @@ impl ActionCall<'_, '_, '_> {
         self.take_step(action, verb.into()).await
     }
 
-    /// Checks the `expect` of an action that gives the page no input, each condition as a step of its own.
-    async fn check_conditions(&mut self, action: &Action) -> Result<()> {
+    /// Checks the `expect` of an action that is no single input, each condition as a step of its own.
+    async fn check_conditions(&mut self, action: &Action, result: ActionReport) -> Result<ActionReport> {
         for condition in action.conditions() {
             self.call(Step::wait_for(condition)).await?;
         }
-        Ok(())
+        Ok(result)
     }
 
     /// `lines`, and then what has happened since the last action.

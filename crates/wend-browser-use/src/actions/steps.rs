@@ -8,9 +8,10 @@ use wend_browser::Kind;
 use wend_core::flow::parse_target;
 use wend_core::matching::Purpose;
 use wend_core::page::Label;
+use wend_core::pointer::{Offset, Stroke};
 use wend_core::report::Effect;
 use wend_core::step::Step;
-use wend_core::target::{Description, Target};
+use wend_core::target::{Description, Nth, Target};
 use wend_core::text::{Quoted, clip, text_of};
 use wend_core::verb::{HttpCall, Verb};
 use wend_session::StepResult;
@@ -42,7 +43,7 @@ impl ActionCall<'_, '_, '_> {
     pub(super) async fn take_step(&mut self, action: &mut Action, mut step: Step) -> Result<ActionReport> {
         if step.verb.class().is_passive() || matches!(step.verb, Verb::Http { .. }) {
             let output = self.call(step).await?.output;
-            return self.check_conditions(action).await.map(|()| of_output(output));
+            return self.check_conditions(action, of_output(output)).await;
         }
         if let Verb::Click { target, .. } = &step.verb
             && self.is_native_dropdown(target).await?
@@ -58,7 +59,7 @@ impl ActionCall<'_, '_, '_> {
 
     /// Looks once, and does not fail if the text is not there.
     pub(super) async fn find_text(&mut self, action: &mut Action, text: String) -> Result<ActionReport> {
-        let target = Target::Described(Description { number: Some(1), ..Description::named(&text) });
+        let target = Target::Described(Description { number: Some(Nth::At(1)), ..Description::named(&text) });
         let step =
             Step { expect: action.conditions(), timeout: Some(Duration::ZERO), ..Verb::ScrollTo { target }.into() };
         match self.call(step.clone()).await {
@@ -105,8 +106,7 @@ impl ActionCall<'_, '_, '_> {
         } else if let Some(selector) = text("selector") {
             Target::Css(selector.into())
         } else if let Some((x, y)) = place["coordinate_x"].as_f64().zip(place["coordinate_y"].as_f64()) {
-            let outside = || Error::failed(format!("({x}, {y}) is outside the screenshot, so nothing was done"));
-            let (x, y) = self.context.to_css.map_or(Some((x, y)), |to_css| to_css(x, y)).ok_or_else(outside)?;
+            let (x, y) = self.in_css(x, y)?;
             (place["coordinate_x"], place["coordinate_y"]) = ((x.round() as i64).into(), (y.round() as i64).into());
             Target::Point { x, y }
         } else {
@@ -116,6 +116,20 @@ impl ActionCall<'_, '_, '_> {
         };
         self.context.numbering.record(place);
         Ok(Some(target))
+    }
+
+    /// A point of the model's screenshot, in CSS pixels.
+    pub(super) fn in_css(&self, x: f64, y: f64) -> Result<(f64, f64)> {
+        let outside = || Error::failed(format!("({x}, {y}) is outside the screenshot, so nothing was done"));
+        self.context.to_css.map_or(Some((x, y)), |to_css| to_css(x, y)).ok_or_else(outside)
+    }
+
+    /// A drag from the first point of `path` through the others.
+    pub(super) fn drag_along(&self, path: &Stroke) -> Result<Verb> {
+        let points = path.0.iter().map(|&Offset(x, y)| self.in_css(x, y)).collect::<Result<Vec<_>>>()?;
+        let (x, y) = points[0];
+        let path = Stroke(points.iter().map(|point| Offset(point.0 - x, point.1 - y)).collect());
+        Ok(Verb::Drag { from: Target::Point { x, y }, to: None, by: None, path: Some(path) })
     }
 
     /// What a native dropdown or a file field opens is drawn outside the page, where nothing could be done with it.
@@ -211,6 +225,7 @@ fn wording(action: &Action, verb: &Verb, done: &StepResult) -> ActionReport {
                 (_, Verb::SwitchTab { tab }) => format!("Switched to tab {tab}"),
                 (_, Verb::CloseTab { .. }) => format!("Closed tab {}", action.text("tab_id")),
                 (_, Verb::Expect { condition }) => format!("Found {condition}"),
+                ("drag_path", _) => format!("Dragged along the path, from {}", label(0)),
                 (_, Verb::Drag { from, to: Some(to), .. }) if done.was_pointed => format!("Dragged {from} to {to}"),
                 (_, Verb::Drag { .. }) => format!("Dragged {} to {}", label(0), label(1)),
                 ("find_text", _) => format!("Scrolled to text: {text}"),

@@ -138,6 +138,7 @@ calls! {
         } -> Option<types::Listing<RawLabel>>;
         Markup { id: Option<u32>, whole: bool } -> String;
         MeasurePage {} -> types::PageMetrics;
+        ReadAddress { id: u32 } -> Option<String>;
         ReadTable { id: u32, since: Unchecked<Since> } -> types::TableRows<RawLabel>;
         ReadWindow { id: u32, settled: bool, resumes: bool } -> Option<types::TableRows<RawLabel>>;
         RevealCell<'a> {

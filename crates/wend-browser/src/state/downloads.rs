@@ -1,8 +1,8 @@
 //! Downloads. The browser saves each under a random name, and wend gives it the page's name once it is whole.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{self, BufReader, Read};
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use serde::Deserialize;
 use tokio::time::Instant;
 use wend_core::report::Notice;
 use wend_core::text::Quoted;
+use wend_os::compare::are_equal;
 
 use super::State;
 use super::activity::{Announced, Hold};
@@ -230,11 +231,6 @@ fn collect(saved: &Path, file: &Path, bytes: f64, started: Instant) -> io::Resul
     }
     wend_os::file::create_private(file.parent().unwrap_or(file))?;
     fs::rename(saved, file).or_else(|_| fs::copy(saved, file).and_then(|_| fs::remove_file(saved)))
-}
-
-fn are_equal(one: &Path, other: &Path) -> bool {
-    let bytes = |path| File::open(path).map(|file| BufReader::new(file).bytes().map_while(Result::ok));
-    bytes(one).is_ok_and(|one| bytes(other).is_ok_and(|other| one.eq(other)))
 }
 
 /// Gives the file its name, numbered if that is taken. Nothing is ever overwritten.

@@ -5,7 +5,7 @@ mod tests;
 
 use crate::fingerprint::{Fingerprint, Level};
 use crate::matching::{Candidate, beside};
-use crate::target::Description;
+use crate::target::{Description, Nth};
 use crate::text::is_whole;
 
 /// The controls of a page, and the places that hold a description's `near` text.
@@ -66,13 +66,13 @@ impl CandidateSet {
         &self,
         known: &Fingerprint,
         description: &Description,
-        number: usize,
+        number: Nth,
         alike: &[usize],
     ) -> Option<(usize, Level)> {
         let has_role = |print: &Fingerprint| description.role.is_none() || print.role == known.role;
         let all =
             self.in_record(description, |print| print.is_of_kind(known) && has_role(print) && print.has_name_of(known));
-        let by_position = all.get(number - 1).filter(|at| alike.contains(at));
+        let by_position = number.of(&all).filter(|at| alike.contains(at));
         let found = match alike {
             _ if known.among.is_some_and(|among| among != all.len()) => None,
             [only] => Some(only),

@@ -14,7 +14,9 @@ fn recognised(known: &Fingerprint, number: Option<usize>, page: &[Fingerprint]) 
     let candidate = |print: &Fingerprint| Candidate { fingerprint: Some(print.clone().into()), ..Candidate::default() };
     let candidates = page.iter().map(candidate).collect();
     let lineup = CandidateSet { candidates, landmarks: Vec::new(), sections: vec!["Order 7".into(), "News".into()] };
-    lineup.recognise(known, &Description { number, ..Description::named(&known.name) }).map(|(at, _)| at)
+    lineup
+        .recognise(known, &Description { number: number.map(Nth::At), ..Description::named(&known.name) })
+        .map(|(at, _)| at)
 }
 
 #[test]

@@ -60,7 +60,10 @@ impl InputIntent {
             | Verb::Type { .. }
             | Verb::ReadPage { .. }
             | Verb::ReadWhole
+            | Verb::ReadUrl
+            | Verb::ReadAddress { .. }
             | Verb::Expect { .. }
+            | Verb::WaitFor { .. }
             | Verb::Screenshot { .. }
             | Verb::Http { .. }
             | Verb::SearchPage { .. }

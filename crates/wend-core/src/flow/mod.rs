@@ -204,9 +204,9 @@ impl Line {
         let (mut sought, mut wildcard) = (self.only_if.clone(), None);
         if let Instruction::Step(step) = &self.instruction {
             let mut verb = step.verb.clone();
-            let mut seek = |_, text: &mut String| sought.push(text.clone());
-            if matches!(verb, Verb::Expect { .. } | Verb::SwitchTab { .. } | Verb::Collect { .. }) {
-                wildcard = matches!(verb, Verb::Expect { condition: Condition::Url(_) }).then_some('*');
+            let mut seek = |slot, text: &mut String| sought.extend((slot != Slot::Compared).then(|| text.clone()));
+            if verb.condition().is_some() || matches!(verb, Verb::SwitchTab { .. } | Verb::Collect { .. }) {
+                wildcard = matches!(verb.condition(), Some(Condition::Url(_))).then_some('*');
                 verb.edit_texts(&mut seek);
             } else {
                 for target in verb.targets_mut() {

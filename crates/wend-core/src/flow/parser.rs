@@ -1,5 +1,7 @@
 //! The grammar of a line.
 
+mod expectation;
+
 use std::str::FromStr;
 use std::sync::LazyLock;
 
@@ -16,7 +18,7 @@ use crate::pointer::Offset;
 use crate::step::Step;
 use crate::target::{Description, ROLES, Ref, Target};
 use crate::text::{Quoted, clip, nearest};
-use crate::verb::{Condition, Verb};
+use crate::verb::Verb;
 
 /// The first words that are no verb, each with its form and the words that people try in its place.
 const OTHER_WORDS: [(&str, &str, &[&str]); 3] =
@@ -172,7 +174,7 @@ impl Parser<'_> {
             Some(parameter) if parameter.notes.syntax == Syntax::Distance => is_next("up") || is_next("down"),
             Some(Parameter { kind: Kind::Number | Kind::Integer { .. }, .. }) => self.peek_number().is_some(),
             Some(_) => self.lexer.at_quote(),
-            None => is_next(token),
+            None => is_next(placeholder(token).unwrap_or(token)),
         }
     }
 
@@ -225,25 +227,6 @@ impl Parser<'_> {
         }
     }
 
-    fn condition(&mut self) -> Result<Condition, Fault> {
-        if self.lexer.keyword("sent") {
-            return Ok(Condition::Sent);
-        }
-        if self.lexer.keyword("rejection") {
-            return Ok(Condition::Rejection(self.lexer.at_quote().then(|| self.name_text()).transpose()?));
-        }
-        let kind = ["no", "url", "css"].into_iter().find(|keyword| self.lexer.keyword(keyword));
-        let is_no_css = kind == Some("no") && self.lexer.keyword("css");
-        let text = self.name_text()?;
-        Ok(match kind {
-            _ if is_no_css => Condition::NoSelector(text),
-            Some("no") => Condition::NoText(text),
-            Some("url") => Condition::Url(text),
-            Some(_) => Condition::Selector(text),
-            None => Condition::Text(text),
-        })
-    }
-
     fn target(&mut self) -> Result<Target, Fault> {
         let at = self.lexer.at;
         let word = self.lexer.word();
@@ -284,8 +267,8 @@ impl Parser<'_> {
             description.near = Some(self.name_text()?);
         }
         if self.lexer.keyword("number") {
-            let number = self.lexer.peek_word().parse().ok().filter(|&number| number > 0);
-            description.number = Some(number.ok_or_else(|| self.expected("a number from 1"))?);
+            let number = self.lexer.peek_word().parse();
+            description.number = Some(number.map_err(|()| self.expected("a number from 1, or last"))?);
             self.lexer.word();
         }
         Ok(Target::Described(description))

@@ -37,6 +37,20 @@ close tab
 expect "A"
 expect no "A"
 expect url "*/done"
+expect "Paid" near "A-1"
+expect no link "A-1"
+expect "A" exists
+expect "Total" near "A-1" is "5" or "Total" is not empty
+expect checkbox "Gift" is not checked
+expect button "Save" is disabled
+wait for link "A-1" or "No results" or css ".empty" or url "/new"
+fill "Item" number last with "Lamp"
+select each of "{{Tags}}" in "Tags"
+download link "PDF" to "invoices/{{Number}}.pdf"
+download "PDF" to "a.pdf" as file
+read url as link
+read address of link "Next" as next
+collect table as rows following "Next" with links
 read "Total" as total
 read page as text
 collect table as rows

@@ -198,6 +198,7 @@ impl Variables {
 fn encode(value: &str, slot: Slot, at_start: bool) -> String {
     match slot {
         Slot::Url if !at_start => utf8_percent_encode(value, URL_UNSAFE).to_string(),
+        Slot::Path => crate::inner_path::as_name(value),
         Slot::Selector => {
             let escape = |c: char| {
                 if c.is_alphanumeric() || c == '-' || c == '_' { c.into() } else { format!("\\{:x} ", u32::from(c)) }

@@ -280,6 +280,12 @@ impl Collector {
             .any(|column| self.records().map(|row| number(row, column)).sum::<Option<u64>>() == Some(total as u64))
     }
 
+    /// The addresses in the cells of each record that [`Self::finish`] gives.
+    pub fn links(&self) -> Vec<Vec<String>> {
+        let records = self.earlier.iter().chain(&self.current).filter(|row| !row.cells.is_empty());
+        records.map(|row| row.links.clone()).collect()
+    }
+
     /// The records, if nothing on the `last` page says that there are more.
     pub fn finish(self, last: &TableView, reach: Reach) -> Result<Vec<Vec<String>>, Incomplete> {
         if reach != Reach::ThisPage {

@@ -21,6 +21,8 @@ pub struct DrawnRow {
     pub offset: f64,
     /// Empty for a divider or a message.
     pub cells: Vec<String>,
+    /// The addresses of the links in each cell. Empty if the row has none.
+    pub links: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

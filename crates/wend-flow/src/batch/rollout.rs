@@ -22,7 +22,7 @@ pub enum Rollout {
 /// Whether an `expect` follows the flow's last click or key. If so, a row that nothing confirmed may be an exception.
 pub fn ends_with_expect(flow: &ParsedFlow) -> bool {
     let decides = |instruction: &Instruction| match instruction {
-        Instruction::Step(step) if matches!(step.verb, Verb::Expect { .. }) || !step.expect.is_empty() => Some(true),
+        Instruction::Step(step) if step.verb.condition().is_some() || !step.expect.is_empty() => Some(true),
         Instruction::Step(step) => matches!(step.verb, Verb::Click { .. } | Verb::Press { .. }).then_some(false),
         Instruction::Do(_) => Some(false),
     };

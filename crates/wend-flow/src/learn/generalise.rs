@@ -7,7 +7,7 @@ use wend_core::flow::{Line, Variables, braces, escape, is_name, placeholders, va
 use wend_core::secret::password_places;
 use wend_core::target::{Description, Target, is_field, is_toggle};
 use wend_core::text::fold;
-use wend_core::verb::{Condition, Slot, Verb};
+use wend_core::verb::{Condition, Slot, Verb, edit_condition};
 use wend_session::locator::{ResolvedTarget, anchor, is_distinctive};
 
 use super::RecordedStep;
@@ -149,8 +149,8 @@ impl<'a> Generaliser<'a> {
     fn in_slot(&self, slot: Slot, text: &str) -> String {
         match slot {
             Slot::Url => self.address(text),
-            Slot::Selector | Slot::Json => self.distinctive.abstract_from(text, slot),
-            Slot::Text => self.text(text, &self.variables.only(|_, value| value.chars().count() >= 3)),
+            Slot::Selector | Slot::Json | Slot::Path => self.distinctive.abstract_from(text, slot),
+            Slot::Text | Slot::Compared => self.text(text, &self.variables.only(|_, value| value.chars().count() >= 3)),
         }
     }
 
@@ -169,10 +169,14 @@ impl<'a> Generaliser<'a> {
             Verb::Dialog { text: Some(text), .. } if recorded.is_confidential => *text = self.value(text, "", true),
             Verb::Open { url, .. } => *url = self.address_to_open(url),
             Verb::Press { .. } => {}
+            Verb::Download { to: Some(path), .. } => *path = self.in_slot(Slot::Path, path),
             verb if recorded.resolved.is_empty() => {
                 verb.edit_texts(&mut |slot, text| *text = self.in_slot(slot, text));
             }
             Verb::Collect { table: Some(name), .. } => *name = escape(name),
+            Verb::Expect { condition } | Verb::WaitFor { condition } => {
+                edit_condition(condition, &mut |slot, text| *text = self.in_slot(slot, text));
+            }
             _ => {}
         }
         let mut prints = Prints::new();

@@ -134,7 +134,7 @@ impl Recording {
             Verb::Type { text, .. } if log.field == Some(FieldKind::Password) => {
                 is_repeatable &= !text.contains(['\t', '\n'])
             }
-            Verb::Download { .. } => drop(binds.get_or_insert_with(|| "file".into())),
+            Verb::Download { to: None, .. } => drop(binds.get_or_insert_with(|| "file".into())),
             Verb::SwitchTab { tab } | Verb::CloseTab { tab: Some(tab) } => {
                 *tab = log.tab_title.clone().unwrap_or_default();
                 is_repeatable &= !tab.is_empty() && !self.steps.iter().any(RecordedStep::opens_tab);

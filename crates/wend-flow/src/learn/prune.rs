@@ -19,7 +19,11 @@ impl RecordedStep {
     fn is_passive(&self) -> bool {
         let looks = matches!(
             self.step.verb,
-            Verb::Expect { .. } | Verb::Hover { .. } | Verb::Scroll { .. } | Verb::ScrollTo { .. }
+            Verb::Expect { .. }
+                | Verb::WaitFor { .. }
+                | Verb::Hover { .. }
+                | Verb::Scroll { .. }
+                | Verb::ScrollTo { .. }
         );
         !self.wrote && (self.navigates() || looks)
     }

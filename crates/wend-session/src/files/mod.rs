@@ -18,7 +18,7 @@ use wend_core::text::{Quoted, clip};
 
 use self::listing::Previews;
 use self::names::Kind;
-pub use self::names::{pdf_name, unused};
+pub use self::names::{numbered, pdf_name, unused};
 pub use self::read::LongText;
 use self::sources::Sources;
 pub use self::state::SavedFiles;

@@ -95,10 +95,15 @@ pub fn pdf_name(title: &str) -> String {
     format!("{}.pdf", if stem.is_empty() || is_device_name(&stem) { "page" } else { stem.trim_end() })
 }
 
-/// The path, or else the first of `name (1).pdf`, `name (2).pdf` and so on where nothing is.
-pub fn unused(path: &Path) -> PathBuf {
+/// The path, and then `name (1).pdf`, `name (2).pdf` and so on.
+pub fn numbered(path: &Path) -> impl Iterator<Item = PathBuf> {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let ending = path.extension().map(|ending| format!(".{}", ending.to_string_lossy())).unwrap_or_default();
-    let numbered = (1..).map(|number: u64| path.with_file_name(format!("{stem} ({number}){ending}")));
-    std::iter::once(path.to_owned()).chain(numbered).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
+    let others = (1..).map(move |number: u64| path.with_file_name(format!("{stem} ({number}){ending}")));
+    std::iter::once(path.to_owned()).chain(others)
+}
+
+/// The first of the [`numbered`] paths where nothing is.
+pub fn unused(path: &Path) -> PathBuf {
+    numbered(path).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
 }

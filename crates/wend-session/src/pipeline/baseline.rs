@@ -11,13 +11,16 @@ use wend_core::target::Target;
 use wend_core::text::shows;
 use wend_core::verb::Condition;
 
+use super::element_state::{examine, subject};
 use super::expect::url_matches;
 
 struct Baseline {
     url: String,
     frames: Vec<Prose>,
-    /// The flow's selectors that matched nothing.
-    absent: Vec<String>,
+    /// The conditions of later lines that were tried, and did not hold.
+    unmet: Vec<Condition>,
+    /// Those that held only by what a field held, which is no word of the site's.
+    held_by_field: Vec<Condition>,
 }
 
 impl Baseline {
@@ -25,13 +28,13 @@ impl Baseline {
         self.frames.iter().any(|frame| shows(&frame.text, text))
     }
 
-    fn was_false(&self, condition: &Condition) -> bool {
+    /// `is_of_field` says that the condition now holds by what a field holds.
+    fn was_false(&self, condition: &Condition, is_of_field: bool) -> bool {
         match condition {
             Condition::Text(text) => !self.shows(text),
             Condition::NoText(text) => self.shows(text),
             Condition::Url(pattern) => !url_matches(pattern, &self.url),
-            Condition::Selector(selector) => self.absent.contains(selector),
-            Condition::NoSelector(_) | Condition::Sent | Condition::Rejection(_) => false,
+            _ => self.unmet.contains(condition) || (!is_of_field && self.held_by_field.contains(condition)),
         }
     }
 
@@ -48,15 +51,17 @@ pub struct Baselines {
     /// Each baseline is paired with the input that followed it. It is `None` if the flow took none for that input.
     latest: (InputNumber, Option<Arc<Baseline>>),
     of_write: (InputNumber, Option<Arc<Baseline>>),
+    /// The latest input that may have changed what a field holds.
+    pub(super) latest_edit: InputNumber,
 }
 
 impl Baselines {
-    /// Call this before each input. `selectors` are those that later lines expect. With `None` the page is not looked
+    /// Call this before each input. `conditions` are those that later lines expect. With `None` the page is not looked
     /// at, and a later baseline stands in for this one, which can only make a proof harder.
-    pub async fn advance(&mut self, page: &Page, selectors: Option<&[String]>) {
+    pub async fn advance(&mut self, page: &Page, conditions: Option<&[Condition]>) {
         self.follow_writes(page);
-        let baseline = match selectors {
-            Some(selectors) => take(page, selectors).await.map(Arc::new),
+        let baseline = match conditions {
+            Some(conditions) => Box::pin(take(page, conditions)).await.map(Arc::new),
             None => None,
         };
         if self.of_write.1.is_none() {
@@ -72,14 +77,23 @@ impl Baselines {
         }
     }
 
-    /// The inputs that `condition` confirms: it holds now, and did not hold before them.
-    pub async fn proof_by(&mut self, page: &Page, condition: &Condition) -> Option<RangeInclusive<InputNumber>> {
+    /// The inputs that `condition` confirms: it holds now, and did not hold before them. With `is_of_field` it holds
+    /// by what a field holds, which confirms nothing once the flow itself may have put that there.
+    pub async fn proof_by(
+        &mut self,
+        page: &Page,
+        condition: &Condition,
+        is_of_field: bool,
+    ) -> Option<RangeInclusive<InputNumber>> {
         self.follow_writes(page);
         let (input, written) = (page.context().writes().ledger(Ledger::input), self.of_write.0);
         let baselines = [&self.of_write.1, &self.latest.1];
         let [since_write, since_input] = match condition {
             Condition::Text(text) => has_appeared(page, text, baselines).await,
-            _ => baselines.map(|baseline| baseline.as_ref().is_some_and(|own| own.was_false(condition))),
+            _ => [&self.of_write, &self.latest].map(|(input, baseline)| {
+                let may_be_typed = is_of_field && self.latest_edit >= *input;
+                !may_be_typed && baseline.as_ref().is_some_and(|own| own.was_false(condition, is_of_field))
+            }),
         };
         let first = if since_write || written == 0 { 0 } else { written + 1 };
         (since_write || since_input).then_some(first..=if since_input { input } else { written })
@@ -106,14 +120,24 @@ impl Baselines {
     }
 }
 
-async fn take(page: &Page, selectors: &[String]) -> Option<Baseline> {
-    let mut absent = Vec::new();
-    for selector in selectors {
-        if page.shows(selector).await.is_ok_and(|is_shown| !is_shown) {
-            absent.push(selector.clone());
+async fn take(page: &Page, conditions: &[Condition]) -> Option<Baseline> {
+    let (mut unmet, mut held_by_field) = (Vec::new(), Vec::new());
+    for condition in conditions {
+        match examine(page, condition, None).await {
+            Ok(finding) if finding.holds => held_by_field.extend(finding.is_of_field.then(|| condition.clone())),
+            Ok(finding) if finding.element.is_some() || !may_be_undrawn(page, condition).await => {
+                unmet.push(condition.clone())
+            }
+            _ => {}
         }
     }
-    Some(Baseline { url: page.url(), frames: page.prose(true).await.ok()?, absent })
+    Some(Baseline { url: page.url(), frames: page.prose(true).await.ok()?, unmet, held_by_field })
+}
+
+/// Whether the condition may be about a row that a virtualised table has, and does not draw.
+async fn may_be_undrawn(page: &Page, condition: &Condition) -> bool {
+    matches!(subject(condition), Some((Target::Described(own), _)) if own.near.is_some())
+        && page.tables(None).await.map_or(true, |tables| tables.iter().any(|table| table.window.is_some()))
 }
 
 /// Whether the page has come to say `text` since the baseline of its latest write, and since that of its latest input.

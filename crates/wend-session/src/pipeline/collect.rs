@@ -60,6 +60,7 @@ impl Pipeline<'_> {
         name: Option<&str>,
         following: Option<&Target>,
         one_page: bool,
+        with_links: bool,
     ) -> Result<Table> {
         let table = self.find_table(name, None).await?;
         let mut collection = self.begin_collection(name, table.element.clone()).await?;
@@ -73,9 +74,11 @@ impl Pipeline<'_> {
             None => (if one_page { Reach::ThisPage } else { Reach::Unpaged }, String::new()),
         };
         self.scroll_back(&table, false).await?;
+        let links = with_links.then(|| collection.rows.links());
         let rows = collection.rows.finish(&view, reach)?;
         self.log.note = Some(format!("{}{paging}", count(rows.len(), "row")));
-        Ok(Table::new(&collection.headers.unwrap_or_default(), &rows))
+        let headers = collection.headers.unwrap_or_default();
+        Ok(links.map_or_else(|| Table::new(&headers, &rows), |links| Table::with_links(&headers, &rows, &links)))
     }
 
     async fn begin_collection<'a>(&self, name: Option<&'a str>, table: Element) -> Result<Collection<'a>> {

@@ -16,9 +16,8 @@ use crate::error::{Error, Result};
 fn waits_before(verb: &Verb) -> Option<Before> {
     match (verb.class(), verb) {
         (_, Verb::Open { new_tab: true, .. }) => None,
-        (Class::Leave, _) | (_, Verb::Expect { condition: Condition::Sent | Condition::Rejection(_) }) => {
-            Some(Before::Leave)
-        }
+        _ if matches!(verb.condition(), Some(Condition::Sent | Condition::Rejection(_))) => Some(Before::Leave),
+        (Class::Leave, _) => Some(Before::Leave),
         (Class::Read, _) => Some(Before::Read),
         (Class::Press, _) => Some(Before::Press),
         (Class::Expect, _) => Some(Before::Expect),
@@ -71,32 +70,39 @@ impl Pipeline<'_> {
         };
         let kind = intent.kind;
         if let Some(baselines) = &mut self.log.baselines {
-            let selectors = self.options.baseline.filter(|_| kind != InputKind::Navigate || step.write);
-            baselines.advance(self.page, selectors).await;
+            let conditions = self.options.baseline.filter(|_| kind != InputKind::Navigate || step.write);
+            baselines.advance(self.page, conditions).await;
         }
         let number = self.page.context().writes().begin_input(intent, step.write, self.options.site_timeout);
         self.log.input = Some((number, kind));
+        let may_edit = matches!(kind, InputKind::Edit | InputKind::Choose | InputKind::Search)
+            || matches!(step.verb, Verb::Press { .. } | Verb::Drag { .. } | Verb::Evaluate { .. });
+        if let Some(baselines) = self.log.baselines.as_mut().filter(|_| may_edit) {
+            baselines.latest_edit = number;
+        }
     }
 
     /// A target that was not on the page before the latest write shows that the write has worked.
     pub(super) fn note_target(&mut self, target: &Target) {
         let Some(baselines) = self.log.baselines.as_mut().filter(|_| self.log.input.is_none()) else { return };
         let inputs = match self.step.map(|step| &step.verb) {
-            Some(Verb::Read { .. } | Verb::Download { .. }) => baselines.proof_by_read(self.page, target),
+            Some(Verb::Read { .. } | Verb::ReadAddress { .. } | Verb::Download { .. }) => {
+                baselines.proof_by_read(self.page, target)
+            }
             _ => baselines.proof_by_target(self.page, target),
         };
         self.log.proofs.extend(inputs.map(Proof::Fresh));
     }
 
     /// Records what a condition that has just come true proves, and returns whether it proves anything.
-    pub(super) async fn note_condition(&mut self, condition: &Condition) -> bool {
+    pub(super) async fn note_condition(&mut self, condition: &Condition, is_of_field: bool) -> bool {
         let proof = match (condition, &mut self.log.baselines) {
             (Condition::Sent, _) => Some(Proof::Sent),
             (Condition::Rejection(_), _) => {
                 self.page.context().writes().note_unsent_form();
                 Some(Proof::Rejection)
             }
-            (_, Some(baselines)) => baselines.proof_by(self.page, condition).await.map(Proof::Fresh),
+            (_, Some(baselines)) => baselines.proof_by(self.page, condition, is_of_field).await.map(Proof::Fresh),
             (_, None) => None,
         };
         proof.map(|proof| self.log.proofs.push(proof)).is_some()

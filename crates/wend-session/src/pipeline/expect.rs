@@ -8,11 +8,13 @@ use wend_browser::Page;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::render::short_url;
 use wend_core::report::Failure;
+use wend_core::target::Target;
 use wend_core::text::{Quoted, glob, shows};
 use wend_core::verb::Condition;
 use wend_core::verdict::{Confirmation, Evidence};
 
 use super::Pipeline;
+use super::element_state::{Finding, examine, subject};
 use crate::error::{Error, Result};
 
 /// An `expect` that was already true before the write waits this long for the page to confirm it again.
@@ -40,29 +42,47 @@ pub(super) fn url_matches(pattern: &str, url: &str) -> bool {
 
 impl Pipeline<'_> {
     pub(super) async fn expect(&mut self, condition: &Condition) -> Result<()> {
+        self.await_condition(condition, true, Failure::Unmet).await
+    }
+
+    pub(super) async fn wait_for(&mut self, condition: &Condition) -> Result<()> {
+        self.await_condition(condition, condition.alternatives().len() == 1, Failure::NotFound).await
+    }
+
+    /// With `confirms`, the condition may confirm a write. `failure` is that of a wait which runs out.
+    async fn await_condition(&mut self, condition: &Condition, confirms: bool, failure: Failure) -> Result<()> {
         let confirmation_deadline = Instant::now() + CONFIRMATION_WAIT;
         loop {
             self.halt_on_failed_write().await?;
             let is_last_look = Instant::now() >= self.deadline;
-            match self.is_true(condition).await {
-                Ok(true) => {
-                    let is_proof = self.record_match(condition).await;
-                    if is_proof
-                        || is_last_look
-                        || Instant::now() >= confirmation_deadline
-                        || !self.awaits_confirmation()
-                    {
-                        return Ok(());
+            let (mut holds, mut actual) = (false, String::new());
+            for one in condition.alternatives() {
+                let finding = match Box::pin(self.try_condition(one)).await {
+                    Err(error) if !is_last_look && error.browser().is_some_and(wend_browser::Error::may_pass) => {
+                        continue;
                     }
-                    self.page.changed().await;
+                    // Another alternative may be the dialog's message.
+                    Err(_) if one != condition && !is_last_look && self.page.dialog().is_some() => continue,
+                    finding => finding?,
+                };
+                if finding.holds && (!confirms || self.record_match(one, &finding).await) {
+                    return Ok(());
                 }
-                Ok(false) | Err(wend_browser::Error::Replaced) if !is_last_look => self.page.changed().await,
-                Ok(false) => break,
-                Err(error) => return Err(error.into()),
+                (holds, actual) = (holds || finding.holds, finding.actual);
             }
+            if holds && (is_last_look || Instant::now() >= confirmation_deadline || !self.awaits_confirmation()) {
+                return Ok(());
+            }
+            if is_last_look {
+                return Err(Error::new(failure, self.why_unmet(condition, &actual)));
+            }
+            self.page.changed().await;
         }
+    }
+
+    fn why_unmet(&self, condition: &Condition, actual: &str) -> String {
         let seconds = self.timeout().as_secs_f64();
-        let message = match condition {
+        match condition {
             Condition::Text(text) => format!("{} did not appear within {seconds} s", Quoted(text)),
             Condition::NoText(text) => format!("{} is still there after {seconds} s", Quoted(text)),
             Condition::Selector(selector) => {
@@ -77,17 +97,24 @@ impl Pipeline<'_> {
                 format!("the site turned it down, but did not say {}", Quoted(text))
             }
             Condition::Rejection(_) => format!("the site did not turn it down within {seconds} s"),
-        };
-        Err(Error::new(Failure::Unmet, message))
+            Condition::Exists(target) => format!("{target} did not appear within {seconds} s"),
+            Condition::Absent(target) => format!("{target} is still there after {seconds} s"),
+            Condition::Is(_, state) => format!("expected {state}, but after {seconds} s {actual}"),
+            Condition::IsNot(_, state) => format!("expected not {state}, but after {seconds} s {actual}"),
+            Condition::AnyOf(_) => format!("none of these came within {seconds} s: {condition}"),
+        }
     }
 
     /// Records that the condition holds, and returns whether that proves anything.
-    async fn record_match(&mut self, condition: &Condition) -> bool {
+    async fn record_match(&mut self, condition: &Condition, finding: &Finding) -> bool {
         if self.page.dialog().is_none() && self.ledger(Ledger::has_latest_input_written) {
             // The text may be part of an error that has only just come up. A page that cannot be asked has none.
             let _ = self.page.messages_shown().await;
         }
-        self.note_condition(condition).await
+        if let (Some((target, purpose)), Some(element)) = (subject(condition), &finding.element) {
+            self.note_resolved(target, element, purpose, !matches!(target, Target::Ref(_))).await;
+        }
+        self.note_condition(condition, finding.is_of_field).await
     }
 
     /// Whether the latest input made a write that the flow must confirm and that nothing has confirmed yet.
@@ -104,20 +131,28 @@ impl Pipeline<'_> {
             || self.ledger(|ledger| ledger.shown().iter().any(|shown| shows(&shown.text, text)))
     }
 
-    async fn is_true(&self, condition: &Condition) -> wend_browser::Result<bool> {
-        match condition {
-            Condition::Text(text) => Ok(self.has_flashed(text) || page_shows(self.page, text).await?),
-            Condition::NoText(text) => Ok(!page_shows(self.page, text).await?),
-            Condition::Selector(selector) => self.page.shows(selector).await,
-            Condition::NoSelector(selector) => Ok(!self.page.shows(selector).await?),
-            Condition::Url(pattern) => Ok(url_matches(pattern, &self.page.url())),
-            Condition::Sent => Ok(self.ledger(Ledger::has_sent)),
+    /// Tries one of a condition's alternatives.
+    async fn try_condition(&mut self, condition: &Condition) -> Result<Finding> {
+        let holds = match condition {
+            Condition::Text(text) => self.has_flashed(text) || page_shows(self.page, text).await?,
+            Condition::NoText(text) => !page_shows(self.page, text).await?,
+            Condition::NoSelector(selector) => !self.page.shows(selector).await?,
+            Condition::Url(pattern) => url_matches(pattern, &self.page.url()),
+            Condition::Sent => self.ledger(Ledger::has_sent),
             Condition::Rejection(text) => match (self.ledger(Ledger::rejection), text) {
                 (Some(says), Some(text)) if !says.iter().any(|own| shows(own, text)) => {
-                    page_shows(self.page, text).await
+                    page_shows(self.page, text).await?
                 }
-                (rejection, _) => Ok(rejection.is_some()),
+                (rejection, _) => rejection.is_some(),
             },
-        }
+            _ => {
+                let cell = match subject(condition) {
+                    Some((target, purpose)) => self.find_in_tables(target, purpose).await?,
+                    None => None,
+                };
+                return examine(self.page, condition, cell).await;
+            }
+        };
+        Ok(holds.into())
     }
 }

@@ -1,18 +1,13 @@
 //! Steps that read or write files. Each path is checked before anything is clicked.
 
-mod substitute;
-
 use std::path::PathBuf;
 
-use tokio::io::AsyncReadExt;
 use wend_browser::{Element, Files, Kind, Op, PdfOptions, Scope, Settled};
 use wend_core::matching::Purpose;
 use wend_core::policy::Facts;
-use wend_core::report::Failure;
 use wend_core::target::Target;
 use wend_core::text::quoted_list;
 
-use self::substitute::{MAX_PAGE_BYTES, Wanted, substitute};
 use super::{Pipeline, if_reachable};
 use crate::error::{Error, Result};
 use crate::files::{self, ResolvedFile};
@@ -20,12 +15,16 @@ use crate::folder::{write_atomically, written_path};
 use crate::output::Output;
 
 impl<'a> Pipeline<'a> {
-    fn path(&self, written: &str) -> PathBuf {
+    pub(super) fn path(&self, written: &str) -> PathBuf {
         written_path(self.options.base.unwrap_or(&self.folders.output), written)
     }
 
     /// Checks the paths with the policy: as an upload if there is an `element`, and otherwise as file access.
-    async fn permit_paths(&mut self, paths: Vec<PathBuf>, element: Option<&Element>) -> Result<Vec<PathBuf>> {
+    pub(super) async fn permit_paths(
+        &mut self,
+        paths: Vec<PathBuf>,
+        element: Option<&Element>,
+    ) -> Result<Vec<PathBuf>> {
         let url = self.page.frame_url(element);
         let facts = if element.is_some() { Facts::Upload { url, paths } } else { Facts::Files { url, paths } };
         Ok(match self.permit(facts).await?.into_action() {
@@ -81,21 +80,6 @@ impl<'a> Pipeline<'a> {
             element.label,
             quoted_list(&names, 5)
         )))
-    }
-
-    pub(super) async fn download(&mut self, target: &Target) -> Result<PathBuf> {
-        let element = self.resolve(target, Purpose::Click).await?;
-        let link = element.describe_link().await?;
-        self.click_on(&element).await?;
-        let path = self.page.context().expect_download(self.timeout()).await?;
-        let label = &element.label;
-        let path = path.ok_or_else(|| Error::failed(format!("{label} was clicked, and no file came of it")))?;
-        let mut start = Vec::new();
-        let read = async { tokio::fs::File::open(&path).await?.take(MAX_PAGE_BYTES).read_to_end(&mut start).await };
-        read.await.map_err(|error| Error::io("read", &path, &error))?;
-        let Some(what) = substitute(Wanted::of(&link, &label.name, &path), &start) else { return Ok(path) };
-        let message = format!("{label} gave {what} in the place of the file. What came is saved as {}", path.display());
-        Err(Error::new(Failure::IncompleteRead, message))
     }
 
     pub(super) async fn screenshot(&mut self, written: &str) -> Result<PathBuf> {

@@ -136,7 +136,7 @@ impl Pipeline<'_> {
             found.retain(|one| one.is_target);
         }
         let chosen = match (wanted.description.number, found.as_slice()) {
-            (Some(number), _) => found.get(number.wrapping_sub(1)),
+            (Some(number), _) => number.of(&found),
             (None, [first, rest @ ..]) if rest.is_empty() || wanted.is_any_text() => Some(first),
             _ => None,
         };

@@ -7,6 +7,8 @@ mod baseline;
 mod cell_edit;
 mod collect;
 mod consent;
+mod download;
+mod element_state;
 mod evidence;
 mod expect;
 mod files;
@@ -31,6 +33,7 @@ use std::time::Duration;
 
 pub use baseline::Baselines;
 pub use collect::PageWithRows;
+pub use element_state::target_exists;
 pub use expect::page_shows;
 pub use files::with_png_ending;
 use futures_util::future::BoxFuture;
@@ -48,7 +51,7 @@ use wend_core::policy::{Checkable, Facts};
 use wend_core::report::{InputKind, InputNumber, Notice, Proof, Write};
 use wend_core::step::Step;
 use wend_core::target::{Ref, Target};
-use wend_core::verb::Verb;
+use wend_core::verb::{Condition, Verb};
 use wend_core::verdict::Evidence;
 
 use self::consent::{Consent, StepEnd};
@@ -80,8 +83,8 @@ pub struct StepOptions<'a> {
     pub site_timeout: Duration,
     /// The step's flow stops at a write that is rejected or lost.
     pub halts_on_problem: bool,
-    /// A later line may confirm this step's write, and these are the selectors that such lines expect.
-    pub baseline: Option<&'a [String]>,
+    /// A later line may confirm this step's write, and these are its conditions that need a baseline.
+    pub baseline: Option<&'a [Condition]>,
     /// The folder from which `open` and other paths start.
     pub base: Option<&'a Path>,
     pub line: Option<usize>,
@@ -182,6 +185,8 @@ pub(crate) struct Folders<'a> {
     /// Where relative paths start, unless the step's options say otherwise.
     pub output: PathBuf,
     pub managed: Option<&'a Files>,
+    /// See [`RunOptions::download_folder`](crate::RunOptions::download_folder).
+    pub downloads: Option<PathBuf>,
 }
 
 pub(crate) struct Pipeline<'a> {
@@ -331,10 +336,7 @@ impl<'a> Pipeline<'a> {
             }
             Verb::Check { target, checked } => self.check(target, *checked).await?,
             Verb::Fill { target, value, clear } => self.fill(target, value, !clear).await?,
-            Verb::Select { target, values } => {
-                let element = self.resolve(target, Purpose::Select).await?;
-                self.select(element, values).await?;
-            }
+            Verb::Select { target, values, each } => self.select_in(target, values, *each).await?,
             Verb::Press { key } => {
                 self.press(vec![key.parse().map_err(|error| Error::input(format!("{error}")))?]).await?
             }
@@ -344,14 +346,18 @@ impl<'a> Pipeline<'a> {
             Verb::SwitchTab { tab } => self.switch_tab(tab).await?,
             Verb::CloseTab { tab } => self.close_tab(tab.as_deref()).await?,
             Verb::Expect { condition } => self.expect(condition).await?,
-            Verb::Download { target } => return self.download(target).await.map(Output::File),
+            Verb::WaitFor { condition } => self.wait_for(condition).await?,
+            Verb::Download { target, to } => return self.download(target, to.as_deref()).await.map(Output::File),
             Verb::Screenshot { path } => return self.screenshot(path).await.map(Output::File),
             Verb::Read { target } => return self.read(target).await.map(Output::Text),
+            Verb::ReadUrl => return Ok(Output::Text(self.page.url())),
+            Verb::ReadAddress { target } => return self.read_address(target).await.map(Output::Text),
             Verb::ReadPage { target } => return self.markdown(target.as_ref(), false).await.map(Output::Text),
             Verb::ReadWhole => return self.markdown(None, true).await.map(Output::Text),
             Verb::Options { target } => return self.options(target).await.map(Output::Options),
-            Verb::Collect { table, following, one_page } => {
-                return self.collect(table.as_deref(), following.as_ref(), *one_page).await.map(Output::Table);
+            Verb::Collect { table, following, one_page, with_links } => {
+                let rows = self.collect(table.as_deref(), following.as_ref(), *one_page, *with_links);
+                return rows.await.map(Output::Table);
             }
             Verb::Http { method, url, call } => return self.http(method, url, call).await.map(Output::Text),
             Verb::SearchPage { pattern, regex, case_sensitive, context_chars, css_scope, max_results } => {

@@ -26,6 +26,16 @@ impl Pipeline<'_> {
         Ok(element.read_value(description).await?)
     }
 
+    pub(super) async fn read_address(&mut self, target: &Target) -> Result<String> {
+        let element = self.resolve(target, Purpose::Click).await?;
+        element.address().await?.ok_or_else(|| {
+            Error::failed(format!(
+                "{} has no address of its own. Name one link, or click it and then read url",
+                element.label
+            ))
+        })
+    }
+
     pub(super) async fn markdown(&mut self, target: Option<&Target>, whole: bool) -> Result<String> {
         let element = self.resolve_scope(target).await?;
         if element.is_none()

@@ -4,7 +4,7 @@ use futures_util::future::BoxFuture;
 use wend_browser::{Before, Element, Scope};
 use wend_core::matching::Purpose;
 use wend_core::page::Label;
-use wend_core::target::{Description, ROLES, Target};
+use wend_core::target::{Description, Nth, ROLES, Target};
 use wend_core::text::{Tier, tier};
 
 use super::Pipeline;
@@ -70,7 +70,9 @@ impl Pipeline<'_> {
             point: None,
         };
         let forced = self.options.routing.vision.filter(|vision| vision.is_forced() && purpose != Purpose::Read);
-        let known = self.options.known.iter().find(|(own, _)| own == target);
+        // The last of a list is another element in each run, so no lock can know it.
+        let is_last = matches!(target, Target::Described(Description { number: Some(Nth::Last), .. }));
+        let known = self.options.known.iter().find(|(own, _)| own == target && !is_last);
         let cell = if forced.is_some() { None } else { Box::pin(self.find_in_tables(target, purpose)).await? };
         let found = match (target, forced, known) {
             _ if let Some(cell) = cell => {

@@ -25,6 +25,17 @@ impl Pipeline<'_> {
         }
     }
 
+    /// With `each`, the values are lists, which may also be empty.
+    pub(super) async fn select_in(&mut self, target: &Target, values: &[String], each: bool) -> Result<()> {
+        let element = self.resolve(target, Purpose::Select).await?;
+        let items: Vec<_> = values
+            .iter()
+            .filter(|_| each)
+            .flat_map(|list| list.split(',').map(|item| item.trim().to_owned()).filter(|item| !item.is_empty()))
+            .collect();
+        self.select(element, if each { &items } else { values }).await
+    }
+
     pub(super) async fn select(&mut self, element: Element, values: &[String]) -> Result<()> {
         let (element, info) = self.dropdown(element).await?;
         // A wrapper stands for a native select, but a scripted dropdown is more than the search field inside it.
@@ -36,14 +47,11 @@ impl Pipeline<'_> {
         if let ([value], true) = (values, inner.suggests) {
             return self.write(&field, inner, value, false).await;
         }
-        if values.is_empty() {
-            return Err(Error::failed(format!("{} needs a value to select", element.label)));
-        }
         if !matches!(info.kind, Kind::Choice | Kind::Other | Kind::Text | Kind::Rich) {
             return Err(Error::failed(format!("{} is not a dropdown. Fill or click it instead", element.label)));
         }
         let result = choice::set(List::of(self, &element), &info, values).await;
-        let last = result.as_ref().ok().cloned();
+        let last = result.as_ref().ok().filter(|_| !values.is_empty()).cloned();
         self.note_set(&element, last.as_deref(), result.map(drop))
     }
 

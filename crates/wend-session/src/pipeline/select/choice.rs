@@ -114,6 +114,10 @@ impl Choosing<'_, '_> {
             }
         }
         self.list.close().await?;
+        if values.is_empty() && !self.list.is_multiple && !has_dropped && before.chips.is_empty() && !self.is_typed_into
+        {
+            return Err(Error::failed(format!("{} needs a value to select", self.list.dropdown.label)));
+        }
         for pick in self.picks.iter().filter(|pick| !pick.is_marked) {
             self.confirm(pick).await?;
         }
