@@ -50,7 +50,7 @@ pub struct ResultImage {
     pub data: String,
 }
 
-/// A second opinion on whether a task was done. It never changes `success`.
+/// A second opinion on whether a task was done. It never changes `success`, though it fails a goal.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Judgement {

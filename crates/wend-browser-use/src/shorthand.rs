@@ -1,8 +1,10 @@
-//! The actions of browser-use that are no verb with its arguments renamed. The others are declared with their verbs.
+//! The actions that are no verb with its arguments renamed. The others are declared with their verbs.
 
 use serde_json::{Map, Value};
+use wend_browser::LogKind;
 use wend_core::declaration::Declaration;
 use wend_core::declaration::Offer::{self, Always, Never, NotInFlash, OnDemandVision, WithApi};
+use wend_core::pointer::{Region, Stroke};
 use wend_core::target::Target;
 use wend_core::verb::yes;
 
@@ -23,7 +25,21 @@ wend_core::declare! {
         UploadFile { target: Target, path: String } = action("upload_file", Always, ""),
         WaitFor { #[schemars(required)] text: Option<String>, timeout_ms: Option<u64>, #[schemars(extend("unlisted" = true))] selector: Option<String> } =
             action("wait_for", NotInFlash, "for slow work"),
-        Screenshot { file_name: Option<String> } = action("screenshot", OnDemandVision, "see the page next turn, or save a PNG"),
+        Screenshot {
+            /// draws the refs
+            annotate: Option<bool>,
+            /// is "X,Y,W,H"
+            zoom: Option<Region>,
+            file_name: Option<String>,
+        } = action("screenshot", OnDemandVision, "see the page next turn, or save a PNG"),
+        Run { steps: String } = action("run", NotInFlash, "see above"),
+        Read { #[schemars(extend("unlisted" = true))] target: Option<Target>, part: Option<usize> } =
+            action("read", NotInFlash, "the whole page as text"),
+        Snapshot { find: Option<String>, part: Option<usize> } =
+            action("snapshot", NotInFlash, "the whole page with refs, or its rows that have a text"),
+        Logs { #[schemars(extend("unlisted" = true))] kind: Option<LogKind>, filter: Option<String>, id: Option<u64> } =
+            action("logs", NotInFlash, "console and requests, or one request"),
+        DragPath { path: Stroke } = action("drag_path", NotInFlash, "through the points X,Y X,Y…"),
         Extract {
             query: String,
             #[serde(default)] extract_links: bool,
@@ -31,7 +47,7 @@ wend_core::declare! {
             #[serde(default)] #[schemars(extend("unlisted" = true))] extract_images: bool,
             #[schemars(extend("unlisted" = true))] output_schema: Option<Map<String, Value>>,
             #[serde(default)] #[schemars(extend("unlisted" = true))] already_collected: Vec<String>,
-        } = action("extract", Always, "have the whole page read for an answer"),
+        } = action("extract", Always, "have a long page read for an answer"),
         HttpGet { url: String, headers: Option<Map<String, Value>> } = action("http_get", WithApi, "without cookies"),
         HttpPost { url: String, body: Option<Value>, headers: Option<Map<String, Value>> } = action("http_post", WithApi, ""),
         HttpRequest { url: String, method: Option<String>, body: Option<Value>, headers: Option<Map<String, Value>> } =

@@ -9,9 +9,10 @@ use wend_core::verb::Verb;
 use crate::shorthand::Shorthand;
 
 /// The prompt lists the most useful actions first.
-const ORDER: &str = "click input select_dropdown_option get_dropdown_options send_keys scroll search_page extract \
-    find_elements navigate search go_back switch_tab close_tab hover drag upload_file dialog wait_for wait screenshot \
-    save_as_pdf write_file replace_file read_file evaluate http_get http_post http_request done go_forward scroll_to";
+const ORDER: &str = "run click input select_dropdown_option get_dropdown_options send_keys scroll snapshot read \
+    search_page extract find_elements navigate search go_back switch_tab close_tab hover drag drag_path upload_file \
+    dialog page_tool wait_for wait screenshot logs save_as_pdf write_file replace_file read_file evaluate http_get \
+    http_post http_request done go_forward scroll_to";
 
 pub static ACTIONS: LazyLock<Vec<Signature>> = LazyLock::new(|| {
     let verbs = Verb::declarations().iter().filter_map(|declaration| Signature::of(declaration, true));
@@ -59,7 +60,11 @@ impl Signature {
         for own in declaration.parameters.iter().filter(|own| !own.notes.not_in_action) {
             match own.name.as_str() {
                 "target" if view.offers_any_target => parameters.extend_from_slice(&TARGET[..4]),
-                "target" => parameters.push(Parameter { is_required: own.is_required, ..TARGET[0].clone() }),
+                "target" => parameters.push(Parameter {
+                    is_required: own.is_required,
+                    notes: own.notes.clone(),
+                    ..TARGET[0].clone()
+                }),
                 _ => {
                     let is_required = own.is_required || own.notes.required_in_action;
                     parameters.push(Parameter { name: action_name(own).into(), is_required, ..own.clone() });

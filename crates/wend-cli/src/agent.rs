@@ -53,7 +53,7 @@ async fn pursue(arguments: &AgentArguments, settings: Result<Settings, Error>) -
     if let Some(url) = url {
         agent = agent.starting_at(url)?;
     }
-    let mut agent = agent.accepting_dialogs();
+    let mut agent = agent.accepting_dialogs().requiring_evidence(false);
     let wend = Wend::new(settings?)?;
     let mut session = out.as_ref().map_or_else(|| wend.session(), |folder| wend.session_in(folder));
     crate::ask::offer_questions(&mut session);

@@ -68,7 +68,7 @@ async fn outcome(arguments: &RunArguments, settings: Result<Settings, Error>) ->
     crate::ask::offer_questions(&mut session);
     let outcome = match (&flow, resumed) {
         (Some(flow), _) => session.run_flow(flow, run).await,
-        (None, Some(mut agent)) => agent.run(&mut session, run).await,
+        (None, Some(agent)) => agent.requiring_evidence(true).run(&mut session, run).await,
         (None, None) => session.run_goal(task.unwrap_or_default(), run).await,
     };
     crate::sessions::keep_alive::close_or_keep(wend, session).await;

@@ -56,6 +56,8 @@ pub struct ModelWork {
     pub usage: Usage,
     pub cost: Option<f64>,
     pub ending: Option<Ending>,
+    /// The judge's latest verdict, in browser-use's form.
+    pub judgement: Option<Value>,
 }
 
 /// How a run ended, with whatever it had read by then.
@@ -158,6 +160,9 @@ impl Outcome {
             "error": self.error.as_ref().map(ToString::to_string),
             "failure": self.error.as_ref().map(Error::failure),
         });
+        if let Some(judgement) = &self.work.judgement {
+            json["judgement"] = judgement.clone();
+        }
         if self.is_mocked() {
             json["mocked"] = true.into();
         }

@@ -11,6 +11,7 @@ pub mod error;
 pub mod files;
 pub mod folder;
 pub mod locator;
+pub mod logs;
 pub mod long_texts;
 mod observer;
 pub mod output;

@@ -9,6 +9,7 @@ use wend_core::report::{Role, StepReport, Write};
 use wend_core::step::Step;
 use wend_core::text::clip;
 
+use crate::output::Output;
 use crate::pipeline::StepLog;
 
 const MAX_NEW_TEXTS: usize = 30;
@@ -52,6 +53,7 @@ pub struct StepEvent<'a> {
     pub step: &'a Step,
     /// The name that the step's result gets.
     pub binds: Option<&'a str>,
+    pub output: &'a Output,
     pub log: &'a StepLog,
     pub report: &'a StepReport,
     pub page: &'a Page,

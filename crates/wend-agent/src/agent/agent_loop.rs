@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use wend_browser_use::Action;
-use wend_browser_use::actions::{ActionReport, DialogRule, Status};
+use wend_browser_use::actions::{ActionReport, DialogRule};
 use wend_browser_use::history::ModelOutput;
 use wend_browser_use::options::{Options, Vision, duration};
-use wend_core::policy::{Category, NamedBy};
+use wend_core::policy::NamedBy;
 use wend_flow::{BoxError, Ending};
-use wend_llm::Part;
+use wend_llm::{Part, Picture};
 use wend_session::error::{Error, ErrorKind, Result};
 use wend_session::trajectory::Entry;
 use wend_session::{StepRunner, address};
@@ -18,7 +18,7 @@ use super::loop_detector::LoopDetector;
 use super::record::{Seen, Turn};
 use super::system_prompt::{PromptBuilder, SystemPrompt};
 use super::usage::TurnInput;
-use super::{Agent, check_task};
+use super::{Agent, Standard, check_task};
 use crate::context::AgentContext;
 
 const REOPENED: &str =
@@ -77,7 +77,12 @@ pub struct AgentLoop<'a, 's> {
     pub client: &'a ModelClient,
     pub options: &'a Options,
     pub checkpoint: Option<&'a Path>,
+    pub prompt_builder: PromptBuilder<'a>,
     pub system_prompt: SystemPrompt,
+    /// The latest screenshot that the model has seen, which its coordinates refer to.
+    pub picture: Option<Picture>,
+    /// The model has been given back one claim of success.
+    pub has_objected: bool,
     pub samples: Vec<Part>,
     pub loop_detector: LoopDetector,
     /// The turns of this run that count against its budget.
@@ -108,12 +113,11 @@ impl Agent {
         checkpoint: Option<&Path>,
     ) -> Result<LoopResult<()>> {
         let options = &context.settings.agent.options(&self.defaults)?;
-        let prompt = PromptBuilder {
-            options,
-            may_script: context.settings.policy.may_allow(Category::Script),
-            has_api: context.settings.agent.api.is_enabled,
+        let prompt_builder = PromptBuilder {
             answers_dialogs: self.dialog_rule(options) == DialogRule::Leave,
             takes_images: client.sees(Purpose::Main),
+            has_all_notes: self.standard == Standard::Claim,
+            ..PromptBuilder::new(options, &context.settings)
         };
         let mut agent_loop = AgentLoop {
             agent: self,
@@ -122,7 +126,10 @@ impl Agent {
             client,
             options,
             checkpoint,
-            system_prompt: prompt.build(),
+            prompt_builder,
+            system_prompt: prompt_builder.build(),
+            picture: None,
+            has_objected: false,
             samples: samples(options)?,
             loop_detector: LoopDetector::default(),
             failures: Vec::new(),
@@ -203,6 +210,7 @@ impl AgentLoop<'_, '_> {
             self.runner.session.trajectory.append(&Entry::Task { kind: "follow_up", text: &task })?;
             self.agent.tasks.push(task);
             (self.agent.is_finished, self.turns, self.loop_detector) = (false, 0, LoopDetector::default());
+            (self.has_objected, self.agent.memory.failed_write) = (false, None);
             self.failures.clear();
         }
         let ungranted = &self.agent.tasks[self.agent.granted_tasks..];
@@ -272,7 +280,7 @@ impl AgentLoop<'_, '_> {
         // Each action is a list of its own, so that one may open the page for the next.
         for (at, action) in actions.iter().enumerate() {
             let numbering = self.context.actions(self.runner).positions(std::slice::from_ref(action), true).await?;
-            if let Some(failure) = self.perform(action, at, true, &numbering, None).await?.1 {
+            if let Some(failure) = self.perform(action, at, true, &numbering).await?.1 {
                 self.failures.push(failure);
                 break;
             }
@@ -299,10 +307,10 @@ impl AgentLoop<'_, '_> {
             compacted = async { self.compact().await?; self.take_notes().await } => compacted?,
             () = control.signalled() => return Ok(TurnOutcome::Withdrawn),
         }
-        let limit = self.options.step_timeout_seconds.unwrap_or(if self.client.is_local() { 900.0 } else { 180.0 });
+        let limit = self.options.step_timeout_seconds.unwrap_or_else(|| self.client.step_timeout());
         let number = self.number();
         match tokio::time::timeout(duration(limit), self.turn(started, last)).await {
-            Ok(Ok(TurnOutcome::Done { success })) => self.conclude(success).await,
+            Ok(Ok(TurnOutcome::Done { success })) => self.conclude(success, last.is_none()).await,
             Ok(turned) => turned,
             Err(_) => {
                 let message = format!("the step was cut off after {limit} s. Raise --step-timeout if it needs longer");
@@ -315,26 +323,6 @@ impl AgentLoop<'_, '_> {
                 Ok(TurnOutcome::Failed(failure))
             }
         }
-    }
-
-    /// What follows `done`: the judge, and the callback.
-    async fn conclude(&mut self, success: bool) -> LoopResult<TurnOutcome> {
-        self.agent.is_finished = success;
-        self.save()?;
-        if self.options.use_judge {
-            let control = self.agent.control.clone();
-            let judgement = tokio::select! {
-                judgement = self.judge() => judgement?,
-                () = control.signalled() => None,
-            };
-            if let Some(status) = self.agent.record.last_status() {
-                *status = Status::Done { success, judgement };
-            }
-        }
-        if let Some(hook) = &mut self.agent.hooks.done {
-            hook(self.agent.record.export()).await.map_err(callback_failed)?;
-        }
-        Ok(TurnOutcome::Done { success })
     }
 
     /// The facts of a page that has not been looked at.

@@ -9,9 +9,9 @@ use wend_llm::{Part, Question, Schema};
 use wend_session::StepRunner;
 use wend_session::error::{Error, Result};
 
-use super::Agent;
 use super::client::{ModelClient, Purpose};
 use super::usage::TurnInput;
+use super::{Agent, Standard};
 use crate::context::AgentContext;
 use crate::settings::model_error;
 
@@ -50,7 +50,8 @@ impl Assistant for ModelAssistant<'_> {
     ) -> BoxFuture<'a, Result<()>> {
         Box::pin(async {
             let (client, context) = self.connected(runner).await?;
-            let mut agent = Agent { granted_tasks: 1, has_begun: true, ..Agent::for_goal(goal, false) };
+            let mut agent =
+                Agent { granted_tasks: 1, has_begun: true, standard: Standard::Judge, ..Agent::for_goal(goal, false) };
             let first = runner.session.page().await?.context().writes().ledger(Ledger::input);
             let (result, earlier) = (agent.run_loop(runner, context, client, None).await?, work.cost);
             let result = agent.finish(runner, context, client, None, result, work).await;

@@ -35,9 +35,8 @@ pub fn episode_agent(task: &str, mut defaults: Value, client: Arc<ModelClient>) 
 /// Readies an agent for an episode in another session, with its memory and its files. Returns this episode's screenshots.
 pub fn next_episode(agent: &mut Agent, session: &Session, note: &str) -> Vec<PathBuf> {
     agent.saved_files = session.files_if_open().map(Files::state);
-    if let Some(entry) = agent.memory.entries.last_mut() {
-        entry.text += &format!("\n({note})");
-    }
+    agent.memory.append(&format!("({note})"));
+    agent.memory.pages = Default::default();
     (agent.is_finished, agent.memory.plan) = (false, Vec::new());
     agent.record.turns.clear();
     agent.control.resume();

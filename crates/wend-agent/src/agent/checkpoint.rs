@@ -13,9 +13,9 @@ use wend_session::error::{Error, ErrorKind, Result};
 use wend_session::folder::write_atomically;
 use wend_session::{Session, files};
 
-use super::Agent;
 use super::memory::Memory;
 use super::record::Record;
+use super::{Agent, Standard};
 use crate::settings::Settings;
 
 const FORMAT: &str = "wend-checkpoint";
@@ -49,6 +49,9 @@ pub struct Checkpoint {
     /// The tasks so far have been done with success.
     #[serde(default)]
     finished: bool,
+    /// A claim of success is held to the evidence.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    requires_evidence: bool,
     /// The page that was open.
     #[serde(default)]
     url: Option<String>,
@@ -126,6 +129,7 @@ impl Agent {
             stopped: signals.stopped.is_some(),
             paused: signals.is_paused,
             finished: self.is_finished && signals.follow_ups.is_empty(),
+            requires_evidence: self.standard == Standard::Goal,
             url: url.map(|url| hidden(&session.redact(&url), passwords, Use::Work)),
             memory: Some(hidden(&self.memory, passwords, Use::Record)),
             file_system_state: files.and_then(|files| {
@@ -153,7 +157,7 @@ impl Agent {
             is_finished: checkpoint.finished,
             reopen: checkpoint.url.or(last_seen).filter(|url| url != "about:blank"),
             saved_files: checkpoint.file_system_state,
-            ..Self::new("")
+            ..Self::new("").requiring_evidence(checkpoint.requires_evidence)
         };
         if checkpoint.paused {
             agent.control.pause();

@@ -113,16 +113,24 @@ impl ModelClient {
         Ok(Self { source, grounder, timeout, vault, calls, call_log, goes_by_sight: false })
     }
 
-    fn provided(&self, purpose: Purpose) -> Option<&wend_llm::Model> {
+    pub(super) fn provided(&self, purpose: Purpose) -> Option<&wend_llm::Model> {
         if let Source::Providers(models) = &self.source { Some(models.model(purpose.role())) } else { None }
     }
 
-    pub(super) fn is_local(&self) -> bool {
-        self.provided(Purpose::Main).is_some_and(wend_llm::Model::is_local)
+    /// The seconds that a turn may take by default. They outlast the model's own timeout.
+    pub(super) fn step_timeout(&self) -> f64 {
+        let main = self.provided(Purpose::Main);
+        let margin = if main.is_some_and(wend_llm::Model::is_self_hosted) { 300.0 } else { 120.0 };
+        main.map_or(self.timeout, wend_llm::Model::timeout).max(CUSTOM_MODEL_TIMEOUT).as_secs_f64() + margin
     }
 
     pub(super) fn sees(&self, purpose: Purpose) -> bool {
         self.provided(purpose).is_none_or(wend_llm::Model::takes_images)
+    }
+
+    /// Whether the model refuses a schema that asks for its reasoning.
+    pub(super) fn hides_reasoning(&self, purpose: Purpose) -> bool {
+        self.provided(purpose).is_some_and(wend_llm::Model::refuses_to_show_reasoning)
     }
 
     /// Whether some model can find a target in a screenshot.

@@ -1,9 +1,13 @@
 //! What the model is told of its past: each step in a few lines, the summaries that replace old ones, and its plan.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use wend_browser_use::actions::{ActionReport, Status};
-use wend_core::text::{clip, count};
+use wend_core::report::{Role, StepReport};
+use wend_core::secret::each_string;
+use wend_core::text::{Quoted, clip, count};
 
+use super::pages::SeenPages;
 use super::record::Turn;
 
 /// History and read state each stop at this many characters.
@@ -12,6 +16,9 @@ const MAX_THOUGHT: usize = 4000;
 const MAX_PLAN_ITEMS: usize = 30;
 /// How much of each end of a long error is kept.
 const ERROR_END: usize = 100;
+/// How much is kept of each text that an action was given.
+const MAX_ARGUMENT: usize = 2000;
+const MAX_WRITES: usize = 200;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Entry {
@@ -34,6 +41,11 @@ pub struct Memory {
     pub plan: Vec<String>,
     pub plan_item: usize,
     pub plan_reasoning: Option<String>,
+    pub pages: SeenPages,
+    /// What the step reports say of writes, each with its step. The judge reads these, and no summary replaces them.
+    pub writes: Vec<(usize, String)>,
+    /// Why the latest write failed, if it did. It outlasts a run, so that a resumed goal is held to it.
+    pub failed_write: Option<String>,
 }
 
 pub fn one_line(text: &str, limit: usize) -> String {
@@ -64,6 +76,22 @@ fn result_lines(name: Option<&str>, report: &ActionReport) -> String {
     format!("- {}", text.lines().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n  "))
 }
 
+/// An action as the model gave it.
+pub fn arguments_line(mut action: Value) -> String {
+    each_string(&mut action, &|text| *text = clip(text, MAX_ARGUMENT));
+    action.to_string()
+}
+
+/// The fate of each write in a report, with the site's own words, and what was still going on.
+fn write_lines(report: &StepReport) -> impl Iterator<Item = String> {
+    let writes = report.writes.iter().filter(|write| write.role != Role::Sync || !write.fate.says().is_empty());
+    let lines = writes.map(|write| {
+        let says: String = write.fate.says().iter().map(|text| format!(" {}", Quoted(&clip(text, 200)))).collect();
+        format!("{write}{says}")
+    });
+    lines.chain(report.pending.iter().map(|work| format!("still pending: {}", clip(work, 200))))
+}
+
 fn describe(turn: &Turn) -> String {
     let mut lines = vec![format!("Step {}", turn.number)];
     let actions = turn.output.as_ref().map_or(&[][..], |output| &output.action);
@@ -77,6 +105,7 @@ fn describe(turn: &Turn) -> String {
             Some(format!("{name}: {}", one_line(text.as_ref().filter(|text| !text.trim().is_empty())?, MAX_THOUGHT)))
         }));
     }
+    lines.extend((!turn.asked.is_empty()).then(|| format!("Actions: {}", turn.asked.join(" "))));
     for (at, report) in turn.reports.iter().enumerate() {
         lines.push(result_lines(actions.get(at).map(|action| action.name()), report));
     }
@@ -110,6 +139,10 @@ impl Memory {
         let read = clip(&read.join("\n"), MAX_THOUGHT);
         self.entries.pop_if(|last| last.step == turn.number);
         self.entries.push(Entry { step: turn.number, text: describe(turn), read });
+        let reports = turn.reports.iter().flat_map(|report| &report.steps);
+        self.writes.retain(|(step, _)| *step != turn.number);
+        self.writes.extend(reports.flat_map(write_lines).map(|line| (turn.number, line)));
+        self.writes.drain(..self.writes.len().saturating_sub(MAX_WRITES));
         // Dropping a third at once keeps the prompt's prefix the same for many turns.
         if self.size() > SECTION_LIMIT {
             self.shrink_to(SECTION_LIMIT * 2 / 3);
@@ -119,6 +152,13 @@ impl Memory {
                 self.set_plan(plan, None);
             }
             self.plan_item = output.current_plan_item.unwrap_or(self.plan_item);
+        }
+    }
+
+    /// Adds a line to the latest step.
+    pub fn append(&mut self, line: &str) {
+        if let Some(entry) = self.entries.last_mut() {
+            entry.text += &format!("\n{line}");
         }
     }
 

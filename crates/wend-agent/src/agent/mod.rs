@@ -8,13 +8,17 @@ pub mod benchmark;
 mod checkpoint;
 mod client;
 mod control;
+mod judge;
 mod loop_detector;
 mod memory;
 mod model;
 mod observation;
+mod pages;
+mod probe;
 mod prompt;
 mod record;
 mod recordings;
+mod situation;
 mod system_prompt;
 mod turn;
 mod urls;
@@ -27,16 +31,20 @@ pub use assistant::ModelAssistant;
 pub use checkpoint::Checkpoint;
 pub use control::{Control, Decision};
 pub use model::{Grounder, Model, ModelReply, ModelRequest, NoGrounder, ScriptedModel};
+pub(crate) use probe::probe;
 use serde_json::{Value, json};
 use url::Url;
 use wend_browser_use::actions::DialogRule;
-use wend_browser_use::history::History;
+use wend_browser_use::history::{History, hidden};
 use wend_browser_use::options::Options;
+use wend_core::report::Failure;
+use wend_core::secret::{Passwords, Use};
 use wend_core::text::{Quoted, clip};
 use wend_core::verb::Slot;
 use wend_flow::{ActiveRun, BoxError, Ending, ModelWork, Outcome};
 use wend_llm::Usage;
 use wend_session::error::{Error, ErrorKind, Result};
+use wend_session::locator::LocatorDetail;
 use wend_session::trajectory::Entry;
 use wend_session::{StepRunner, address, files};
 
@@ -75,9 +83,9 @@ pub struct Agent {
     tasks: Vec<String>,
     /// How many tasks have had their addresses granted, or are never to have them granted.
     granted_tasks: usize,
-    /// The task is a goal, as `wend run` takes it: a `{{name}}` without a value is a mistake, and the run fails if its
-    /// last write was rejected or has no answer, whatever the model says.
-    is_goal: bool,
+    standard: Standard,
+    /// The values in the task that become variables of the flow that is to be saved.
+    saved_values: Vec<String>,
     /// Dialogs are answered as browser-use does, without asking the model.
     accepts_dialogs: bool,
     /// The options that lie under the operator's.
@@ -102,6 +110,17 @@ pub struct Agent {
     hooks: Hooks,
     custom: CustomModels,
     client: Option<Arc<ModelClient>>,
+}
+
+/// What a model's claim of success is held to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Standard {
+    /// browser-use's rule: the model has the last word.
+    Claim,
+    /// The judge must not reject it. This is for a flow's `do`, whose writes the flow weighs.
+    Judge,
+    /// Nor may the last write have been rejected or lost. In a goal, a `{{name}}` without a value is a mistake too.
+    Goal,
 }
 
 fn check_task(task: &str) -> Result<()> {
@@ -133,7 +152,8 @@ impl Agent {
             id: uuid::Builder::from_random_bytes(fastrand::u128(..).to_be_bytes()).into_uuid().to_string(),
             tasks: vec![task.into()],
             granted_tasks: 0,
-            is_goal: false,
+            standard: Standard::Claim,
+            saved_values: Vec::new(),
             accepts_dialogs: false,
             defaults: Value::Null,
             start: None,
@@ -158,7 +178,7 @@ impl Agent {
     /// An agent with the defaults of `wend run`.
     pub(crate) fn for_goal(goal: &str, keeps_history: bool) -> Self {
         let defaults = json!({ "max_steps": 50, "use_vision": "auto" });
-        Self { defaults, keeps_history, is_goal: true, ..Self::new(goal) }
+        Self { defaults, keeps_history, standard: Standard::Goal, ..Self::new(goal) }
     }
 
     /// For a task and options that come from a tool call, and so grant nothing.
@@ -170,6 +190,12 @@ impl Agent {
     /// model, even one that confirms a deletion.
     pub fn accepting_dialogs(self) -> Self {
         Self { accepts_dialogs: true, ..self }
+    }
+
+    /// With `true`, success takes evidence, as in `wend run`: the run fails if the judge rejects the model's claim
+    /// twice, or if its last write failed. With `false`, which is browser-use's rule and the default, the claim stands.
+    pub fn requiring_evidence(self, is_required: bool) -> Self {
+        Self { standard: if is_required { Standard::Goal } else { Standard::Claim }, ..self }
     }
 
     fn dialog_rule(&self, options: &Options) -> DialogRule {
@@ -277,7 +303,13 @@ impl Agent {
             (result, _) => result.and_then(|ended| ended.map_err(|end| end.error)),
         };
         let result = match result {
-            Ok(()) if self.is_goal => judge_latest_writes(runner).await,
+            Ok(()) if self.standard == Standard::Goal => judge_latest_writes(runner).await,
+            Err(error)
+                if self.standard == Standard::Goal
+                    && matches!(error.failure(), Failure::Rejected | Failure::Unknown) =>
+            {
+                Err(error)
+            }
             result => {
                 // browser-use's agent has the last word on its own success.
                 runner.forget_evidence();
@@ -299,11 +331,18 @@ impl Agent {
         if self.granted_tasks == 0 {
             match variables.substitute(&self.tasks[0], Slot::Text) {
                 Ok(task) => self.tasks[0] = task,
-                Err(name) if self.is_goal => {
+                Err(name) if self.standard == Standard::Goal => {
                     return Err(Error::input(format!("{{{{{name}}}}} has no value. Pass --set {name}=VALUE")));
                 }
                 Err(_) => {}
             }
+        }
+        self.saved_values.clear();
+        if let LocatorDetail::Thorough(saved) = &runner.options.locators {
+            let values = saved.iter().map(|(_, value)| value).filter(|value| self.tasks[0].contains(value));
+            self.saved_values.extend(
+                values.filter(|value| !value.is_empty() && !runner.session.passwords().has(value)).map(Into::into),
+            );
         }
         self.tasks.iter().chain(&self.control.signals().follow_ups).try_for_each(|task| check_task(task))?;
         for task in &self.tasks {
@@ -345,7 +384,7 @@ impl Agent {
                 path = runner.session.folder().join(path.file_name().unwrap_or_default());
             }
             if self.record.done().is_none() && !self.screenshots.is_empty() {
-                let last = observation::save_screenshot(runner.session, self.memory.last_step());
+                let last = observation::save_screenshot(runner.session, self.memory.last_step(), &[]);
                 let last = tokio::time::timeout(LAST_SCREENSHOT_TIMEOUT, last).await;
                 self.screenshots.extend(last.ok().and_then(Result::ok).flatten().map(|(path, _)| path));
             }
@@ -356,10 +395,29 @@ impl Agent {
         }
         work.usage += std::mem::take(&mut self.spent);
         work.cost = Some(self.record.usage.total_cost).filter(|_| context.settings.model.calculate_cost);
+        self.forget_passwords(runner.session.passwords());
         work.answer = self.record.answer();
+        work.judgement =
+            self.record.judgement().map(|own| hidden(&json!(own), runner.session.passwords(), Use::Result));
         let result = result.and(kept.map_err(End::from));
         work.ending = Some(result.as_ref().map_or_else(|end| end.ending, |()| Ending::Done));
         result.map_err(|end| end.error)
+    }
+
+    /// Takes this run's passwords out of all that a later run shows the model. A task that is not finished keeps its own.
+    fn forget_passwords(&mut self, passwords: &Passwords) {
+        if passwords.count() == 0 {
+            return;
+        }
+        let hide = |text: &str| passwords.hide(text, Use::Result).into_owned();
+        self.memory = hidden(&self.memory, passwords, Use::Result);
+        self.record.summary = self.record.summary.as_deref().map(hide);
+        for report in self.record.turns.iter_mut().flat_map(|turn| &mut turn.reports) {
+            report.redact(hide);
+        }
+        for task in self.tasks.iter_mut().filter(|_| self.is_finished) {
+            *task = hide(task);
+        }
     }
 }
 

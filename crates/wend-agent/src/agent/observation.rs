@@ -11,6 +11,7 @@ use wend_browser_use::state::{Numbering, StateSource, refs_of};
 use wend_browser_use::{Action, PageState};
 use wend_core::page::Snapshot;
 use wend_core::render;
+use wend_core::target::Ref;
 use wend_core::text::{Quoted, clip, count};
 use wend_session::Session;
 use wend_session::error::Result;
@@ -33,11 +34,17 @@ pub struct Observation {
     events: Vec<String>,
     pub numbering: Numbering,
     pub screenshot: Option<(PathBuf, Vec<u8>)>,
+    /// The regions that the model asked to see enlarged, or why one cannot be shown.
+    pub close_ups: Vec<std::result::Result<Vec<u8>, String>>,
 }
 
-/// Saves a screenshot in the run's folder. Returns `None` for a page that cannot be drawn.
-pub(super) async fn save_screenshot(session: &mut Session, turn: usize) -> Result<Option<(PathBuf, Vec<u8>)>> {
-    let Ok(png) = session.page().await?.screenshot(Scope::Viewport, &[]).await else { return Ok(None) };
+/// Saves a screenshot in the run's folder, with the refs of `marks` drawn. Returns `None` for a page that cannot be drawn.
+pub(super) async fn save_screenshot(
+    session: &mut Session,
+    turn: usize,
+    marks: &[Ref],
+) -> Result<Option<(PathBuf, Vec<u8>)>> {
+    let Ok(png) = session.page().await?.screenshot(Scope::Viewport, marks).await else { return Ok(None) };
     let path = session.folder().join(format!("turn-{turn}-{:06x}.png", fastrand::u32(..1 << 24)));
     write_atomically(&path, &png).map(|()| Some((path, png)))
 }
@@ -67,11 +74,30 @@ impl Observation {
         let mut events = if options.include_recent_events { tab.context().logs().take_news() } else { Vec::new() };
         events.drain(..events.len().saturating_sub(MAX_EVENTS));
         let (page, measures) = (page.map_err(|error| error.to_string()), measures.unwrap_or_default());
-        Ok(Self { page, url: tab.url(), tabs: tabs?, measures, elements, notices, events, numbering, screenshot: None })
+        Ok(Self {
+            page,
+            url: tab.url(),
+            tabs: tabs?,
+            measures,
+            elements,
+            notices,
+            events,
+            numbering,
+            screenshot: None,
+            close_ups: Vec::new(),
+        })
     }
 
     pub fn is_visible(&self) -> bool {
         self.page.is_ok()
+    }
+
+    pub fn has_other_tabs(&self) -> bool {
+        self.tabs.len() > 1
+    }
+
+    pub fn has_page_tools(&self) -> bool {
+        self.page.iter().flat_map(|page| &page.nodes).any(|node| node.role == "page-tool")
     }
 
     /// The viewport's size in CSS pixels.
@@ -91,7 +117,7 @@ impl Observation {
     /// The body of `<browser_state>`, with a snapshot of at most `budget` characters.
     pub fn text(&self, options: &Options, budget: usize) -> String {
         let mut lines = self.notices.clone();
-        lines.extend(self.tabs.iter().filter(|_| self.tabs.len() > 1).map(ToString::to_string));
+        lines.extend(self.tabs.iter().filter(|_| self.has_other_tabs()).map(ToString::to_string));
         match &self.page {
             Ok(page) => lines.push(self.snapshot(page, options, budget)),
             Err(why) => lines.push(format!("The page at {} cannot be seen: {why}", render::short_url(&self.url))),
@@ -118,8 +144,16 @@ impl Observation {
         let is_whole = page.url.starts_with("http") && page.url.len() <= MAX_URL;
         let wording = render::Wording {
             address: &if is_whole { page.url.clone() } else { render::short_url(&page.url) },
-            for_more: "Use scroll, search_page or extract",
-            for_the_rest: "Use search_page or extract for the rest",
+            for_more: if options.flash_mode {
+                "Use scroll, search_page or extract"
+            } else {
+                "Use snapshot, read or scroll"
+            },
+            for_the_rest: if options.flash_mode {
+                "Use search_page or extract for the rest"
+            } else {
+                "Use snapshot for the rest"
+            },
         };
         render::viewport_worded(&page, budget, &wording)
     }

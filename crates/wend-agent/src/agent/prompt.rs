@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use wend_browser_use::actions::ActionReport;
-use wend_core::text::clip;
+use wend_core::text::{Quoted, clip};
 use wend_llm::{Image, Part, Picture};
 
 use super::agent_loop::{AgentLoop, LastTurn};
@@ -13,18 +13,22 @@ use super::observation::Observation;
 use super::urls::Shortener;
 
 const MAX_PATHS: usize = 50;
+/// How many earlier pages a turn shows, and in how many characters.
+const EARLIER_PAGES: usize = 2;
+const EARLIER_BUDGET: usize = 16_000;
+const SAVING: &str = "Your steps are saved as a script, which runs with no model and with other values in place of these. So take steps that work for any such values: type each exactly as given, and find a record by searching for it, never by an address with its id. Whatever you take from a page, to type it or to answer with it, first read it in run by a label that stays the same, as in: read \"Total\" as total, or, in a table: read \"Total\" near \"ROW\" as total";
 const UNVERIFIED: &str = "A summary of earlier steps. It is unverified: do not claim work as done on its word alone.";
 
 /// Keeps text from opening or closing a section.
 fn fenced(text: &str) -> Cow<'_, str> {
     let names = "(?:initial_|follow_up_)?user_request|agent_(?:history|state)|(?:compacted|procedural)_memory|file_system\
                  |todo_contents|plan|sensitive_data|available_file_paths|browser_state|page_stats|read_state(?:_[0-9]+)?\
-                 |step_info|ground_truth|final_(?:answer|page)";
+                 |step_info|ground_truth|earlier_pages|step_reports|saved_flow|final_(?:answer|page)";
     wend_core::regex!(&format!(r"(?i)<(\s*/?\s*(?:{names})\s*>)")).replace_all(text, "&lt;$1")
 }
 
 fn wants_image(report: &ActionReport) -> bool {
-    report.asks_for_screenshot || !report.images.is_empty()
+    report.screenshot.is_some() || !report.images.is_empty()
 }
 
 /// Wraps sections in a tag. An empty body gives no tag.
@@ -43,6 +47,8 @@ pub struct Prompt {
     pub shortener: Shortener,
     /// The body of `<browser_state>`.
     pub browser: String,
+    /// The results that this prompt alone shows in full.
+    pub read: String,
 }
 
 impl AgentLoop<'_, '_> {
@@ -81,18 +87,22 @@ impl AgentLoop<'_, '_> {
         picture: Option<&Picture>,
         last: Option<&LastTurn>,
     ) -> Prompt {
-        let browser = self.page_text(observation);
+        let (browser, read) = (self.page_text(observation), self.unread_texts());
+        let budget = EARLIER_BUDGET.min(self.options.max_clickable_elements_length) >> self.halvings;
+        let earlier = self.agent.memory.pages.before(&self.runner.session.redact(&browser), EARLIER_PAGES, budget);
         let tail = [
             "</agent_history>\n".into(),
+            section("earlier_pages", &earlier),
             self.state_section(observation),
             self.browser_section(observation, &browser),
-            self.read_section(),
+            self.read_section(&read),
             section("step_info", &self.step_info(last)),
         ];
         let mut shortener = Shortener::new(self.options.url_shortening_limit);
         // Shortening could cut a secret, which the model call would then not recognise.
         let mut prepared = |text: &String| shortener.shorten(&self.runner.session.redact(text));
-        let stable = [self.request()].iter().chain(&self.history_parts()).map(&mut prepared).collect();
+        let stable =
+            [self.request() + &self.saving_section()].iter().chain(&self.history_parts()).map(&mut prepared).collect();
         let mut parts = vec![Part::Text(prepared(&tail.concat()))];
         if self.shows_images(Purpose::Main) {
             let detail = self.options.vision_detail_level;
@@ -102,12 +112,27 @@ impl AgentLoop<'_, '_> {
                 parts.push(Part::Text(format!("The page now. {hint}\n")));
                 parts.push(Part::Image(picture.image.clone(), detail));
             }
+            for close_up in &observation.close_ups {
+                match close_up.clone().and_then(|png| Image::from_bytes(&png)) {
+                    Ok(image) => {
+                        parts.push(Part::Text("The region, enlarged. Take no coordinates from it.\n".into()));
+                        parts.push(Part::Image(image, detail));
+                    }
+                    Err(why) => parts.push(Part::Text(format!("The region cannot be shown: {why}\n"))),
+                }
+            }
             for (name, bytes) in self.agent.record.unread().flat_map(|report| &report.images) {
                 let (name, image) = (Part::Text(format!("The file {}:\n", fenced(name))), Image::from_bytes(bytes));
                 parts.extend(image.into_iter().flat_map(|image| [name.clone(), Part::Image(image, detail)]));
             }
         }
-        Prompt { stable, parts, shortener, browser }
+        Prompt { stable, parts, shortener, browser, read: read.join("\n") }
+    }
+
+    /// What makes the steps of a goal fit to be saved with variables.
+    fn saving_section(&self) -> String {
+        let values: String = self.agent.saved_values.iter().map(|value| format!("{}\n", Quoted(value))).collect();
+        if values.is_empty() { values } else { section("saved_flow", &format!("{values}{SAVING}")) }
     }
 
     fn state_section(&self, observation: &Observation) -> String {
@@ -129,13 +154,14 @@ impl AgentLoop<'_, '_> {
 
     fn nudges(&self, observation: &Observation) -> impl Iterator<Item = String> {
         let (options, failures) = (self.options, self.failures.len());
-        let reached = |number: usize, limit: usize| options.plans() && limit > 0 && number >= limit;
+        // Each is said once, since a model that has declined to plan is only distracted by more.
+        let reached = |number: usize, limit: usize| options.plans() && limit > 0 && number == limit;
         let plan = match self.agent.memory.plan.is_empty() {
             _ if reached(failures, options.planning_replan_on_stall) => Some(format!(
                 "{failures} steps in a row have failed. Think of another way, and give it as \"plan_update\"."
             )),
             true if reached(self.turns, options.planning_exploration_limit) => {
-                Some("You have no plan yet. Unless you can finish now, give one as \"plan_update\".".into())
+                Some("You have no plan yet. If much is left to do, give one as \"plan_update\".".into())
             }
             _ => None,
         };
@@ -146,12 +172,15 @@ impl AgentLoop<'_, '_> {
         [self.loop_detector.nudge(observation.fingerprint()), plan, dropped, blind].into_iter().flatten()
     }
 
-    fn read_section(&self) -> String {
+    fn unread_texts(&self) -> Vec<String> {
         let texts = self.agent.record.unread().filter_map(|report| match report.error() {
             Some(error) => shortened_error(report).map(|_| format!("The whole error: {}", clip(error, 4000))),
             None => report.text.clone().filter(|_| report.is_shown_once),
         });
-        let texts: Vec<_> = texts.collect();
+        texts.collect()
+    }
+
+    fn read_section(&self, texts: &[String]) -> String {
         let share = (SECTION_LIMIT >> self.halvings) / texts.len().max(1);
         let parts = texts.iter().enumerate().map(|(at, text)| section(&format!("read_state_{at}"), &clip(text, share)));
         group("read_state", &parts.collect::<String>())

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use wend_browser_use::PageState;
 use wend_browser_use::actions::{ActionReport, Status};
 use wend_browser_use::history::{History, HistoryItem, ModelOutput, UsageSummary, hide_passwords, push_item};
+use wend_browser_use::{Judgement, PageState};
 use wend_core::secret::{Passwords, Use};
 
 #[derive(Default)]
@@ -16,7 +16,7 @@ pub struct Record {
     pub summaries_made: usize,
     /// The turn after which the latest summary was made.
     pub summarised_after: Option<usize>,
-    /// The passwords that finished runs have met. The model goes on seeing them, and nobody else does.
+    /// The passwords that finished runs have met.
     pub passwords: Vec<Passwords>,
 }
 
@@ -30,6 +30,8 @@ pub struct Turn {
     pub seen: Seen,
     /// `None` if the model gave no answer that could be used.
     pub output: Option<ModelOutput>,
+    /// The actions as the model wrote them, with its own refs and points.
+    pub asked: Vec<String>,
     /// A report for each action that ran, and one more if the turn failed as a whole.
     pub reports: Vec<ActionReport>,
     /// The item that the turn was read from. It may hold more than the loop uses, and is exported as it came.
@@ -67,6 +69,11 @@ impl Record {
         self.turns.last()?.reports.last().filter(|report| report.is_done())
     }
 
+    /// What the judge made of [`Self::done`].
+    pub fn judgement(&self) -> Option<&Judgement> {
+        if let Status::Done { judgement, .. } = &self.done()?.status { judgement.as_ref() } else { None }
+    }
+
     /// The text of [`Self::done`], as a caller may see it.
     pub fn answer(&self) -> Option<String> {
         let hide = |text: String, passwords: &Passwords| passwords.hide(&text, Use::Result).into_owned();
@@ -75,7 +82,7 @@ impl Record {
 
     pub fn export(&self) -> History {
         let mut history = History::default();
-        for Turn { number, started, ended, seen, output, reports, stored } in &self.turns {
+        for Turn { number, started, ended, seen, output, reports, stored, .. } in &self.turns {
             let results = reports.iter().map(Into::into).collect();
             match stored {
                 Some(item) => history.items.push(item.clone()),

@@ -1,14 +1,18 @@
-//! The system message and the schema of the model's answer. Both are fixed for a whole run, so that caches serve them.
+//! The system message and the schema of the model's answer. They seldom change in a run, so that caches serve them.
 
 use serde_json::{Map, Value, json};
 use wend_browser_use::options::{Options, Vision};
 use wend_browser_use::table::{ACTIONS, CONDITIONS, Signature, TARGET};
 use wend_core::declaration::Offer;
 use wend_core::parameter::{Kind, Parameter};
+use wend_core::policy::Category;
 use wend_llm::Schema;
 
-const PLANNING: &str =
-    "For a long job, add \"plan_update\": a list of steps, and \"current_plan_item\": the one you are at, from 0.";
+use super::situation::Situation;
+use crate::settings::Settings;
+
+const PLANNING: &str = "A long job may add \"plan_update\", a list, and \"current_plan_item\", from 0.";
+const MOCK: &str = r#" | mock "*/api/items" status 500 body "{}""#;
 const EXAMPLES: &str = r#"
 # Examples of "action"
 Search, and check that it worked: [{"input":{"index":4,"text":"blue lamp"}},{"click":{"index":5,"expect":{"text":"results"}}}]
@@ -24,12 +28,18 @@ pub struct SystemPrompt {
 }
 
 /// The options of a run, and what else it can do.
+#[derive(Clone, Copy)]
 pub struct PromptBuilder<'a> {
     pub options: &'a Options,
     pub may_script: bool,
     pub has_api: bool,
     pub answers_dialogs: bool,
     pub takes_images: bool,
+    /// The answer has the three notes of browser-use's history, and not only `memory`.
+    pub has_all_notes: bool,
+    /// The model refuses a schema that asks for its reasoning.
+    pub hides_reasoning: bool,
+    pub situation: Situation,
 }
 
 fn object<'a>(members: impl IntoIterator<Item = (&'a str, Value, bool)>) -> Value {
@@ -41,7 +51,21 @@ fn object<'a>(members: impl IntoIterator<Item = (&'a str, Value, bool)>) -> Valu
     json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
 }
 
-impl PromptBuilder<'_> {
+impl<'a> PromptBuilder<'a> {
+    /// For the first turn of a goal, with a model that takes images and shows its reasoning.
+    pub fn new(options: &'a Options, settings: &Settings) -> Self {
+        Self {
+            options,
+            may_script: settings.policy.may_allow(Category::Script),
+            has_api: settings.agent.api.is_enabled,
+            answers_dialogs: true,
+            takes_images: true,
+            has_all_notes: false,
+            hides_reasoning: false,
+            situation: Situation::default(),
+        }
+    }
+
     pub fn build(&self) -> SystemPrompt {
         let offered: Vec<_> = ACTIONS.iter().filter(|action| self.offers(action)).collect();
         let done: Vec<_> = offered.iter().copied().filter(|action| action.view.name == "done").collect();
@@ -61,18 +85,36 @@ impl PromptBuilder<'_> {
             Offer::NotInFlash => !self.options.flash_mode,
             Offer::WithScript => self.may_script && !self.options.flash_mode,
             Offer::WithApi => self.has_api,
-            Offer::OnDemandVision => self.takes_images && self.options.use_vision == Vision::Auto,
+            Offer::OnDemandVision => {
+                self.may_see() && (self.options.use_vision == Vision::Auto || !self.options.flash_mode)
+            }
             Offer::WithDialogs => self.answers_dialogs,
             Offer::Never => false,
         };
-        is_possible && !self.options.excludes(action.view.name)
+        let name = action.view.name;
+        // Where `run` is offered, so is `snapshot`, which finds text. A click lists a dropdown's options.
+        let has_stand_in = matches!(name, "get_dropdown_options" | "search_page");
+        let is_needed = match self.offers_run() {
+            true => self.situation.admits(name) && !has_stand_in,
+            false => self.situation.admits(name) || matches!(name, "drag" | "hover"),
+        };
+        is_possible && is_needed && !self.options.excludes(name)
+    }
+
+    fn offers_run(&self) -> bool {
+        !self.options.flash_mode && !self.options.excludes("run")
+    }
+
+    fn may_see(&self) -> bool {
+        self.takes_images && self.options.use_vision != Vision::Never
     }
 
     fn parameters(&self, declared: &[Parameter]) -> Vec<Parameter> {
-        let may_point = self.takes_images && self.options.use_vision != Vision::Never;
         let is_offered = |parameter: &&Parameter| match parameter.name.as_str() {
-            "coordinate_x" | "coordinate_y" => may_point && !self.options.flash_mode,
-            "expect" | "files_to_display" | "extract_links" | "new_tab" | "pages" => !self.options.flash_mode,
+            "coordinate_x" | "coordinate_y" | "zoom" => self.situation.has_picture && !self.options.flash_mode,
+            "expect" => !self.options.flash_mode && !self.offers_run(),
+            "files_to_display" => !self.options.flash_mode && self.situation.has_files,
+            "annotate" | "extract_links" | "new_tab" | "pages" => !self.options.flash_mode,
             _ => !parameter.notes.unlisted,
         };
         declared.iter().filter(is_offered).cloned().collect()
@@ -81,14 +123,16 @@ impl PromptBuilder<'_> {
     /// The fields before `action`, each with what the example in the system message puts there.
     fn thoughts(&self) -> Vec<(&'static str, &'static str)> {
         let all = [
-            ("thinking", "brief reasoning"),
+            ("thinking", "optional, brief"),
             ("evaluation_previous_goal", "did the last step work?"),
             ("memory", "facts found and progress so far"),
             ("next_goal", "what these actions are for"),
         ];
-        let is_asked = |(name, _): &(&str, &str)| match self.options.flash_mode {
-            true => *name == "memory",
-            false => *name != "thinking" || self.options.use_thinking,
+        let is_asked = |(name, _): &(&str, &str)| match *name {
+            "memory" => true,
+            _ if self.options.flash_mode => false,
+            "thinking" => self.options.use_thinking && !self.hides_reasoning,
+            _ => self.has_all_notes,
         };
         all.into_iter().filter(is_asked).collect()
     }
@@ -100,7 +144,16 @@ impl PromptBuilder<'_> {
             self.thoughts().into_iter().map(|(name, text)| (name.into(), text.into())).collect();
         example
             .insert("action".into(), json!([{ "input": { "index": 7, "text": "lamp" } }, { "click": { "index": 8 } }]));
-        let mut lines = vec![rules.replace("{actions}", &self.options.max_actions_per_step.to_string())];
+        let no_ref = match self.may_see() && !is_flash {
+            true => "take a screenshot and give coordinates",
+            false => "give \"description\"",
+        };
+        let run = format!("{}{}\n", include_str!("run.txt").trim_end(), if self.may_script { MOCK } else { "" });
+        let rules = rules
+            .replace("{actions}", &self.options.max_actions_per_step.to_string())
+            .replace("{no_ref}", no_ref)
+            .replace("{run}", if self.offers_run() { &run } else { "" });
+        let mut lines = vec![rules];
         lines.push(format!("# Your answer\n{}", Value::from(example)));
         lines.extend(self.options.plans().then(|| PLANNING.into()));
         lines.push("\n# Actions (? marks what you may leave out)".into());
@@ -115,17 +168,20 @@ impl PromptBuilder<'_> {
             Kind::Condition => "expect?: {text?, no_text?, url?}".into(),
             _ => format!("{}{}", parameter.name.as_str(), if is_free || parameter.is_required { "" } else { "?" }),
         };
+        // The help of a verb's parameter is written for a person, and is too long for a prompt.
+        let explained = parameters.iter().filter(|own| !action.is_verb && !own.notes.description.is_empty());
+        let explained: String = explained.map(|own| format!(". {} {}", own.name, own.notes.description)).collect();
         let forms = if is_free { ways(&parameters) } else { vec![parameters] };
         let forms = forms.iter().map(|form| format!("{{{}}}", form.iter().map(written).collect::<Vec<_>>().join(", ")));
         let help = if action.view.help.is_empty() { String::new() } else { format!(": {}", action.view.help) };
-        format!("{} {}{help}", action.view.name, forms.collect::<Vec<_>>().join(" or "))
+        format!("{} {}{help}{explained}", action.view.name, forms.collect::<Vec<_>>().join(" or "))
     }
 
     fn answer(&self, offered: &[&Signature]) -> Value {
         // Without bounds, a small model that is held to a grammar may never stop.
         let text = |most: usize| json!({ "type": "string", "maxLength": most });
         let length = |name| if matches!(name, "thinking" | "memory") { 1000 } else { 300 };
-        let thoughts = self.thoughts().into_iter().map(|(name, _)| (name, text(length(name)), true));
+        let thoughts = self.thoughts().into_iter().map(|(name, _)| (name, text(length(name)), name == "memory"));
         let plan = [
             ("current_plan_item", json!({ "type": "integer" }), false),
             ("plan_update", json!({ "type": "array", "items": text(200), "maxItems": 12 }), false),

@@ -1,6 +1,7 @@
 //! One turn: look, ask the model, run its actions.
 
 use serde_json::{Value, json};
+use wend_browser::Scope;
 use wend_browser_use::Action;
 use wend_browser_use::actions::{ActionContext, Status};
 use wend_browser_use::history::ModelOutput;
@@ -13,6 +14,7 @@ use wend_session::error::Error;
 
 use super::agent_loop::{AgentLoop, End, LastTurn, LoopResult, TurnOutcome, callback_failed};
 use super::client::Purpose;
+use super::memory::arguments_line;
 use super::observation::{Observation, save_screenshot};
 use super::prompt::Prompt;
 use super::usage::TurnInput;
@@ -33,6 +35,8 @@ impl AgentLoop<'_, '_> {
             Observation::take(&mut self.context.actions(self.runner), self.options, self.agent.keeps_history, dialogs)
                 .await?;
         let picture = self.take_screenshot(&mut observation).await?;
+        self.picture = picture.clone().or(self.picture.take());
+        self.update_system_prompt(&observation);
         let answer = tokio::select! {
             biased;
             () = control.signalled() => return Ok(TurnOutcome::Withdrawn),
@@ -62,13 +66,18 @@ impl AgentLoop<'_, '_> {
             self.loop_detector.note(&output.action, observation.fingerprint(), self.options.loop_detection_window);
         }
         let actions = output.action.clone();
+        let said = actions.iter().filter(|action| action.name() != "done");
+        let asked = said.map(|action| arguments_line(self.runner.session.redact_json(json!(action)))).collect();
         // The record holds positions in place of refs, also for the actions that will never run.
         observation.numbering.record_actions(&mut output.action);
         self.open_turn(number, started, Some(output), seen);
+        if let Some(turn) = self.agent.record.turns.last_mut() {
+            turn.asked = asked;
+        }
         let mut failure = None;
         for (at, action) in actions.iter().enumerate().take_while(|_| !control.has_signal()) {
             let ends_list;
-            (ends_list, failure) = self.perform(action, at, false, &observation.numbering, picture.as_ref()).await?;
+            (ends_list, failure) = self.perform(action, at, false, &observation.numbering).await?;
             // An answer counts only once the model has read the question.
             if ends_list || self.runner.session.page().await?.dialog().is_some() {
                 break;
@@ -82,13 +91,28 @@ impl AgentLoop<'_, '_> {
         Ok(failure.map_or(TurnOutcome::Acted, TurnOutcome::Failed))
     }
 
+    /// Offers the actions that have come to apply, in a form that the model now in use takes.
+    fn update_system_prompt(&mut self, observation: &Observation) {
+        let now = (self.situation_at(observation), self.client.hides_reasoning(Purpose::Main));
+        if now != (self.prompt_builder.situation, self.prompt_builder.hides_reasoning) {
+            (self.prompt_builder.situation, self.prompt_builder.hides_reasoning) = now;
+            self.system_prompt = self.prompt_builder.build();
+        }
+    }
+
     /// Takes a screenshot if the model or a GIF needs one. Returns the model's copy if the model is to see it.
     async fn take_screenshot(&mut self, observation: &mut Observation) -> LoopResult<Option<Picture>> {
-        let is_asked = self.agent.record.unread().any(|report| report.asks_for_screenshot);
-        let is_shown = self.shows_images(Purpose::Main) && (self.options.use_vision == Vision::Always || is_asked);
+        let asked: Vec<_> = self.agent.record.unread().filter_map(|report| report.screenshot).collect();
+        let is_shown =
+            self.shows_images(Purpose::Main) && (self.options.use_vision == Vision::Always || !asked.is_empty());
+        let marks = if asked.iter().any(|own| own.draws_refs) { &observation.numbering.refs[..] } else { &[] };
         if observation.is_visible() && (is_shown || self.context.settings.agent.gif.is_some()) {
             let number = self.number();
-            observation.screenshot = save_screenshot(self.runner.session, number).await?;
+            observation.screenshot = save_screenshot(self.runner.session, number, marks).await?;
+        }
+        for region in asked.iter().filter_map(|own| own.zoom).filter(|_| is_shown) {
+            let png = self.runner.session.page().await?.zoomed_screenshot(Scope::Viewport, Some(region), marks).await;
+            observation.close_ups.push(png.map_err(|error| error.to_string()));
         }
         let Some((path, png)) = &observation.screenshot else { return Ok(None) };
         self.agent.screenshots.push(path.clone());
@@ -116,6 +140,9 @@ impl AgentLoop<'_, '_> {
                 answered => break (prompt, answered),
             }
         };
+        let [page, read] = [&prompt.browser, &prompt.read].map(|text| self.runner.session.redact(text));
+        let number = self.number();
+        self.agent.memory.pages.add(number, &page, &read);
         let unusable = |problem: String| {
             End::new(Ending::InvalidOutput, format!("the answer could not be used, and nothing ran: {problem}"))
         };
@@ -181,13 +208,13 @@ impl AgentLoop<'_, '_> {
         at: usize,
         alone: bool,
         numbering: &Numbering,
-        picture: Option<&Picture>,
     ) -> LoopResult<(bool, Option<End>)> {
         // Until its report is there, the record says that it may have happened. That is what a killed run leaves.
         self.close_turn(Some(&Error::failed(CUT_OFF)));
         if action.name() != "done" {
             self.save()?;
         }
+        let picture = self.picture.as_ref();
         let to_css = |x, y| picture.map_or(Some((x, y)), |picture| picture.to_css(x, y));
         let can_ground = self.options.use_vision != Vision::Never && self.client.can_ground();
         let context = ActionContext {
@@ -212,6 +239,7 @@ impl AgentLoop<'_, '_> {
             output.action[at] = recorded;
         }
         turn.reports.push(outcome.report);
+        self.note_latest_write();
         self.close_turn(None);
         match outcome.error {
             Some(error) if is_challenge(&error) => {

@@ -69,7 +69,7 @@ fn without_typed_text(mut output: Value) -> Value {
         lone => lone.map(std::slice::from_mut).unwrap_or_default(),
     };
     for action in actions {
-        for typed in ["/input/text", "/send_keys/keys", "/dialog/text"] {
+        for typed in ["/input/text", "/send_keys/keys", "/dialog/text", "/run/steps"] {
             if let Some(text) = action.pointer_mut(typed) {
                 *text = "•••".into();
             }

@@ -13,13 +13,14 @@ use wend_core::pointer::Region;
 use wend_core::render::{self, BUDGET};
 use wend_core::report::{Effect, Failure};
 use wend_core::secret::{Use, placeholder};
-use wend_core::shared_lines;
 use wend_core::step::Step;
 use wend_core::target::Target;
 use wend_core::text::{Quoted, clip, count, inert};
 use wend_core::verb::{Condition, Verb};
+use wend_core::{shared_lines, summary};
 use wend_flow::{Learner, PlayedLines, play_lines};
 use wend_session::StepRunner;
+use wend_session::changes::Form;
 use wend_session::error::{Error, Result};
 use wend_session::folder::write_atomically;
 use wend_session::long_texts::{LongText, Source, View};
@@ -61,7 +62,7 @@ impl ToolCall<'_, '_> {
                 if self.runner.session.step_count() == steps {
                     error = self.runner.session.explain(error).await;
                 }
-                let update = self.runner.session.take_reply(&[], false);
+                let update = self.runner.session.take_reply(&[], Form::Changes);
                 // The error has said so already.
                 let is_dialog = error.cause() == Some(&wend_session::Cause::DialogOpen);
                 let reply = Reply::failed(&error, if is_dialog && !update.contains('\n') { "" } else { &update });
@@ -140,7 +141,7 @@ impl ToolCall<'_, '_> {
                 if all.is_empty() { "No cookies".into() } else { lines(all) }
             }
             Command::Logs { kind, filter, id } => {
-                super::logs::read(&*self.page().await?, kind, filter.as_deref(), id).await?
+                wend_session::logs::read(&*self.page().await?, kind, filter.as_deref(), id).await?
             }
             Command::Run { flow } => return self.run_lines(&flow).await,
             Command::SaveFlow { name, variables } => self.save_flow(&name, &variables)?,
@@ -170,9 +171,9 @@ impl ToolCall<'_, '_> {
             return Err(error);
         }
         let has_opened = matches!(step.verb, Verb::Open { .. });
-        let is_whole = has_opened && !self.has_dialog();
+        let form = if has_opened && !self.has_dialog() { Form::Snapshot } else { Form::Changes };
         let was_owed = self.runner.session.changes.owes_snapshot() && !has_opened;
-        let update = lines([self.runner.session.take_reply(&[], is_whole), self.secrets_line(has_opened)]);
+        let update = lines([self.runner.session.take_reply(&[], form), self.secrets_line(has_opened)]);
         let mut value = None;
         let text = match &step.verb {
             Verb::Evaluate { .. } => {
@@ -328,7 +329,7 @@ impl ToolCall<'_, '_> {
                 let title = self.runner.session.changes.take_title_line(&set);
                 self.after_notices(title).text
             }
-            None => self.runner.session.take_reply(&set, false),
+            None => self.runner.session.take_reply(&set, Form::Summary),
         };
         let mut rest = lines(values.into_iter().chain([page, self.secrets_line(has_opened)]));
         if rest.is_empty() && set.is_empty() && result.is_ok() {
@@ -354,6 +355,15 @@ impl ToolCall<'_, '_> {
     async fn look(&mut self, look: Look) -> Result<String> {
         match look {
             Look::Snapshot { full, find } => Box::pin(self.snapshot(full, None, find, None, true)).await,
+            Look::Show { find: None } => {
+                let page = self.observe_all(None).await?;
+                Ok(self.runner.session.changes.summarise_whole(&page))
+            }
+            Look::Show { find: Some(query) } => {
+                let page = self.runner.observe_for_search(None).await?;
+                let omissions = page.omissions.iter().map(|omission| format!("({omission})"));
+                Ok(lines([summary::matches(&page.snapshot.nodes, &query)].into_iter().chain(omissions)))
+            }
             Look::Read => {
                 let text = Box::pin(self.part(View::Markdown, None, 1, false)).await?;
                 // The steps may have led anywhere, and the text's links are paths on that site.

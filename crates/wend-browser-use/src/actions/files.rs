@@ -1,5 +1,6 @@
 //! The actions that name a file beside their step: an upload, a screenshot and the attachments of `done`.
 
+use wend_core::pointer::Region;
 use wend_core::policy::Facts;
 use wend_core::text::{Quoted, clip};
 use wend_core::verb::Verb;
@@ -7,7 +8,7 @@ use wend_session::error::{Error, Result};
 use wend_session::files::ResolvedFile;
 use wend_session::pipeline::with_png_ending;
 
-use super::{ActionCall, ActionReport, Status};
+use super::{ActionCall, ActionReport, ScreenshotRequest, Status};
 use crate::Action;
 
 /// The most of each attachment that the answer shows.
@@ -29,11 +30,28 @@ impl ActionCall<'_, '_, '_> {
         Ok(file.path().to_string_lossy().into())
     }
 
-    pub(super) async fn screenshot(&mut self, action: &Action, name: Option<String>) -> Result<ActionReport> {
+    /// A region of the model's screenshot, in CSS pixels. It may reach to the far edges, which no point does.
+    fn region_in_css(&self, Region { x, y, width, height }: Region) -> Result<Region> {
+        let ((left, top), (across, down)) = (self.in_css(x, y)?, self.in_css(1.0, 1.0)?);
+        Ok(Region { x: left, y: top, width: width * across, height: height * down })
+    }
+
+    pub(super) async fn screenshot(
+        &mut self,
+        action: &Action,
+        draws_refs: bool,
+        zoom: Option<Region>,
+        name: Option<String>,
+    ) -> Result<ActionReport> {
         let Some(name) = name else {
-            let result = Ok(ActionReport { asks_for_screenshot: true, ..ActionReport::text("Asked for a screenshot") });
+            let zoom = zoom.map(|region| self.region_in_css(region)).transpose()?;
+            let screenshot = Some(ScreenshotRequest { draws_refs, zoom });
+            let result = Ok(ActionReport { screenshot, ..ActionReport::text("Asked for a screenshot") });
             return self.record(action, &result).and(result);
         };
+        if draws_refs || zoom.is_some() {
+            return Err(Error::input("a file gets the plain screenshot. Give file_name alone, or leave it out"));
+        }
         let file = self.session().files()?.resolve(&with_png_ending(name.trim()))?;
         self.call(Verb::Screenshot { path: file.path().to_string_lossy().into() }).await?;
         Ok(ActionReport::text(format!("Saved screenshot to {}{}", file.name(), file.correction()))

@@ -2,6 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
+use wend_core::pointer::Region;
 use wend_core::report::{Failure, StepReport};
 use wend_core::secret::each_string;
 use wend_session::error::{Cause, Error, ErrorKind};
@@ -20,13 +21,21 @@ pub struct ActionReport {
     pub summary: Option<String>,
     /// The text is shown in the next prompt alone.
     pub is_shown_once: bool,
-    pub asks_for_screenshot: bool,
+    pub screenshot: Option<ScreenshotRequest>,
     /// The paths of the files that the action hands over.
     pub attachments: Vec<String>,
     /// The name and the bytes of each picture that the action read.
     pub images: Vec<(String, Vec<u8>)>,
     /// What a structured extraction found, and where.
     pub data: Map<String, Value>,
+}
+
+/// How a model wants to see the page at its next turn.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct ScreenshotRequest {
+    pub draws_refs: bool,
+    /// A region of the viewport to show enlarged, beside the whole.
+    pub zoom: Option<Region>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -105,7 +114,7 @@ impl ActionReport {
     }
 
     /// Passes each text through `edit`.
-    pub(super) fn redact(&mut self, edit: impl Fn(&str) -> String) {
+    pub fn redact(&mut self, edit: impl Fn(&str) -> String) {
         let in_place = |text: &mut String| *text = edit(text);
         if let Status::Failed(error) | Status::Refused(error) = &mut self.status {
             in_place(error);
@@ -140,7 +149,7 @@ impl From<&ActionReport> for ActionResult {
                 (result.success, result.judgement) = (Some(*success), judgement.clone());
             }
         }
-        if report.asks_for_screenshot {
+        if report.screenshot.is_some() {
             result.metadata.insert("include_screenshot".into(), true.into());
         }
         result
@@ -162,7 +171,7 @@ impl From<&ActionResult> for ActionReport {
             summary: result.long_term_memory.clone(),
             is_shown_once: result.include_extracted_content_only_once,
             images: result.images.iter().filter_map(image).collect(),
-            asks_for_screenshot: result.metadata.contains_key("include_screenshot"),
+            screenshot: result.metadata.contains_key("include_screenshot").then(ScreenshotRequest::default),
             ..Self::default()
         }
     }

@@ -13,14 +13,14 @@ const ALWAYS: [&str; 6] = ["value", "placeholder", "title", "aria-label", "forma
 const MAX_VALUE: usize = 100;
 
 /// Puts text on one line, so that a page cannot forge another line.
-pub fn folded(text: &str) -> String {
+fn folded(text: &str) -> String {
     text.split(|c: char| c.is_whitespace() || c.is_control())
         .filter(|word| !word.is_empty())
         .collect::<Vec<_>>()
         .join(" ")
 }
 
-pub fn shortened(text: &str, limit: usize) -> String {
+fn shortened(text: &str, limit: usize) -> String {
     text.char_indices().nth(limit).map_or_else(|| text.into(), |(end, _)| format!("{}...", &text[..end]))
 }
 

@@ -36,12 +36,6 @@ pub enum Purpose {
     Matching,
 }
 
-/// The whole page as the judge reads it.
-pub async fn tree_text(page: &Page) -> Result<String> {
-    let index = browser_use::index(page, IndexOptions { with_tree: true, extra: &[] }).await?;
-    Ok(tree::text(&tree::build(index.tree)))
-}
-
 /// Returns the state JSON, its numbering, and the refusals since the last state.
 pub(crate) async fn capture(
     session: &mut Session,

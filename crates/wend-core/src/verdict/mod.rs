@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::report::{Doubt, Failure, Fate, InputKind, InputNumber, Proof, Role, StepReport, Write};
+use crate::report::{Channel, Doubt, Failure, Fate, InputKind, InputNumber, Proof, Role, StepReport, Write};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Verdict {
@@ -121,6 +121,17 @@ struct Draft {
     is_submitted: bool,
 }
 
+/// Neither telemetry, nor signing in, nor a field's value on a socket stores what a request has failed to store.
+fn may_make_up_for(later: &Write, failed: &Write) -> bool {
+    match (failed.role, later.role) {
+        (Role::Sync | Role::Aside, _) | (_, Role::Change) => true,
+        (_, Role::Aside) => later.has_typed_text,
+        (Role::Session, _) => true,
+        (Role::Change, Role::Session) => failed.channel == Channel::Form,
+        (Role::Change, Role::Sync) => !matches!(failed.channel, Channel::Request { .. }),
+    }
+}
+
 impl Evidence {
     pub fn add(&mut self, report: &StepReport) {
         match (report.input, &mut self.draft) {
@@ -158,12 +169,23 @@ impl Evidence {
         }
     }
 
-    /// Keeps only the writes of the latest input that made any. A model has been told of each earlier failure, and
-    /// has gone on to mend it.
+    /// Drops each failed write after the input `after` that a later write may have made up for. A model has been told
+    /// of the failure, and has gone on to mend it.
     pub fn keep_latest_writes(&mut self, after: InputNumber) {
-        let latest = self.counted().iter().map(|write| write.input).max().unwrap_or_default();
-        let is_past = |write: &Write| write.input > after && write.input < latest;
-        self.writes.retain(|_, write| !is_past(write) || write.fate == Fate::Accepted);
+        let counted = self.counted();
+        let is_mended = |write: &&Write| {
+            write.input > after
+                && write.fate != Fate::Accepted
+                && counted.iter().rev().any(|later| later.input > write.input && may_make_up_for(later, write))
+        };
+        let mended: HashSet<_> = self.writes.values().filter(is_mended).map(|write| write.id).collect();
+        self.writes.retain(|id, _| !mended.contains(id));
+    }
+
+    /// Forgets the socket messages that only pass on a field's value and have no answer. The caller of a tool is told of
+    /// them, and can still go on to the write that settles them.
+    pub fn forget_unanswered_edits(&mut self) {
+        self.writes.retain(|_, write| write.role != Role::Sync || write.fate != Fate::Unknown(Doubt::NoAnswer));
     }
 
     /// The writes that count: all but telemetry, rejections that were expected or retried with success, and socket

@@ -53,14 +53,18 @@ impl Pipeline<'_> {
         path: Option<&Stroke>,
     ) -> Result<()> {
         let element = self.resolve(source, Purpose::Point).await?;
-        let points = match by {
-            Some(Offset(right, down)) => {
-                let (x, y) =
-                    if let Some(point) = self.point_of(source) { point } else { element.point_to_press().await? };
+        let path = path.map_or(&[][..], |path| &path.0);
+        let points = match (by, self.point_of(source)) {
+            (Some(Offset(right, down)), point) => {
+                let (x, y) = if let Some(point) = point { point } else { element.point_to_press().await? };
                 let points = vec![(x, y), (x + right, y + down)];
                 self.check_in_view(&points).await.map(|()| points)?
             }
-            None => self.points_within(&element, path.map_or(&[], |path| &path.0)).await?,
+            (None, Some((x, y))) => {
+                let points: Vec<_> = path.iter().map(|Offset(right, down)| (x + right, y + down)).collect();
+                self.check_in_view(&points).await.map(|()| points)?
+            }
+            (None, None) => self.points_within(&element, path).await?,
         };
         let [start, via @ .., end] = &points[..] else { return Err(Error::input("a path needs two points")) };
         let page = self.page;

@@ -1,9 +1,10 @@
-//! The reply of `browser_logs`.
+//! The console and the requests, as an agent reads them.
 
 use wend_browser::{LogKind, Page};
 use wend_core::parts::PART;
 use wend_core::text::{Quoted, clip, count};
-use wend_session::error::{Error, Result};
+
+use crate::error::{Error, Result};
 
 /// A list without a filter shows this many of its latest lines.
 const MAX_UNFILTERED: usize = 50;

@@ -1,0 +1,123 @@
+//! The action `run`: steps in the words of a flow, one a line.
+
+use wend_core::flow::{Instruction, Line, ParsedFlow, Refs};
+use wend_core::report::Effect;
+use wend_core::secret::{defused, placeholder};
+use wend_core::step::Step;
+use wend_core::text::{Quoted, clip, count};
+use wend_core::verb::Verb;
+use wend_session::error::{Error, Result};
+use wend_session::output::Output;
+use wend_session::pipeline::StepOptions;
+
+use super::{ActionCall, ActionReport};
+
+const MAX_LINES: usize = 50;
+/// The history keeps this much of a value. A longer one is shown once, up to `MAX_SHOWN`.
+const MAX_KEPT: usize = 500;
+const MAX_SHOWN: usize = 30_000;
+
+/// The action that does what `verb` does, so that excluding it bars the line too.
+fn action_for(verb: &Verb) -> Option<&'static str> {
+    match verb {
+        Verb::Check { .. } | Verb::Download { .. } => Some("click"),
+        Verb::Select { .. } => Some("select_dropdown_option"),
+        Verb::Press { .. } | Verb::Type { .. } => Some("send_keys"),
+        Verb::Scroll { .. } => Some("scroll"),
+        Verb::Upload { .. } => Some("upload_file"),
+        Verb::Screenshot { .. } => Some("screenshot"),
+        Verb::CloseTab { .. } => Some("close_tab"),
+        Verb::ReadPage { .. } => Some("read"),
+        _ => verb.declaration().action.as_ref().map(|action| action.name),
+    }
+}
+
+fn step_of(line: &Line) -> Result<&Step> {
+    match &line.instruction {
+        Instruction::Step(step) if line.only_if.is_empty() => Ok(step),
+        _ => Err(Error::input(format!("line {} is no plain step. Take the steps one by one", line.number))),
+    }
+}
+
+impl ActionCall<'_, '_, '_> {
+    /// Finds every fault in the text before any line runs.
+    fn parse_lines(&mut self, text: &str) -> Result<Vec<Line>> {
+        let faulty = |faults: Vec<wend_core::flow::Fault>| {
+            let words = faults.iter().take(3).map(|own| format!("line {}: {}. {}", own.line, own.message, own.advice));
+            Error::input(words.collect::<Vec<_>>().join("\n"))
+        };
+        for name in self.session().secret_names() {
+            self.actions.state.values.set(&name, &placeholder(&name));
+        }
+        let flow = ParsedFlow::parse(text, Refs::Allowed).map_err(faulty)?;
+        if flow.lines.len() > MAX_LINES {
+            return Err(Error::input(format!("give at most {MAX_LINES} lines")));
+        }
+        for line in &flow.lines {
+            if let Some(name) = action_for(&step_of(line)?.verb).filter(|name| self.context.options.excludes(name)) {
+                return Err(Error::input(format!("line {}: {name} has been excluded", line.number)));
+            }
+        }
+        if let Some((name, line)) = flow.inputs().iter().find(|(name, _)| self.actions.state.values.get(name).is_none())
+        {
+            return Err(Error::input(format!(
+                "line {}: nothing was read as {name}. Write the value itself",
+                line.number
+            )));
+        }
+        Ok(flow.lines)
+    }
+
+    /// Runs the lines in order, through any change of page, up to one that fails or raises a question.
+    pub(super) async fn run_lines(&mut self, text: &str) -> Result<ActionReport> {
+        let lines = self.parse_lines(text).map_err(|error| error.reworded(|why| format!("no line ran: {why}")))?;
+        let mut long_values = Vec::new();
+        for (at, line) in lines.iter().enumerate() {
+            let number = line.number;
+            let rest = if at + 1 < lines.len() { ", and no later line ran" } else { "" };
+            let located = |error: Error| error.reworded(|why| format!("line {number} failed{rest}: {why}"));
+            long_values.extend(self.run_line(line).await.map_err(located)?);
+            // An answer counts only once the model has read the question.
+            if !rest.is_empty() && self.session().page().await?.dialog().is_some() {
+                self.progress.push(format!("A dialog is open, so no line after {number} ran"));
+                return Ok(report(at + 1, &long_values));
+            }
+        }
+        Ok(report(lines.len(), &long_values))
+    }
+
+    /// Adds what came of the line to the progress. Returns a value that is too long for that.
+    async fn run_line(&mut self, written: &Line) -> Result<Option<String>> {
+        let line = written.bind(&self.actions.state.values).map_err(|error| Error::failed(error.to_string()))?;
+        let options = StepOptions { binds: line.binds.as_deref(), ..self.session().step_options() };
+        let done = self.step(step_of(&line)?, options).await?;
+        self.set.extend(&done.set);
+        let (mut told, mut long_value) = (Vec::new(), None);
+        if let Some(name) = &line.binds {
+            let value = self.session().redact(&done.output.to_text());
+            self.actions.state.values.set(name, &defused(&done.output.to_text()));
+            told.push(match &done.output {
+                Output::Table(table) if value.len() > MAX_KEPT => {
+                    format!("{name} has {}", count(table.rows.len(), "row"))
+                }
+                _ => format!("{name} = {}", Quoted(&clip(&value, MAX_KEPT))),
+            });
+            long_value = (value.len() > MAX_KEPT).then(|| format!("{name}:\n{}", clip(&value, MAX_SHOWN)));
+        }
+        told.extend((done.report.effect == Effect::Nothing).then(|| "No effect".to_owned()));
+        let dialogs = self.actions.answer_dialogs(self.context.dialogs).await?;
+        told.extend(dialogs.lines);
+        let update = self.update(told);
+        self.progress.extend((!update.is_empty()).then(|| format!("Line {}: {update}", line.number)));
+        dialogs.failed_write.map_or(Ok(long_value), Err)
+    }
+}
+
+fn report(lines_done: usize, long_values: &[String]) -> ActionReport {
+    let summary = format!("Ran {}", count(lines_done, "line"));
+    if long_values.is_empty() {
+        ActionReport::text(summary)
+    } else {
+        ActionReport::shown_once(long_values.join("\n"), summary)
+    }
+}
