@@ -74,7 +74,7 @@ def keep(run: Run, seconds: float) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped while the apps were starting."))
     with contextlib.ExitStack() as stack:
         stack.callback(end_tool, run)
-        apps = Apps(stack)
+        apps = Apps(stack, run.task_set)
         awaited, deadline = {signal.SIGUSR1, signal.SIGTERM}, time.monotonic() + seconds
         signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
         run.publish(BRIEF, brief(run, apps))

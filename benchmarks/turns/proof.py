@@ -1,16 +1,14 @@
 """Proves the checkers. Each task is done behind its app's pages, and that must make it pass and change no other."""
 
-import base64
 import contextlib
 import json
-import subprocess
+import time
 from collections.abc import Callable
 
-from checks.apps.app import TOOLS
-
-from .apps import REPO, SETTINGS, SETTINGS_FILE, Apps
+from .apps import DUPLICATE_ORDERS, ON_CALL, REPO, SETTINGS, SETTINGS_FILE, SHIPPING, Apps, encoded
 from .second import NEW_PASSWORD
 from .sets import SETS
+from .third import RELEASE_NOTES
 
 Step = Callable[[Apps], object]
 PRELUDE = """
@@ -20,13 +18,13 @@ def tag(ref, *names): order(ref).tags.set(Tag.objects.filter(name__in=names))
 def add(ref, name, status, due, total):
     customer = Customer.objects.get_or_create(name=name)[0]
     Order.objects.create(ref=ref, customer=customer, status=status, due=due, total=total)
+def allow(*names): Group.objects.get().permissions.set(Permission.objects.filter(codename__in=names))
+def activate(login, active): User.objects.filter(username=login).update(is_active=active)
 """
 
 
 def django(code: str) -> Step:
-    """Django's shell imports the models by itself."""
-    command = [str(TOOLS / "python/bin/python"), "shopsite/manage.py", "shell", "-v0", "-c", PRELUDE + code]
-    return lambda apps: subprocess.run(command, cwd=apps.django.folder, check=True, timeout=120)
+    return lambda apps: apps.shell(PRELUDE + code)
 
 
 def gitea(method: str, path: str, /, **body: object) -> Step:
@@ -43,8 +41,21 @@ def parcel(name: str, city: str, tags: list[str], quantity: float, insured: bool
 
 def edit_settings(seconds: int) -> Step:
     path = f"{REPO}/contents/{SETTINGS_FILE}"
-    content = base64.b64encode(SETTINGS.replace("= 30", f"= {seconds}").encode()).decode()
+    content = encoded(SETTINGS.replace("= 30", f"= {seconds}"))
     return lambda apps: apps.gitea.api(path, "PUT", content=content, sha=apps.gitea.api(path)["sha"])
+
+
+def squash(apps: Apps) -> None:
+    """Gitea refuses to merge until it has looked for conflicts, which it does in the background."""
+    path, deadline = f"{SHIPPING}/pulls/2", time.monotonic() + 60
+    while not apps.gitea.api(path)["mergeable"] and time.monotonic() < deadline:
+        time.sleep(0.5)
+    apps.gitea.api(f"{path}/merge", Do="squash")
+
+
+def edit_rota(tuesday: str, thursday: str) -> Step:
+    text = ON_CALL.replace("Tuesday: Tom", f"Tuesday: {tuesday}").replace("Thursday: Lena", f"Thursday: {thursday}")
+    return gitea("PATCH", f"{SHIPPING}/wiki/page/Rota", title="Rota", content_base64=encoded(text))
 
 
 # A task must fail before each of its steps, and pass after the last. A text is an answer.
@@ -115,13 +126,50 @@ STEPS: dict[str, list[Step | str]] = {
     "gitea.deadline": ["2031-02-14", "2031-09-12"],
     "nicegui.split_parcel": [parcel("Henrik Moe", "Bergen North", ["rush"], count, True) for count in (100.0, 30.0)],
     "nicegui.book_from_issue": [parcel("Solveig Dahl", "Oslo", ["fragile"], 24.0, True)],
+    "django.set_up_group": [
+        django("Group.objects.create(name='Packers'); allow('view_order', 'change_order', 'view_customer', 'add_tag')"),
+        django("User.objects.get(username='jonas').groups.add(Group.objects.get())"),
+        django("allow('view_order', 'change_order', 'view_customer')"),
+    ],
+    "django.merge_customers": [
+        *(django(f"change({ref!r}, customer=Customer.objects.get(name='Gus Lund'))") for ref in DUPLICATE_ORDERS),
+        django("Customer.objects.get(name='Gus Lundh').delete()"),
+    ],
+    "django.last_editor": ["packing@example.com", "accounts@example.com"],
+    "django.disable_idle": [
+        django("activate('petra', False)"),
+        django("activate('kari', False); activate('omar', False)"),
+        django("activate('omar', True)"),
+    ],
+    "django.postpone_orders": [
+        django("change('ORD-0216', due='2027-08-16'); change('ORD-0220', due='2027-08-16')"),
+        django("change('ORD-0224', due='2027-08-16')"),
+    ],
+    "gitea.merge_approved": [squash, gitea("DELETE", f"{SHIPPING}/branches/labels")],
+    "gitea.publish_release": [
+        gitea("POST", f"{SHIPPING}/releases", tag_name="v0.4-rc1", name="Autumn trial", target_commitish="next"),
+        gitea("PATCH", f"{SHIPPING}/releases/4", body=RELEASE_NOTES),
+        gitea("PATCH", f"{SHIPPING}/releases/4", prerelease=True),
+    ],
+    "gitea.swap_shifts": [edit_rota("Lena", "Lena"), edit_rota("Lena", "Tom")],
+    "gitea.found_team": [
+        gitea("POST", "orgs", username="depot", visibility="private"),
+        gitea("POST", "orgs/depot/teams", name="drivers", permission="read", units=["repo.code"]),
+        *(gitea("PUT", f"teams/2/members/{login}") for login in ("tom", "lena")),
+    ],
+    "gitea.spring_rate": ["172", "164"],
+    "nicegui.book_siblings": [
+        parcel("Ingrid Aas", "Tromsø", ["gift", "fragile"], 6.0, True),
+        parcel("Leif Aas", "Bergen", ["gift"], 9.0, False),
+    ],
+    "nicegui.resend_lost": [parcel("Runa Eide", "Bergen North", ["fragile", "rush"], 35.0, True)],
 }
 
 
 def prove(task_set: str) -> None:
     tasks = SETS[task_set]
     with contextlib.ExitStack() as stack:
-        apps, answers = Apps(stack), {task.name: "" for task in tasks}
+        apps, answers = Apps(stack, task_set), {task.name: "" for task in tasks}
 
         def passing() -> list[str]:
             return [task.name for task in tasks if task.passes(apps, answers[task.name])]

@@ -2,12 +2,12 @@
 
 from checks.apps.app import PASSWORD
 
-from . import first, second
+from . import first, second, third
 from .apps import Apps
 from .run import Run
 from .task import Task
 
-SETS: dict[str, list[Task]] = {"first": first.TASKS, "second": second.TASKS}
+SETS: dict[str, list[Task]] = {"first": first.TASKS, "second": second.TASKS, "third": third.TASKS}
 
 BRIEF = """Do the {count} tasks below in a browser, which you drive with the command `{command}`.
 First read its guide, {folder}/guide/SKILL.md. You may read anything else in that folder too.
