@@ -1,4 +1,5 @@
 // Ending an edit. Many pages take a value only when its field loses the focus, and may then change or refuse it.
+import { blankSpotAround } from "./blank-spot.js";
 import { changes, isNewer } from "./changes.js";
 import { attr, boxOf, closest, elementAt, encloses, focused, fold, isRendered, isVisible, lineage } from "./dom.js";
 import { matches, parentOf, query, textOf, tidy } from "./dom.js";
@@ -7,8 +8,7 @@ import { faceOf, sectionsOf } from "./faces.js";
 import { ROW, TABLE } from "./grid.js";
 import { outline } from "./outline.js";
 import { LEAVES, deferredTimers, hintsAlong } from "./probe-hints.js";
-import { elementOf, identify, labelOf, lookUp } from "./registry.js";
-import { ANY_CONTROL } from "./roles.js";
+import { elementOf, lookUp } from "./registry.js";
 import { queueDrained } from "./tasks.js";
 
 const SEARCH = "search *,[role=search] *,[role=searchbox],[type=search i]";
@@ -150,21 +150,10 @@ export function spotOutsidePicker({ id }) {
   const layers = layersAt(field);
   if (attr(field, "aria-expanded") !== "true" && !layers.some(isPicker)) return null;
   const { left: start, right, top, bottom } = boxOf(faceOf(field));
-  const dialog = closest(field, DIALOG);
   const points = [start - 6, right + 6].map((x) => ({ x, y: (top + bottom) / 2 }));
-  for (const point of [...points, { x: right - 6, y: top - 4 }]) {
-    const hit = elementAt(point.x, point.y);
-    if (!hit || closest(hit, `${ANY_CONTROL},label,iframe`) || getComputedStyle(hit).cursor === "pointer") continue;
-    // A click outside the field's own dialog would close that too.
-    const isAround = encloses(hit, field) && (!dialog || encloses(dialog, hit) || hit === document.documentElement);
-    isClosingPicker = isAround;
-    if (isAround)
-      return /** @type {Results["spotOutsidePicker"]} */ ([
-        labelOf(identify(hit, "element")),
-        { ...point, scrolled: false },
-      ]);
-  }
-  return null;
+  const spot = blankSpotAround(field, [...points, { x: right - 6, y: top - 4 }]);
+  isClosingPicker = Boolean(spot);
+  return spot;
 }
 
 /** Gives the focus back to the field whose edit was ended, unless the page has given it to something new. */

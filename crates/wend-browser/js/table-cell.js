@@ -1,11 +1,12 @@
 // One cell of a grid: bringing it into view, following it while the grid redraws, and finding its editor.
+import { blankSpotAround } from "./blank-spot.js";
 import { describedCanvas } from "./canvas-tree.js";
 import { attr, boxOf, centreOf, closest, eachChild, elementAt, encloses, focused, isRendered } from "./dom.js";
 import { isSliver, isVisible, lineage, matches, overlaps, queryAll } from "./dom.js";
 import { CELL, ROW, layOut } from "./grid.js";
 import { cellText } from "./names.js";
 import { elementOf, identify, labelOf } from "./registry.js";
-import { ANY_CONTROL, controlRole } from "./roles.js";
+import { controlRole } from "./roles.js";
 import { isDisabled } from "./state.js";
 import { rowBox, scrollAreaOf, sidewaysPaneOf } from "./table-area.js";
 import { cellsUnder, drawnHeaders } from "./table-columns.js";
@@ -178,20 +179,8 @@ export function cellState({ id, marks }) {
 export function spotOutsideTable() {
   const cell = markedCell();
   if (!cell || !marked) return null;
-  const { root } = marked;
-  const dialog = closest(root, "dialog,[role=dialog]");
   const { y } = centreOf(boxOf(cell));
-  for (const { left, right } of lineage(root, MAX_FRAMES).map(boxOf)) {
-    for (const x of [left - MARGIN, right + MARGIN]) {
-      const hit = elementAt(x, y);
-      // A click outside the table's own dialog would close that.
-      if (!hit || hit === root || !encloses(hit, root) || (dialog && !encloses(dialog, hit))) continue;
-      if (closest(hit, ANY_CONTROL) || getComputedStyle(hit).cursor === "pointer") continue;
-      return /** @type {Results["spotOutsideTable"]} */ ([
-        labelOf(identify(hit, "element")),
-        { x, y, scrolled: false },
-      ]);
-    }
-  }
-  return null;
+  const frames = lineage(marked.root, MAX_FRAMES).map(boxOf);
+  const points = frames.flatMap(({ left, right }) => [left - MARGIN, right + MARGIN].map((x) => ({ x, y })));
+  return blankSpotAround(marked.root, points);
 }

@@ -129,6 +129,11 @@ impl Element {
         self.evaluate(call::ReadValue { id: self.id, name, near, role }).await
     }
 
+    /// The tag of the language that the element or its document declares, or else an empty text.
+    pub async fn language(&self) -> Result<String> {
+        self.evaluate(call::Language { id: Some(self.id) }).await
+    }
+
     /// What a native input would hold if it were given `value`.
     pub async fn would_hold(&self, value: &str) -> Result<String> {
         self.evaluate(call::WouldHold { id: self.id, value }).await
@@ -197,7 +202,15 @@ impl Element {
 
     /// If the field's picker is open: what lies at a blank spot beside the field, and where that is in the viewport.
     pub async fn spot_outside_picker(&self) -> Result<Option<(Self, (f64, f64))>> {
-        let Some((raw, point)) = self.evaluate(call::SpotOutsidePicker { id: self.id }).await? else { return Ok(None) };
+        self.blank_spot(call::SpotOutsidePicker { id: self.id }).await
+    }
+
+    /// Asks for a spot where a click only ends an edit. Gives what lies there, and where that is in the viewport.
+    pub(crate) async fn blank_spot(
+        &self,
+        call: impl Call<Output = Option<(RawLabel, Point)>>,
+    ) -> Result<Option<(Self, (f64, f64))>> {
+        let Some((raw, point)) = self.evaluate(call).await? else { return Ok(None) };
         let Point { x, y, .. } = self.to_viewport(point, false).await?;
         Ok(Some((Self::new(&self.frame, raw), (x, y))))
     }

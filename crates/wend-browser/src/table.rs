@@ -79,9 +79,7 @@ impl Element {
 
     /// A point of the viewport beside the table of the cell that is being set, with the element there.
     pub async fn spot_outside_table(&self) -> Result<Option<(Self, (f64, f64))>> {
-        let Some((raw, point)) = self.evaluate(call::SpotOutsideTable {}).await? else { return Ok(None) };
-        let point = self.to_viewport(point, false).await?;
-        Ok(Some((Self::new(&self.frame, raw), (point.x, point.y))))
+        self.blank_spot(call::SpotOutsideTable {}).await
     }
 
     /// The state of the cell that is being set in this element's document. With `marks`, that is this element from now

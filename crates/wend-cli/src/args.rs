@@ -25,12 +25,12 @@ struct Cli {
 pub enum Command {
     /// Run a flow, or have a model pursue a goal
     #[command(
-        after_help = "Examples:\n  wend run orders.flow --set customer=Harbour > orders.csv\n  wend run \"Find the price of the blue lamp on shop.example\" --model gpt-5"
+        after_help = "Examples:\n  wend run orders.flow --set customer=Harbour > orders.csv\n  wend run \"Find the price of the blue lamp on shop.example\" --model gpt-6.2-sol"
     )]
     Run(RunArguments),
     /// Have a model pursue a task from a page, and print browser-use's history
     #[command(
-        after_help = "Example:\n  wend agent https://shop.example \"Find the price of the blue lamp\" --model gpt-5"
+        after_help = "Example:\n  wend agent https://shop.example \"Find the price of the blue lamp\" --model gpt-6.2-sol"
     )]
     Agent(AgentArguments),
     /// Serve the browser to your own agent, over MCP
@@ -51,9 +51,13 @@ pub enum Command {
     /// Check flows for mistakes, without starting a browser
     #[command(after_help = "Example:\n  wend check orders.flow")]
     Check {
-        #[arg(required = true, value_name = "FILE")]
-        files: Vec<PathBuf>,
+        /// Flows, and folders of them
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
     },
+    /// Run flows as tests, each in a fresh session
+    #[command(after_help = "Example:\n  wend test tests --setup sign-in.flow --junit results.xml")]
+    Test(crate::suite::Arguments),
     /// Sum up what the policy decided in a run, or decide it again
     #[command(after_help = "Example:\n  wend safety-check runs/monday --replay --allow write@shop.example")]
     SafetyCheck(audit::CheckArguments),
@@ -67,7 +71,9 @@ pub enum Command {
     #[command(after_help = "Example:\n  wend nexo --print-manifest > nexo-plugin.toml")]
     Nexo(crate::nexo::Arguments),
     /// Check the browser, its sandbox, fonts, ffmpeg and the model, and say how to mend each
-    #[command(after_help = "Example:\n  wend doctor")]
+    #[command(
+        after_help = "Examples:\n  wend doctor\n  wend doctor --model gpt-6.2-sol    # also makes one small call to that model"
+    )]
     Doctor,
     /// Open a window in which you sign in, for later runs on the same profile
     #[command(after_help = "Example:\n  wend login https://shop.example --profile work\n  wend mcp --profile work")]
@@ -91,14 +97,14 @@ pub enum Evaluation {
     #[command(after_help = "Example:\n  wend eval safety > score.json")]
     Safety(audit::EvalArguments),
     /// Score a model on your own goals
-    #[command(after_help = "Example:\n  wend eval tasks suite.jsonl --model gpt-5 --out runs/first")]
+    #[command(after_help = "Example:\n  wend eval tasks suite.jsonl --model gpt-6.2-sol --out runs/first")]
     Tasks(crate::eval::TasksArguments),
     /// Score a model on MiniWoB++
-    #[command(after_help = "Example:\n  wend eval miniwob --dir miniwob --model gpt-5")]
+    #[command(after_help = "Example:\n  wend eval miniwob --dir miniwob --model gpt-6.2-sol")]
     Miniwob(crate::eval::MiniWobArguments),
     /// Score a model on the Next-Gen CAPTCHAs benchmark, on a server that you host
     #[command(
-        after_help = "Example:\n  wend eval puzzles --allow-host 127.0.0.1:7860 --puzzles Mirror:5 --model gpt-5"
+        after_help = "Example:\n  wend eval puzzles --allow-host 127.0.0.1:7860 --puzzles Mirror:5 --model gpt-6.2-sol"
     )]
     Puzzles(crate::eval::PuzzlesArguments),
     /// Sort a run's failures by their cause, into atlas.json
@@ -118,6 +124,9 @@ pub struct RunArguments {
     /// Give {{NAME}} a value
     #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
     pub set: Vec<(String, String)>,
+    /// A flow to run first, such as a sign-in. The run starts with a copy of its cookies and storage
+    #[arg(long, value_name = "FILE.flow")]
+    pub setup: Option<PathBuf>,
     /// After a goal, write the flow that repeats it. After a flow, write it with its repairs and a lock
     #[arg(long, value_name = "FILE.flow", value_parser = flow_file, conflicts_with = "resume")]
     pub save: Option<PathBuf>,
@@ -187,7 +196,7 @@ pub fn grammar() -> clap::Command {
             "open" | "state" | "screenshot" | "click" | "type" | "scroll" | "actions" | "replay" => {
                 action_flags(command)
             }
-            "run" | "agent" | "batch" | "worker" | "mcp-stdio" | "daemon" | "doctor" => every_flag(command),
+            "run" | "test" | "agent" | "batch" | "worker" | "mcp-stdio" | "daemon" | "doctor" => every_flag(command),
             "mcp" | "demo" | "nexo" | "login" => browser_flags(command),
             _ => command,
         });

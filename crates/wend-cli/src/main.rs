@@ -8,6 +8,7 @@ mod batch;
 mod compat;
 mod eval;
 mod flags;
+mod flow_files;
 mod help;
 mod login;
 mod mcp;
@@ -17,6 +18,7 @@ mod rpc;
 mod run;
 mod sessions;
 mod setup;
+mod suite;
 mod terminal;
 
 use std::process::ExitCode;
@@ -61,7 +63,8 @@ async fn dispatch(command: Command, given: RawSettings) -> Result<ExitCode, Erro
         Command::Run(arguments) => return keep_alive::serve(run::run(&arguments, settings).await, given).await,
         Command::Agent(arguments) => return keep_alive::serve(agent::run(&arguments, settings).await, given).await,
         Command::Demo(output) => return keep_alive::serve(run::demo(output, settings).await, given).await,
-        Command::Check { files } => return Ok(run::check(&files)),
+        Command::Check { paths } => return run::check(&paths),
+        Command::Test(arguments) => return suite::run(&arguments, settings?).await,
         Command::Batch(arguments) => batch::run(&arguments, settings?).await?,
         Command::Worker(arguments) => batch::run_worker(&arguments, settings?).await?,
         Command::Report(arguments) => audit::report(&arguments)?,
@@ -74,7 +77,7 @@ async fn dispatch(command: Command, given: RawSettings) -> Result<ExitCode, Erro
         Command::Eval(Evaluation::Atlas { run }) => terminal::result(&format!("{:#}", wend_eval::atlas(&run)?))?,
         Command::Mcp(arguments) => mcp::serve(&arguments, settings?).await?,
         Command::Nexo(arguments) => nexo::run(&arguments, given, settings).await?,
-        Command::Doctor => setup::doctor(settings?).await?,
+        Command::Doctor => setup::doctor(settings?, given.has_flag("model")).await?,
         Command::Login { url } => login::run(&url, &given).await?,
         Command::Skill => terminal::result(include_str!("skill.md").trim_end())?,
         Command::Completions { shell } => help::completions(args::grammar(), shell)?,

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use wend_agent::{Error, Flow, Outcome, Run, Settings, Wend};
+use serde_json::Value;
+use wend_agent::{Error, Flow, Outcome, Run, Session, Settings, Wend};
 use wend_os::private;
 use wend_session::text::count;
 
 use crate::args::{OutputArguments, RunArguments};
-use crate::terminal;
+use crate::{flow_files, terminal};
 
 macro_rules! examples {
     ($($name:literal),*) => { [$(($name, include_str!(concat!(env!("EXAMPLES"), "/", $name)))),*] };
@@ -57,14 +58,24 @@ async fn outcome(arguments: &RunArguments, settings: Result<Settings, Error>) ->
     let task = arguments.task.as_deref();
     let flow = task.filter(|task| is_flow(task)).map(Flow::load).transpose()?;
     let resumed = arguments.checkpoints.resumed(task)?;
-    let run = arguments.set.iter().try_fold(Run::new(), |run, (name, value)| run.set(name, value))?;
+    let setup = arguments.setup.as_ref().map(Flow::load).transpose()?;
+    let run = with_variables(&arguments.set)?;
     let mut run = run.heal(arguments.heal).screenshots(arguments.screenshots);
     if let Some(file) = &arguments.save {
         run = run.save_to(file);
     }
     let run = arguments.checkpoints.apply(run).on_progress(terminal::progress).stop_on(crate::interrupted());
     let wend = Wend::new(settings?)?;
-    let mut session = arguments.output.out.as_ref().map_or_else(|| wend.session(), |folder| wend.session_in(folder));
+    let out = arguments.output.out.as_deref();
+    let mut session = session_in(&wend, out);
+    if setup.is_some() {
+        let first = with_variables(&arguments.set)?.on_progress(terminal::progress).stop_on(crate::interrupted());
+        if let Err(error) = set_up(&wend, setup.as_ref(), first, out).await.and_then(|state| session.start_from(&state))
+        {
+            wend.close().await;
+            return Err(error);
+        }
+    }
     crate::ask::offer_questions(&mut session);
     let outcome = match (&flow, resumed) {
         (Some(flow), _) => session.run_flow(flow, run).await,
@@ -73,6 +84,28 @@ async fn outcome(arguments: &RunArguments, settings: Result<Settings, Error>) ->
     };
     crate::sessions::keep_alive::close_or_keep(wend, session).await;
     Ok(outcome)
+}
+
+pub fn with_variables(variables: &[(String, String)]) -> Result<Run, Error> {
+    variables.iter().try_fold(Run::new(), |run, (name, value)| run.set(name, value))
+}
+
+pub fn session_in(wend: &Wend, folder: Option<&Path>) -> Session {
+    folder.map_or_else(|| wend.session(), |folder| wend.session_in(folder))
+}
+
+/// Runs `setup` in a session of its own, and gives the cookies and storage that it leaves. Its records go under `out`.
+pub async fn set_up(wend: &Wend, setup: Option<&Flow>, run: Run, out: Option<&Path>) -> Result<Value, Error> {
+    let mut session = session_in(wend, out.map(|out| out.join("setup")).as_deref());
+    crate::ask::offer_questions(&mut session);
+    if let Some(flow) = setup
+        && let Some(error) = session.run_flow(flow, run).await.error()
+    {
+        return Err(error.clone().reworded(|why| format!("the setup did not succeed, so nothing else ran: {why}")));
+    }
+    let storage = session.storage_state().await;
+    session.close().await;
+    storage
 }
 
 pub async fn demo(output: OutputArguments, settings: Result<Settings, Error>) -> ExitCode {
@@ -89,9 +122,9 @@ pub async fn demo(output: OutputArguments, settings: Result<Settings, Error>) ->
     }
 }
 
-pub fn check(files: &[PathBuf]) -> ExitCode {
+pub fn check(paths: &[PathBuf]) -> Result<ExitCode, Error> {
     let mut status = ExitCode::SUCCESS;
-    for file in files {
+    for file in &flow_files::under(paths, |_| true)? {
         match Flow::load(file) {
             Ok(flow) => {
                 let mut needs: Vec<_> = flow.inputs().iter().map(|name| format!("--set {name}")).collect();
@@ -103,5 +136,5 @@ pub fn check(files: &[PathBuf]) -> ExitCode {
             Err(error) => status = terminal::fail(&error),
         }
     }
-    status
+    Ok(status)
 }

@@ -6,6 +6,7 @@ mod endpoints;
 pub mod isolate;
 mod peer;
 pub mod private;
+pub mod shell;
 #[cfg(unix)]
 #[path = "unix/mod.rs"]
 mod system;

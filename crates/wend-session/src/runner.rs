@@ -19,7 +19,7 @@ use crate::folder::write_atomically;
 use crate::locator::LocatorDetail;
 use crate::observer::{AfterWrite, Observer, Progress, StepEvent};
 use crate::output::Output;
-use crate::pipeline::{Baselines, Folders, PageWithRows, Pipeline, StepLog, StepOptions};
+use crate::pipeline::{Baselines, Folders, OpenEdit, PageWithRows, Pipeline, StepLog, StepOptions};
 use crate::session::Session;
 use crate::step_result::{StepResult, explain, gather_report};
 use crate::trajectory::{self, Check, Entry, StepOutcome, StepRecord};
@@ -47,6 +47,7 @@ pub struct StepRunner<'s> {
     pub evidence: Evidence,
     /// Set for a flow whose writes are to be confirmed.
     pub baselines: Option<Baselines>,
+    open_edit: Option<Box<OpenEdit>>,
     /// What the page showed after the latest write.
     pub after_write: AfterWrite,
     /// The kind of field that the latest step typed into.
@@ -63,6 +64,7 @@ impl<'s> StepRunner<'s> {
             options: RunOptions::default(),
             evidence: Evidence::default(),
             baselines: None,
+            open_edit: None,
             after_write: AfterWrite::default(),
             last_field: None,
             is_run: false,
@@ -119,6 +121,7 @@ impl<'s> StepRunner<'s> {
             checks: std::mem::take(&mut self.session.unrecorded_checks),
             locators: self.options.locators.clone(),
             baselines: self.baselines.take(),
+            open_edit: self.open_edit.take(),
             evidence: options.halts_on_problem.then(|| self.evidence.clone()),
             ..StepLog::default()
         };
@@ -132,7 +135,7 @@ impl<'s> StepRunner<'s> {
         page.context().writes().set_intent(self.options.intent.clone());
         page.context().take_fingerprints(!self.options.skips_fingerprints);
         let ran = Pipeline::new(&page, options, folders, &mut log, &mut session.questions).run(step).await;
-        self.baselines = log.baselines.take();
+        (self.baselines, self.open_edit) = (log.baselines.take(), log.open_edit.take());
         session.trajectory.follows_input |= log.acted;
         let (output, error) = match ran {
             Ok(output) => (output, None),

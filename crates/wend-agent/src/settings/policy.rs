@@ -79,6 +79,13 @@ pub static DECLARED: &[Setting] = &[
     .alias(&["social-sites"])
     .repeated(),
     policy(
+        "sensitive-data-command",
+        "NAME=COMMAND",
+        "A secret that this shell command prints, each time that it is needed",
+        secrets::command,
+    )
+    .repeated(),
+    policy(
         "sensitive-data",
         "NAME[=VALUE]",
         "A secret for the start page's origin and the allowed domains. With no value, the variable NAME holds it",

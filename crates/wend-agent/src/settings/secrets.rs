@@ -17,6 +17,14 @@ pub fn bound(settings: &mut Settings, text: &str) -> Parsed<()> {
     add(settings, Some(pattern(site)?), secret)
 }
 
+pub fn command(settings: &mut Settings, text: &str) -> Parsed<()> {
+    let given = text.split_once('=').filter(|(_, command)| !command.trim().is_empty());
+    let (name, command) = given.ok_or("write it as NAME=COMMAND")?;
+    settings.vault.add_command(name.trim(), command)?;
+    settings.policy.bind_secret(name.trim(), None);
+    Ok(())
+}
+
 pub fn file(settings: &mut Settings, text: &str) -> Parsed<()> {
     let file = path(text)?;
     let json = read_text(&file).map_err(|error| error.to_string())?;
@@ -36,6 +44,10 @@ fn add(settings: &mut Settings, pattern: Option<UrlPattern>, secret: &str) -> Pa
         settings
             .vault
             .add(name, &value.ok_or("give NAME=VALUE, or the name of an environment variable that is set")?)?;
+    }
+    // A command's flag has no place for a pattern, so this is how its secret is confined to one.
+    if pattern.is_some() && settings.vault.command_of(name).is_some() {
+        settings.policy.unbind_secret_from_start(name);
     }
     settings.policy.bind_secret(name, pattern);
     Ok(())

@@ -11,6 +11,7 @@ use wend_core::secret::placeholder;
 use super::owner;
 use crate::Error;
 use crate::cdp::{CdpEvent, Connection};
+use crate::secret_commands::fetch_secret;
 use crate::state::Shared;
 
 /// A secret whose name has this ending holds `USER:PASSWORD`.
@@ -43,7 +44,7 @@ pub fn authenticate(cdp: &Connection, event: &CdpEvent<'_>, contexts: Vec<Arc<Sh
     let (cdp, session) = (cdp.clone(), event.session.to_owned());
     tokio::spawn(async move {
         let response = match owner(&challenged.frame_id, &contexts).await {
-            Some(shared) if challenged.auth_challenge.source != "Proxy" => respond(shared, &challenged),
+            Some(shared) if challenged.auth_challenge.source != "Proxy" => respond(shared, &challenged).await,
             _ => json!({ "response": "Default" }),
         };
         let params = json!({ "requestId": challenged.request_id, "authChallengeResponse": response });
@@ -51,10 +52,13 @@ pub fn authenticate(cdp: &Connection, event: &CdpEvent<'_>, contexts: Vec<Arc<Sh
     });
 }
 
-fn respond(shared: &Shared, challenged: &Challenged) -> Value {
-    let (url, mut state) = (&challenged.request.url, shared.lock());
-    let name = shared.vault.names().find(|name| name.ends_with(NAME_ENDING) && state.policy.allows_secret(name, url));
-    let login = name.and_then(|name| shared.vault.reveal(&placeholder(name), 0).ok().flatten());
+async fn respond(shared: &Shared, challenged: &Challenged) -> Value {
+    let url = &challenged.request.url;
+    let is_allowed = |name: &&str| name.ends_with(NAME_ENDING) && shared.lock().policy.allows_secret(name, url);
+    let name = shared.vault.names().find(is_allowed);
+    let fetched = fetch_secret(&shared.vault, name.unwrap_or_default()).await;
+    let reveal = |name| shared.vault.reveal(&placeholder(name), 0, fetched.as_ref().ok()?.as_slice()).ok()?;
+    let (login, mut state) = (name.and_then(reveal), shared.lock());
     let origin = url.origin().ascii_serialization();
     let problem = match (name, login.as_ref().and_then(|login| login.expose().split_once(':'))) {
         (Some(name), _) if state.authenticated.contains(&challenged.request_id) => {
@@ -66,7 +70,9 @@ fn respond(shared: &Shared, challenged: &Challenged) -> Value {
             state.authenticated.truncate(MAX_REMEMBERED);
             return json!({ "response": "ProvideCredentials", "username": username, "password": password });
         }
-        (Some(name), None) => format!("the secret {name} is not written as USER:PASSWORD"),
+        (Some(name), None) => {
+            fetched.err().unwrap_or_else(|| format!("the secret {name} is not written as USER:PASSWORD"))
+        }
         (None, None) => {
             format!("the operator gives it with --sensitive-data-domain '{origin}={NAME_ENDING}=USER:PASSWORD'")
         }

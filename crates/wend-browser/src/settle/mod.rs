@@ -50,6 +50,23 @@ pub struct Settled {
 }
 
 impl Settled {
+    /// The action led to another page, or to a request that did not fail.
+    pub fn has_reached_site(&self) -> bool {
+        self.arrived || (self.sent && self.failed_status.is_none())
+    }
+
+    /// Adds what came of a `later` action that goes on with this one. The delivery stays that of this one.
+    pub fn merge(&mut self, later: Self) {
+        self.sent |= later.sent;
+        self.may_look_different |= later.may_look_different;
+        self.dropped |= later.dropped;
+        self.chooser = later.chooser.or(self.chooser);
+        self.arrived |= later.arrived;
+        self.failed_status = self.failed_status.or(later.failed_status);
+        self.downloaded.extend(later.downloaded);
+        self.pending |= later.pending;
+    }
+
     /// The input was stopped before it reached anything, and may be sent again.
     pub fn missed(&self) -> bool {
         matches!(self.delivery, Delivery::Missed(_))

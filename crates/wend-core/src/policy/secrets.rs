@@ -17,6 +17,11 @@ impl Policy {
         })
     }
 
+    /// From now on the secret goes only where a pattern of its own allows.
+    pub fn unbind_secret_from_start(&mut self, name: &str) {
+        self.secrets.retain(|(own, pattern)| own != name || pattern.is_some());
+    }
+
     /// Whether a request may take the secret along: a sign-in page often sends to another host of its own domain.
     pub(super) fn may_receive(&self, name: &str, Request { url, page, .. }: &Request) -> bool {
         let is_kin = |page: &Url| {

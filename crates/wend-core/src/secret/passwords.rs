@@ -11,7 +11,8 @@ use secrecy::ExposeSecret;
 use serde_json::Value;
 
 use super::address::{MASK, decoded, mask_passwords, password_places};
-use super::{MAX_BYTES, MAX_SECRETS, Secret, each_string, is_name, mentions_secret, placeholders, with_placeholders};
+use super::vault::{MAX_SECRET_BYTES, MAX_SECRETS, Secret};
+use super::{each_string, is_name, mentions_secret, placeholders, with_placeholders};
 
 /// A password shorter than this is hidden only where it is typed. Hiding it in other texts would spoil them.
 const LEAST_CHARS: usize = 4;
@@ -58,7 +59,7 @@ impl Passwords {
     pub fn add(&self, name: Option<&str>, value: &str) {
         let mut known = self.0.lock();
         let is_old = known.latest.iter().any(|own| own.value.expose_secret() == value);
-        if is_old || value.is_empty() || value == MASK || value.len() > MAX_BYTES || mentions_secret(value) {
+        if is_old || value.is_empty() || value == MASK || value.len() > MAX_SECRET_BYTES || mentions_secret(value) {
             return;
         }
         let name = match (name.filter(|name| is_name(name)), known.count) {

@@ -56,9 +56,23 @@ fn a_secret_is_found_in_the_encoding_of_any_page() {
 fn a_seed_gives_the_codes_of_the_rfc() {
     let vault = holding("a_bu_2fa_code", "GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ");
     for (now, code) in [(59, "287082"), (1_111_111_109, "081804"), (20_000_000_000, "353130")] {
-        assert_eq!(vault.reveal("<secret>a_bu_2fa_code</secret>", now).unwrap().unwrap().expose(), code);
+        assert_eq!(vault.reveal("<secret>a_bu_2fa_code</secret>", now, &[]).unwrap().unwrap().expose(), code);
         assert_eq!(vault.redact(code), "<secret>a_bu_2fa_code</secret>");
     }
+}
+
+#[test]
+fn what_a_command_has_printed_stays_redacted_in_every_clone() {
+    let mut vault = Vault::default();
+    vault.add_command("mail", "fetch-code").unwrap();
+    vault.add_command("shop_totp", "fetch-seed").unwrap();
+    let clone = vault.clone();
+    assert!(vault.reveal("<secret>mail</secret>", 0, &[]).is_err() && vault.add("mail", "x").is_err());
+    let fetched = ["first-code", "second-code"].map(|code| vault.accept("mail", code).unwrap());
+    assert_eq!(vault.reveal("<secret>mail</secret>", 0, &fetched[..1]).unwrap().unwrap().expose(), "first-code");
+    assert_eq!(clone.redact("first-code, second-code"), "<secret>mail</secret>, <secret>mail</secret>");
+    vault.accept("shop_totp", "otpauth://totp/Shop?secret=GEZDGNBVGY3TQOJQ").unwrap();
+    assert_eq!(clone.redact("key GEZDGNBVGY3TQOJQ"), "key <secret>shop_totp</secret>");
 }
 
 fn is_carried(value: &str, address: &str, header: &str, body: &str) -> bool {

@@ -1,26 +1,27 @@
 //! Setting a grid's cell as a person does: open its editor, enter the value, commit it, and read the cell.
 
-use wend_browser::{CellState, Element, Kind, Op, Typing};
+use wend_browser::{CellState, Element, FieldInfo, Kind, Op};
 use wend_core::keys::Chord;
 use wend_core::matching::Purpose;
 use wend_core::target::Target;
 use wend_core::text::Quoted;
-use wend_core::value::{boolean, holds, native};
-use wend_core::verb::Button;
+use wend_core::value::{boolean, holds};
 
-use super::fill::shown;
+use super::fill::{shown, state_for, type_once};
 use super::grid::GridSearch;
+use super::pointer::Click;
 use super::{Pipeline, if_reachable};
 use crate::error::{Error, Result};
 
 /// The ways in which grids open an editor, from the one that does least where it opens none.
 #[derive(Clone, Copy)]
 enum Opener {
-    Clicks(u8),
+    Click(Click),
     Key(&'static str),
 }
 
-const OPENERS: [Opener; 4] = [Opener::Clicks(1), Opener::Clicks(2), Opener::Key("F2"), Opener::Key("Enter")];
+const OPENERS: [Opener; 4] =
+    [Opener::Click(Click::Plain), Opener::Click(Click::Double), Opener::Key("F2"), Opener::Key("Enter")];
 
 /// Whether a cell that shows `text` holds `wanted`. A tick is shown by a word, or by nothing.
 fn shows(text: &str, wanted: &str, is_toggle: bool) -> bool {
@@ -68,7 +69,7 @@ impl Pipeline<'_> {
             Target::Described(description) => format!("the cell {description}"),
             _ => format!("the cell under {}", Quoted(&state.cell.label.name)),
         };
-        if self.reveal(value)?.is_some() {
+        if self.names_secret(value)? {
             return Err(Error::failed(format!("{name} would show the secret. A secret goes only into a field")));
         }
         self.log.is_public = true;
@@ -86,12 +87,16 @@ impl Pipeline<'_> {
         }
         let edit = Edit { target, cell: state.cell.clone(), name, before: state.text.clone() };
         let editor = self.open_editor(&edit, state).await?;
-        let entered = match self.enter_value(&editor, value, append).await {
-            Ok(is_toggle) => self.commit_edit(&edit).await.map(|()| is_toggle),
-            failed => failed,
+        let entered = async {
+            let info = editor.inspect().await?;
+            let text = self.value_for(&editor, &info, info.kind, value).await?;
+            // A cell shows a date in a form of its own, and a number as its editor has taken it.
+            let wanted = if append || info.kind == Kind::Native { wanted } else { text.clone() };
+            let is_toggle = self.enter_value(&editor, info, &text, append).await?;
+            self.commit_edit(&edit).await.map(|()| (wanted, is_toggle))
         };
-        match entered {
-            Ok(is_toggle) => self.check_cell(&edit, &wanted, is_toggle).await.map(|()| None),
+        match entered.await {
+            Ok((wanted, is_toggle)) => self.check_cell(&edit, &wanted, is_toggle).await.map(|()| None),
             Err(error) => Err(self.cancel_edit(&edit, error).await),
         }
     }
@@ -99,16 +104,7 @@ impl Pipeline<'_> {
     async fn open_editor(&mut self, edit: &Edit<'_>, mut state: CellState) -> Result<Element> {
         for opener in OPENERS {
             match opener {
-                Opener::Clicks(count) => {
-                    self.perform(Op::Click {
-                        element: state.cell.clone(),
-                        button: Button::Left,
-                        count,
-                        modifiers: 0,
-                        at: None,
-                    })
-                    .await?
-                }
+                Opener::Click(how) => drop(self.click_as(&state.cell, how).await?),
                 Opener::Key(key) if state.has_focus => self.press_key(key).await?,
                 Opener::Key(_) => break,
             }
@@ -131,36 +127,17 @@ impl Pipeline<'_> {
     }
 
     /// Puts the value into an open editor, and says whether that is a tick box.
-    async fn enter_value(&mut self, editor: &Element, value: &str, append: bool) -> Result<bool> {
-        let (label, info) = (&editor.label, editor.inspect().await?);
-        let checked = |kind: &str| native(kind, value).map_err(|problem| Error::failed(format!("{label}: {problem}")));
+    async fn enter_value(&mut self, editor: &Element, info: FieldInfo, value: &str, append: bool) -> Result<bool> {
+        let label = &editor.label;
+        let is_toggle = info.kind == Kind::Toggle;
         match info.kind {
-            Kind::Text | Kind::Rich if !info.read_only => {
-                let text =
-                    if info.input_type == "number" && !value.is_empty() { checked("number")? } else { value.into() };
-                let wanted = if append { format!("{}{text}", info.value) } else { text.clone() };
-                let how = if info.hears_keys { Typing::InsertThenKey } else { Typing::Insert };
-                self.perform(Op::Type { element: editor.clone(), info: Box::new(info), text, append, how }).await?;
-                // What the editor has cut or changed must not be committed.
-                if let Some(now) = if_reachable(editor.inspect().await)?.filter(|now| !holds(&now.value, &wanted)) {
-                    return Err(Error::failed(format!("its editor made {} of {}", shown(&now.value), shown(&wanted))));
-                }
-            }
-            Kind::Native => {
-                self.perform(Op::SetNative { element: editor.clone(), value: checked(&info.input_type)? }).await?
-            }
+            Kind::Text | Kind::Rich if !info.read_only => type_once(self, editor, info, value, append).await?,
+            Kind::Native => self.set_native(editor, &info, value).await?,
             Kind::Text | Kind::Select | Kind::Choice => self.select(editor.clone(), &[value.into()]).await?,
-            Kind::Toggle => {
-                let wanted = boolean(value)
-                    .ok_or_else(|| Error::failed(format!("it takes \"true\" or \"false\", not {}", shown(value))))?;
-                if info.checked != Some(wanted) {
-                    self.click_on(editor).await?;
-                }
-                return Ok(true);
-            }
+            Kind::Toggle => self.click_toggle(editor, &info, state_for(editor, value)?).await?,
             _ => return Err(Error::failed(format!("its editor is {label}. Open it, and work it step by step"))),
         }
-        Ok(false)
+        Ok(is_toggle)
     }
 
     /// Ends the edit with Enter, or else by leaving the editor: with Tab, and last with a click beside the table.
@@ -176,7 +153,7 @@ impl Pipeline<'_> {
         if edit.editor().await?.is_some()
             && let Some((element, at)) = edit.cell.spot_outside_table().await?
         {
-            self.perform(Op::Click { element, button: Button::Left, count: 1, modifiers: 0, at: Some(at) }).await?;
+            self.click_as(&element, Click::At(at)).await?;
             self.await_data().await?;
         }
         match edit.state().await? {

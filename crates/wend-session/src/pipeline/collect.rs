@@ -15,7 +15,7 @@ use wend_core::text::count;
 
 pub use self::scan::{PageWithRows, Scan, is_incomplete, title_of};
 use super::Pipeline;
-use super::pointer::left_click;
+use super::pointer::{Click, left_click};
 use crate::error::{Error, Result};
 
 /// Says whether a view has what a scan is for.
@@ -136,7 +136,7 @@ impl Pipeline<'_> {
         if link.disabled {
             return Ok(Pager::Disabled);
         }
-        match self.page.prepare(left_click(&control)).await {
+        match self.page.prepare(left_click(&control, Click::Plain)).await {
             Err(Blocked { obstacle, .. }) if matches!(*obstacle, Obstacle::Disabled) => Ok(Pager::Disabled),
             Err(Blocked { obstacle, .. }) if matches!(*obstacle, Obstacle::Hidden) => Ok(Pager::Gone),
             Err(error) if strictly => Err(error.into()),

@@ -69,6 +69,7 @@ impl Pipeline<'_> {
             return;
         };
         let kind = intent.kind;
+        self.log.open_edit = None;
         if let Some(baselines) = &mut self.log.baselines {
             let conditions = self.options.baseline.filter(|_| kind != InputKind::Navigate || step.write);
             baselines.advance(self.page, conditions).await;

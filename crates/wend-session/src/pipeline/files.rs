@@ -68,7 +68,7 @@ impl<'a> Pipeline<'a> {
     }
 
     async fn confirm_upload(&self, element: &Element, paths: &[PathBuf], settled: &Settled) -> Result<()> {
-        if settled.arrived || (settled.sent && settled.failed_status.is_none()) {
+        if settled.has_reached_site() {
             return Ok(());
         }
         let names: Vec<_> = paths.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into())).collect();

@@ -1,5 +1,6 @@
 //! Setting a control of any kind to a value, and reading that back.
 
+mod cell;
 mod commit;
 mod sections;
 mod slider;
@@ -15,7 +16,9 @@ use wend_core::text::{Quoted, clip};
 use wend_core::value::{boolean, holds, native};
 use wend_core::verb::Verb;
 
+pub use self::commit::OpenEdit;
 use self::commit::is_date_or_time;
+pub(super) use self::text::type_once;
 use super::{Pipeline, if_reachable};
 use crate::error::{Error, Result};
 
@@ -23,6 +26,12 @@ const MAX_VALUE_BYTES: usize = 4 << 20;
 
 pub(super) fn shown(text: &str) -> String {
     Quoted(&clip(text, 200)).to_string()
+}
+
+/// Whether `value` asks for a tick.
+pub(super) fn state_for(toggle: &Element, value: &str) -> Result<bool> {
+    let unclear = || Error::failed(format!("{} takes \"true\" or \"false\", not {}", toggle.label, shown(value)));
+    boolean(value).ok_or_else(unclear)
 }
 
 impl Pipeline<'_> {
@@ -43,8 +52,8 @@ impl Pipeline<'_> {
         let element = self.resolve(target, Purpose::Fill).await?;
         let Some(element) = Box::pin(self.fill_if_cell(target, element, value, append)).await? else { return Ok(()) };
         let (field, info) = self.field(element).await?;
-        if let Some(secret) = self.reveal(value)? {
-            let result = self.type_secret(&field, &info, secret, append).await;
+        if self.names_secret(value)? {
+            let result = self.type_secret(&field, &info, value, append).await;
             return self.note_set(&field, None, result);
         }
         self.log.is_public = !info.secret;
@@ -55,7 +64,9 @@ impl Pipeline<'_> {
         // A whole date or time that is given to one of its sections is meant for them all.
         let is_for_sections =
             label.role == "spinbutton" && is_date_or_time(value) && !field.sections().await?.is_empty();
-        match if is_for_sections { Kind::Sections } else { info.kind } {
+        let kind = if is_for_sections { Kind::Sections } else { info.kind };
+        let value = &self.value_for(&field, &info, kind, value).await?;
+        match kind {
             Kind::Text if info.read_only && label.role == "combobox" => self.select(field, &[value.into()]).await,
             Kind::Text | Kind::Rich | Kind::Editor => self.write(&field, info, value, append).await,
             Kind::Native => {
@@ -71,12 +82,7 @@ impl Pipeline<'_> {
                 self.note_set(&field, None, result)
             }
             Kind::Select | Kind::Choice => self.select(field, &[value.into()]).await,
-            Kind::Toggle => {
-                let checked = boolean(value).ok_or_else(|| {
-                    Error::failed(format!("{label} takes \"true\" or \"false\", not {}", shown(value)))
-                })?;
-                self.toggle(&field, &info, checked).await
-            }
+            Kind::Toggle => self.toggle(&field, &info, state_for(&field, value)?).await,
             Kind::Other if label.role == "group" => self.select(field, &[value.into()]).await,
             Kind::File => Err(Error::new(Failure::TakesFile, format!("{label} takes a file. Upload to it instead"))),
             Kind::Option | Kind::Other => {
@@ -96,7 +102,7 @@ impl Pipeline<'_> {
         self.note_set(field, None, result)
     }
 
-    async fn click_toggle(&mut self, field: &Element, info: &FieldInfo, checked: bool) -> Result<()> {
+    pub(super) async fn click_toggle(&mut self, field: &Element, info: &FieldInfo, checked: bool) -> Result<()> {
         let label = &field.label;
         match info.checked {
             None => return Err(Error::failed(format!("{label} cannot be ticked. Click it instead"))),
@@ -136,7 +142,7 @@ impl Pipeline<'_> {
         }
     }
 
-    async fn set_native(&mut self, field: &Element, info: &FieldInfo, value: &str) -> Result<()> {
+    pub(super) async fn set_native(&mut self, field: &Element, info: &FieldInfo, value: &str) -> Result<()> {
         let label = &field.label;
         let wanted = native(&info.input_type, value).map_err(|problem| Error::failed(format!("{label}: {problem}")))?;
         let nearest = field.would_hold(&wanted).await?;

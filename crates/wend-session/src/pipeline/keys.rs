@@ -14,6 +14,16 @@ const MAX_TYPED_KEYS: usize = 10_000;
 const MAX_FOCUS_LOSSES: usize = 5;
 
 impl Pipeline<'_> {
+    pub(super) async fn press_step(&mut self, key: &str) -> Result<()> {
+        let chord: Chord = key.parse().map_err(|error| Error::input(format!("{error}")))?;
+        let ended = self.log.open_edit.take().filter(|_| chord.key.key == "Tab");
+        self.press(vec![chord]).await?;
+        match ended {
+            Some(edit) => edit.check_after_tab(self).await,
+            None => Ok(()),
+        }
+    }
+
     pub(super) async fn press(&mut self, mut chords: Vec<Chord>) -> Result<()> {
         self.log.is_open_ended = true;
         let mut focus_losses = 0;
@@ -55,12 +65,12 @@ impl Pipeline<'_> {
                 "that is more than {MAX_TYPED_KEYS} key presses. Fill the field instead"
             )));
         }
-        self.reveal(text)?;
+        self.names_secret(text)?;
         if let Some(target) = target {
             self.focus(target).await?;
         }
         for piece in pieces(text) {
-            let Some(secret) = self.reveal(piece)? else {
+            if !self.names_secret(piece)? {
                 let key = |c| match c {
                     '\t' => Chord::known("Tab"),
                     '\n' => Chord::known("Enter"),
@@ -68,10 +78,10 @@ impl Pipeline<'_> {
                 };
                 self.press(piece.chars().map(key).collect()).await?;
                 continue;
-            };
+            }
             let field =
                 self.page.focused().await?.ok_or_else(|| Error::failed("no field has the focus. Fill one instead"))?;
-            self.type_secret(&field, &field.inspect().await?, secret, true).await?;
+            self.type_secret(&field, &field.inspect().await?, piece, true).await?;
         }
         self.log.is_public = true;
         Ok(())

@@ -36,11 +36,13 @@ pub use collect::PageWithRows;
 pub use element_state::target_exists;
 pub use expect::page_shows;
 pub use files::with_png_ending;
+pub(crate) use fill::OpenEdit;
 use futures_util::future::BoxFuture;
 pub use route::{Routing, Vision};
 use serde_json::Value;
 use tokio::time::Instant;
 use wend_browser::{Before, Op, Page, PdfOptions, Settled};
+use wend_core::cell::Cell;
 use wend_core::emulation::Changes;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::fingerprint::Fingerprint;
@@ -49,6 +51,7 @@ use wend_core::matching::Purpose;
 use wend_core::page::Label;
 use wend_core::policy::{Checkable, Facts};
 use wend_core::report::{InputKind, InputNumber, Notice, Proof, Write};
+use wend_core::secret::Fetched;
 use wend_core::step::Step;
 use wend_core::target::{Ref, Target};
 use wend_core::verb::{Condition, Verb};
@@ -93,6 +96,8 @@ pub struct StepOptions<'a> {
     /// Another step is sure to follow before anyone sees the page.
     pub more_follow: bool,
     pub next_input: NextInput,
+    /// What is known of the value of a `fill`, if that came from a variable.
+    pub cell: Option<&'a Cell>,
     pub routing: Routing<'a>,
     /// What the flow's lock knows of the step's targets.
     pub known: &'a [(Target, Fingerprint)],
@@ -137,6 +142,8 @@ pub struct StepLog {
     /// The page may look different, whether or not a snapshot shows that.
     pub may_look_different: bool,
     pub set: Vec<Ref>,
+    /// The edit that the latest input, of this step or an earlier one, has left open.
+    pub(crate) open_edit: Option<Box<OpenEdit>>,
     /// A note for the line of progress.
     pub note: Option<String>,
 }
@@ -204,6 +211,8 @@ pub(crate) struct Pipeline<'a> {
     /// A person has passed the bot check that the step was meant for.
     is_solved: bool,
     grid_search: grid::GridSearch,
+    /// The secrets that commands have printed for this step.
+    fetched: Vec<Fetched>,
 }
 
 impl<'a> Pipeline<'a> {
@@ -223,6 +232,7 @@ impl<'a> Pipeline<'a> {
             questions,
             is_solved: false,
             grid_search: grid::GridSearch::NotBegun,
+            fetched: Vec::new(),
             deadline: Instant::now(),
             acted: false,
         }
@@ -337,9 +347,7 @@ impl<'a> Pipeline<'a> {
             Verb::Check { target, checked } => self.check(target, *checked).await?,
             Verb::Fill { target, value, clear } => self.fill(target, value, !clear).await?,
             Verb::Select { target, values, each } => self.select_in(target, values, *each).await?,
-            Verb::Press { key } => {
-                self.press(vec![key.parse().map_err(|error| Error::input(format!("{error}")))?]).await?
-            }
+            Verb::Press { key } => Box::pin(self.press_step(key)).await?,
             Verb::Type { text, target } => Box::pin(self.type_keys(text, target.as_ref())).await?,
             Verb::Upload { target, paths } => self.upload(target, paths).await?,
             Verb::Dialog { accept, text } => self.answer_dialog(*accept, text.clone()).await?,

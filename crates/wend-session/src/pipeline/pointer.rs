@@ -11,8 +11,25 @@ use wend_core::verb::Button;
 use super::{Pipeline, if_reachable};
 use crate::error::{Error, Result};
 
-pub(super) fn left_click(element: &Element) -> Op {
-    Op::Click { element: element.clone(), button: Button::Left, count: 1, modifiers: 0, at: None }
+/// How a click of the left button differs from a plain one.
+#[derive(Clone, Copy)]
+pub(super) enum Click {
+    Plain,
+    Double,
+    /// With these keys held.
+    Holding(u8),
+    /// At this point of the viewport.
+    At((f64, f64)),
+}
+
+pub(super) fn left_click(element: &Element, how: Click) -> Op {
+    let (count, modifiers, at) = match how {
+        Click::Plain => (1, 0, None),
+        Click::Double => (2, 0, None),
+        Click::Holding(keys) => (1, keys, None),
+        Click::At(point) => (1, 0, Some(point)),
+    };
+    Op::Click { element: element.clone(), button: Button::Left, count, modifiers, at }
 }
 
 impl Pipeline<'_> {
@@ -47,7 +64,11 @@ impl Pipeline<'_> {
 
     /// A plain click, as a part of some other step.
     pub(super) async fn click_on(&mut self, element: &Element) -> Result<Settled> {
-        Ok(self.execute(left_click(element)).await?.1)
+        self.click_as(element, Click::Plain).await
+    }
+
+    pub(super) async fn click_as(&mut self, element: &Element, how: Click) -> Result<Settled> {
+        Ok(self.execute(left_click(element, how)).await?.1)
     }
 
     pub(super) async fn hover(&mut self, target: &Target) -> Result<()> {

@@ -1,9 +1,9 @@
 //! Typing a secret, whose value exists only between here and the one field that the policy has cleared for it, and
 //! noticing any other password that is typed.
 
-use wend_browser::{Element, FieldInfo, Kind, Op};
+use wend_browser::{Element, FieldInfo, Kind, Op, fetch_secret};
 use wend_core::flow::FieldKind;
-use wend_core::policy::Facts;
+use wend_core::policy::{Checkable, Facts};
 use wend_core::secret::{Revealed, mentions_secret, pieces};
 use wend_core::value::holds;
 use wend_core::verb::Verb;
@@ -47,27 +47,46 @@ impl Pipeline<'_> {
         }
     }
 
-    /// The text with its secrets filled in, if it names any.
-    pub(super) fn reveal(&self, text: &str) -> Result<Option<Revealed>> {
-        let now = jiff::Timestamp::now().as_second().unsigned_abs();
-        self.page.context().vault().reveal(text, now).map_err(Error::input)
+    /// Whether the text names any secret. It is an error if it names one that there is not.
+    pub(super) fn names_secret(&self, text: &str) -> Result<bool> {
+        Ok(self.page.context().vault().outline(text).map_err(Error::input)?.is_some())
     }
 
+    /// The text with its secrets filled in. `typing` makes the op that is to type it. A secret's command runs only once
+    /// the policy has allowed that op, and at most once in a step.
+    async fn reveal(&mut self, text: &str, typing: impl Fn(Revealed) -> Op) -> Result<Revealed> {
+        let (vault, lacking) = (self.page.context().vault(), || Error::input("the text names no secret"));
+        let outline = vault.outline(text).map_err(Error::input)?.ok_or_else(lacking)?;
+        for name in outline.names.iter().filter(|name| vault.command_of(name).is_some()) {
+            if !self.fetched.iter().any(|own| own.name == *name) {
+                let facts = self.page.prepare(typing(outline.clone())).await?.facts().clone();
+                drop(self.permit(facts).await?);
+                self.fetched.extend(fetch_secret(vault, name).await.map_err(Error::failed)?);
+                self.renew_deadline();
+            }
+        }
+        let now = jiff::Timestamp::now().as_second().unsigned_abs();
+        vault.reveal(text, now, &self.fetched).map_err(Error::input)?.ok_or_else(lacking)
+    }
+
+    /// Types a text that has placeholders.
     pub(super) async fn type_secret(
         &mut self,
         field: &Element,
         info: &FieldInfo,
-        text: Revealed,
+        text: &str,
         append: bool,
     ) -> Result<()> {
         let label = &field.label;
         if !matches!(info.kind, Kind::Text | Kind::Rich) {
             return Err(Error::failed(format!("{label} is no text field, and a secret can go only into one")));
         }
+        let typing = |text| Op::TypeSecret { element: field.clone(), text, append, keys: info.hears_keys };
+        let text = Box::pin(self.reveal(text, typing)).await?;
         let wanted = format!("{}{}", if append && info.boxes.is_empty() { &info.value } else { "" }, text.expose());
         // The step is recorded with its placeholder.
         self.log.is_public = text.only_secrets;
-        self.execute(Op::TypeSecret { element: field.clone(), text, append, keys: info.hears_keys }).await?;
+        self.execute(typing(text)).await?;
         // A field that submits itself, as the last box of a code does, may be gone by now.
         let Some(after) = if_reachable(field.inspect().await)? else { return Ok(()) };
         let held = if after.boxes.is_empty() { after.value } else { after.boxes.concat() };

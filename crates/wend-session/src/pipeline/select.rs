@@ -5,6 +5,7 @@ mod list;
 mod ranking;
 
 use wend_browser::{Element, FieldInfo, Kind, Op};
+use wend_core::cell::split_list;
 use wend_core::matching::Purpose;
 use wend_core::target::Target;
 use wend_core::text::quoted_list;
@@ -28,11 +29,7 @@ impl Pipeline<'_> {
     /// With `each`, the values are lists, which may also be empty.
     pub(super) async fn select_in(&mut self, target: &Target, values: &[String], each: bool) -> Result<()> {
         let element = self.resolve(target, Purpose::Select).await?;
-        let items: Vec<_> = values
-            .iter()
-            .filter(|_| each)
-            .flat_map(|list| list.split(',').map(|item| item.trim().to_owned()).filter(|item| !item.is_empty()))
-            .collect();
+        let items: Vec<_> = values.iter().filter(|_| each).flat_map(|list| split_list(list)).collect();
         self.select(element, if each { &items } else { values }).await
     }
 

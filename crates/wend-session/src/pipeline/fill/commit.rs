@@ -4,10 +4,9 @@ use wend_browser::{Element, FieldInfo, Kind, Op, Settled};
 use wend_core::text::fold;
 use wend_core::value::{is_moment, is_reformatted, native};
 
-use wend_core::verb::Button;
-
 use super::shown;
 use crate::error::{Error, Result};
+use crate::pipeline::pointer::Click;
 use crate::pipeline::{NextInput, Pipeline, if_reachable, page_shows};
 
 /// Whether a text is groups of digits in the way of a date or a time, valid or not.
@@ -46,12 +45,12 @@ async fn leave(
     text: &str,
     by_enter: bool,
 ) -> Result<(Settled, Option<FieldInfo>)> {
-    let (_, settled) = pipeline.execute(Op::EndEdit { element: field.clone(), by_enter }).await?;
+    let (_, mut settled) = pipeline.execute(Op::EndEdit { element: field.clone(), by_enter }).await?;
     // Some pickers commit only when they close, and Escape would take the date back.
     if is_date_or_time(text)
         && let Some((element, at)) = if_reachable(field.spot_outside_picker().await)?.flatten()
     {
-        pipeline.perform(Op::Click { element, button: Button::Left, count: 1, modifiers: 0, at: Some(at) }).await?;
+        settled.merge(pipeline.click_as(&element, Click::At(at)).await?);
     }
     Ok((settled, if_reachable(field.inspect().await)?))
 }
@@ -67,6 +66,8 @@ pub(super) async fn end_edit(
 ) -> Result<bool> {
     let next = pipeline.options.next_input;
     if !typed.awaits_blur || next == NextInput::Keys {
+        pipeline.log.open_edit =
+            typed.awaits_blur.then(|| OpenEdit { field: field.clone(), typed: typed.clone() }.into());
         return Ok(true);
     }
     let (label, text) = (&field.label, &typed.value);
@@ -79,7 +80,7 @@ pub(super) async fn end_edit(
         pipeline.perform(again(&typing, dropped)).await?;
         (settled, left) = leave(pipeline, field, text, true).await?;
     }
-    let is_sent = settled.arrived || (settled.sent && settled.failed_status.is_none());
+    let is_sent = settled.has_reached_site();
     let Some(left) = left else {
         if is_sent
             || text.trim().is_empty()
@@ -93,11 +94,8 @@ pub(super) async fn end_edit(
             shown(text)
         )));
     };
-    if left.kind != Kind::Text || is_reformatted(&left.value, text) {
+    if is_taken(field, text, &left, is_sent).await? {
         return Ok(left.value == *text);
-    }
-    if left.value.is_empty() && (is_sent || are_chips(text, "", &field.text_receipt().await?.beside)) {
-        return Ok(false);
     }
     // A field that waits for Enter drops its text too. Only a number or a date is known to have been refused.
     let is_value = label.role == "spinbutton" || is_date_or_time(text);
@@ -109,11 +107,44 @@ pub(super) async fn end_edit(
         ));
         return Ok(false);
     }
-    Err(Error::failed(format!(
-        "{label} did not keep {} when the edit ended, and holds {}",
-        shown(text),
-        shown(&left.value)
-    )))
+    Err(not_kept(field, text, &left))
+}
+
+/// Whether a field that has lost the focus still holds `text` in some spelling, or has passed it on.
+async fn is_taken(field: &Element, text: &str, left: &FieldInfo, is_sent: bool) -> Result<bool> {
+    Ok(left.kind != Kind::Text
+        || is_reformatted(&left.value, text)
+        || (left.value.is_empty() && (is_sent || are_chips(text, "", &field.text_receipt().await?.beside))))
+}
+
+fn not_kept(field: &Element, text: &str, left: &FieldInfo) -> Error {
+    let (label, text, held) = (&field.label, shown(text), shown(&left.value));
+    Error::failed(format!("{label} did not keep {text} when the edit ended, and holds {held}"))
+}
+
+/// An edit that was not ended, because keys follow it.
+pub struct OpenEdit {
+    field: Element,
+    typed: FieldInfo,
+}
+
+impl OpenEdit {
+    /// Checks what the page has made of the text, now that Tab has been pressed in its field.
+    pub(in crate::pipeline) async fn check_after_tab(&self, pipeline: &Pipeline<'_>) -> Result<()> {
+        let (field, text) = (&self.field, &self.typed.value);
+        let Some(left) = if_reachable(field.inspect().await)? else { return Ok(()) };
+        if is_taken(field, text, &left, pipeline.log.sent).await? {
+            return Ok(());
+        }
+        // A page that listens for Tab may complete the text, or move it to a list.
+        let is_used = self.typed.hears_keys
+            && !is_date_or_time(text)
+            && match left.value.is_empty() {
+                true => page_shows(pipeline.page, text).await?,
+                false => text.contains(char::is_alphabetic) && fold(&left.value).starts_with(&fold(text)),
+            };
+        if is_used { Ok(()) } else { Err(not_kept(field, text, &left)) }
+    }
 }
 
 #[cfg(test)]

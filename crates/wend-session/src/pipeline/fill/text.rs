@@ -24,8 +24,7 @@ pub(super) async fn enter(
     append: bool,
 ) -> Result<()> {
     let label = &field.label;
-    let text = text_to_type(field, &info, value, append)?;
-    let wanted = if append { format!("{}{text}", info.value) } else { text.clone() };
+    let (text, wanted) = texts_for(field, &info, value, append)?;
     pipeline.log.has_no_listeners = !info.heard;
     let mut methods = VecDeque::from(typing_methods(&label.role, &info, &text, append));
     let mut may_repeat = true;
@@ -84,6 +83,30 @@ pub(super) async fn enter(
         true => format!("{label} did not keep the value{advice}"),
         false => format!("{label} did not take {}, and holds {}{advice}", shown(&text), shown(&held)),
     }))
+}
+
+/// Types into the editor of a cell, and leaves the edit open. Only one way is tried, since a grid may commit on any key.
+pub(in crate::pipeline) async fn type_once(
+    pipeline: &mut Pipeline<'_>,
+    editor: &Element,
+    info: FieldInfo,
+    value: &str,
+    append: bool,
+) -> Result<()> {
+    let (text, wanted) = texts_for(editor, &info, value, append)?;
+    let how = if info.hears_keys { Typing::InsertThenKey } else { Typing::Insert };
+    pipeline.perform(Op::Type { element: editor.clone(), info: Box::new(info), text, append, how }).await?;
+    match if_reachable(editor.inspect().await)?.filter(|now| !holds(&now.value, &wanted)) {
+        Some(now) => Err(Error::failed(format!("its editor made {} of {}", shown(&now.value), shown(&wanted)))),
+        None => Ok(()),
+    }
+}
+
+/// The text to type, and what the field is then to hold.
+fn texts_for(field: &Element, info: &FieldInfo, value: &str, append: bool) -> Result<(String, String)> {
+    let text = text_to_type(field, info, value, append)?;
+    let wanted = if append { format!("{}{text}", info.value) } else { text.clone() };
+    Ok((text, wanted))
 }
 
 /// Fails if typing into one block of an editor has cost the page other blocks.

@@ -188,7 +188,7 @@ impl Choosing<'_, '_> {
             now.mark == OptionState::Chosen
                 || (now.mark == OptionState::Doubtful && (is_undone || now.texts != pick.before))
         });
-        pick.had_effect = settled.arrived || (settled.sent && settled.failed_status.is_none());
+        pick.had_effect = settled.has_reached_site();
         Ok(())
     }
 

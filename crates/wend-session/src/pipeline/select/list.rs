@@ -2,11 +2,10 @@
 
 use wend_browser::{Branch, DropdownOption, DropdownOptions, Element, Op, OptionState, Settled, ShownChoice, Typing};
 use wend_core::keys::{CONTROL, Chord, META};
-use wend_core::verb::Button;
 
 use super::ranking::{find_option, no_such_option, path_of};
 use crate::error::{Error, Result};
-use crate::pipeline::pointer::left_click;
+use crate::pipeline::pointer::{Click, left_click};
 use crate::pipeline::{Pipeline, if_reachable};
 
 /// How far to scroll through a list that renders only the options in view.
@@ -190,8 +189,7 @@ impl<'p, 'a> List<'p, 'a> {
     pub async fn click(&mut self, option: &Element) -> Result<Settled> {
         let adds = if cfg!(target_os = "macos") { META } else { CONTROL };
         let modifiers = if self.is_multiple && self.stands() { adds } else { 0 };
-        let click = Op::Click { element: option.clone(), button: Button::Left, count: 1, modifiers, at: None };
-        Ok(self.pipeline.execute(click).await?.1)
+        self.pipeline.click_as(option, Click::Holding(modifiers)).await
     }
 
     /// Takes back a search that has found nothing.
@@ -214,7 +212,7 @@ impl<'p, 'a> List<'p, 'a> {
         }
         let Some(shown) = self.shown(None).await?.filter(|shown| shown.open) else { return Ok(()) };
         let escape = Op::Press { element: None, chords: vec![Chord::known("Escape")] };
-        let toggle = left_click(&self.dropdown.renamed().await?);
+        let toggle = left_click(&self.dropdown.renamed().await?, Click::Plain);
         // If the list ignores Escape, the dialog around it would close, and lose what has been entered.
         for way in if shown.in_dialog { [toggle, escape] } else { [escape, toggle] } {
             self.pipeline.perform(way).await?;
