@@ -1,4 +1,4 @@
-//! Whether this machine has what wend needs. Nothing here uses the network.
+//! Whether this machine has what wend needs. Only the trial call to a model uses the network.
 
 use std::ffi::OsStr;
 use std::process::Stdio;
@@ -22,11 +22,11 @@ const SCRIPTS: [(&str, &str, &str); 5] = [
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Finding {
-    /// `state`, `browser`, `sandbox`, `fonts`, `ffmpeg` or `model`.
+    /// `state`, `browser`, `sandbox`, `fonts`, `ffmpeg`, `model` or `call`.
     pub subject: &'static str,
     /// Nothing needs mending.
     pub ok: bool,
-    /// No page can be opened unless this check passes.
+    /// No page can be opened unless this check passes, or for `call`, no goal can be pursued.
     pub is_essential: bool,
     /// What was found, or what is wrong and how to mend it.
     pub text: String,
@@ -57,6 +57,17 @@ impl Wend {
         };
         let essential = [("state", self.try_state()), ("browser", browser)].into_iter();
         essential.chain(sandbox).chain([("fonts", fonts), ("ffmpeg", ffmpeg), ("model", model)]).map(finding).collect()
+    }
+
+    /// Makes one small call to the main model, with the system message and the schema of a goal. The provider bills it.
+    pub async fn diagnose_model(&self) -> Finding {
+        let found = crate::agent::probe(&mut self.session().core, &self.settings).await;
+        Finding {
+            subject: "call",
+            ok: found.is_ok(),
+            is_essential: true,
+            text: found.unwrap_or_else(|problem| problem),
+        }
     }
 
     fn try_state(&self) -> Found {

@@ -63,6 +63,11 @@ impl RawSettings {
         self
     }
 
+    /// Whether a setting was typed on the command line.
+    pub fn has_flag(&self, name: &str) -> bool {
+        self.flags.iter().any(|(own, _)| own == name)
+    }
+
     /// The value of a setting's last flag, or else of its variable.
     pub fn value(&self, name: &str) -> Option<&str> {
         self.variables.iter().chain(&self.flags).rfind(|(own, _)| own == name).map(|(_, value)| value.as_str())
@@ -72,8 +77,7 @@ impl RawSettings {
     pub fn conflict(&self, started: &Self, needs_model: bool) -> Option<&'static str> {
         let differs = |setting: &&Setting| {
             let (own, theirs) = (self.values(setting), started.values(setting));
-            let is_typed = self.flags.iter().any(|(name, _)| name == setting.name);
-            if is_typed { own != theirs } else { !own.is_subset(&theirs) }
+            if self.has_flag(setting.name) { own != theirs } else { !own.is_subset(&theirs) }
         };
         let matters = |setting: &&Setting| setting.name != "state-dir" && (needs_model || setting.topic != "Model");
         Settings::declared().filter(matters).find(differs).map(|setting| setting.name)

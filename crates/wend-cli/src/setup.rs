@@ -38,9 +38,13 @@ fn bar(have: u64, total: Option<u64>) -> String {
     format!("Downloading [{filled:<0$}] {1:>3}% of {2} MB", BAR_WIDTH as usize, 100 * have / total, megabytes(total))
 }
 
-pub async fn doctor(settings: Settings) -> Result<(), Error> {
+/// With `calls_model`, the main model is also asked a question.
+pub async fn doctor(settings: Settings, calls_model: bool) -> Result<(), Error> {
     let wend = Wend::new(settings)?;
-    let findings = wend.diagnose().await;
+    let mut findings = wend.diagnose().await;
+    if calls_model {
+        findings.push(wend.diagnose_model().await);
+    }
     wend.close().await;
     for finding in &findings {
         let mark = match (finding.ok, finding.is_essential) {
@@ -52,7 +56,9 @@ pub async fn doctor(settings: Settings) -> Result<(), Error> {
         terminal::result(&format!("{mark:<6}{:<9}{text}", finding.subject))?;
     }
     let broken = findings.iter().find(|finding| finding.is_essential && !finding.ok);
-    broken.map_or(Ok(()), |finding| {
-        Err(Error::failed(format!("wend cannot run until its {} is mended", finding.subject)))
-    })
+    match broken.map(|finding| finding.subject) {
+        None => Ok(()),
+        Some("call") => Err(Error::failed("wend cannot pursue a goal until the call to its model succeeds")),
+        Some(subject) => Err(Error::failed(format!("wend cannot run until its {subject} is mended"))),
+    }
 }

@@ -36,9 +36,10 @@ pub struct Choice {
     pub roles: HashMap<Role, String>,
     pub fallback: Option<String>,
     pub mode: Option<Mode>,
+    pub openai_api: Option<OpenAiApi>,
     pub sampling: Sampling,
     pub coordinates: Option<Coordinates>,
-    /// The time limit for a call with all its retries.
+    /// The time limit for all attempts at a call together. The pauses between them do not count.
     pub timeout: Option<Duration>,
     /// Print requests and replies on standard error.
     pub debug: bool,
@@ -113,11 +114,15 @@ words! {
 }
 
 words! {
-    Effort { None = "none", Low = "low", Medium = "medium", High = "high", Highest = "xhigh" }
+    OpenAiApi { Chat = "chat", Responses = "responses" }
 }
 
 words! {
-    ThinkingLevel { Minimal = "minimal", Low = "low", Medium = "medium", High = "high" }
+    Effort { None = "none", Low = "low", Medium = "medium", High = "high", ExtraHigh = "xhigh", Max = "max" }
+}
+
+words! {
+    ThinkingLevel { Minimal = "minimal", Low = "low", Medium = "medium", High = "high", ExtraHigh = "xhigh" }
 }
 
 words! {

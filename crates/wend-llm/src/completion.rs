@@ -32,6 +32,9 @@ pub enum Unusable {
     Filtered,
     #[error("the reply was cut off at the output limit. Answer more briefly")]
     CutOff,
+    /// The provider's own name for the reason.
+    #[error("the reply ended before it was complete ({0})")]
+    Stopped(String),
     #[error("the reply holds no JSON object. Answer with one JSON object and nothing else")]
     NoJson,
     #[error("the reply does not fit the schema: {0}")]

@@ -12,6 +12,8 @@ pub enum Error {
     RateLimit(String),
     #[error("the provider answered HTTP {status}: {message}")]
     Provider { status: u16, message: String },
+    #[error("the provider answered HTTP {status}: {message}. {remedy}")]
+    UnknownModel { status: u16, message: String, remedy: String },
     #[error("could not reach the model at {url}: {reason}. Check --base-url, and that the server is running")]
     Unreachable { url: String, reason: String },
     #[error("the model did not answer within {0} s. Raise --llm-timeout if it needs longer")]

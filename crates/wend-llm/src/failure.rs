@@ -1,8 +1,14 @@
 //! Reading a provider's error response. Providers agree on neither its shape nor its status, so the words count too.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
+use crate::endpoint::Endpoint;
 use crate::error::one_line;
+use crate::extract::list;
+use crate::provider::{Id, Provider};
+use crate::retry::Retry;
 use crate::wire::Reply;
 use crate::{Error, Unusable};
 
@@ -22,6 +28,9 @@ const OVERFLOW: &[&str] = &[
 ];
 const BAD_KEY: &[&str] = &["api_key_invalid", "api key not valid", "api key expired"];
 const FILTERED: &[&str] = &["content_filter", "data_inspection_failed", "sensitivecontentdetected"];
+const NO_MODEL: &[&str] = &["not_found", "not found", "not exist", "deprecated", "no longer available"];
+/// No wait of minutes helps when the account has no credit, or the day's quota is used up.
+const NO_QUOTA: &[&str] = &["insufficient_quota", "perday"];
 const NO_IMAGES: &[&str] = &["support", "unknown variant", "not a multimodal", "not enabled", "missing data required"];
 
 /// A response that holds no reply from the model.
@@ -31,6 +40,8 @@ pub struct ErrorResponse {
     /// The error's message, type and code, in lower case.
     words: String,
     failed_generation: Option<String>,
+    /// Gemini gives this in the body, and no `Retry-After`.
+    retry_delay: Option<Duration>,
 }
 
 impl ErrorResponse {
@@ -41,6 +52,11 @@ impl ErrorResponse {
         // A gateway that has already said 200 gives the real status in the body.
         let inner =
             error["code"].as_u64().and_then(|code| u16::try_from(code).ok()).filter(|code| (400..600).contains(code));
+        let inner = inner.or(match error["code"].as_str() {
+            Some("server_error") => Some(500),
+            Some("rate_limit_exceeded") => Some(429),
+            _ => None,
+        });
         let status = inner.filter(|_| status == 200).unwrap_or(status);
         let stated = [&error["message"], error, &error["detail"]].into_iter().find_map(Value::as_str);
         let mut message = stated.map_or_else(|| page_title(body).unwrap_or(body).to_owned(), str::to_owned);
@@ -54,7 +70,10 @@ impl ErrorResponse {
             (_, message) if message.is_empty() => "no reason was given".into(),
             (_, message) => message,
         };
-        Self { status, message, words, failed_generation: error["failed_generation"].as_str().map(Into::into) }
+        let delay = list(&error["details"]).find_map(|detail| detail["retryDelay"].as_str()?.strip_suffix('s'));
+        let retry_delay = delay.and_then(|seconds| Duration::try_from_secs_f64(seconds.parse().ok()?).ok());
+        let failed_generation = error["failed_generation"].as_str().map(Into::into);
+        Self { status, message, words, failed_generation, retry_delay }
     }
 
     fn mentions(&self, phrases: &[&str]) -> bool {
@@ -70,25 +89,46 @@ impl ErrorResponse {
         }
     }
 
-    /// Whether the same request may succeed later.
-    pub fn is_retryable(&self) -> bool {
-        let is_lasting =
-            self.mentions(&["insufficient_quota"]) || self.mentions(OVERFLOW) || rejects_images(&self.words);
-        matches!(self.status, 408 | 429 | 500..) && !is_lasting
+    /// Whether the same request may succeed later. `in_header` is the delay that the response's headers ask for.
+    pub fn retry(&self, in_header: Option<Duration>, provider: &Provider) -> Retry {
+        let is_lasting = self.mentions(NO_QUOTA) || self.mentions(OVERFLOW) || rejects_images(&self.words);
+        let delay = in_header.or(self.retry_delay);
+        match self.status {
+            503 if provider.is_self_hosted() && self.mentions(&["loading"]) => Retry::WhenLoaded(delay),
+            408 | 429 | 500.. if !is_lasting => Retry::After(delay),
+            _ => Retry::Never,
+        }
     }
 
-    pub fn into_error(self, source_of_key: &str) -> Error {
+    pub fn into_error(self, endpoint: &Endpoint) -> Error {
+        // A 400 may say of a parameter that it is deprecated, so there only an error's code or its subject counts.
+        let lacks_model = match self.status {
+            404 | 410 => self.mentions(&["model", "deployment"]) && self.mentions(NO_MODEL),
+            400 => self.mentions(&["model_not_found", "model_decommissioned", "not a valid model", "invalid model"]),
+            _ => false,
+        };
         let overflows = self.mentions(OVERFLOW);
         let is_bad_key = self.mentions(BAD_KEY);
         let Self { status, message, .. } = self;
         match status {
             _ if is_bad_key || matches!(status, 401 | 403) => {
-                Error::Authentication { status, message, source_of_key: source_of_key.into() }
+                Error::Authentication { status, message, source_of_key: endpoint.source_of_key.clone() }
             }
             429 => Error::RateLimit(message),
             _ if overflows || status == 413 => Error::ContextOverflow(message),
+            _ if lacks_model => Error::UnknownModel { status, message, remedy: how_to_name_a_model(endpoint) },
             _ => Error::Provider { status, message },
         }
+    }
+}
+
+fn how_to_name_a_model(Endpoint { provider, model, .. }: &Endpoint) -> String {
+    match (provider.id, provider.current.filter(|current| current != model)) {
+        (Id::Ollama, _) => format!("Run: ollama pull {model}"),
+        (Id::Azure, _) => "Give --model the name of a deployment".into(),
+        (Id::Vllm, _) => "Leave out --model to use the one that the server has".into(),
+        (_, Some(current)) => format!("Name a --model that the key may use, such as {current}"),
+        (_, None) => "Name a --model that the key may use".into(),
     }
 }
 

@@ -18,6 +18,13 @@ pub struct Response {
     pub body: String,
 }
 
+impl Response {
+    /// The body, if the status is 200 and the body is JSON.
+    pub fn json(&self) -> Option<serde_json::Value> {
+        serde_json::from_str(&self.body).ok().filter(|_| self.status == 200)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Redirects {
     Follow,
@@ -77,8 +84,12 @@ pub async fn json(request: RequestBuilder, timeout: Duration) -> Result<serde_js
     }
 }
 
-/// Parses `Retry-After`, which is a number of seconds or a date.
+/// Parses `retry-after-ms`, or else `Retry-After`, which is a number of seconds or a date.
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let millis = headers.get("retry-after-ms").and_then(|value| value.to_str().ok()?.parse::<f64>().ok());
+    if let Some(delay) = millis.and_then(|millis| Duration::try_from_secs_f64(millis / 1000.0).ok()) {
+        return Some(delay);
+    }
     let text = headers.get(RETRY_AFTER)?.to_str().ok()?;
     if let Ok(seconds) = text.parse() {
         return Duration::try_from_secs_f64(seconds).ok();

@@ -8,15 +8,16 @@ use serde_json::{Value, json};
 
 use crate::endpoint::Endpoint;
 use crate::error::{misconfigured, one_line};
-use crate::failure::ErrorResponse;
 use crate::provider::Id;
 use crate::{
     Choice, Completion, Environment, Error, GroundingResult, Model, Question, Role, grounding, http, local, prices,
     sampling,
 };
 
-/// The time limit for asking a server which models and features it has.
+/// The time limit for asking a server which features a model has.
 const TIMEOUT: Duration = Duration::from_secs(15);
+/// If the main model's provider asks for a longer wait, the fallback takes over.
+const MAX_WAIT_BEFORE_FALLBACK: Duration = Duration::from_secs(30);
 const OTHER_ROLES: [Role; 4] = [Role::Planner, Role::Judge, Role::Extraction, Role::Grounding];
 
 pub struct Models {
@@ -36,7 +37,7 @@ impl Choice {
         }
         let Endpoint { provider, model, key, source_of_key, .. } = endpoint;
         let key = key.map(|_| format!(", with the key from {source_of_key}")).unwrap_or_default();
-        Ok(format!("{model} ({}){key}. It was not called", provider.name()))
+        Ok(format!("{model} ({}){key}", provider.name()))
     }
 }
 
@@ -68,6 +69,7 @@ impl Models {
             models.others.insert(role, connect(endpoint, choice, environment).await?);
         }
         if let Some(endpoint) = fallback {
+            models.main.max_wait = MAX_WAIT_BEFORE_FALLBACK;
             models.fallback = Some(connect(endpoint, choice, environment).await?);
         }
         if choice.calculate_cost {
@@ -143,7 +145,8 @@ async fn connect(mut endpoint: Endpoint, choice: &Choice, environment: Environme
         endpoint.model.clone_from(&running.name);
     }
     if endpoint.model.is_empty() {
-        let quiet = Choice { debug: choice.debug, proxy: choice.proxy.clone(), ..Choice::default() };
+        let quiet =
+            Choice { debug: choice.debug, proxy: choice.proxy.clone(), timeout: choice.timeout, ..Choice::default() };
         endpoint.model = first_served(&Model::new(endpoint.clone(), &quiet, environment)?).await?;
     }
     let mut model = Model::new(endpoint, choice, environment)?;
@@ -155,30 +158,26 @@ async fn connect(mut endpoint: Endpoint, choice: &Choice, environment: Environme
     if !has_vision {
         model.turn_images_off();
     }
-    model.server = server;
+    model.transport.server = server;
     Ok(model)
 }
 
 async fn first_served(model: &Model) -> Result<String, Error> {
-    let response = model.send(model.http.get(model.endpoint.url(&["models"])?).timeout(TIMEOUT)).await?;
-    if response.status != 200 {
-        return Err(ErrorResponse::new(response.status, &model.without_key(&response.body))
-            .into_error(&model.endpoint.source_of_key));
-    }
-    let listed: Value = serde_json::from_str(&response.body).unwrap_or_default();
+    let url = model.endpoint.url(&["models"])?;
+    let read = |response: &http::Response| (response.status == 200).then(|| response.body.clone());
+    let body = model.transport.exchange(&url, None, &mut model.budget(), read).await?;
+    let listed: Value = serde_json::from_str(&body).unwrap_or_default();
     match listed["data"][0]["id"].as_str() {
         Some(name) if !name.is_empty() && !name.contains(char::is_control) => Ok(name.into()),
-        _ => misconfigured(format!(
-            "the server lists no model ({}). Pass --model, or set VLLM_MODEL",
-            one_line(&response.body)
-        )),
+        _ => misconfigured(format!("the server lists no model ({}). Pass --model, or set VLLM_MODEL", one_line(&body))),
     }
 }
 
 /// Ollama may drop an image without a word, so it is asked beforehand. If it does not say, the first call will tell
 /// what is wrong.
 async fn ollama_has_vision(model: &Model) -> Result<bool, Error> {
-    let request = model.http.post(model.endpoint.url(&["api", "show"])?).headers(model.headers.clone());
-    let shown = http::json(request.json(&json!({ "model": model.name() })), TIMEOUT).await.unwrap_or_default();
+    let body = json!({ "model": model.name() });
+    let request = model.transport.request(&model.endpoint.url(&["api", "show"])?, Some(&body));
+    let shown = http::json(request, TIMEOUT).await.unwrap_or_default();
     Ok(shown["capabilities"].as_array().is_none_or(|all| all.iter().any(|one| one == "vision")))
 }

@@ -4,6 +4,7 @@ use std::io::Cursor;
 
 use image::{ImageFormat, ImageReader};
 
+use crate::images::Limits;
 use crate::{Coordinates, Error, Image};
 
 /// The side of the square that Qwen2.5-VL reads as one token.
@@ -53,7 +54,7 @@ impl Picture {
         let wanted = size.map_or(viewport, |(width, height)| (width.into(), height.into()));
         let size = match (coordinates, size) {
             (Coordinates::Resized, _) => in_patches(wanted),
-            (_, Some(size)) => size,
+            (_, Some(size)) => Limits::ONE.clamp(size),
             (_, None) => within_limits(wanted),
         };
         let mut resized = Cursor::new(Vec::new());
@@ -64,7 +65,7 @@ impl Picture {
         }
         let image =
             Image::from_bytes(if size == own { png } else { resized.get_ref() }).map_err(|error| damaged(&error))?;
-        Ok(Self { image, size, viewport, coordinates })
+        Ok(Self { image: image.keeping_size(), size, viewport, coordinates })
     }
 
     /// A point that the model gave, in CSS pixels. A point outside the picture is a miss, and is never moved inside.
@@ -121,7 +122,7 @@ mod tests {
         let families = [
             (Coordinates::Resized, &["Qwen/Qwen2.5-VL-7B-Instruct", "qwen2.5vl:7b", "bytedance/ui-tars-1.5-7b"][..]),
             (Coordinates::Thousandths, &["Qwen2-VL-7B", "qwen3-vl-plus", "UI-TARS-7B-DPO", "google/gemini-2.5-pro"]),
-            (Coordinates::Pixels, &["gpt-5", "claude-sonnet-4-6"]),
+            (Coordinates::Pixels, &["gpt-6.2-sol", "claude-sonnet-5-6"]),
         ];
         for (expected, names) in families {
             for name in names {

@@ -1,6 +1,7 @@
-//! The provider table.
+//! The provider table. It is the one place that names current models: a test holds the manual and `--help` to it.
 
 use crate::Mode;
+use crate::generation::Generation;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Id {
@@ -29,7 +30,10 @@ pub struct Provider {
     /// `X` stands for the variables `X_API_KEY`, `X_MODEL` and `X_BASE_URL`.
     prefix: &'static str,
     pub base_url: Option<&'static str>,
+    /// The model that is used if none is named.
     pub model: Option<&'static str>,
+    /// A current model that suits an agent, for examples and for errors. It is the default, where there is one.
+    pub current: Option<&'static str>,
     /// What the provider's model names start with in LiteLLM's price list.
     pub price_prefix: &'static str,
 }
@@ -45,36 +49,49 @@ const OTHER_VARIABLES: &[(&str, &[&str])] = &[
 ];
 
 const fn row(id: Id, names: &'static [&'static str], prefix: &'static str, price_prefix: &'static str) -> Provider {
-    Provider { id, names, prefix, base_url: None, model: None, price_prefix }
+    Provider { id, names, prefix, base_url: None, model: None, current: None, price_prefix }
 }
 
 /// With no provider named, the first whose key is in the environment serves.
 pub const PROVIDERS: &[Provider] = &[
-    row(Id::OpenAi, &["openai-compatible", "openai"], "OPENAI", "openai").at("https://api.openai.com/v1"),
+    row(Id::OpenAi, &["openai-compatible", "openai"], "OPENAI", "openai")
+        .at("https://api.openai.com/v1")
+        .suggesting("gpt-6.2-sol"),
     row(Id::Azure, &["azure-openai", "azure"], "AZURE_OPENAI", "azure"),
     row(Id::DeepSeek, &["deepseek", "deep-seek"], "DEEPSEEK", "deepseek")
         .at("https://api.deepseek.com/v1")
         .serving("deepseek-flash"),
-    row(Id::Groq, &["groq"], "GROQ", "groq").at("https://api.groq.com/openai/v1"),
+    row(Id::Groq, &["groq"], "GROQ", "groq").at("https://api.groq.com/openai/v1").suggesting("qwen/qwen3.8-27b"),
     row(Id::Cerebras, &["cerebras"], "CEREBRAS", "cerebras").at("https://api.cerebras.ai/v1").serving("gpt-oss-120b"),
     row(Id::Mistral, &["mistral"], "MISTRAL", "mistral")
         .at("https://api.mistral.ai/v1")
         .serving("mistral-medium-latest"),
-    row(Id::OpenRouter, &["openrouter", "open-router"], "OPENROUTER", "openrouter").at("https://openrouter.ai/api/v1"),
+    row(Id::OpenRouter, &["openrouter", "open-router"], "OPENROUTER", "openrouter")
+        .at("https://openrouter.ai/api/v1")
+        .suggesting("openai/gpt-6.2-sol"),
     row(Id::Vercel, &["vercel", "ai-gateway", "vercel-ai-gateway"], "AI_GATEWAY", "vercel_ai_gateway")
         .at("https://ai-gateway.vercel.sh/v1"),
     row(Id::Qwen, &["qwen"], "DASHSCOPE", "dashscope")
         .at("https://dashscope-intl.aliyuncs.com/compatible-mode/v1")
-        .serving("qwen3-vl-plus-2025-12-19"),
+        .serving("qwen3.7-plus"),
     row(Id::Doubao, &["doubao"], "ARK", "volcengine")
         .at("https://ark.cn-beijing.volces.com/api/v3")
-        .serving("doubao-seed-1-8-251228"),
+        .serving("doubao-seed-2-1-pro-260915"),
     row(Id::Vllm, &["vllm"], "VLLM", "hosted_vllm"),
     row(Id::Local, &["local"], "", "").serving("ggml-org/Qwen2.5-VL-7B-Instruct-GGUF"),
-    row(Id::Anthropic, &["anthropic"], "ANTHROPIC", "anthropic").at("https://api.anthropic.com/v1"),
-    row(Id::Gemini, &["gemini", "google"], "GEMINI", "gemini").at("https://generativelanguage.googleapis.com/v1beta"),
-    row(Id::Ollama, &["ollama"], "OLLAMA", "ollama").at("http://localhost:11434"),
+    row(Id::Anthropic, &["anthropic"], "ANTHROPIC", "anthropic")
+        .at("https://api.anthropic.com/v1")
+        .suggesting("claude-sonnet-5-6"),
+    row(Id::Gemini, &["gemini", "google"], "GEMINI", "gemini")
+        .at("https://generativelanguage.googleapis.com/v1beta")
+        .suggesting("gemini-3.8-flash"),
+    row(Id::Ollama, &["ollama"], "OLLAMA", "ollama").at("http://localhost:11434").suggesting("qwen3-vl:8b"),
 ];
+
+/// The name of each provider that has a current model, and that model.
+pub fn current_models() -> impl Iterator<Item = (&'static str, &'static str)> {
+    PROVIDERS.iter().filter_map(|provider| Some((provider.name(), provider.current?)))
+}
 
 impl Id {
     pub fn row(self) -> &'static Provider {
@@ -88,7 +105,11 @@ impl Provider {
     }
 
     const fn serving(self, model: &'static str) -> Self {
-        Self { model: Some(model), ..self }
+        Self { model: Some(model), ..self.suggesting(model) }
+    }
+
+    const fn suggesting(self, model: &'static str) -> Self {
+        Self { current: Some(model), ..self }
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
@@ -127,6 +148,8 @@ impl Provider {
             Id::Qwen | Id::Vllm if thinks => Mode::PromptOnly,
             Id::DeepSeek | Id::Anthropic => Mode::ToolCall,
             Id::Groq if model == "moonshotai/kimi-k2-instruct" => Mode::ToolCall,
+            // Claude takes at most 16 unions in a strict schema, and any number in the parameters of a tool.
+            Id::OpenRouter if Generation::of(model).is_claude() => Mode::ToolCall,
             Id::Qwen => Mode::JsonObject,
             Id::Cerebras => Mode::PromptOnly,
             Id::Vercel if loses_schema_in_gateway(model) => Mode::PromptOnly,

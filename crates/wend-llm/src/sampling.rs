@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::choice::variable;
 use crate::endpoint::Endpoint;
 use crate::error::misconfigured;
+use crate::generation::{ClaudeLine, Generation};
 use crate::provider::Id;
 use crate::{Effort, Environment, Error, Sampling};
 
@@ -12,6 +13,8 @@ use crate::{Effort, Environment, Error, Sampling};
 pub const CONTEXT_SIZE: u32 = 32_768;
 /// Anthropic demands a limit, and a small local model may never stop without one.
 const OUTPUT_TOKENS: u32 = 4096;
+/// For a Claude that decides itself how long to think. Anthropic's SDK demands streaming for more than 21,333.
+const ADAPTIVE_OUTPUT_TOKENS: u32 = 20_000;
 const QWEN_THINKING_BUDGET: i32 = 38_000;
 
 pub struct RequestParams {
@@ -40,7 +43,7 @@ pub fn request_params(
     let mut fields = json!({});
     let model = endpoint.model.to_lowercase();
     let thinks = match endpoint.provider.id {
-        Id::Anthropic => anthropic(&mut left, &mut fields, environment)?,
+        Id::Anthropic => anthropic(Generation::of(&model), &mut left, &mut fields, environment)?,
         Id::Gemini => gemini(&mut left, &mut fields),
         Id::Ollama => ollama(&mut left, &mut fields),
         id => openai(id, &model, &mut left, &mut fields),
@@ -67,7 +70,8 @@ fn put(fields: &mut Value, path: &str, value: Option<impl Into<Value>>) {
 fn openai(id: Id, model: &str, left: &mut Sampling, fields: &mut Value) -> bool {
     let knows_switch = matches!(id, Id::Vllm | Id::Local | Id::Qwen | Id::DeepSeek | Id::Doubao);
     let is_off = knows_switch && std::mem::take(&mut left.disable_thinking);
-    let mut thinks = false;
+    let generation = Generation::of(model);
+    let mut thinks = left.effort.map_or(generation.thinks_by_default(), |effort| effort != Effort::None);
     match id {
         Id::Vllm | Id::Local => {
             put(fields, "chat_template_kwargs.enable_thinking", is_off.then_some(false));
@@ -91,9 +95,10 @@ fn openai(id: Id, model: &str, left: &mut Sampling, fields: &mut Value) -> bool 
         }
         Id::Doubao => {
             let effort = left.effort.take();
+            thinks = !is_off && effort != Some(Effort::None);
             fields["reasoning_effort"] = match if is_off { Effort::None } else { effort.unwrap_or(Effort::High) } {
                 Effort::None => "minimal".into(),
-                Effort::Highest => "high".into(),
+                Effort::ExtraHigh | Effort::Max => "high".into(),
                 effort => effort.to_string().into(),
             };
         }
@@ -105,31 +110,80 @@ fn openai(id: Id, model: &str, left: &mut Sampling, fields: &mut Value) -> bool 
     }
     let has_new_name = matches!(id, Id::OpenAi | Id::Azure | Id::Groq | Id::Cerebras);
     put(fields, if has_new_name { "max_completion_tokens" } else { "max_tokens" }, left.max_output_tokens);
-    put(fields, "temperature", left.temperature.take());
+    if !(generation.is_claude_from((4, 7)) || (thinks && generation.is_gpt_from((5, 0)))) {
+        put(fields, "temperature", left.temperature.take());
+    }
     thinks
 }
 
-fn anthropic(left: &mut Sampling, fields: &mut Value, environment: Environment<'_>) -> Result<bool, Error> {
+fn anthropic(
+    generation: Generation,
+    left: &mut Sampling,
+    fields: &mut Value,
+    environment: Environment<'_>,
+) -> Result<bool, Error> {
     let from_variable = match variable(environment, &["ANTHROPIC_MAX_TOKENS"]).map(|text| text.parse::<u32>()) {
         Some(Ok(0) | Err(_)) => return misconfigured("ANTHROPIC_MAX_TOKENS must be a whole number above 0"),
         parsed => parsed.and_then(Result::ok),
     };
-    let budget = left.thinking_budget.take().filter(|budget| *budget != 0);
-    let room = OUTPUT_TOKENS.saturating_add_signed(budget.unwrap_or_default());
+    put(fields, "output_config.effort", left.effort.take_if(|effort| *effort != Effort::None).map(|e| e.to_string()));
+    let thinking = claude_thinking(generation, left);
+    let room = match thinking {
+        Thinking::Off(_) => OUTPUT_TOKENS,
+        Thinking::Adaptive => ADAPTIVE_OUTPUT_TOKENS,
+        Thinking::Budget(budget) => OUTPUT_TOKENS.saturating_add_signed(budget),
+    };
     let limit = left.max_output_tokens.or(from_variable).unwrap_or(room);
     fields["max_tokens"] = limit.into();
-    put(fields, "output_config.effort", left.effort.take_if(|effort| *effort != Effort::None).map(|e| e.to_string()));
-    match budget {
-        Some(budget) if budget < 1024 || budget.unsigned_abs() >= limit => {
+    match thinking {
+        Thinking::Off(kind) => put(fields, "thinking.type", kind),
+        Thinking::Adaptive => fields["thinking"] = json!({ "type": "adaptive", "display": "summarized" }),
+        Thinking::Budget(budget) if budget < 1024 || budget.unsigned_abs() >= limit => {
             return misconfigured(format!(
                 "Anthropic's --thinking-budget must be at least 1024, and below --max-output-tokens ({limit})"
             ));
         }
-        // A model that thinks takes no temperature.
-        Some(budget) => fields["thinking"] = json!({ "type": "enabled", "budget_tokens": budget }),
-        None => put(fields, "temperature", left.temperature.take()),
+        Thinking::Budget(budget) => fields["thinking"] = json!({ "type": "enabled", "budget_tokens": budget }),
     }
-    Ok(budget.is_some())
+    let thinks = !matches!(thinking, Thinking::Off(_));
+    if !thinks && !generation.is_claude_from((4, 7)) {
+        put(fields, "temperature", left.temperature.take());
+    }
+    Ok(thinks)
+}
+
+#[derive(Clone, Copy)]
+enum Thinking {
+    /// With the `type` that says so, for a model that would otherwise think.
+    Off(Option<&'static str>),
+    Adaptive,
+    Budget(i32),
+}
+
+fn claude_thinking(generation: Generation, left: &mut Sampling) -> Thinking {
+    let wants_off = left.disable_thinking || left.thinking_budget == Some(0) || left.effort == Some(Effort::None);
+    let off = match generation {
+        _ if !generation.is_thinking_claude() => Some(Thinking::Off(None)),
+        Generation::Claude(ClaudeLine::Opus | ClaudeLine::Sonnet, (5, 0))
+        | Generation::Claude(ClaudeLine::Haiku, (5, _)) => Some(Thinking::Off(Some("disabled"))),
+        Generation::Claude(ClaudeLine::Sonnet, (5, 5)) => Some(Thinking::Off(Some("between_tools"))),
+        // The others reject both ways to turn thinking off.
+        _ => None,
+    };
+    if let Some(off) = off.filter(|_| wants_off) {
+        (left.disable_thinking, left.effort) = (false, None);
+        left.thinking_budget.take_if(|budget| *budget == 0);
+        return off;
+    }
+    match left.thinking_budget {
+        Some(-1) if generation.is_claude_from((4, 6)) => {
+            left.thinking_budget = None;
+            Thinking::Adaptive
+        }
+        Some(_) if generation.is_claude_from((4, 7)) => Thinking::Adaptive,
+        None if generation.is_thinking_claude() => Thinking::Adaptive,
+        _ => left.thinking_budget.take().map_or(Thinking::Off(None), Thinking::Budget),
+    }
 }
 
 fn gemini(left: &mut Sampling, fields: &mut Value) -> bool {
@@ -145,7 +199,7 @@ fn gemini(left: &mut Sampling, fields: &mut Value) -> bool {
 }
 
 fn ollama(left: &mut Sampling, fields: &mut Value) -> bool {
-    let effort = left.effort.take_if(|effort| *effort != Effort::Highest);
+    let effort = left.effort.take_if(|effort| !matches!(effort, Effort::ExtraHigh | Effort::Max));
     if std::mem::take(&mut left.disable_thinking) || effort == Some(Effort::None) {
         fields["think"] = false.into();
     } else {

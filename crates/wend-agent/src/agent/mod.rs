@@ -40,6 +40,7 @@ use wend_browser_use::options::Options;
 use wend_core::report::Failure;
 use wend_core::secret::{Passwords, Use};
 use wend_core::text::{Quoted, clip};
+use wend_core::flow::Unfilled;
 use wend_core::verb::Slot;
 use wend_flow::{ActiveRun, BoxError, Ending, ModelWork, Outcome};
 use wend_llm::Usage;
@@ -331,9 +332,10 @@ impl Agent {
         if self.granted_tasks == 0 {
             match variables.substitute(&self.tasks[0], Slot::Text) {
                 Ok(task) => self.tasks[0] = task,
-                Err(name) if self.standard == Standard::Goal => {
+                Err(Unfilled::NoValue(name)) if self.standard == Standard::Goal => {
                     return Err(Error::input(format!("{{{{{name}}}}} has no value. Pass --set {name}=VALUE")));
                 }
+                Err(error) if self.standard == Standard::Goal => return Err(Error::input(error.to_string())),
                 Err(_) => {}
             }
         }

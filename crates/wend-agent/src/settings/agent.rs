@@ -123,7 +123,7 @@ pub static DECLARED: &[Setting] = &[
         |s, text| choose(s, "max_failures", positive(text))),
     setting("max-actions-per-step", "N", "How many actions of a turn are run (default 5)",
         |s, text| choose(s, "max_actions_per_step", positive(text))),
-    setting("step-timeout", "SECONDS", "How long a turn and its actions may take (default 180; 900 with local)",
+    setting("step-timeout", "SECONDS", "How long a turn and its actions may take (default: the --llm-timeout and 120 more, at least 180; 900 on your own server)",
         |s, text| choose(s, "step_timeout_seconds", limit(text))).alias(&["step-timeout-seconds"]),
     setting("action-timeout-seconds", "SECONDS", "How long one action may take (default 180)", |s, text| {
         let given = limit(text).inspect_err(|problem| tracing::warn!("the action timeout stays at 180 s: {problem}"));

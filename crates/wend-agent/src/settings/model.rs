@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use wend_llm::{Coordinates, Effort, Mode, Models, Role, ThinkingLevel};
+use wend_llm::{Coordinates, Effort, Mode, Models, OpenAiApi, Role, ThinkingLevel};
 use wend_session::error::{Error, Result};
 
 use super::values::{Parsed, list, number, path, put, seconds, switch};
@@ -41,22 +41,24 @@ pub static DECLARED: &[Setting] = &[
     field!(MODEL, "grounding-coords", "KIND", model.coordinates = Coordinates::from_str,
         "How models count coordinates: pixels, resized or 1000 (default: by the model's name)"),
     field!(MODEL, "llm-timeout", "SECONDS", model.timeout = seconds,
-        "How long a call may take, with its retries (default 60; local 600)")
+        "How long a model may take to answer (default 60; 180 if it thinks; 600 on local, ollama and vllm)")
         .alias(&["llm-timeout-seconds"]),
     field!(MODEL, "structured-output-mode", "MODE", model.mode = Mode::from_str,
         "json-schema, tool-call, json-object or prompt-only (default: the provider's best)"),
+    field!(MODEL, "openai-api", "API", model.openai_api = OpenAiApi::from_str,
+        "chat or responses: which of OpenAI's APIs to call (default: by the model and the server)"),
     field!(MODEL, "temperature", "NUMBER", model.sampling.temperature = number(0.0..=2.0),
         "The sampling temperature, from 0 to 2"),
     field!(MODEL, "max-output-tokens", "N", model.sampling.max_output_tokens = number(1..=MAX_TOKENS),
         "The longest reply"),
     field!(MODEL, "reasoning-effort", "EFFORT", model.sampling.effort = Effort::from_str,
-        "none, low, medium, high or xhigh")
+        "none, low, medium, high, xhigh or max")
         .alias(&["anthropic-effort"]),
     field!(MODEL, "thinking-budget", "N", model.sampling.thinking_budget = number(-1..=MAX_TOKENS as i32),
         "Tokens for thinking, on anthropic, gemini and qwen. 0 is off; -1 leaves it to the model")
         .alias(&["anthropic-thinking-budget"]),
     field!(MODEL, "thinking-level", "LEVEL", model.sampling.thinking_level = ThinkingLevel::from_str,
-        "minimal, low, medium or high, on gemini"),
+        "minimal, low, medium, high or xhigh, on gemini"),
     field!(MODEL, "disable-thinking", "", model.sampling.disable_thinking = switch,
         "Tell a model that can think not to"),
     field!(MODEL, "context-size", "N", model.sampling.context_size = number(256..=MAX_TOKENS),

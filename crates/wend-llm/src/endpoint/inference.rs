@@ -15,7 +15,7 @@ fn is_set(provider: Id, suffix: &str, environment: Environment<'_>) -> bool {
 }
 
 /// The provider whose own host is in `url`.
-fn host_of(url: &Url) -> Option<Id> {
+pub fn host_of(url: &Url) -> Option<Id> {
     let host = url.host_str()?.trim_end_matches('.');
     let is_at = |own: &str| Url::parse(own).is_ok_and(|own| own.host_str() == Some(host));
     let hosted = PROVIDERS.iter().find(|row| !row.is_self_hosted() && row.base_url.is_some_and(is_at));

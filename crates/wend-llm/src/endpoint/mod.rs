@@ -9,7 +9,7 @@ use url::Url;
 use crate::choice::{non_empty, variable};
 use crate::error::misconfigured;
 use crate::provider::{Id, PROVIDERS, Provider};
-use crate::{Choice, Environment, Error};
+use crate::{Choice, Environment, Error, OpenAiApi};
 
 const VLM_URLS: [&str; 2] = ["WEND_VLM_URL", "CAREFUL_BROWSE_VLM_URL"];
 
@@ -25,6 +25,8 @@ pub struct Endpoint {
     pub key: Option<SecretString>,
     /// The flag or variable that the key comes from.
     pub source_of_key: String,
+    /// The API that the operator chose, with the flag or by the end of the address.
+    pub openai_api: Option<OpenAiApi>,
 }
 
 impl Endpoint {
@@ -133,12 +135,25 @@ impl Endpoint {
         }
         let model = model.or_else(|| own("MODEL")).or(provider.model.map(Into::into));
         if model.is_none() && provider.id != Id::Vllm {
-            return misconfigured(format!("no model is named for {name}. {}", ways("--model", "MODEL")));
+            let example = provider.current.map(|model| format!(", such as {model}")).unwrap_or_default();
+            return misconfigured(format!("no model is named for {name}. {}{example}", ways("--model", "MODEL")));
         }
         let model = model.unwrap_or_default();
         let key = key.map(Into::into);
-        let endpoint = Self { provider, was_named, model, base_url, key, source_of_key };
+        let in_address = own_url.and_then(|url| Url::parse(&url).ok()).filter(|url| url.path().ends_with("/responses"));
+        let openai_api = given.and_then(|given| given.openai_api).or(in_address.map(|_| OpenAiApi::Responses));
+        let endpoint = Self { provider, was_named, model, base_url, key, source_of_key, openai_api };
         inference::check_key(&endpoint).map(|()| endpoint)
+    }
+
+    /// Whether the address is the provider's own, and not that of a gateway.
+    pub fn is_at_own_host(&self) -> bool {
+        self.base_url.as_ref().and_then(inference::host_of) == Some(self.provider.id)
+    }
+
+    /// Azure's newer address names neither a deployment nor a date.
+    pub fn is_azure_v1(&self) -> bool {
+        self.provider.id == Id::Azure && self.base_url.as_ref().is_some_and(|url| url.path().ends_with("/openai/v1"))
     }
 
     /// The base URL with these path segments added. Its query is kept.
@@ -184,7 +199,7 @@ pub fn base_url(provider: &Provider, written: &str) -> Result<Url, Error> {
         return misconfigured(format!("the base URL for {} must look like http://localhost:8000/v1", provider.name()));
     };
     let path = url.path().trim_end_matches('/');
-    let path = path.strip_suffix("/chat/completions").unwrap_or(path);
+    let path = path.strip_suffix("/chat/completions").or(path.strip_suffix("/responses")).unwrap_or(path);
     let path = match (provider.id, path) {
         (Id::Vllm | Id::Anthropic, "") => "/v1",
         (Id::Gemini, "") => "/v1beta",

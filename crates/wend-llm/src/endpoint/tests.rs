@@ -20,7 +20,7 @@ fn chosen(words: &str) -> String {
     endpoint.map_or_else(
         |error| error.to_string(),
         |endpoint| {
-            let url = wire::url(&endpoint, &get).map_or("-".into(), String::from);
+            let url = wire::Api::of(&endpoint).url(&endpoint, &get).map_or("-".into(), String::from);
             let key = endpoint.key.as_ref().map_or("-", ExposeSecret::expose_secret);
             format!("{} {} {url} {key}", endpoint.provider.name(), endpoint.model)
         },
@@ -50,11 +50,11 @@ fn a_key_alone_picks_its_provider() {
             "openrouter a/b:free https://openrouter.ai/api/v1/chat/completions k",
         ),
         ("VERCEL_OIDC_TOKEN=k VERCEL_MODEL=m", "vercel m https://ai-gateway.vercel.sh/v1/chat/completions k"),
+        ("DASHSCOPE_API_KEY=k", "qwen qwen3.7-plus https://dashscope-intl.aliyuncs.com/compatible-mode/v1/chat"),
         (
-            "DASHSCOPE_API_KEY=k",
-            "qwen qwen3-vl-plus-2025-12-19 https://dashscope-intl.aliyuncs.com/compatible-mode/v1/chat",
+            "ARK_API_KEY=k",
+            "doubao doubao-seed-2-1-pro-260915 https://ark.cn-beijing.volces.com/api/v3/chat/completions k",
         ),
-        ("ARK_API_KEY=k", "doubao doubao-seed-1-8-251228 https://ark.cn-beijing.volces.com/api/v3/chat/completions k"),
         ("ANTHROPIC_API_KEY=k --model=m", "anthropic m https://api.anthropic.com/v1/messages k"),
         (
             "GOOGLE_API_KEY=k --model=models/m",
@@ -182,5 +182,18 @@ fn what_is_missing_is_named() {
         ("--provider=claude", "Use one of openai-compatible, "),
         ("--base-url=localhost:8000 --model=m", "must look like"),
         ("OPENAI_API_KEY=“k” --model=m", "OPENAI_API_KEY holds"),
+    ]);
+}
+
+#[test]
+fn the_responses_api_serves_new_models_where_it_is_known_to_exist() {
+    check(&[
+        ("OPENAI_API_KEY=k --model=gpt-6.2-sol", "https://api.openai.com/v1/responses"),
+        ("OPENAI_API_KEY=k --model=gpt-4.1", "https://api.openai.com/v1/chat/completions"),
+        ("OPENAI_BASE_URL=http://gateway/v1 --model=gpt-6.2-sol", "http://gateway/v1/chat/completions"),
+        ("OPENAI_BASE_URL=http://gateway/v1/responses --model=m", "http://gateway/v1/responses "),
+        ("AZURE_OPENAI_KEY=k AZURE_OPENAI_ENDPOINT=https://a/openai/v1 --model=gpt-6-sol", "a/openai/v1/responses"),
+        ("AZURE_OPENAI_KEY=k AZURE_OPENAI_ENDPOINT=https://a --model=gpt-6-sol", "deployments/gpt-6-sol/chat"),
+        ("ANTHROPIC_API_KEY=k", "or pass --model, such as claude-"),
     ]);
 }

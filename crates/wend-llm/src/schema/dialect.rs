@@ -30,7 +30,9 @@ impl Dialect {
     fn keeps(self, keyword: &str, value: &Value) -> bool {
         match keyword {
             "type" | "description" | "enum" | "required" => true,
-            "minItems" | "maxItems" | "minimum" | "maximum" if self == Self::Gemini => true,
+            // Gemini unrolls a list of bounded length, and rejects the schema if that has too many states.
+            "minItems" if self == Self::Gemini => value.as_u64().is_some_and(|count| count <= 1),
+            "minimum" | "maximum" if self == Self::Gemini => true,
             "minimum" | "maximum" => self == Self::Grammar && value.is_i64(),
             "minItems" | "maxItems" | "minLength" | "maxLength" => {
                 self == Self::Grammar && value.as_u64().is_some_and(|count| count <= MAX_REPETITIONS)

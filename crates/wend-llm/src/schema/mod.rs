@@ -1,11 +1,13 @@
 //! The shape of an answer: an ordinary JSON Schema, written as each server needs it, and the reading of a reply.
 
 mod dialect;
+mod groq;
 mod restore;
 
 use std::sync::OnceLock;
 
 pub use dialect::Dialect;
+pub use groq::for_groq;
 use jsonschema::Validator;
 use serde_json::{Value, json};
 

@@ -82,6 +82,21 @@ fn a_bad_schema_is_refused_and_a_circular_one_ends() {
     }
 }
 
+#[test]
+fn groq_gets_no_empty_required_and_no_reference_to_a_scalar_in_a_union() {
+    let source = json!({
+        "properties": { "required": { "properties": {} }, "size": { "$ref": "#/$defs/size" } },
+        "required": ["required"],
+        "$defs": { "size": { "enum": ["s"] } },
+    });
+    let written = for_groq(Schema::explained("any", source).written(Dialect::Strict));
+    let expected = json!({
+        "required": { "type": "object", "properties": {}, "additionalProperties": false },
+        "size": { "anyOf": [{ "type": "string", "enum": ["s"] }, { "type": "null" }] },
+    });
+    assert_eq!(written["properties"], expected);
+}
+
 fn schemas() -> impl Strategy<Value = Value> {
     let leaves = [
         json!({ "type": "string", "format": "uri" }),

@@ -2,27 +2,22 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Format, Reply, list, text};
+use super::{Call, Format, Reply, TOOL_DESCRIPTION, list, text, text_block};
 use crate::completion::sum;
-use crate::schema::Dialect;
 use crate::{Part, Unusable, Usage};
 
 pub fn body(call: &Call<'_>, mut body: Value) -> Value {
-    let cached = json!({ "type": "ephemeral" });
-    let mut content: Vec<_> = call.stable.iter().filter_map(|text| text_block(text)).collect();
-    if let Some(last) = content.last_mut() {
-        last["cache_control"] = cached.clone();
-    }
-    content.extend(call.parts.iter().filter_map(|part| block(part)));
+    let mut content = call.stable_blocks(text_block);
+    content.extend(call.parts.iter().filter_map(block));
     body["model"] = call.endpoint.model.as_str().into();
-    if let Some(mut system) = text_block(&call.system) {
-        system["cache_control"] = cached;
+    if let Some(system) = call.system_block(text_block) {
         body["system"] = json!([system]);
     }
     body["messages"] = json!([{ "role": "user", "content": content }]);
     if let Format::Tool { schema, forced } = call.format {
         let name = schema.name();
-        body["tools"] = json!([{ "name": name, "description": "Give your answer", "input_schema": schema.written(Dialect::Plain) }]);
+        body["tools"] =
+            json!([{ "name": name, "description": TOOL_DESCRIPTION, "input_schema": call.parameters(schema) }]);
         body["tool_choice"] = if forced { json!({ "type": "tool", "name": name }) } else { json!({ "type": "auto" }) };
         body["tool_choice"]["disable_parallel_tool_use"] = true.into();
     }
@@ -30,13 +25,9 @@ pub fn body(call: &Call<'_>, mut body: Value) -> Value {
 }
 
 /// Anthropic rejects a blank text block.
-fn text_block(text: &str) -> Option<Value> {
-    (!text.trim().is_empty()).then(|| json!({ "type": "text", "text": text }))
-}
-
 fn block(part: &Part) -> Option<Value> {
     let source = match part {
-        Part::Text(text) => return text_block(text),
+        Part::Text(text) => return (!text.trim().is_empty()).then(|| text_block(text)),
         Part::Image(image, _) => match image.inline() {
             Some((media_type, data)) => json!({ "type": "base64", "media_type": media_type, "data": data }),
             None => json!({ "type": "url", "url": image.url() }),
@@ -51,11 +42,15 @@ pub fn parse_reply(reply: &Value) -> Option<Reply> {
     let call = list(content).find(|block| block["type"] == "tool_use");
     let stop = match reply["stop_reason"].as_str() {
         Some("refusal") => {
-            let reasons = [text(&reply["stop_details"]["explanation"]), joined("text"), "it gave no reason".into()];
-            reasons.into_iter().find(|reason| !reason.is_empty()).map(Unusable::Refusal)
+            let details = &reply["stop_details"];
+            let reasons = [text(&details["explanation"]), joined("text")];
+            let reason = reasons.iter().find(|reason| !reason.is_empty()).map_or("it gave no reason", String::as_str);
+            let category = details["category"].as_str().map(|name| format!("(category {name}) ")).unwrap_or_default();
+            Some(Unusable::Refusal(category + reason))
         }
         Some("max_tokens" | "model_context_window_exceeded") => Some(Unusable::CutOff),
-        _ => None,
+        None | Some("end_turn" | "tool_use" | "stop_sequence") => None,
+        Some(reason) => Some(Unusable::Stopped(reason.into())),
     };
     let usage = &reply["usage"];
     let read = usage["cache_read_input_tokens"].as_u64();

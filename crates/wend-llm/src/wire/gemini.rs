@@ -7,6 +7,10 @@ use crate::completion::sum;
 use crate::schema::Dialect;
 use crate::{Error, Part, Unusable, Usage};
 
+/// The finish reasons that mean a filter. Some have a twin for images.
+const FILTERS: &[&str] =
+    &["SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "ESCALATION", "MODEL_ARMOR"];
+
 pub fn body(call: &Call<'_>, mut body: Value) -> Result<Value, Error> {
     let part = |part: &Part| match part {
         Part::Text(text) => Ok(json!({ "text": text })),
@@ -31,11 +35,10 @@ pub fn parse_reply(reply: &Value) -> Option<Reply> {
     let stop = match candidate["finishReason"].as_str() {
         _ if reply["promptFeedback"]["blockReason"].is_string() => Some(Unusable::Filtered),
         _ if !candidate.is_object() => return None,
-        Some("MAX_TOKENS") => Some(Unusable::CutOff),
-        Some("SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "IMAGE_SAFETY") => {
-            Some(Unusable::Filtered)
-        }
-        _ => None,
+        None | Some("STOP" | "FINISH_REASON_UNSPECIFIED") => None,
+        Some("MAX_TOKENS" | "CONTINUATION") => Some(Unusable::CutOff),
+        Some(reason) if FILTERS.contains(&reason.trim_start_matches("IMAGE_")) => Some(Unusable::Filtered),
+        Some(reason) => Some(Unusable::Stopped(reason.into())),
     };
     let joined = |thought: bool| {
         let parts = list(&candidate["content"]["parts"]).filter(|part| (part["thought"] == true) == thought);

@@ -2,32 +2,26 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Format, Reply, list, text};
+use super::{Caching, Call, Format, Reply, TOOL_DESCRIPTION, list, text, text_block};
 use crate::completion::sum;
 use crate::provider::Id;
-use crate::schema::Dialect;
 use crate::{Detail, Part, Unusable, Usage};
 
 pub fn body(call: &Call<'_>, mut body: Value) -> Value {
     let provider = call.endpoint.provider;
-    let content: Value = match call.merged().as_slice() {
-        // Servers for text-only models take no list of parts.
-        [Part::Text(text)] => text.as_str().into(),
-        parts => parts.iter().map(part).collect(),
-    };
-    let system = (!call.system.is_empty()).then(|| json!({ "role": "system", "content": call.system }));
+    let (system, content) = contents(call);
+    let system = system.map(|content| json!({ "role": "system", "content": content }));
+    call.caching.configure(&mut body);
     body["model"] = call.endpoint.model.as_str().into();
     body["messages"] = system.into_iter().chain([json!({ "role": "user", "content": content })]).collect();
     match call.format {
         Format::Free => {}
         Format::Json => body["response_format"] = json!({ "type": "json_object" }),
         Format::Schema(schema) => {
-            let dialect = if provider.is_self_hosted() { Dialect::Grammar } else { Dialect::Strict };
-            let named = json!({ "name": schema.name(), "strict": true, "schema": schema.written(dialect) });
-            body["response_format"] = json!({ "type": "json_schema", "json_schema": named });
+            body["response_format"] = json!({ "type": "json_schema", "json_schema": call.named_schema(schema) });
         }
         Format::Tool { schema, forced } => {
-            let function = json!({ "name": schema.name(), "description": "Give your answer", "parameters": schema.written(Dialect::Plain) });
+            let function = json!({ "name": schema.name(), "description": TOOL_DESCRIPTION, "parameters": call.parameters(schema) });
             body["tools"] = json!([{ "type": "function", "function": function }]);
             body["tool_choice"] = match (forced, provider.id) {
                 (false, _) => "auto".into(),
@@ -40,9 +34,24 @@ pub fn body(call: &Call<'_>, mut body: Value) -> Value {
     body
 }
 
+/// The contents of the system's message and of the user's.
+fn contents(call: &Call<'_>) -> (Option<Value>, Value) {
+    if call.caching != Caching::Unmarked {
+        let parts = call.parts.iter().filter(|part| !matches!(part, Part::Text(text) if text.trim().is_empty()));
+        let user = call.stable_blocks(text_block).into_iter().chain(parts.map(part)).collect();
+        return (call.system_block(text_block).map(|block| json!([block])), user);
+    }
+    let user = match call.merged().as_slice() {
+        // Servers for text-only models take no list of parts.
+        [Part::Text(text)] => text.as_str().into(),
+        parts => parts.iter().map(part).collect(),
+    };
+    ((!call.system.is_empty()).then(|| call.system.as_str().into()), user)
+}
+
 fn part(part: &Part) -> Value {
     match part {
-        Part::Text(text) => json!({ "type": "text", "text": text }),
+        Part::Text(text) => text_block(text),
         Part::Image(image, detail) => {
             let mut part = json!({ "type": "image_url", "image_url": { "url": image.url() } });
             match detail {

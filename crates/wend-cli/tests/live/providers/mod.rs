@@ -1,12 +1,16 @@
 //! The model providers. Each is played through the binary; their details are tested on `wend-llm` itself.
 
 mod choosing;
+mod doctor;
 mod failures;
+mod generations;
 mod goals;
 mod local;
 mod mocks;
+mod names;
 mod prices;
 mod requests;
+mod rules;
 
 use std::io::Cursor;
 

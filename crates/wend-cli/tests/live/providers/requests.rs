@@ -13,7 +13,7 @@ fn with_image() -> [Part; 2] {
 
 /// The one request that a question with an image takes.
 #[track_caller]
-fn sent(provider: &'static str, model: &str, sampling: Sampling, mode: Option<Mode>) -> Value {
+pub fn sent(provider: &'static str, model: &str, sampling: Sampling, mode: Option<Mode>) -> Value {
     let site = mocks::provider(provider, model);
     let models = connect(&Choice { model: Some(model.into()), sampling, mode, ..choice(provider, &site) });
     let completion = ask_with(&models, Role::Main, &with_image()).unwrap();
@@ -32,7 +32,7 @@ fn each_knob_has_its_provider_s_name() {
     let cases = [
         (
             "openai-compatible",
-            effort(Effort::Highest),
+            effort(Effort::ExtraHigh),
             json!({ "/reasoning_effort": "xhigh", "/max_completion_tokens": 9000, "/temperature": 0.5 }),
         ),
         (
@@ -135,7 +135,7 @@ fn anthropic_s_cache_is_marked_at_the_end_of_the_stable_part() {
 #[test]
 fn a_model_that_takes_no_forced_tool_is_offered_it_from_then_on() {
     let site = mocks::provider("anthropic", MODEL);
-    let models = connect(&Choice { model: Some("claude-opus-5-5".into()), ..choice("anthropic", &site) });
+    let models = connect(&Choice { model: Some("our-opus-5-5".into()), ..choice("anthropic", &site) });
     assert!(ask(&models).unwrap().output.is_ok() && ask(&models).is_ok());
     assert_eq!(
         calls(&site).iter().map(|call| call["tool_choice"]["type"].clone()).collect::<Vec<_>>(),

@@ -4,18 +4,19 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
 use super::{assert_has, cookie_site};
-use crate::harness::{Home, Ran, program};
+use crate::harness::{Home, Ran, Site, program};
 
 #[test]
 fn the_doctor_fails_only_for_what_every_run_needs_and_names_each_remedy() {
     let home = Home::new();
-    let well = Ran::of(home.command(&["doctor", "--model", "gpt-5"]).env("OPENAI_API_KEY", "sk-private")).ok().stdout;
+    // A model that only the environment names is not called.
+    let provider = Site::at("127.0.0.1");
+    let variables = [("WEND_MODEL", "m-1"), ("OPENAI_API_KEY", "sk-private"), ("OPENAI_BASE_URL", &provider.origin)];
+    let well = Ran::of(home.command(&["doctor"]).envs(variables)).ok().stdout;
+    assert!(provider.requests().is_empty());
     let subjects: Vec<_> = well.lines().filter_map(|line| line.split_whitespace().nth(1)).collect();
     assert_eq!(subjects, ["state", "browser", "sandbox", "fonts", "ffmpeg", "model"], "{well}");
-    assert!(
-        well.contains("gpt-5 (openai") && well.contains("OPENAI_API_KEY") && !well.contains("sk-private"),
-        "{well}"
-    );
+    assert!(well.contains("m-1 (openai") && well.contains("OPENAI_API_KEY") && !well.contains("sk-private"), "{well}");
 
     let mut bare = home.command(&["doctor", "--executable-path", "/nowhere", "--provider", "anthropic"]);
     let ill = Ran::of(bare.env("PATH", home.path("none"))).exits(1, "its browser").stdout;
