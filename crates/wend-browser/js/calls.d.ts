@@ -32,6 +32,7 @@ interface Args {
   inspect: { id: number; strict: boolean; fingerprint: boolean };
   intoFrame: { id: number; x: number; y: number };
   keptUpload: { names: (string)[] };
+  language: { id?: number | undefined };
   linesWith: { text: string };
   lostNeighbours: {};
   mask: { indices?: (number)[] | undefined };
@@ -116,6 +117,7 @@ interface BundleOf {
   inspect: "CORE";
   intoFrame: "CORE";
   keptUpload: "CORE";
+  language: "CORE";
   linesWith: "CORE";
   lostNeighbours: "CORE";
   mask: "CORE";
@@ -210,6 +212,7 @@ interface Results {
   inspect: { kind: string; inputType: string; value: string; empty: boolean; amongBlocks: boolean; paragraph: boolean; terminal: boolean; boxes: (string)[]; checked?: boolean | null | void; number?: number | null | void; range: (number | number)[]; maxLength?: number | null | void; multiple: boolean; secret: boolean; suggests: boolean; readOnly: boolean; ownKeys: boolean; hearsKeys: boolean; heard: boolean; hasListeners: boolean; isBare: boolean; awaitsBlur: boolean; label: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any }; inner?: { id: number; role: string; name: string; near?: string | null | void; fingerprint?: any } | null | void };
   intoFrame: { x: number; y: number; scrolled?: boolean; resting?: (number | number)[] | null | void };
   keptUpload: boolean;
+  language: string;
   linesWith: (string)[];
   lostNeighbours: (string)[];
   mask: null | void;

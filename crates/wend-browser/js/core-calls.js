@@ -12,6 +12,7 @@ export { frameOwners, intoFrame, outOfFrame } from "./frames.js";
 export { acceptsDrop, textReceipt } from "./guard.js";
 export { clickablePoint, dropPoint, halfSizeInList, placesInList, position, scrollToElement } from "./hit-target.js";
 export { inputFacts, readyField } from "./input-facts.js";
+export { language } from "./language.js";
 export { linesWith, messagesOnPage, prose, reportMessages } from "./messages.js";
 export { pageText, pdfBytes, readValue } from "./reading.js";
 export { revealPane, scrollPages } from "./scroll.js";

@@ -161,6 +161,11 @@ impl Page {
         Ok(locate::find_css(self.tabs(), selector).await?.iter().any(|(_, matches)| matches.shown))
     }
 
+    /// The tag of the language that the page declares, or else an empty text.
+    pub async fn language(&self) -> Result<String> {
+        self.tabs().main_frame().await?.evaluate(call::Language { id: None }).await
+    }
+
     /// The element that has the focus, in whichever frame.
     pub async fn focused(&self) -> Result<Option<Element>> {
         let mut frame = self.tabs().main_frame().await?;
@@ -371,7 +376,7 @@ impl Page {
         let expression = format!("(() => {{ {}\nreturn referee({request}); }})()", script.replace("\nexport ", "\n"));
         let params = json!({ "expression": expression, "awaitPromise": true, "returnByValue": true });
         // The promise may last for a whole episode, so the deadline is the caller's.
-        let cdp = self.shared().cdp.with_timeout(std::time::Duration::MAX);
+        let cdp = self.shared().cdp.with_timeout(Duration::MAX);
         let mut reply: Value = cdp.call(&self.tabs().session().await?, "Runtime.evaluate", params).await?;
         match reply.get("exceptionDetails") {
             Some(details) => Err(Error::Thrown(details["exception"]["description"].to_string())),

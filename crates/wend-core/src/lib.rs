@@ -31,6 +31,7 @@ macro_rules! with_defaults {
 }
 
 pub mod candidates;
+pub mod cell;
 pub mod condition;
 pub mod declaration;
 pub mod diff;
@@ -48,6 +49,7 @@ pub mod parameter;
 pub mod parts;
 pub mod pointer;
 pub mod policy;
+pub mod preview;
 pub mod render;
 pub mod report;
 pub mod secret;

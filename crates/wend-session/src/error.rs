@@ -119,7 +119,7 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         match self.failure {
             Failure::Refused => ErrorKind::Refused,
-            Failure::Input | Failure::NoBrowser => ErrorKind::Input,
+            Failure::Input | Failure::AmbiguousCell | Failure::NoBrowser => ErrorKind::Input,
             _ => ErrorKind::Failed,
         }
     }

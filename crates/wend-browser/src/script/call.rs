@@ -92,6 +92,7 @@ calls! {
         Inspect { id: u32, strict: bool, fingerprint: bool } -> types::FieldInfo;
         IntoFrame { id: u32, x: f64, y: f64 } -> Point;
         KeptUpload<'a> { names: &'a [String] } -> bool;
+        Language { id: Option<u32> } -> String;
         LinesWith<'a> { text: &'a str } -> Vec<String>;
         LostNeighbours {} -> Vec<String>;
         Mask { indices: Option<Vec<usize>> } -> ();

@@ -122,15 +122,21 @@ fn path_template(path: &str) -> String {
 fn scan(body: &str, closers: &[char], escapes: Escapes) -> Option<(String, usize)> {
     let mut text = String::new();
     let mut is_before_braces = false;
+    let mut filters_end = 0;
     let mut chars = body.char_indices().peekable();
     while let Some((at, c)) = chars.next() {
+        // The quotes of a filter, as in `{{Due | date "YYYY"}}`, close nothing.
+        if c == '{' && !body[..at].ends_with('\\') {
+            let filtered = crate::regex!(r#"^\{\{[^{}"|]*\|[^{}]*\}\}"#).find(&body[at..]);
+            filters_end = filtered.map_or(filters_end, |found| at + found.end());
+        }
         // Backslashes before `{{` are part of the template, and are read when its variables are filled in.
         if c == '\\' && !body[..at].ends_with('\\') {
             is_before_braces = body[at..].trim_start_matches('\\').starts_with("{{");
         }
         let next = chars.peek().map(|&(_, next)| next);
         let is_apostrophe = SINGLE_QUOTES.contains(&c) && next.is_some_and(char::is_alphanumeric);
-        if closers.contains(&c) && !is_apostrophe {
+        if closers.contains(&c) && !is_apostrophe && at >= filters_end {
             return Some((text, at + c.len_utf8()));
         }
         let escaped =

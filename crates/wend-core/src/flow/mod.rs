@@ -1,5 +1,6 @@
 //! Flows: written steps, one a line.
 
+mod filters;
 mod lexer;
 mod parser;
 mod passwords;
@@ -8,10 +9,12 @@ mod variables;
 
 use std::fmt::{self, Display};
 
+pub use filters::VariableUse;
 pub use parser::parse_target;
 pub use passwords::{FieldKind, FieldKinds, KnownFields, names_password};
 pub use variables::{
-    Variables, braces, columns_named, escape, is_name, is_variable_name, placeholders, variable_key, without_signs,
+    TODAY, Unfilled, Variables, braces, columns_named, escape, is_name, is_variable_name, placeholders, variable_key,
+    without_signs,
 };
 
 use crate::step::Step;
@@ -65,6 +68,8 @@ pub enum BindError {
     NoValue(String),
     #[error("{} is empty, which leaves nothing to look for. {BLANK_ADVICE}", braces(.0))]
     Blank(String),
+    #[error(transparent)]
+    Unfit(Unfilled),
 }
 
 /// A fault at one place in a flow.
@@ -194,9 +199,10 @@ impl Line {
         let mut missing = None;
         line.edit_texts(&mut |slot, text| match variables.substitute(text, slot) {
             Ok(filled) => *text = filled,
-            Err(name) => missing = Some(name),
+            Err(Unfilled::NoValue(name)) => missing = Some(BindError::NoValue(name)),
+            Err(unfit) => missing = Some(BindError::Unfit(unfit)),
         });
-        missing.map_or(Ok(line), |name| Err(BindError::NoValue(name)))
+        missing.map_or(Ok(line), Err)
     }
 
     /// A variable that leaves empty a text which the line looks for. An empty text would match anything.

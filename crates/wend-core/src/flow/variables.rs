@@ -1,21 +1,46 @@
 //! `{{NAME}}`: values are data, put in after parsing.
 //!
 //! Each text of a flow is a template. In it `\{{` stands for literal braces, and `\\{{NAME}}` for a backslash and a
-//! variable. A backslash anywhere else is plain text.
+//! variable. A backslash anywhere else is plain text. Filters may follow the name, as in `{{Note | default "none"}}`.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use jiff::civil::Date;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::cell::{Cell, Filter, Mark, Unfit, split_filters};
+use crate::text::{Quoted, clip};
 use crate::verb::Slot;
 
 const URL_UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// Names match whatever their case and spacing: `First name` is `first_name`.
 #[derive(Debug, Clone, Default)]
-pub struct Variables(BTreeMap<String, (String, String)>);
+pub struct Variables {
+    cells: BTreeMap<String, (String, Cell)>,
+    /// What `{{NAME.Column}}` looks in.
+    records: BTreeMap<String, Variables>,
+    /// The value of `{{today}}`, unless a variable has that name.
+    today: Option<Cell>,
+    /// What a workbook's numbers are written with, in a text for a person to read.
+    mark: Mark,
+}
+
+/// The name of the variable that needs no value from the operator.
+pub const TODAY: &str = "today";
+
+/// Why a placeholder cannot be filled in.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Unfilled {
+    #[error("{} has no value", braces(.0))]
+    NoValue(String),
+    #[error("{} is {}, which {why}", braces(.name), Quoted(&clip(.text, 40)))]
+    Unfit { name: String, text: String, why: Unfit },
+    #[error("{}: {message}", braces(.name))]
+    BadFilter { name: String, message: String },
+}
 
 /// What is compared of a name. Case, spacing and the marks that join words are left out. Every other sign counts, so
 /// `Amount ($)` is not `Amount (€)`. Journals store these keys.
@@ -70,8 +95,14 @@ pub fn braces(name: &str) -> String {
 
 enum Piece<'a> {
     Text(&'a str),
-    /// The placeholder's position, and the variable's name.
-    Variable(Range<usize>, &'a str),
+    Variable(Placeholder<'a>),
+}
+
+pub(super) struct Placeholder<'a> {
+    pub span: Range<usize>,
+    pub name: &'a str,
+    /// What follows the name, from the first filter's bar on.
+    pub filters: &'a str,
 }
 
 fn trailing_backslashes(text: &str) -> &str {
@@ -91,10 +122,12 @@ fn pieces(template: &str) -> Vec<Piece<'_>> {
         }
         // Of three or more braces, the last two open the placeholder.
         let body = template[open..].trim_start_matches('{');
-        let name = body.split_once("}}").map_or(body, |(name, _)| name);
+        let inner = body.split_once("}}").map_or(body, |(inner, _)| inner);
+        let (name, filters) = split_filters(inner);
         let start = template.len() - body.len() - 2;
-        done = start + name.len() + 4;
-        pieces.extend([Piece::Text(&template[open..start]), Piece::Variable(start..done, name.trim())]);
+        done = start + inner.len() + 4;
+        let placeholder = Placeholder { span: start..done, name: name.trim(), filters };
+        pieces.extend([Piece::Text(&template[open..start]), Piece::Variable(placeholder)]);
     }
     pieces.push(Piece::Text(&template[done..]));
     pieces
@@ -102,8 +135,12 @@ fn pieces(template: &str) -> Vec<Piece<'_>> {
 
 /// Where each placeholder stands in `template`, and its name, which may have any characters.
 pub fn placeholders(template: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
+    filtered_placeholders(template).map(|Placeholder { span, name, .. }| (span, name))
+}
+
+pub(super) fn filtered_placeholders(template: &str) -> impl Iterator<Item = Placeholder<'_>> {
     pieces(template).into_iter().filter_map(|piece| match piece {
-        Piece::Variable(span, name) => Some((span, name)),
+        Piece::Variable(placeholder) => Some(placeholder),
         Piece::Text(_) => None,
     })
 }
@@ -132,47 +169,103 @@ fn push_variable(template: &mut String, text: &str, name: &str) {
 
 impl Variables {
     pub fn set(&mut self, name: &str, value: &str) {
-        self.0.insert(variable_key(name), (name.to_owned(), value.to_owned()));
+        self.set_cell(name, value.into());
+    }
+
+    pub fn set_cell(&mut self, name: &str, cell: Cell) {
+        self.cells.insert(variable_key(name), (name.to_owned(), cell));
+    }
+
+    /// Lets `{{name.Column}}` stand for each of the record's variables.
+    pub fn set_record(&mut self, name: &str, record: &Self) {
+        self.records.insert(variable_key(name), record.clone());
+    }
+
+    pub fn set_today(&mut self, day: Date) {
+        self.today = Some(day.to_string().into());
+    }
+
+    pub fn with_mark(&self, mark: Mark) -> Self {
+        Self { mark, ..self.clone() }
+    }
+
+    pub fn cell(&self, name: &str) -> Option<&Cell> {
+        let key = variable_key(name);
+        match name.split_once('.').and_then(|(head, column)| Some((self.records.get(&variable_key(head))?, column))) {
+            Some((record, column)) => record.cell(column),
+            None => self.cells.get(&key).map(|(_, cell)| cell).or(self.today.as_ref().filter(|_| key == TODAY)),
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(&variable_key(name)).map(|(_, value)| value.as_str())
+        self.cell(name).map(Cell::text)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.values().map(|(name, _)| name.as_str())
+        self.cells().map(|(name, _)| name)
     }
 
     /// Each name with its value.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.values().map(|(name, value)| (name.as_str(), value.as_str()))
+        self.cells().map(|(name, cell)| (name, cell.text()))
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = (&str, &Cell)> {
+        self.cells.values().map(|(name, cell)| (name.as_str(), cell))
     }
 
     /// The variables that pass `keep`.
     pub fn only(&self, keep: impl Fn(&str, &str) -> bool) -> Self {
         let mut kept = self.clone();
-        kept.0.retain(|_, (name, value)| keep(name, value));
+        kept.cells.retain(|_, (name, cell)| keep(name, cell.text()));
         kept
     }
 
-    /// Fills in the variables. The error is the name of a variable that has no value.
-    pub fn substitute(&self, text: &str, slot: Slot) -> Result<String, String> {
+    /// The variable's value after the placeholder's filters. One with a default needs no value.
+    fn filtered(&self, &Placeholder { name, filters, .. }: &Placeholder<'_>) -> Result<Cell, Unfilled> {
+        let filters = Filter::parse_all(filters);
+        let filters = filters.map_err(|bad| Unfilled::BadFilter { name: name.into(), message: bad.message })?;
+        let given = match self.cell(name) {
+            Some(cell) => cell.clone(),
+            None if filters.iter().any(Filter::is_default) => Cell::default(),
+            None => return Err(Unfilled::NoValue(name.into())),
+        };
+        let filtered = filters.iter().try_fold(given.clone(), |cell, filter| filter.apply(cell));
+        filtered.map_err(|why| Unfilled::Unfit { name: name.into(), text: given.text().into(), why })
+    }
+
+    /// Fills in the variables.
+    pub fn substitute(&self, text: &str, slot: Slot) -> Result<String, Unfilled> {
+        let mark = if matches!(slot, Slot::Text | Slot::Compared) { self.mark } else { Mark::Point };
         let mut filled = String::new();
         for piece in pieces(text) {
             match piece {
                 Piece::Text(text) => filled.push_str(text),
-                Piece::Variable(span, name) => {
-                    filled.push_str(&encode(self.get(name).ok_or(name)?, slot, span.start == 0));
+                Piece::Variable(own) => {
+                    filled.push_str(&encode(&self.filtered(&own)?.written_with(mark), slot, own.span.start == 0));
                 }
             }
         }
         Ok(filled)
     }
 
+    /// The values that `template` names, in order.
+    pub fn cells_in(&self, template: &str) -> Vec<Cell> {
+        filtered_placeholders(template).filter_map(|placeholder| self.filtered(&placeholder).ok()).collect()
+    }
+
+    /// What `template` stands for, with what is known of its meaning. `None` if it names no variable.
+    pub fn evaluate(&self, template: &str) -> Option<Cell> {
+        let first = filtered_placeholders(template).next()?;
+        let cell = self.filtered(&first).ok()?;
+        let is_alone = first.span.len() == template.len();
+        Some(if is_alone { cell } else { cell.within(self.substitute(template, Slot::Text).ok()?) })
+    }
+
     /// The reverse of [`Self::substitute`]: each value that stands in `text` as whole words becomes its placeholder,
     /// and the rest is escaped.
     pub fn abstract_from(&self, text: &str, slot: Slot) -> String {
-        let mut pairs: Vec<_> = self.0.values().filter(|(_, value)| !value.is_empty()).collect();
+        let mut pairs: Vec<_> = self.iter().filter(|(_, value)| !value.is_empty()).collect();
         pairs.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
         let (mut template, mut literal) = (String::new(), String::new());
         let mut rest = text;

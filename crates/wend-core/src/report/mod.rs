@@ -111,6 +111,8 @@ pub enum Effect {
 pub enum Failure {
     /// A setting, an argument or a file is wrong.
     Input,
+    /// A cell that is bound for a date or a number field may mean two things.
+    AmbiguousCell,
     /// No browser could be found.
     NoBrowser,
     /// A target is neither a ref, a description nor a CSS selector.
