@@ -1,20 +1,26 @@
 """Times repeating a job: a learned step against a call by ref, a batch against Playwright, and a batch as it grows."""
 
 import argparse
+import contextlib
 import json
+import os
 import re
 import statistics
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
 from checks.forms import Shop
-from checks.harness.programs import browser_path
-from checks.harness.site import serve
+from checks.harness.processes import family
+from checks.harness.programs import ROOT, browser_path
+from checks.harness.site import Answer, Request, Response, serve
 from checks.harness.workspace import Workspace, wend_tools
 
 JOBS = 4
+PLAYWRIGHT = {"context": "Playwright, with a context for each row", "page": "Playwright, reusing its page"}
 FIELDS = 10
 PAGE = (
     "<!doctype html><h1>Order</h1><form oninput='out.value++' onsubmit='out.value++; return false'>"
@@ -48,35 +54,76 @@ def learned_step(rounds: int) -> None:
         print(f"A learned {name} takes {ours:.1f} ms, and one by ref {base:.1f} ms: {ours / base:.2f} times as long.")
 
 
-def timed(shop: Shop, command: list[str], rows: int) -> tuple[float, float]:
-    """Seconds, and the most memory that the process itself has held, in MB."""
-    start, before, peak = time.perf_counter(), shop.orders.total(), 0.0
+class AppShop(Shop):
+    """The same form as a React app with a bundle of 2 MB, which may be cached. `scripts/widgets` installs its libraries."""
+
+    def __init__(self, folder: Path) -> None:
+        modules = ROOT / "target/widgets/node_modules"
+        if not modules.exists():
+            raise SystemExit("The app's libraries are not installed. Run: scripts/widgets --list")
+        flags = [
+            "--loader=jsx",
+            "--jsx=automatic",
+            "--bundle",
+            "--minify",
+            '--define:process.env.NODE_ENV="production"',
+        ]
+        source, env = Path(__file__).with_name("orders-app.jsx").read_bytes(), {**os.environ, "NODE_PATH": str(modules)}
+        self.bundle = subprocess.check_output([modules / ".bin/esbuild", *flags], input=source, env=env, cwd=folder)
+        super().__init__(folder)
+
+    def answer(self, request: Request) -> Answer:
+        if request.route == "/app.js":
+            return Response(self.bundle, kind="text/javascript", headers={"Cache-Control": "public, max-age=31536000"})
+        page = super().answer(request)
+        return page if request.command == "POST" else "<meta charset=utf-8><main></main><script src=/app.js></script>"
+
+
+@dataclass
+class Timing:
+    """The time is for one row. The memory is the most that was held, in MB."""
+
+    seconds: float = 0
+    own_memory: float = 0
+    browser_memory: float = 0
+
+
+def timed(shop: Shop, command: list[str], rows: int, *, weighs: bool = False) -> Timing:
+    timing, before = Timing(), shop.orders.total()
+    start = time.perf_counter()
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as child:
-        while child.poll() is None:
-            found = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{child.pid}/status").read_text())
-            peak = int(found[1]) / 1024 if found else peak
-            time.sleep(0.05)
+        while child.returncode is None:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                child.wait(2 if weighs else None)
+            if processes := family(child.pid) if child.returncode is None else []:
+                timing.own_memory = max(timing.own_memory, processes[0].megabytes("status", "VmHWM:"))
+                timing.browser_memory = max(timing.browser_memory, sum(process.pss() for process in processes[1:]))
     assert child.returncode == 0 and shop.orders.total() - before == rows, command
-    return time.perf_counter() - start, peak
+    timing.seconds = (time.perf_counter() - start) / rows
+    return timing
 
 
-def against_playwright(shop: Shop, rounds: int, rows: int) -> None:
+def against_playwright(title: str, shop: Shop, rounds: int, rows: int) -> None:
     script = ["node", str(Path(__file__).with_name("playwright-orders.js")), browser_path(), shop.origin]
-    pairs = [
-        (
-            rows / timed(shop, [*shop.batch(f"wend{turn}", rows), *shop.grants, f"--jobs={JOBS}"], rows)[0],
-            rows / timed(shop, [*script, f"playwright{turn}", str(rows), str(JOBS)], rows)[0],
-        )
-        for turn in range(rounds)
-    ]
-    ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-    print(f"A batch does {ours:.1f} rows a second, and Playwright {theirs:.1f}: {ours / theirs:.2f} times as many.")
+    timings = defaultdict[str, list[Timing]](list)
+    for turn in range(rounds):
+        timings["wend"].append(timed(shop, [*shop.batch(f"wend{turn}", rows), *shop.grants, f"--jobs={JOBS}"], rows))
+        for mode, name in PLAYWRIGHT.items():
+            timings[name].append(timed(shop, [*script, mode, f"{mode}{turn}", str(rows), str(JOBS)], rows))
+    print(f"\n{title:50}Rows a second  wend's rate to this")
+    rates = {name: 1 / statistics.median(timing.seconds for timing in own) for name, own in timings.items()}
+    for name, rate in rates.items():
+        print(f"  {name:48}{rate:13.1f}{rates['wend'] / rate:21.2f}", flush=True)
 
 
 def growth(shop: Shop, most: int) -> None:
+    print()
     for rows in (most // 10, most):
-        seconds, memory = timed(shop, [*shop.batch(f"size{rows}", rows), *shop.grants, f"--jobs={JOBS}"], rows)
-        print(f"{rows:,} rows take {1000 * seconds / rows:.0f} ms each, and wend holds at most {memory:.1f} MB.")
+        timing = timed(shop, [*shop.batch(f"size{rows}", rows), *shop.grants, f"--jobs={JOBS}"], rows, weighs=True)
+        print(
+            f"{rows:,} rows take {1000 * timing.seconds:.0f} ms each. "
+            f"wend holds at most {timing.own_memory:.1f} MB, and the browser {timing.browser_memory:.0f} MB."
+        )
 
 
 def main() -> None:
@@ -85,11 +132,14 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=100, help="for each round against Playwright")
     parser.add_argument("--most", type=int, default=10_000, help="the rows of the largest batch; 0 leaves it out")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        shop = Shop(Path(scratch))
+    with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
+        shop = Shop(Path(small))
         if arguments.rounds:
+            app = AppShop(Path(large))
             learned_step(arguments.rounds)
-            against_playwright(shop, arguments.rounds, arguments.rows)
+            against_playwright("A small form", shop, arguments.rounds, arguments.rows)
+            title = f"An app with a bundle of {len(app.bundle) / 2**20:.1f} MB"
+            against_playwright(title, app, arguments.rounds, arguments.rows)
         if arguments.most:
             growth(shop, arguments.most)
 

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from .harness.programs import browser_path, wend_path
-from .harness.site import Request, Site
+from .harness.site import Answer, Request, Site
 from .harness.workspace import OWN_HOST, read_results
 
 FORM = """<!doctype html><h1>New order</h1><form method=post action=/orders>
@@ -31,7 +31,7 @@ class Shop:
         self.grants += ["--state-dir", str(folder / "state")]
         (folder / "order.flow").write_text(FLOW.format(origin=self.origin))
 
-    def answer(self, request: Request) -> str:
+    def answer(self, request: Request) -> Answer:
         is_order = request.command == "POST"
         with self.arrived:
             if is_order and (ref := request.fields.get("ref")):

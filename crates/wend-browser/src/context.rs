@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use tokio::net::TcpListener;
 use tokio::time::{Instant, sleep_until};
 use wend_core::emulation::Emulation;
 use wend_core::policy::{Checkable, Facts, Permit, Policy, Refusal};
@@ -17,27 +18,35 @@ use crate::cdp::BROWSER;
 use crate::gate::Mocks;
 use crate::journal::Event;
 use crate::log_reader::Logs;
+use crate::pool::{ContextPool, Idle, WeakPool};
 use crate::proxy::Proxy;
 use crate::request::Requests;
-use crate::state::{ContextOptions, Shared};
+use crate::state::{ContextOptions, Footprint, Shared};
 use crate::storage_state::{StorageChanges, StorageState};
 use crate::tabs::{TabInfo, Tabs};
 use crate::writes::Writes;
-use crate::{Error, Loss, Options, Result, gate, health, router, storage, user_profile, web};
+use crate::{Error, Loss, Options, Result, gate, health, held_sockets, router, storage, user_profile, web};
 
 /// The most that one browser may have.
 const MAX_CONTEXTS: usize = 256;
 
-/// Dropping a context closes its tabs, but for those in the profile of an attached browser.
+/// Dropping a context closes its tabs, but for those in the profile of an attached browser and one that goes to a pool.
 pub struct Context {
     browser: Arc<Browser>,
     shared: Arc<Shared>,
     pub(crate) tabs: Tabs,
     proxy: Option<Proxy>,
+    pool: Option<WeakPool>,
 }
 
 impl Context {
-    pub async fn open(browser: Arc<Browser>, mut options: ContextOptions) -> Result<Self> {
+    /// With a `pool`, the context may be one that an earlier session has left there, and may go there in the end.
+    pub async fn open(browser: Arc<Browser>, mut options: ContextOptions, pool: Option<&ContextPool>) -> Result<Self> {
+        if options.hold.is_some() && browser.options.is_attached() {
+            return Err(Error::Io(
+                "a plan needs a browser that wend starts itself, to be sure that no write leaves".into(),
+            ));
+        }
         if browser.router.contexts().len() >= MAX_CONTEXTS {
             return Err(Error::Io(format!("{MAX_CONTEXTS} sessions are open, which is the limit. Close one first")));
         }
@@ -56,27 +65,24 @@ impl Context {
         let wants_profile = browser.options.shares_profile() && !options.isolated;
         let has_profile = wants_profile && !browser.is_profile_taken.swap(true, Ordering::AcqRel);
         let shared = Shared::new(browser.cdp.clone(), browser.options.clone(), &browser.info, options, has_profile);
-        let (shared, router) = (Arc::new(shared), browser.router.clone());
-        let tabs = Tabs { shared: shared.clone(), router: router.clone() };
-        let mut context = Self { browser, shared: shared.clone(), tabs, proxy: None };
-        let listener = match &context.browser.profile_proxy {
-            Some(ProfileProxy::Open(listener)) if has_profile => Some(listener.clone()),
-            _ => None,
+        let shared = Arc::new(shared);
+        let tabs = Tabs { shared: shared.clone(), router: browser.router.clone() };
+        let mut context = Self { browser, shared: shared.clone(), tabs, proxy: None, pool: None };
+        let start = saved.unwrap_or_default();
+        // An attached browser has no proxy to cut a session's connections, and a recording ends with its tab.
+        let may_pass_on = !has_profile && !shared.options.is_attached() && !shared.options.records();
+        let (idle, inherited) = match pool.filter(|_| may_pass_on) {
+            Some(pool) => pool.take(&context.browser, &start).await.unzip(),
+            None => (None, None),
         };
-        let proxy = Proxy::start(shared.clone(), listener).await;
-        let proxy = proxy.map_err(|error| Error::Io(format!("could not start the session's proxy: {error}")))?;
-        let port = context.proxy.insert(proxy).port;
-        shared.set_id(if has_profile { context.profile_id().await? } else { context.create(port).await? });
-        router::set_up_context(&shared);
-        let filled_tab = match saved {
-            Some(saved) => storage::load(&context.tabs, &saved).await?,
-            None => None,
-        };
-        router.add(shared.clone());
-        if has_profile || filled_tab.is_some() {
-            context.tabs.take_over(filled_tab).await?;
+        if pool.is_some() && may_pass_on {
+            shared.lock().footprint = Some(Footprint::new(&start, inherited.unwrap_or_default()));
         }
-        context.tabs.session().await?;
+        match idle {
+            Some(idle) => context.begin_in(idle, &start).await?,
+            None => context.begin_anew(&start).await?,
+        }
+        context.pool = pool.filter(|_| !has_profile).map(ContextPool::downgrade);
         if let Some(network) = &context.browser.network {
             network.look_for(&shared.cdp);
         }
@@ -87,6 +93,44 @@ impl Context {
             }
         });
         Ok(context)
+    }
+
+    /// Returns the proxy's port.
+    async fn start_proxy(&mut self, listener: Option<Arc<TcpListener>>) -> Result<u16> {
+        let proxy = Proxy::start(self.shared.clone(), listener).await;
+        let proxy = proxy.map_err(|error| Error::Io(format!("could not start the session's proxy: {error}")))?;
+        Ok(self.proxy.insert(proxy).port)
+    }
+
+    async fn begin_anew(&mut self, start: &StorageState) -> Result<()> {
+        let (shared, has_profile) = (self.shared.clone(), self.shared.has_profile);
+        let listener = match &self.browser.profile_proxy {
+            Some(ProfileProxy::Open(listener)) if has_profile => Some(listener.clone()),
+            _ => None,
+        };
+        let port = self.start_proxy(listener).await?;
+        shared.set_id(if has_profile { self.profile_id().await? } else { self.create(port).await? });
+        router::set_up_context(&shared);
+        let filled_tab = storage::load(&self.tabs, start).await?;
+        self.browser.router.add(shared);
+        if has_profile || filled_tab.is_some() {
+            self.tabs.take_over(filled_tab).await?;
+        }
+        self.tabs.session().await.map(drop)
+    }
+
+    /// Takes over a context that has been wiped, and has the web storage of `start` already.
+    async fn begin_in(&mut self, mut idle: Idle, start: &StorageState) -> Result<()> {
+        let (shared, listener) = (self.shared.clone(), idle.proxy.listener.clone());
+        shared.set_id(idle.shared.id().into());
+        shared.lock().take_tab_of(&mut idle.shared.lock());
+        self.browser.router.hand_over(&shared);
+        idle.is_taken = true;
+        drop(idle);
+        router::set_up_downloads(&shared);
+        held_sockets::add_session(&shared, &self.tabs.session().await?);
+        storage::load_cookies(&self.tabs, &start.cookies).await?;
+        self.start_proxy(Some(listener)).await.map(drop)
     }
 
     async fn create(&self, proxy: u16) -> Result<String> {
@@ -303,10 +347,13 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         let (shared, cdp, router) = (&self.shared, &self.shared.cdp, &self.browser.router);
-        router.remove(shared.id());
-        if !shared.has_profile {
-            return cdp.send(BROWSER, "Target.disposeBrowserContext", json!({ "browserContextId": shared.id() }));
+        if let Some((pool, proxy)) = self.pool.take().and_then(|pool| Some((pool, self.proxy.take()?))) {
+            return pool.put(self.browser.clone(), shared.clone(), proxy);
         }
+        if !shared.has_profile {
+            return self.browser.dispose(shared);
+        }
+        router.remove(shared.id());
         user_profile::leave(shared);
         let tabs: Vec<_> = shared.lock().tabs.iter().map(|tab| (tab.id.clone(), tab.session.clone())).collect();
         for (tab, session) in tabs {

@@ -96,6 +96,10 @@ pub fn set_up(shared: &Shared, session: &str) {
 /// Changes what every open tab and frame emulates, and each later one.
 pub async fn change(shared: &Shared, new: Emulation) -> Result<()> {
     let old = shared.emulation.lock().clone();
+    // The browser keeps one set of network conditions, so this would let the held messages go.
+    if old.offline != new.offline && shared.lock().writes.first.is_holding() {
+        return Err(Error::BadArgument("a flow that has a plan cannot go offline before its first write".into()));
+    }
     let (current, tabs, sessions) = {
         let state = shared.lock();
         // A tab that was there before wend is left as it is, unless it is the one in use.

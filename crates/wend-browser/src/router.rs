@@ -63,6 +63,15 @@ impl Router {
         self.routes.lock().contexts.insert(shared.id().into(), shared);
     }
 
+    /// Gives a context, with its tab, to the session that follows the one that had it.
+    pub fn hand_over(&self, next: &Arc<Shared>) {
+        let mut routes = self.routes.lock();
+        routes.contexts.insert(next.id().into(), next.clone());
+        for (shared, _) in routes.sessions.values_mut().filter(|(shared, _)| shared.id() == next.id()) {
+            *shared = next.clone();
+        }
+    }
+
     pub fn remove(&self, context: &str) {
         let mut routes = self.routes.lock();
         if let Some(removed) = routes.contexts.remove(context) {
@@ -124,6 +133,9 @@ impl Router {
         let mut routes = self.routes.lock();
         let context = target.browser_context_id.as_ref().and_then(|id| routes.contexts.get(id)).cloned();
         let around = routes.sessions.get(parent).cloned();
+        if let Some(shared) = context.as_ref().or(around.as_ref().map(|(shared, _)| shared)) {
+            shared.lock().note_target(&target.target_id);
+        }
         let route = match target.kind.as_str() {
             "page" => context.clone().filter(|shared| takes(shared, &target, waiting_for_debugger)),
             _ => None,
@@ -248,7 +260,11 @@ fn takes(shared: &Shared, page: &TargetInfo, is_paused: bool) -> bool {
 /// Passes an event of any tab or worker to the writes in flight, the log, the profile's proxy and the recordings.
 fn observe_network(shared: &Shared, event: &CdpEvent<'_>) {
     shared.egress.writes.count_requests(event);
-    shared.lock().log.event(event);
+    let mut state = shared.lock();
+    state.log.event(event);
+    state.note_footprint(event);
+    state.note_held_message(event);
+    drop(state);
     if event.method == "Network.webSocketCreated" && shared.guards_profile() {
         if let Some(url) = created_socket(event) {
             shared.expect(&url);
@@ -260,6 +276,15 @@ fn observe_network(shared: &Shared, event: &CdpEvent<'_>) {
 
 /// Sets up downloads and permissions. The browser takes commands in order, so both hold before any tab is made.
 pub fn set_up_context(shared: &Shared) {
+    set_up_downloads(shared);
+    if shared.is_in_user_profile() {
+        user_profile::restore_permissions(shared);
+    } else {
+        permissions::set_for_context(shared);
+    }
+}
+
+pub fn set_up_downloads(shared: &Shared) {
     let behavior = match () {
         () if shared.lock().leaves_downloads_to_browser => "default",
         () if shared.options.accept_downloads => "allowAndName",
@@ -268,11 +293,6 @@ pub fn set_up_context(shared: &Shared) {
     let folder = shared.lock().download_folder.clone();
     let downloads = json!({ "behavior": behavior, "downloadPath": folder.to_string_lossy(), "eventsEnabled": true });
     let downloads = shared.cdp.call::<IgnoredAny>(BROWSER, "Browser.setDownloadBehavior", shared.scoped(downloads));
-    if shared.is_in_user_profile() {
-        user_profile::restore_permissions(shared);
-    } else {
-        permissions::set_for_context(shared);
-    }
     let journal = shared.journal.clone();
     tokio::spawn(async move {
         if let Err(Error::Protocol { message, .. }) = downloads.await {

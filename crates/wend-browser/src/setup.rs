@@ -7,7 +7,7 @@ use crate::har::MAX_BODY_BYTES;
 use crate::log::{MAX_BROWSER_BODY_BYTES, MAX_KEPT_BYTES};
 use crate::options::HarContent;
 use crate::state::Shared;
-use crate::{Result, certificates, emulation, gate, script};
+use crate::{Result, certificates, emulation, gate, held_sockets, script};
 
 /// The gate sees no request of a document or worker that was running before wend connected. Enabling interception on
 /// its own session, even for nothing, has the browser renew its loaders.
@@ -56,4 +56,5 @@ fn enable_network(shared: &Shared, session: &str) {
         if keeps_bodies { (MAX_BODY_BYTES, MAX_BODY_BYTES) } else { (MAX_BROWSER_BODY_BYTES, MAX_KEPT_BYTES) };
     let sizes = json!({ "maxTotalBufferSize": 10 * each, "maxResourceBufferSize": each, "maxPostDataSize": sent });
     shared.cdp.send(session, "Network.enable", sizes);
+    held_sockets::add_session(shared, session);
 }

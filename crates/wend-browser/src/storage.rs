@@ -45,40 +45,23 @@ impl Drop for ScratchTab<'_> {
     }
 }
 
-fn storage_id(origin: &str, is_local: bool) -> Value {
+pub fn storage_id(origin: &str, is_local: bool) -> Value {
     json!({ "storageKey": format!("{origin}/"), "isLocalStorage": is_local })
 }
 
 /// Fills a context that has no tab of wend's yet. Gives the blank tab that holds the session storage, if it made one.
 pub async fn load(tabs: &Tabs, state: &StorageState) -> Result<Option<String>> {
-    if !state.cookies.is_empty() {
-        let loaded = load_cookies(tabs, &state.cookies).await?;
-        tabs.shared.lock().stored.loaded.cookies = loaded;
-    }
+    load_cookies(tabs, &state.cookies).await?;
     let origins: Vec<_> = state.origins.iter().filter(|own| own.has_items()).collect();
     if origins.is_empty() {
         return Ok(None);
     }
     let mut tab = scratch_tab(tabs).await?;
-    for own @ OriginStorage { origin, local_storage, session_storage, .. } in origins {
-        tab.show(origin).await?;
-        let mut writes = Vec::new();
-        for (items, is_local) in [(local_storage, true), (session_storage, false)] {
-            for Item { name, value } in items {
-                let params = json!({ "storageId": storage_id(origin, is_local), "key": name, "value": value });
-                writes.push(tab.call("DOMStorage.setDOMStorageItem", params));
-            }
-        }
-        let error = join_all(writes).await.into_iter().find_map(Result::err);
-        let mut state = tabs.shared.lock();
-        state.stored.origins.push(own.clone());
-        match error {
-            // What did not arrive must not count as removed.
-            Some(error) => {
-                let what = format!("The storage of {origin} was not loaded");
-                state.journal.tell(Event::diagnostic("storage_state_load_failed", &what, error));
-            }
-            None => state.stored.loaded.origins.push(own.clone()),
+    for own in origins {
+        tab.show(&own.origin).await?;
+        if let Err(error) = load_items(&tabs.shared, &tab.session, own).await {
+            let what = format!("The storage of {} was not loaded", own.origin);
+            tabs.shared.journal.tell(Event::diagnostic("storage_state_load_failed", &what, error));
         }
     }
     tab.call("Page.navigate", json!({ "url": "about:blank" })).await?;
@@ -87,9 +70,29 @@ pub async fn load(tabs: &Tabs, state: &StorageState) -> Result<Option<String>> {
     Ok(tab.id.take())
 }
 
-/// Gives the cookies as the browser has taken them. The browser may shorten an expiry, which is no change of the
+/// Fills the web storage of an origin, which the tab with this CDP session must be showing.
+pub async fn load_items(shared: &Shared, session: &str, own: &OriginStorage) -> Result<()> {
+    let mut writes = Vec::new();
+    for (items, is_local) in [(&own.local_storage, true), (&own.session_storage, false)] {
+        for Item { name, value } in items {
+            let params = json!({ "storageId": storage_id(&own.origin, is_local), "key": name, "value": value });
+            writes.push(shared.cdp.call::<IgnoredAny>(session, "DOMStorage.setDOMStorageItem", params));
+        }
+    }
+    let error = join_all(writes).await.into_iter().find_map(Result::err);
+    let stored = &mut shared.lock().stored;
+    stored.origins.push(own.clone());
+    // What did not arrive must not count as removed.
+    stored.loaded.origins.extend(error.is_none().then(|| own.clone()));
+    error.map_or(Ok(()), Err)
+}
+
+/// Records the cookies as the browser has taken them. The browser may shorten an expiry, which is no change of the
 /// session's.
-async fn load_cookies(tabs: &Tabs, saved: &[Cookie]) -> Result<Vec<Cookie>> {
+pub async fn load_cookies(tabs: &Tabs, saved: &[Cookie]) -> Result<()> {
+    if saved.is_empty() {
+        return Ok(());
+    }
     let earlier = if tabs.shared.has_profile { read_cookies(tabs).await? } else { Vec::new() };
     let cookies: Vec<_> = saved.iter().map(Cookie::settable).collect();
     let set = |cookies: &[Value]| {
@@ -117,7 +120,8 @@ async fn load_cookies(tabs: &Tabs, saved: &[Cookie]) -> Result<Vec<Cookie>> {
     let [earlier, saved] = [&earlier, saved].map(|all| all.iter().map(Cookie::key).collect::<HashSet<_>>());
     let mut loaded = read_cookies(tabs).await?;
     loaded.retain(|cookie| saved.contains(&cookie.key()) || !earlier.contains(&cookie.key()));
-    Ok(loaded)
+    tabs.shared.lock().stored.loaded.cookies = loaded;
+    Ok(())
 }
 
 async fn read_cookies(tabs: &Tabs) -> Result<Vec<Cookie>> {

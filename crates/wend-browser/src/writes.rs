@@ -9,7 +9,7 @@ use wend_core::policy::Facts;
 use wend_core::report::{Fate, InputNumber, Write};
 
 use crate::state::{Shared, WriteIntent};
-use crate::{Error, Result};
+use crate::{Error, Result, held_sockets};
 
 const RETRY_WAIT: Duration = Duration::from_secs(3);
 
@@ -22,6 +22,15 @@ impl Writes<'_> {
 
     /// Waits for the intent before a permitted action, which may be a write that no request shows.
     pub async fn announce(self, facts: &Facts) -> Result<()> {
+        if let Facts::Request(request) = facts
+            && !request.only_reads()
+            && !self.0.lock().review_request(&request.method, &request.url, "")
+        {
+            return Err(Error::Io("nothing was sent, since the plan does not let this request go".into()));
+        }
+        if !matches!(facts, Facts::Navigate { .. } | Facts::Browse | Facts::Files { .. }) {
+            held_sockets::hold(self.0).await?;
+        }
         self.0.announce(facts).await.map_err(|reason| Error::Io(format!("nothing was sent, since {reason}")))
     }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use wend_browser::{Context, ContextOptions, Event, Journal, Loss, Page, StorageState};
+use wend_browser::{Context, ContextOptions, ContextPool, Event, Journal, Loss, Page, StorageState, WriteHold};
 use wend_core::policy::Policy;
 
 use crate::error::Result;
@@ -19,6 +19,8 @@ pub struct LazyContext {
     pub journal: Arc<Journal>,
     /// The cookies and storage to begin with, in place of those of any profile or file.
     pub start: Option<Arc<StorageState>>,
+    pub pool: Option<ContextPool>,
+    pub hold: Option<WriteHold>,
     pub downloads: PathBuf,
     /// The policy and the last ref outlive a context that is lost.
     policy: Policy,
@@ -31,7 +33,19 @@ impl LazyContext {
     pub fn new(browser: SharedBrowser, settings: Arc<SessionSettings>, downloads: PathBuf) -> Self {
         let journal = Arc::new(Journal::new(settings.vault.clone(), browser.options().traces_dir.is_some()));
         let policy = settings.policy.clone();
-        Self { browser, settings, journal, start: None, downloads, policy, last_ref: 0, page: None, teardown: None }
+        Self {
+            browser,
+            settings,
+            journal,
+            start: None,
+            pool: None,
+            hold: None,
+            downloads,
+            policy,
+            last_ref: 0,
+            page: None,
+            teardown: None,
+        }
     }
 
     pub fn if_open(&self) -> Option<&Arc<Page>> {
@@ -81,8 +95,9 @@ impl LazyContext {
             recorder: self.teardown.as_ref().and_then(|teardown| teardown.recorder.clone()),
             storage: self.start.clone().or(loaded.clone()),
             isolated: self.start.is_some(),
+            hold: self.hold.clone(),
         };
-        let page = Arc::new(Page::current(Context::open(self.browser.get().await?, own).await?));
+        let page = Arc::new(Page::current(Context::open(self.browser.get().await?, own, self.pool.as_ref()).await?));
         if let Some((state, file)) = loaded.zip(file) {
             self.journal.tell(state.event("storage_state_loaded", "loaded from", file));
         }

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use url::Url;
-use wend_browser::{Journal, Options, Page, StorageState, navigation_facts};
+use wend_browser::{ContextPool, Journal, Options, Page, StorageState, WriteHold, navigation_facts};
 use wend_core::page::Snapshot;
 use wend_core::policy::{Facts, LocalStart, NamedBy};
 use wend_core::secret::{Passwords, Use};
 use wend_core::target::Ref;
 
-use crate::changes::{ChangeTracker, NoticeLine, Update};
+use crate::changes::{ChangeTracker, Form, NoticeLine, Update};
 use crate::context::LazyContext;
 use crate::error::{Error, Result};
 use crate::files::{Files, SavedFiles};
@@ -157,6 +157,16 @@ impl Session {
         Ok(())
     }
 
+    /// Lets the session take a context that an earlier one has left in `pool`, wiped, and leave its own there.
+    pub fn share_contexts(&mut self, pool: &ContextPool) {
+        self.context.pool = Some(pool.clone());
+    }
+
+    /// Puts the session's first write to `hold`. Call this before the session begins.
+    pub fn hold_first_write(&mut self, hold: &WriteHold) {
+        self.context.hold = Some(hold.clone());
+    }
+
     /// Ends the session, and waits for the teardown that dropping it would run in the background.
     pub async fn close(self) {
         let teardown = self.context.teardown();
@@ -267,8 +277,8 @@ impl Session {
     }
 
     /// See [`ChangeTracker::take_reply`].
-    pub fn take_reply(&mut self, expected: &[Ref], is_whole: bool) -> String {
-        self.changes.take_reply(self.context.if_open().map(Arc::as_ref), expected, is_whole).to_string()
+    pub fn take_reply(&mut self, expected: &[Ref], form: Form) -> String {
+        self.changes.take_reply(self.context.if_open().map(Arc::as_ref), expected, form).to_string()
     }
 
     /// Takes a snapshot of the viewport, which the user is about to see.

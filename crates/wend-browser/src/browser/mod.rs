@@ -23,6 +23,7 @@ use crate::launch::{self, Process};
 use crate::profile::Profile;
 use crate::protocol::BrowserInfo;
 use crate::router::Router;
+use crate::state::Shared;
 use crate::{AttachRequest, Error, Loss, Options, Result, discover, gate, install, print, programs, switches};
 
 const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -153,6 +154,12 @@ impl Browser {
             drop(closing);
             let _ = supervisor.await;
         }
+    }
+
+    /// Closes a context that is not the browser's own profile.
+    pub(crate) fn dispose(&self, context: &Shared) {
+        self.router.remove(context.id());
+        self.cdp.send(BROWSER, "Target.disposeBrowserContext", json!({ "browserContextId": context.id() }));
     }
 
     pub(crate) fn check_network_process(&self) {

@@ -8,6 +8,7 @@ mod authentication;
 mod certificate_errors;
 mod loopback;
 mod mocks;
+mod reuse;
 mod sending;
 mod socket_rules;
 
@@ -114,6 +115,9 @@ pub fn decide(
     }
     let paused = event.parse::<PausedRequest>();
     tokio::spawn(async move {
+        let live: Vec<_> = contexts.iter().filter(|shared| !shared.lock().has_ended).cloned().collect();
+        // A session may also end while its request waits for a decision.
+        let is_live = |paused| !reuse::is_of_ended_session(paused, &contexts);
         match &paused {
             Some(paused) if paused.request.url.path() == *EMPTY_PAGE => {
                 let (kind, body) =
@@ -123,10 +127,15 @@ pub fn decide(
                     json!({ "requestId": request_id, "responseCode": 200, "responseHeaders": [kind], "body": body });
                 cdp.send(BROWSER, "Fetch.fulfillRequest", page);
             }
-            Some(paused) if mocks::intercept(&cdp, paused, &contexts).await => {}
-            Some(paused) if admits(&cdp, paused, &contexts, foreign.as_deref()).await => {
-                let is_write = contexts.iter().any(|shared| shared.lock().writes.awaits(&request_id));
-                let params = json!({ "requestId": request_id, "interceptResponse": is_write });
+            Some(paused) if is_live(paused) && mocks::intercept(&cdp, paused, &live).await => {}
+            Some(paused)
+                if is_live(paused) && admits(&cdp, paused, &live, foreign.as_deref()).await && is_live(paused) =>
+            {
+                let is_write = live.iter().any(|shared| shared.lock().writes.awaits(&request_id));
+                let mut params = json!({ "requestId": request_id, "interceptResponse": is_write });
+                if let Some(headers) = reuse::headers_past_cache(paused, &live) {
+                    params["headers"] = headers;
+                }
                 cdp.send(BROWSER, "Fetch.continueRequest", params);
             }
             // Aborting leaves the page that was there, where any other reason would show an error page.
@@ -187,7 +196,10 @@ async fn admits(
     let document = (paused.resource_type == "Document").then(|| navigation_facts(&paused.request.url, true)).or(local);
     let is_allowed = contexts.iter().all(|shared| {
         let facts = document.iter().cloned().chain([request_facts(paused, shared, true)]).collect::<Vec<_>>();
-        facts.iter().all(|facts| shared.lock().policy.decide(facts).is_ok()) && loopback::admits_orphan(paused, shared)
+        let may_change = facts.iter().any(|facts| matches!(facts, Facts::Request(request) if !request.only_reads()));
+        let is_held = may_change && shared.lock().writes.first.is_holding();
+        let is_permitted = facts.iter().all(|facts| shared.lock().policy.decide(facts).is_ok());
+        is_permitted && !is_held && loopback::admits_orphan(paused, shared)
     });
     let announced = contexts.iter().map(async |shared| shared.announce(&request_facts(paused, shared, true)).await);
     is_allowed && futures_util::future::try_join_all(announced).await.is_ok()

@@ -12,6 +12,7 @@ use wend_core::report::{InputKind, Role};
 use wend_core::secret::Message;
 
 use super::{EVENT_DELAY, PausedRequest, Request, judge};
+use crate::held_sockets;
 use crate::state::{AllowedRequest, OnRefusal, Shared, State};
 
 /// A page tells of a new WebSocket before it connects, but by another way, which may be this much slower.
@@ -89,6 +90,7 @@ pub(super) async fn may_send(paused: &PausedRequest, shared: &Shared, is_page: b
     };
     let is_meant = !is_poll && is_meant(&shared.lock(), &facts, &outgoing, &allowed, role);
     let (is_read, is_judged) = (facts.read.is_some(), !is_safe || has_secret || facts.changes);
+    let may_change = !facts.only_reads();
     let facts = Facts::Request(Box::new(facts));
     let on_refusal = if is_page || is_meant { OnRefusal::FailAction } else { OnRefusal::Notify };
     let may_go = !is_judged || judge(shared, facts.clone(), on_refusal).await;
@@ -102,9 +104,11 @@ pub(super) async fn may_send(paused: &PausedRequest, shared: &Shared, is_page: b
     }
     let role = role.filter(|_| is_safe || (after_input && !is_read));
     let announced = if is_safe && role.is_some() { Facts::Write { url: request.url.clone() } } else { facts };
-    if !may_go || shared.announce(&announced).await.is_err() {
+    let passes_hold = || shared.lock().passes_hold(&allowed, may_change, is_meant, role);
+    if !may_go || !passes_hold() || shared.announce(&announced).await.is_err() {
         return false;
     }
+    held_sockets::release_after_write(shared);
     if let Some(role) = role {
         let guard = shared.egress.writes.protect(id, &request.method, &request.url);
         shared.update(|state| state.writes.note_sent(&allowed, role, guard));

@@ -31,6 +31,7 @@ const ANNOUNCEMENT_DELAY: Duration = Duration::from_secs(2);
 /// Dropping the proxy stops it, with all its connections.
 pub struct Proxy {
     pub port: u16,
+    pub listener: Arc<TcpListener>,
     task: JoinHandle<()>,
 }
 
@@ -44,6 +45,7 @@ impl Proxy {
         let port = listener.local_addr()?.port();
         let peers = peers(&shared.egress.upstream).await?;
         shared.egress.port.get_or_init(|| port);
+        let kept = listener.clone();
         let task = tokio::spawn(async move {
             let mut connections = JoinSet::new();
             loop {
@@ -58,7 +60,24 @@ impl Proxy {
                 while connections.try_join_next().is_some() {}
             }
         });
-        Ok(Self { port, task })
+        Ok(Self { port, listener: kept, task })
+    }
+
+    /// Cuts every connection, and keeps the port. A new connection is closed at once, so that none waits for whoever
+    /// serves the port next.
+    pub fn refusing(mut self) -> Self {
+        self.task.abort();
+        let listener = self.listener.clone();
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            self.task = runtime.spawn(async move {
+                loop {
+                    if listener.accept().await.is_err() {
+                        sleep(ACCEPT_BACKOFF).await;
+                    }
+                }
+            });
+        }
+        self
     }
 }
 

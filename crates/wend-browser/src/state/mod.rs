@@ -1,9 +1,11 @@
 //! What wend knows of one context. Only events and the start of an action change it.
 
 mod activity;
+mod cached;
 mod connection;
 mod decisions;
 mod downloads;
+mod footprint;
 mod loads;
 mod loopback;
 mod mocks;
@@ -24,6 +26,7 @@ use std::sync::Arc;
 
 pub use activity::{Activity, Announced, Chooser, Delivery, Hold};
 pub use decisions::{Decision, OnRefusal, navigation_facts};
+pub use footprint::{Footprint, Inherited};
 pub use loopback::loopback_site;
 pub use mocks::Mock;
 pub use network::PendingRequest;
@@ -35,7 +38,7 @@ use tokio::time::Instant;
 pub use user_profile::Worker;
 use wend_core::policy::{Policy, Site};
 use wend_core::report::{Dialog, Notice};
-pub use writes::{AllowedRequest, PausedResponse, WriteIntent, follow_answer};
+pub use writes::{AllowedRequest, PausedResponse, WriteHold, WriteIntent, WriteRule, follow_answer};
 
 use crate::egress::{DialError, RobotsFiles};
 use crate::journal::Journal;
@@ -60,6 +63,10 @@ pub struct State {
     pub options: Arc<Options>,
     pub journal: Arc<Journal>,
     pub closed: Option<Loss>,
+    /// The session has ended, and its context waits for the next.
+    pub has_ended: bool,
+    /// Kept only if the context may serve another session.
+    pub footprint: Option<Footprint>,
     /// The tabs that are being attached to were there before the context was wend's.
     pub is_adopting: bool,
     pub tabs: Vec<Tab>,
@@ -149,6 +156,12 @@ impl State {
         if let Some(document) = self.document(world) {
             document.stalled = stalled;
         }
+    }
+
+    /// From now on nothing is sent or recorded for the session.
+    pub fn end(&mut self) {
+        (self.has_ended, self.decisions.can_ask, self.writes.intent) = (true, false, None);
+        self.release_held();
     }
 
     pub fn check_open(&self) -> Result<()> {

@@ -13,7 +13,7 @@ use wend_core::emulation::Emulation;
 use wend_core::policy::{Facts, Policy, Refusal, Site};
 use wend_core::secret::Vault;
 
-use super::State;
+use super::{State, WriteHold};
 use crate::cdp::Connection;
 use crate::egress::{DIAL_TIMEOUT, Egress, Resolver, Upstream};
 use crate::journal::{Event, Journal};
@@ -37,6 +37,7 @@ pub struct ContextOptions {
     pub storage: Option<Arc<StorageState>>,
     /// The context does not take the browser's own profile, even if that is free.
     pub isolated: bool,
+    pub hold: Option<WriteHold>,
 }
 
 pub struct Shared {
@@ -64,11 +65,12 @@ impl Shared {
         own: ContextOptions,
         has_profile: bool,
     ) -> Self {
-        let ContextOptions { policy, vault, resolver, upstream, download_folder, journal, recorder, .. } = own;
+        let ContextOptions { policy, vault, resolver, upstream, download_folder, journal, recorder, hold, .. } = own;
         let egress = Egress { resolver, upstream, user_agent: browser.user_agent.clone(), ..Egress::default() };
         let mut state =
             State { policy, download_folder, journal: journal.clone(), options: options.clone(), ..State::default() };
         state.leaves_downloads_to_browser = has_profile && options.is_users_browser() && !browser.is_headless_shell;
+        state.writes.first.hold = hold;
         // A profile may hold workers and tabs from before.
         state.loopback.has_foreign_pages = has_profile;
         let (state, changed, id) = (Mutex::new(state), Notify::new(), OnceLock::new());

@@ -62,6 +62,11 @@ impl Typed {
         }
     }
 
+    /// Whether the value is one of the texts, whatever its case and punctuation.
+    pub fn has(&self, value: &str) -> bool {
+        self.0.contains(&Words::of(&value[..value.floor_char_boundary(200)]).into_text())
+    }
+
     pub fn stands_in(&self, payload: &str) -> bool {
         if self.0.is_empty() {
             return false;

@@ -326,6 +326,12 @@ pub struct Request {
 }
 
 impl Request {
+    /// Whether the request passes with no grant to write. A page may load its data by POST.
+    pub fn only_reads(&self) -> bool {
+        let may_load = is_safe_method(&self.method) || (!self.after_input && self.method == "POST");
+        self.read.is_some() || (may_load && !self.changes)
+    }
+
     /// A request that the agent makes itself.
     pub fn direct(method: &str, url: Url) -> Self {
         Self {

@@ -76,6 +76,10 @@ pub struct Grant {
 }
 
 impl Grant {
+    pub fn everywhere(category: Category) -> Self {
+        Self { category, site: None, path: None }
+    }
+
     /// Whether the grant names a path, and `url` is on it.
     pub(super) fn covers_path(&self, url: &Url) -> bool {
         let is_on_site = self.site.as_ref().zip(Site::of(url)).is_some_and(|(pattern, site)| pattern.matches(&site));

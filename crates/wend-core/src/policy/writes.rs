@@ -16,9 +16,7 @@ impl Policy {
     pub(super) fn check_request(&self, request: &Request) -> Decision {
         self.check_secrets_sent(request)?;
         let Request { url, method, page, .. } = request;
-        // A page may load its data by POST.
-        let may_load = is_safe_method(method) || (!request.after_input && method == "POST");
-        if request.read.is_some() || (may_load && !request.changes) {
+        if request.only_reads() {
             return Ok(());
         }
         let site = Site::of(url);

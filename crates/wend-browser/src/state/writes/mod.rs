@@ -1,11 +1,13 @@
 //! Writes: telling someone before the first one leaves, and gathering the evidence of what became of each.
 
+mod first_write;
 mod requests;
 mod sockets;
 
 use std::collections::HashMap;
 use std::time::Duration;
 
+pub use first_write::{WriteHold, WriteRule};
 use futures_util::future::{self, BoxFuture};
 pub use requests::{AllowedRequest, PausedResponse, follow_answer};
 use tokio::time::Instant;
@@ -28,6 +30,7 @@ pub type WriteIntent = future::Shared<BoxFuture<'static, std::result::Result<(),
 #[derive(Default)]
 pub struct WriteTracker {
     pub intent: Option<WriteIntent>,
+    pub first: first_write::FirstWrite,
     pub ledger: Ledger,
     /// How long a write may take to be answered.
     timeout: Duration,
@@ -75,8 +78,9 @@ impl WriteTracker {
         (!self.has_opened_socket()).then_some(self.unrefused)
     }
 
+    /// Whether any input may have gone out over a WebSocket.
     pub fn has_opened_socket(&self) -> bool {
-        self.sockets.any_opened
+        self.sockets.any_opened && !self.first.holds_messages
     }
 
     /// The intent that must complete before what `facts` describe may go ahead, if that may be a write.
@@ -102,6 +106,7 @@ fn may_write(request: &Request) -> bool {
 impl State {
     /// Ends a step, and gives the writes whose fate has changed.
     pub fn report_writes(&mut self, is_last: bool) -> Vec<Write> {
+        self.review_messages(is_last);
         let writes = &mut self.writes;
         writes.is_declared = false;
         let is_unanswered = writes.ledger.open().any(|(_, _, channel)| matches!(channel, Channel::Socket { .. }));

@@ -159,6 +159,10 @@ impl WriteTracker {
         self.requests.open.contains_key(id)
     }
 
+    pub fn has_open_request(&self) -> bool {
+        !self.requests.open.is_empty()
+    }
+
     /// The page's request of this id is a write, and so no request for data.
     pub fn has_request(&self, network_id: &str) -> bool {
         self.recent(network_id).is_some()

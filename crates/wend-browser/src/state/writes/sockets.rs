@@ -183,7 +183,7 @@ impl State {
             }
             "webSocketFrameSent" => {
                 let by_clock = std::mem::take(&mut self.writes.sockets.is_next_by_clock);
-                if frame.is_data() {
+                if frame.is_data() && !self.writes.first.holds_messages {
                     self.message_sent(at, &id, &frame.payload_data, by_clock);
                 }
             }
