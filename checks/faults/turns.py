@@ -126,9 +126,9 @@ def a_last_expect_spares_the_page_until_the_next_action(work: Workspace) -> None
     site = work.site(_app())
     mcp, _ = work.open(site)
     reply = mcp.call("run", flow='click "Quotes"\nexpect "New quote"')
-    assert reply.splitlines() == ["2 steps done", f'page "" {site.origin}/quotes'], reply
+    assert reply.splitlines() == ["2 steps done", 'page "" /quotes'], reply
     reply = mcp.call("run", flow='fill "Title" with "Audit"')
-    assert 'button "Save"' in reply and "5 lines of header" in reply, reply
+    assert 'button "Save"' in reply and "navigation as before" in reply, reply
     reply = mcp.call("run", flow='click "Save"\nexpect "Saved"')
     assert "Sent POST" in reply and "heading" not in reply and site.received("/save"), reply
     reply = mcp.call("click", target='heading "Saved"')
@@ -143,10 +143,30 @@ def the_fold_goes_by_the_last_page_that_was_shown(work: Workspace) -> None:
     refs = dict(re.findall(r'link "(\w+)" (@e\d+)', first))
     for flow in ('click "Jobs"', 'click "Quotes"\nsnapshot --full', 'click "Save"\nsnapshot'):
         reply = mcp.call("run", flow=flow)
-        assert "lines of header" in reply and "Team" not in reply and "Legal" not in reply, reply
+        assert "as before" in reply and "Team" not in reply and "Legal" not in reply, reply
     mcp.call("run", flow='click "Jobs"\nsnapshot --find "roof"')
     assert "Team" not in (reply := mcp.call("click", target=refs["Quotes"])) and "New quote" in reply, reply
     assert f'link "Legal" {refs["Legal"]}' in (reply := mcp.call("run", flow="snapshot --full")), reply
+
+
+def a_summary_has_a_line_for_each_row_and_its_names_work(work: Workspace) -> None:
+    row = """<tr><td><input type=checkbox name=pick value=%(id)s aria-label="Select %(id)s"><td><a href=/jobs>%(id)s</a>
+        <td>Job %(id)s"""
+    rows = "".join(row % {"id": f"J-{number}"} for number in range(1, 61))
+    form = f"<h1>Jobs</h1><form method=post action=/save><button>Close</button><table>{rows}</table></form>"
+    site = work.site({"/": form, "/save": "Saved"})
+    reply = _lines(work, *grants(site), f"open {site.origin}").output()
+    assert 'each with checkbox:\n "[J-1] Job J-1"' in reply and "@e" not in reply and "J-60" not in reply, reply
+    assert '"[J-60] Job J-60"' in (whole := _lines(work, "reload", "show").output()), whole
+    assert (found := _lines(work, 'show "j-47"').output()).splitlines()[1:] == ['checkbox, "[J-47] Job J-47"'], found
+    _lines(work, 'check checkbox near "J-47"', 'click "Close"').output()
+    assert site.received("/save") == [{"pick": "J-47"}], site.log
+
+
+def a_code_editor_shows_its_lines_without_their_numbers(work: Workspace) -> None:
+    lines = "<div><span class=gutter>1</span>a = 1</div><div><span class=gutter>2</span>b = 2</div>"
+    _, page = work.open(work.site(f"<div contenteditable role=textbox aria-label=Code>{lines}</div>"))
+    assert r'="a = 1\nb = 2"' in page, page
 
 
 def a_link_in_markdown_is_one_line(work: Workspace) -> None:

@@ -1,6 +1,7 @@
 // The text of a rich-text or code editor, with its lines and its indentation.
 import { attr, boxOf, matches, parentOf, queryAll, textOf } from "./dom.js";
 import { Obstacle } from "./registry.js";
+import { editorSurfaceOf, isEditingHost } from "./roles.js";
 import { gapAfter, scrolls, traverse } from "./traverse.js";
 
 const EDITOR_ORNAMENT =
@@ -81,15 +82,38 @@ function isPartlyDrawn(root, lines) {
 }
 
 /**
- * `root` is an editable element, or the surface on which a code editor draws its text.
+ * The editable element, or the surface on which a code editor draws its text, if `el` is an editor's field.
+ * @param {Element} el
+ */
+export const editorOf = (el) =>
+  el instanceof HTMLInputElement ? undefined : (editorSurfaceOf(el) ?? (isEditingHost(el) ? el : undefined));
+
+/** @param {TextLine[]} lines */
+function joined(lines) {
+  const isPlaced = (/** @type {TextLine} */ { block }) => getComputedStyle(block).position === "absolute";
+  if (lines.every(isPlaced)) lines.sort((a, b) => boxOf(a.block).top - boxOf(b.block).top);
+  const text = lines.map((line) => line.text).join("\n");
+  return text.replace(/[\u200b\ufeff]/g, "").replaceAll("\u00a0", " ");
+}
+
+/**
+ * All of an editor's text.
  * @param {Element} root
  */
 export function editorText(root) {
   const lines = textLines(root);
-  const isPlaced = (/** @type {TextLine} */ { block }) => getComputedStyle(block).position === "absolute";
-  if (lines.every(isPlaced)) lines.sort((a, b) => boxOf(a.block).top - boxOf(b.block).top);
+  const text = joined(lines);
   if (isPartlyDrawn(root, lines))
     throw new Obstacle("unreadable", { why: "The editor draws only the lines in view. Download its text instead" });
-  const text = lines.map((line) => line.text).join("\n");
-  return text.replace(/[\u200b\ufeff]/g, "").replaceAll("\u00a0", " ");
+  return text;
+}
+
+/**
+ * The lines that an editor has drawn, with an ellipsis if it has more.
+ * @param {Element} root
+ */
+export function drawnText(root) {
+  const lines = textLines(root);
+  const text = joined(lines);
+  return isPartlyDrawn(root, lines) ? text + "…" : text;
 }

@@ -1,12 +1,11 @@
 // Reading values and content out of the page.
 import { closest, fold, isRendered, lineage, matches, nextElement, nextSibling, previousSibling } from "./dom.js";
 import { queryAll, tidy, viewport } from "./dom.js";
-import { editorText } from "./editor-text.js";
+import { editorOf, editorText } from "./editor-text.js";
 import { foundAs } from "./find.js";
 import { CELL } from "./grid.js";
 import { cellText } from "./names.js";
 import { Obstacle, unchanged } from "./registry.js";
-import { editorSurfaceOf, isEditingHost } from "./roles.js";
 import { isSecret } from "./secrets.js";
 import { isChecked, valueOf } from "./state.js";
 import { cellAround, recordsOf } from "./tables.js";
@@ -38,7 +37,7 @@ export function readValue({ id, name, near, role }) {
 /** @param {Element} el */
 function fieldValue(el) {
   if (isSecret(el)) throw new Obstacle("unreadable", { why: "A password is never read back" });
-  const editor = el instanceof HTMLInputElement ? undefined : (editorSurfaceOf(el) ?? (isEditingHost(el) && el));
+  const editor = editorOf(el);
   return editor ? editorText(editor) : (isChecked(el)?.toString() ?? valueOf(el));
 }
 

@@ -2,6 +2,7 @@
 import { keepsAriaChecked } from "./changes.js";
 import { attr, closest, cut, fold, matches, query, referenced, tidy } from "./dom.js";
 import { drawnState } from "./drawn-state.js";
+import { drawnText, editorOf } from "./editor-text.js";
 import { TOGGLES, editorSurfaceOf, isEditingHost, isTextEntry } from "./roles.js";
 import { isPassword, isSecret } from "./secrets.js";
 import { visibleText } from "./traverse.js";
@@ -87,6 +88,15 @@ export function gaugeValue(el) {
   return min === 0 && (max === 100 || max === 1) ? `${Math.round((100 * Number(now)) / max)}%` : `${now} of ${max}`;
 }
 
+/**
+ * An editor's value keeps its lines, and has no line numbers.
+ * @type {(el: Element, role: string) => string | undefined}
+ */
+function shownValue(el, role) {
+  const editor = role === "textbox" && editorOf(el);
+  return editor ? drawnText(editor).trimEnd() : valueOf(el);
+}
+
 /** @type {(entry: import("./outline.js").Entry) => Detail} */
 export function detailOf({ el, role, name, inner, choice, isUnderCursor }) {
   /** @type {Detail & { states: string[] }} */
@@ -109,7 +119,7 @@ export function detailOf({ el, role, name, inner, choice, isUnderCursor }) {
     states.push(attr(el, "aria-sort") === "ascending" ? "ascending" : "descending");
   if (matches(el, "[type=checkbox]:indeterminate,[aria-checked=mixed]")) states.push("mixed");
   const value =
-    role === "listbox" ? "" : (choice ?? valueOf(el) ?? (/box$/.test(role) && !TOGGLES.has(role) ? inner : ""));
+    role === "listbox" ? "" : (choice ?? shownValue(el, role) ?? (/box$/.test(role) && !TOGGLES.has(role) ? inner : ""));
   if (value && (value !== name || value !== inner)) detail.value = isSecret(el) ? "•••" : cut(value, MAX_VALUE);
   if (isPassword(el)) states.push("password");
   if (el instanceof HTMLTextAreaElement) states.push("multiline");

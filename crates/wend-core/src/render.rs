@@ -62,12 +62,12 @@ pub fn short_url(url: &str) -> String {
 
 /// The first line of a snapshot.
 pub fn header(page: &Snapshot) -> String {
-    header_at(page, &short_url(&page.url))
+    header_of(&page.title, &short_url(&page.url), page.status)
 }
 
-fn header_at(page: &Snapshot, address: &str) -> String {
-    let mut header = format!("page {} {address}", Quoted(&clip(&page.title, 120)));
-    if let Some(status) = page.status {
+pub(crate) fn header_of(title: &str, address: &str, status: Option<u16>) -> String {
+    let mut header = format!("page {} {address}", Quoted(&clip(title, 120)));
+    if let Some(status) = status {
         let _ = write!(header, " HTTP {status}");
     }
     header
@@ -101,7 +101,7 @@ pub fn viewport(page: &Snapshot, budget: usize) -> String {
 }
 
 pub fn viewport_worded(page: &Snapshot, budget: usize, wording: &Wording<'_>) -> String {
-    let mut lines = vec![header_at(page, wording.address)];
+    let mut lines = vec![header_of(&page.title, wording.address, page.status)];
     let limit = text_limit(&page.nodes, budget);
     let mut left = budget;
     let mut cut = false;
@@ -120,11 +120,7 @@ pub fn viewport_worded(page: &Snapshot, budget: usize, wording: &Wording<'_>) ->
     if page.nodes.is_empty() {
         lines.push("(nothing in view)".into());
     }
-    let wider = page.wider.then(|| "more to the right".to_owned());
-    let rest: Vec<_> = [beyond(&page.above, "above"), beyond(&page.below, "below"), rest_of_form(&page.below), wider]
-        .into_iter()
-        .flatten()
-        .collect();
+    let rest = out_of_view(page);
     if !rest.is_empty() {
         lines.push(format!("({}. {})", rest.join("; "), wording.for_more));
     } else if cut {
@@ -133,8 +129,14 @@ pub fn viewport_worded(page: &Snapshot, budget: usize, wording: &Wording<'_>) ->
     lines.join("\n")
 }
 
+pub(crate) fn out_of_view(page: &Snapshot) -> Vec<String> {
+    let wider = page.wider.then(|| "more to the right".to_owned());
+    let sides = [beyond(&page.above, "above"), beyond(&page.below, "below"), rest_of_form(&page.below), wider];
+    sides.into_iter().flatten().collect()
+}
+
 /// The length to which texts must be cut for the nodes to fit, so that long prose does not crowd out controls.
-fn text_limit(nodes: &[Node], budget: usize) -> usize {
+pub(crate) fn text_limit(nodes: &[Node], budget: usize) -> usize {
     let size = |limit: usize| -> usize {
         nodes
             .iter()
@@ -202,7 +204,9 @@ pub fn matches(page: &Snapshot, query: &str) -> String {
             lines.extend(heading.map(|node| line(&Node { name: clip(&node.name, 200), ..node.clone() })));
         }
         for node in nodes.iter().take(around.end).skip(around.start.max(next)) {
-            lines.push(line(&Node { name: excerpt(node, &wanted), ..node.clone() }));
+            // A row keeps more, since its first cells say which record it is.
+            let reach = if node.role == "row" { 500 } else { 100 };
+            lines.push(line(&Node { name: excerpt(&node.name, &wanted, reach), ..node.clone() }));
         }
         if text.len() + lines.iter().map(|line| line.len() + 1).sum::<usize>() > PART {
             break;
@@ -227,9 +231,8 @@ fn surroundings(nodes: &[Node], records: &[Range<usize>], at: usize) -> Range<us
     at - usize::from(at > 0 && is_free(at - 1))..at + 1 + usize::from(is_free(at + 1))
 }
 
-/// A long text, cut down to the part around `wanted`. A row keeps more, since its first cells say which record it is.
-fn excerpt(Node { role, name: text, .. }: &Node, wanted: &str) -> String {
-    let reach = if role == "row" { 500 } else { 100 };
+/// A long text, cut down to `reach` characters on either side of `wanted`.
+pub(crate) fn excerpt(text: &str, wanted: &str, reach: usize) -> String {
     let folded = fold(text);
     let before = folded.find(wanted).map_or(0, |at| folded[..at].chars().count());
     let skip = before.saturating_sub(reach);

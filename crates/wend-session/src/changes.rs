@@ -9,9 +9,9 @@ use std::sync::Arc;
 use wend_browser::{Loss, Page, Scope};
 use wend_core::diff::{self, Changes};
 use wend_core::page::{Node, Snapshot};
-use wend_core::render;
 use wend_core::report::{Notice, StepReport};
 use wend_core::shared_lines;
+use wend_core::summary::Reader;
 use wend_core::target::Ref;
 use wend_core::text::count;
 
@@ -20,6 +20,17 @@ use crate::long_texts::LongTexts;
 
 const MAX_PER_KIND: usize = 4;
 
+/// How a reply shows the page.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// What has changed, or a snapshot where the page is new.
+    Changes,
+    /// A snapshot, however little has changed.
+    Snapshot,
+    /// What has changed, or a summary where the page is new.
+    Summary,
+}
+
 #[derive(Default)]
 pub struct ChangeTracker {
     /// The viewport as the user last saw it, and the latest snapshot of it.
@@ -27,6 +38,7 @@ pub struct ChangeTracker {
     latest: Option<Arc<Snapshot>>,
     /// The page whose header the user was last shown, which a new page's is folded against.
     shown: Option<Snapshot>,
+    reader: Reader,
     /// A reply has left out changes. They are not the next action's, so the next reply is a snapshot.
     owes_snapshot: bool,
     /// Fields that have been set since the latest snapshot.
@@ -140,36 +152,49 @@ impl ChangeTracker {
     }
 
     /// Like [`Self::take_update`], for a user who keeps every reply in mind: a new page comes without the header and
-    /// sidebar that it shares with the last one shown. With `is_whole` it is a snapshot, however little has changed.
-    pub fn take_reply(&mut self, page: Option<&Page>, expected: &[Ref], is_whole: bool) -> Update {
+    /// sidebar that it shares with the last one shown.
+    pub fn take_reply(&mut self, page: Option<&Page>, expected: &[Ref], form: Form) -> Update {
         let mut update = Update { notices: self.take_notices(page), ..Update::default() };
         let Some(mut now) = self.latest.as_deref().cloned() else { return update };
         let is_owed = take(&mut self.owes_snapshot);
         let is_new = is_owed || self.seen.as_deref().is_none_or(|seen| !is_same_page(seen, &now));
         let shared = page.filter(|_| is_new).map_or_else(Vec::new, |page| self.adopt_refs(page, &mut now));
         now.elsewhere = take(&mut self.elsewhere);
-        let before = self.seen.as_deref().filter(|_| !is_whole && !is_owed);
+        let before = self.seen.as_deref().filter(|_| form != Form::Snapshot && !is_owed);
         let snapshot = OnceCell::new();
-        let whole = || snapshot.get_or_init(|| shared_lines::viewport(&now, &shared)).clone();
-        update.changes = diff::changes_or(before, &now, expected, whole);
-        if snapshot.get().is_some_and(|text| update.changes.text.starts_with(text.as_str())) {
-            self.note_shown(&now);
+        let word =
+            || if form == Form::Summary { self.reader.summary(&now) } else { shared_lines::viewport(&now, &shared) };
+        update.changes = diff::changes_or(before, &now, expected, || snapshot.get_or_init(word).clone());
+        match snapshot.get().is_some_and(|text| update.changes.text.starts_with(text.as_str())) {
+            true if form == Form::Summary => self.reader.note(&now),
+            true => self.note_shown(&now),
+            false => self.reader.note_header(&now),
         }
         self.latest = Some(Arc::new(now));
         self.seen = self.latest.clone();
         update
     }
 
-    /// The first line of the latest snapshot, for a reply that shows no more of the page.
+    /// The first line of the latest snapshot, for a reply that shows no more of the page. Empty if the user knows it.
     pub fn take_title_line(&mut self, expected: &[Ref]) -> String {
         let Some(latest) = self.latest.clone() else { return String::new() };
         self.elsewhere.clear();
-        if diff::changes_or(self.seen.as_deref(), &latest, expected, || render::header(&latest)).text.is_empty() {
+        if diff::changes_or(self.seen.as_deref(), &latest, expected, || self.reader.header(&latest)).text.is_empty() {
             self.seen = Some(latest.clone());
         } else {
             self.owes_snapshot = true;
         }
-        render::header(&latest)
+        let line = if self.reader.knows_header(&latest) { String::new() } else { self.reader.header(&latest) };
+        self.reader.note_header(&latest);
+        line
+    }
+
+    /// The summary of `page`, which is all of a page and not only its viewport.
+    pub fn summarise_whole(&mut self, page: &Snapshot) -> String {
+        let text = self.reader.summary(page);
+        self.reader.note(page);
+        self.note_seen_whole(page);
+        text
     }
 
     /// Whether the next reply is a snapshot for the sake of an earlier call's changes.
@@ -210,12 +235,18 @@ impl ChangeTracker {
 
     /// The user has been shown this snapshot.
     pub fn note_shown(&mut self, page: &Snapshot) {
+        self.reader.note(page);
         self.shown = Some(shared_lines::remember(self.shown.take(), page));
     }
 
     /// The user has been shown all of the page, and so whatever the latest step has changed on it.
     pub fn note_shown_whole(&mut self, page: &Snapshot) {
+        self.reader.note(page);
         self.shown = Some(page.clone());
+        self.note_seen_whole(page);
+    }
+
+    fn note_seen_whole(&mut self, page: &Snapshot) {
         if self.latest.as_deref().is_some_and(|latest| is_same_page(latest, page)) {
             self.seen = self.latest.clone();
             self.owes_snapshot = false;

@@ -2,10 +2,11 @@
 
 use wend_session::error::{Error, Result};
 
-const FORMS: &str = r#"snapshot, snapshot --full, snapshot --find "TEXT" or read"#;
+const FORMS: &str = r#"show, show "TEXT", snapshot, snapshot --full, snapshot --find "TEXT" or read"#;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Look {
+    Show { find: Option<String> },
     Snapshot { full: bool, find: Option<String> },
     Read,
 }
@@ -18,13 +19,15 @@ fn parse(line: &str) -> Option<Result<Look>> {
     };
     let (verb, rest) = first_word(line);
     let (option, text) = first_word(&rest);
+    let unquoted = |text: &str| {
+        let inner = ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote));
+        Some(inner.unwrap_or(text).to_owned()).filter(|text| !text.is_empty())
+    };
     Some(Ok(match (&*verb, option.trim_start_matches("--"), &*text) {
+        ("show", ..) => Look::Show { find: unquoted(&rest) },
         ("read", "" | "page", "") => Look::Read,
         ("snapshot", "" | "full", "") => Look::Snapshot { full: !option.is_empty(), find: None },
-        ("snapshot", "find", text) if !text.trim_matches(['"', '\'']).is_empty() => {
-            let quoted = ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote));
-            Look::Snapshot { full: false, find: Some(quoted.unwrap_or(text).into()) }
-        }
+        ("snapshot", "find", text) if unquoted(text).is_some() => Look::Snapshot { full: false, find: unquoted(text) },
         ("snapshot", ..) => return Some(Err(Error::input(format!("the last line may be: {FORMS}")))),
         _ => return None,
     }))

@@ -59,6 +59,7 @@ fn a_reply_tells_of_a_message_and_holds_its_answer_but_no_heartbeat_counts() {
     client.click("Store").says("\"List stored\"").says("Sent a message to ws://");
     client.click("Idle").says("Nothing changed, and nothing was sent");
     client.call("fill", json!({ "target": "#title", "value": "Autumn" })).says("with no answer so far");
+    client.run("fill \"Title\" with \"Spring\"").ok().says("with no answer so far");
     client.run("fill \"Title\" with \"Winter\"\nclick \"Store\"").says(" 2 times").lacks("no answer");
     client.run("check \"Pinned\"").fails("the page left it unchecked");
 }
