@@ -58,8 +58,10 @@ pub use wend_core::step::Step;
 pub use wend_core::target::{Description, Nth, Ref, Target};
 pub use wend_core::verb::{Button, Condition, ElementState, Verb};
 pub use wend_core::verdict::RowStatus;
+pub use wend_core::cell::Locale;
 pub use wend_flow::batch::{
-    Batch, BatchEvent, BatchOutcome, QueueOptions, RowOptions, RowOutcome, RowResult, RowTag, StatusCounts,
+    HiddenRows, ReadOptions,
+    Batch, BatchEvent, BatchOutcome, QueueOptions, RowNumbers, RowOptions, RowOutcome, RowResult, RowTag, StatusCounts,
     WorkerOptions,
 };
 pub use wend_flow::{BoxError, Ending, Flow, Outcome, Run};

@@ -42,13 +42,16 @@ pub(crate) fn add_secrets(session: &Session, variables: &mut Variables) {
 
 impl<'s> ActiveRun<'s> {
     pub fn begin(mut runner: StepRunner<'s>, run: Run) -> Self {
-        let Run { mut variables, reporter, stop, checkpoint, save, steps, flow } = run;
+        let Run { mut variables, reporter, watcher, stop, checkpoint, save, steps, flow } = run;
         runner.options = steps;
         if save.is_some() {
             runner.options.locators = LocatorDetail::Thorough(variables.clone());
         }
         if let Some(reporter) = reporter {
             runner.observe(reporter);
+        }
+        if let Some(watcher) = watcher {
+            runner.observe(watcher);
         }
         runner.begin_run();
         let save = save.map(|path| (path, variables.clone()));

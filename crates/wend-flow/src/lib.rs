@@ -27,4 +27,4 @@ pub use learn::Learner;
 pub use outcome::{Ending, ModelWork, Outcome};
 pub use play::{PlayedLines, play_lines, run_flow};
 pub use run::{BoxError, Run};
-pub use turn::{Turn, TurnJournal};
+pub use turn::{LoopStart, Turn, TurnJournal};

@@ -8,7 +8,7 @@ use futures_util::future::BoxFuture;
 use wend_core::flow::{KnownFields, Variables, is_variable_name};
 use wend_core::text::Quoted;
 use wend_session::error::{Error, Result};
-use wend_session::{Progress, Reporter, RunOptions};
+use wend_session::{Observer, Progress, Reporter, RunOptions, StepEvent};
 
 use crate::rate::RateLimiter;
 use crate::turn::TurnJournal;
@@ -21,6 +21,7 @@ pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 pub struct Run {
     pub(crate) variables: Variables,
     pub(crate) reporter: Option<Reporter>,
+    pub(crate) watcher: Option<Watcher>,
     pub(crate) stop: Option<BoxFuture<'static, ()>>,
     pub(crate) checkpoint: Option<PathBuf>,
     pub(crate) save: Option<PathBuf>,
@@ -41,6 +42,15 @@ pub(crate) struct FlowOptions {
     pub limiter: Option<RateLimiter>,
     /// What kind of field each variable goes into. The rows of a batch share this.
     pub fields: KnownFields,
+}
+
+/// An observer that passes each step to a callback.
+pub(crate) struct Watcher(Box<dyn FnMut(&StepEvent<'_>) + Send>);
+
+impl Observer for Watcher {
+    fn on_step(&mut self, event: &StepEvent<'_>) {
+        self.0(event);
+    }
 }
 
 impl Run {
@@ -92,6 +102,10 @@ impl Run {
     /// Calls `reporter` after each step.
     pub fn on_progress(self, reporter: impl FnMut(&Progress) + Send + 'static) -> Self {
         Self { reporter: Some(Reporter(Box::new(reporter))), ..self }
+    }
+
+    pub(crate) fn watch(self, watcher: impl FnMut(&StepEvent<'_>) + Send + 'static) -> Self {
+        Self { watcher: Some(Watcher(Box::new(watcher))), ..self }
     }
 
     /// Saves the agent as a `Checkpoint` before each action and after each step.

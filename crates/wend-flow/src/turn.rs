@@ -2,6 +2,7 @@
 
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use wend_core::verdict::Verdict;
 use wend_session::error::Result;
 
@@ -13,10 +14,39 @@ pub struct Turn {
     pub id: String,
     /// For people, such as `line 2 of the loop at line 7`. It holds no cell and no text of the page.
     pub label: String,
+    /// The NAME of `for each NAME`. It is empty for a `repeat`.
+    pub name: String,
+    /// A digest of the turn's record alone, which the loop of another flow would give it too.
+    pub record: String,
+    /// In a loop over `rows`, the index of the turn's row.
+    pub row: Option<usize>,
+}
+
+/// A loop that stands in no block, as the flow reaches it.
+#[derive(Debug, Clone)]
+pub struct LoopStart {
+    /// How many such loops come before it.
+    pub number: usize,
+    pub name: String,
+    /// The page at hand. `None` if a write went to its address, so that opening it could send that again.
+    pub url: Option<String>,
+    /// What the flow has read so far.
+    pub values: Map<String, Value>,
 }
 
 /// Keeps the record of one run's turns.
 pub trait TurnJournal: Send + Sync {
+    /// The `number` and `url` of the [`LoopStart`] at which the run is to begin, without the lines before it.
+    fn start(&self) -> Option<(usize, Option<String>)> {
+        None
+    }
+
+    /// Takes the verdict on the lines before a loop that stands in no block. An error ends the run.
+    fn reach_loop(&self, start: LoopStart, verdict: &Verdict) -> BoxFuture<'static, Result<()>>;
+
+    /// A turn that was played has come to its end without an error, whether or not it wrote. An error ends the run.
+    fn leave(&self, turn: &Turn) -> Result<()>;
+
     /// Whether an earlier run has done this turn. The player then passes over it. An error ends the run.
     fn is_done(&self, turn: &Turn) -> Result<bool>;
 

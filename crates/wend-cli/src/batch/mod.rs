@@ -1,21 +1,24 @@
 //! `wend batch` and `wend worker`.
 
+mod once;
 mod options;
 mod progress;
+mod reading;
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use encoding_rs::Encoding;
 use futures_util::FutureExt;
 use serde_json::json;
 use wend_agent::{Batch, BatchOutcome, Error, ErrorKind, Flow, RowOptions, RowStatus, Settings, Wend, WorkerOptions};
 use wend_session::text::count;
 
+use self::once::OnceArguments;
 use self::options::{QueueArguments, RowArguments};
 use self::progress::ProgressLine;
+pub use self::reading::ReadArguments;
 use crate::terminal;
 
 const FINISHING: &str = "\nFinishing the rows that have begun. Interrupt again to cut them off";
@@ -26,7 +29,7 @@ pub struct Arguments {
     /// The flow to run for each row
     #[arg(value_name = "FILE.flow")]
     flow: PathBuf,
-    /// CSV, TSV, XLSX or JSON Lines, with a column for each variable
+    /// CSV, TSV, XLSX, XLS, ODS or JSON Lines, with a column for each variable
     #[arg(value_name = "ROWS")]
     rows: PathBuf,
     /// The batch's folder, with results.csv. The same command goes on where it stopped
@@ -38,15 +41,10 @@ pub struct Arguments {
     /// Run this flow first, say to log in. Each row starts with the cookies and storage that it leaves
     #[arg(long, value_name = "FILE.flow")]
     setup: Option<PathBuf>,
-    /// Run these rows again, though they may have written: needs-review, failed, refused
-    #[arg(long, value_name = "STATUS,...", value_delimiter = ',', value_parser = retried)]
-    retry: Vec<RowStatus>,
-    /// The sheet of a workbook (default: the one that has the flow's columns)
-    #[arg(long, value_name = "NAME")]
-    sheet: Option<String>,
-    /// The encoding of a file that has no byte order mark (default utf-8)
-    #[arg(long, value_name = "NAME", value_parser = encoding)]
-    encoding: Option<&'static Encoding>,
+    #[command(flatten)]
+    once: OnceArguments,
+    #[command(flatten)]
+    reading: ReadArguments,
     /// Print the counts as one JSON object
     #[arg(long)]
     json: bool,
@@ -65,15 +63,6 @@ pub struct WorkerArguments {
     options: RowArguments,
     #[command(flatten)]
     queue: QueueArguments,
-}
-
-fn retried(text: &str) -> Result<RowStatus, &'static str> {
-    let status = serde_json::from_value(text.trim().to_lowercase().replace('_', "-").into()).ok();
-    status.filter(|status| *status <= RowStatus::Refused).ok_or("write needs-review, failed or refused")
-}
-
-fn encoding(text: &str) -> Result<&'static Encoding, &'static str> {
-    Encoding::for_label(text.as_bytes()).ok_or("name one such as windows-1252, shift_jis or utf-16le")
 }
 
 /// Two futures: one for the first interrupt, which prints `remark`, and one for the second. Until one of them is
@@ -100,14 +89,13 @@ pub async fn run(arguments: &Arguments, settings: Settings) -> Result<(), Error>
     let mut progress = ProgressLine::new();
     let batch = Batch::new(Flow::load(&arguments.flow)?, &arguments.rows, &arguments.out)
         .setup(arguments.setup.as_ref().map(Flow::load).transpose()?)
-        .retry(&arguments.retry)
-        .sheet(arguments.sheet.as_deref())
-        .encoding(arguments.encoding)
+        .reading(arguments.reading.parsed())
         .options(options)
         .queue(queue)
         .on_event(move |event| progress.show(event))
         .stop_on(stop)
         .abort_on(abort);
+    let batch = arguments.once.apply(batch)?;
     let batch = arguments.set.iter().fold(batch, |batch, (name, value)| batch.set(name, value));
     // The browser's settings are checked only if a row runs here, so they cannot fail a batch that is only submitted.
     let wend = OnceCell::new();
@@ -119,11 +107,12 @@ pub async fn run(arguments: &Arguments, settings: Settings) -> Result<(), Error>
     summarize(&outcome?, arguments, is_queued)
 }
 
-/// Prints the counts. Unless every row is `ok`, the error says what to do next.
+/// Prints the counts. Unless every row that was asked for is `ok` or `skipped`, the error says what to do next.
 fn summarize(outcome: &BatchOutcome, arguments: &Arguments, is_queued: bool) -> Result<(), Error> {
     let (all, counts, results) = (outcome.rows.len(), outcome.counts(), outcome.results.to_string_lossy());
     terminal::say(&format!("{}: {counts}. Results: {results}", count(all, "row")));
-    let unfinished = all - counts.of(RowStatus::Ok);
+    let left: Vec<_> = outcome.rows.iter().filter(|row| row.is_selected && !row.status.is_done()).collect();
+    let unfinished = left.len();
     if arguments.json {
         let summary =
             json!({ "ok": unfinished == 0, "rows": all, "ran": outcome.ran, "counts": counts, "results": results });
@@ -141,17 +130,26 @@ fn summarize(outcome: &BatchOutcome, arguments: &Arguments, is_queued: bool) -> 
         };
         message += &format!("\nThe batch stopped, because the site accepted {row} and nothing confirmed it. {advice}");
     }
-    let due = outcome.rows.iter().filter(|row| row.is_due).count();
+    if let Some((rows, error)) = &outcome.stopped_after {
+        let rows = count(*rows as usize, "row");
+        message += &format!("\nThe batch stopped after {rows} had failed alike (--stop-after 0 goes on): {error}");
+    }
+    let due = left.iter().filter(|row| row.is_due).count();
     if due > 0 {
         let verb = if is_queued { "goes on with" } else { "runs" };
         let command = if outcome.stopped_by.is_some() { "After that, the same command" } else { "The same command" };
         message += &format!("\n{command} {verb} {}", count(due, "row"));
     }
-    if unfinished > due {
-        let held = count(unfinished - due, "row");
+    let having = |status| left.iter().filter(|row| row.status == status).count();
+    let missing = left.iter().filter(|row| row.status == RowStatus::NotFound && !row.is_due).count();
+    if missing > 0 {
+        message += &format!("\n--retry not-found runs {} that the site lacks", count(missing, "row"));
+    }
+    if unfinished > due + missing {
+        let held = count(unfinished - due - missing, "row");
         message += &format!("\nOnly --retry runs {held} that may have written. Check the site first");
     }
-    let kind = if counts.of(RowStatus::Refused) == unfinished { ErrorKind::Refused } else { ErrorKind::Failed };
+    let kind = if having(RowStatus::Refused) == unfinished { ErrorKind::Refused } else { ErrorKind::Failed };
     Err(Error::failed(message).with_kind(kind))
 }
 

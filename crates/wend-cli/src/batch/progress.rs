@@ -46,10 +46,13 @@ impl ProgressLine {
             BatchEvent::RowHandled { batch, row, result } => {
                 let fate = match result {
                     Ok(Some(result)) => format!("{} {}", result.status, result.error),
-                    Ok(None) => "dropped, since its batch is no longer on the queue".into(),
+                    Ok(None) => "dropped, since its batch no longer waits for it".into(),
                     Err(error) => format!("put back: {error}"),
                 };
                 say(format!("{batch} row {row}: {fate}").replace(char::is_control, " ").trim_end());
+            }
+            BatchEvent::RowVerified { batch, row, finding } => {
+                say(&format!("{batch} row {row}: {finding}").replace(char::is_control, " "));
             }
             _ => {}
         }

@@ -24,7 +24,9 @@ pub enum BatchEvent<'a> {
     Repaired { diff: &'a str, file: Option<&'a Path> },
     /// A row of the batch has ended, here or on a worker.
     RowEnded { row: &'a RowTag, result: &'a RowResult },
-    /// The worker is done with a row. The `result` is `None` if the row's batch has left the queue, and an error if
+    /// The worker has looked a row up. `finding` says what came of that.
+    RowVerified { batch: &'a str, row: usize, finding: &'a str },
+    /// The worker is done with a row. The `result` is `None` if the row's batch no longer wants it, and an error if
     /// the row was put back.
     RowHandled { batch: &'a str, row: usize, result: Result<Option<&'a RowResult>, &'a Error> },
 }

@@ -30,7 +30,8 @@ pub fn check(folder: &Path, index: &JournalIndex) -> Result<()> {
             journal::FILE
         ));
     }
-    if are_results_ahead(index, folder) {
+    // The results have a line for each row of a group, and the journal has one for them all.
+    if header.group_by.is_none() && are_results_ahead(index, folder) {
         return refuse(format!(
             "has a {RESULTS} that shows more rows as done than its journal does. {ADVICE}. If you changed the statuses \
              yourself, give that file another name"
@@ -69,7 +70,7 @@ fn are_results_ahead(index: &JournalIndex, folder: &Path) -> bool {
     if is_unedited(&path, index) {
         return false;
     }
-    let Ok(rows) = Rows::read(&path, RowsParser::needing(&needed)) else { return false };
+    let Ok(rows) = Rows::read(&path, RowsParser::of_results(&needed)) else { return false };
     let Ok(&[column]) = rows.columns(&needed).as_deref() else { return false };
     let statuses = (0..rows.count()).filter_map(|row| serde_json::from_value(rows.cell(row, column).into()).ok());
     let begun: Vec<RowStatus> = statuses.filter(|status| *status != RowStatus::Pending).collect();

@@ -4,20 +4,33 @@
 #![cfg_attr(not(feature = "nats"), allow(dead_code))]
 
 mod active;
+mod admit;
+mod attempt;
 mod cells;
 mod events;
+mod findings;
 mod folder;
 pub(crate) mod journal;
+mod local;
+mod marks;
 mod options;
 mod outcome;
+mod parts;
+mod play_row;
 #[cfg(feature = "nats")]
 mod queue;
 mod reconcile;
+mod records;
 mod results;
 mod rollout;
 mod rows;
 mod runner;
+mod schedule;
+mod selection;
+mod sign_in;
+mod streak;
 mod tracked;
+mod verify;
 
 use std::future::pending;
 use std::path::PathBuf;
@@ -37,8 +50,10 @@ pub use self::outcome::{BatchOutcome, RowOutcome, StatusCounts};
 
 #[cfg(feature = "nats")]
 pub use self::queue::run_worker;
-pub use self::rows::RowsParser;
+pub use self::rows::{HiddenRows, ReadOptions, RowsParser};
 pub use self::runner::SessionSource;
+use self::schedule::Rules;
+pub use self::selection::RowNumbers;
 use crate::flow::Flow;
 
 type Signal = Shared<BoxFuture<'static, ()>>;
@@ -59,9 +74,14 @@ pub struct Batch {
     /// The variables that have one value for every row.
     constants: Vec<(String, String)>,
     setup: Option<Flow>,
+    verify: Option<Flow>,
+    key: Vec<String>,
+    group_by: Option<String>,
     retry: Vec<RowStatus>,
-    sheet: Option<String>,
-    encoding: Option<&'static Encoding>,
+    only: Option<RowNumbers>,
+    marks: Vec<(RowNumbers, RowStatus)>,
+    stop_after: u32,
+    reading: ReadOptions,
     options: RowOptions,
     queue: Option<QueueOptions>,
     events: Listener,
@@ -70,8 +90,8 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// `rows` is a file of CSV, TSV, JSON Lines or a JSON array, or XLSX with the cargo feature `workbooks`. The folder
-    /// `out` gets `results.csv`, the journal, and a trajectory for each row.
+    /// `rows` is a file of CSV, TSV, JSON Lines or a JSON array, or XLSX, XLS or ODS with the cargo feature
+    /// `workbooks`. The folder `out` gets `results.csv`, the journal, and a trajectory for each row.
     pub fn new(flow: Flow, rows: impl Into<PathBuf>, out: impl Into<PathBuf>) -> Self {
         Self {
             flow,
@@ -79,9 +99,14 @@ impl Batch {
             out: out.into(),
             constants: Vec::new(),
             setup: None,
+            verify: None,
+            key: Vec::new(),
+            group_by: None,
             retry: Vec::new(),
-            sheet: None,
-            encoding: None,
+            only: None,
+            marks: Vec::new(),
+            stop_after: streak::DEFAULT_LIMIT,
+            reading: ReadOptions::default(),
             options: RowOptions::default(),
             queue: None,
             events: Listener::new(|_| {}),
@@ -96,24 +121,66 @@ impl Batch {
         self
     }
 
-    /// Runs `flow` first, say to log in. Each row starts with the cookies and storage that it leaves.
+    /// Runs `flow` first, say to log in. Each row starts with the cookies and storage that it leaves. If a
+    /// row lands on the page where it signed in, it runs again.
     pub fn setup(self, flow: impl Into<Option<Flow>>) -> Self {
         Self { setup: flow.into(), ..self }
     }
 
-    /// Runs the rows with these statuses again, though they may have written. A row that is `ok` never runs again.
+    /// Looks up each row that is in doubt with `flow`, which may only read, and each row before it is retried. The row
+    /// becomes `ok` if the flow passes, and `not-found` if it fails for want of the record.
+    pub fn verify(self, flow: impl Into<Option<Flow>>) -> Self {
+        Self { verify: flow.into(), ..self }
+    }
+
+    /// Names the columns that identify a record. A key that was written is never written again, whatever else in the
+    /// file has changed.
+    pub fn key(self, columns: &[impl AsRef<str>]) -> Self {
+        Self { key: columns.iter().map(|column| column.as_ref().into()).collect(), ..self }
+    }
+
+    /// Runs the flow once for each group of rows that agree in this column. `for each NAME in rows` goes through the
+    /// rows of the group. Without [`Self::key`], the column is the key too.
+    pub fn group_by<'a>(self, column: impl Into<Option<&'a str>>) -> Self {
+        Self { group_by: column.into().map(Into::into), ..self }
+    }
+
+    /// Runs only these rows, and the groups that they belong to.
+    pub fn only(self, rows: impl Into<Option<RowNumbers>>) -> Self {
+        Self { only: rows.into(), ..self }
+    }
+
+    /// Gives these rows a status before any row runs, on the word of someone who has looked at the site.
+    pub fn mark(mut self, rows: RowNumbers, status: RowStatus) -> Self {
+        self.marks.push((rows, status));
+        self
+    }
+
+    /// Begins no further row once this many in a row have failed alike. The default is 5, and 0 is never.
+    pub fn stop_after(self, failures: u32) -> Self {
+        Self { stop_after: failures, ..self }
+    }
+
+    /// Runs the rows with these statuses again, though they may have written. `ok` and `skipped` do not count.
     pub fn retry(self, statuses: &[RowStatus]) -> Self {
-        Self { retry: statuses.iter().copied().filter(|status| *status != RowStatus::Ok).collect(), ..self }
+        Self { retry: statuses.iter().copied().filter(|status| !status.is_done()).collect(), ..self }
     }
 
     /// Names the sheet of a workbook. The default is the sheet that has the flow's columns.
-    pub fn sheet<'a>(self, name: impl Into<Option<&'a str>>) -> Self {
-        Self { sheet: name.into().map(Into::into), ..self }
+    pub fn sheet<'a>(mut self, name: impl Into<Option<&'a str>>) -> Self {
+        self.reading.sheet = name.into().map(Into::into);
+        self
     }
 
     /// Names the encoding of a file that has no byte order mark. The default is UTF-8.
-    pub fn encoding(self, encoding: impl Into<Option<&'static Encoding>>) -> Self {
-        Self { encoding: encoding.into(), ..self }
+    pub fn encoding(mut self, encoding: impl Into<Option<&'static Encoding>>) -> Self {
+        self.reading.encoding = encoding.into();
+        self
+    }
+
+    /// Says how to read the file, in place of any earlier [`Self::sheet`] and [`Self::encoding`].
+    pub fn reading(self, reading: ReadOptions) -> Self {
+        Self { reading, ..self }
     }
 
     /// Sets how the rows run on this machine.
@@ -142,6 +209,10 @@ impl Batch {
         Self { abort: signal.boxed().shared(), ..self }
     }
 
+    fn rules(&self) -> Rules {
+        Rules { retry: self.retry.clone(), can_verify: self.verify.is_some() }
+    }
+
     fn results(&self) -> PathBuf {
         self.out.join(folder::RESULTS)
     }
@@ -159,15 +230,15 @@ pub async fn run_batch<'a, S: SessionSource + 'a>(
     let active = ActiveBatch::begin(&batch, secret_names)?;
     let work = async {
         match &batch.queue {
-            _ if active.due.is_empty() => Ok(()),
+            _ if active.due == 0 => Ok(()),
             #[cfg(feature = "nats")]
             Some(options) => tokio::select! {
                 biased;
                 () = batch.stop.clone() => Ok(()),
                 result = async { options.connect().await?.submit(&active).await } => result,
             },
-            _ if active.rollout.lock().limit() == 0 => Ok(()),
-            _ => active.run_here(sessions()?).await,
+            _ if !active.has_work() => Ok(()),
+            _ => local::run(&active, sessions()?).await,
         }
     };
     let result = tokio::select! {

@@ -21,6 +21,8 @@ pub struct BatchOutcome {
     pub results: PathBuf,
     /// The row that stopped the batch, because the site accepted its write and nothing confirmed that.
     pub stopped_by: Option<(RowTag, RowResult)>,
+    /// How many rows had failed alike when that stopped the batch, and the error of the last.
+    pub stopped_after: Option<(u32, String)>,
 }
 
 /// The state of one row.
@@ -33,6 +35,8 @@ pub struct RowOutcome {
     pub status: RowStatus,
     /// Whether the same batch would run the row again. One that may have written needs `Batch::retry`.
     pub is_due: bool,
+    /// False if `Batch::only` has left the row out.
+    pub is_selected: bool,
 }
 
 impl BatchOutcome {

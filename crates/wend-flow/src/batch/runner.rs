@@ -1,20 +1,22 @@
-//! Running one row. A batch on one machine and a worker on a queue differ only in where they record its intent.
+//! Running one row. A batch on one machine and a worker on a queue differ only in where they record its writes.
 
-use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use serde_json::Value;
+use wend_browser::ContextPool;
 use wend_core::flow::{KnownFields, Variables};
 use wend_core::text::clip;
-use wend_core::verdict::{Problem, RowStatus, Verdict};
 use wend_session::Session;
 use wend_session::error::{Error, Result};
 
+use super::attempt::{Attempt, Finding, RowCells, Values};
 use super::events::{BatchEvent, Listener};
 use super::journal::RowResult;
 use super::options::RowOptions;
+use super::sign_in::{Login, SetupWatch, SharedLogin};
+use super::verify::{Look, Verifier};
 use crate::flow::Flow;
 use crate::outcome::Outcome;
 use crate::rate::RateLimiter;
@@ -22,6 +24,8 @@ use crate::run::Run;
 
 const MAX_ERROR: usize = 1_000;
 const DEFAULT_RATE: u32 = 60;
+/// How often one row may start over after a new login.
+pub const MAX_SIGN_INS: usize = 3;
 
 /// What a batch needs from the owner of the browser and the settings.
 pub trait SessionSource: Sync {
@@ -46,19 +50,29 @@ impl<'a> RowHost<'a> {
     }
 }
 
+pub struct Flows {
+    pub flow: Flow,
+    pub setup: Option<Flow>,
+    pub verify: Option<Flow>,
+}
+
 /// Runs the rows of one batch.
 pub struct RowRunner<'a> {
     host: &'a RowHost<'a>,
     /// A repair replaces the flow.
     flow: Mutex<Arc<Flow>>,
-    outputs: Vec<String>,
+    setup: Option<Flow>,
+    pub(super) verifier: Option<Verifier>,
     /// The fields that the flow fills, without those of its setup.
-    fields: KnownFields,
+    pub(super) fields: KnownFields,
     /// The values that the operator has typed for every row.
     constants: Variables,
     /// The values for every row that came over a queue. Like cells, they grant nothing.
     pub shared_data: Vec<(String, String)>,
-    storage: Value,
+    /// The batch's folder, if the batch is on this machine.
+    pub out: Option<PathBuf>,
+    pub(super) login: SharedLogin,
+    contexts: ContextPool,
 }
 
 pub struct PlayedRow {
@@ -68,99 +82,121 @@ pub struct PlayedRow {
 }
 
 /// The site's own words and then the error, on one line.
-fn one_line(error: &Error) -> String {
+pub fn one_line(error: &Error) -> String {
     let lines = error.message().lines().map(|line| line.trim().trim_end_matches('.').to_owned());
     clip(&error.quotation().into_iter().chain(lines).collect::<Vec<_>>().join(". ").replace(":. ", ": "), MAX_ERROR)
 }
 
+fn set_cells(variables: &mut Variables, values: &Values) {
+    for (name, value) in values {
+        variables.set_cell(name, value.clone());
+    }
+}
+
 impl<'a> RowRunner<'a> {
-    pub fn new(host: &'a RowHost<'a>, flow: Flow, constants: Variables, fields: KnownFields) -> Self {
-        let outputs = flow.outputs();
-        let flow = Mutex::new(flow.into());
-        Self { host, flow, outputs, fields, constants, shared_data: Vec::new(), storage: Value::Null }
+    pub fn new(host: &'a RowHost<'a>, flows: Flows, constants: Variables, fields: KnownFields) -> Self {
+        let Flows { flow, setup, verify } = flows;
+        let verifier = verify.map(|verify| Verifier::new(verify, &flow));
+        let (flow, shared_data, login) = (Mutex::new(flow.into()), Vec::new(), SharedLogin::default());
+        Self {
+            host,
+            flow,
+            setup,
+            verifier,
+            fields,
+            constants,
+            shared_data,
+            out: None,
+            login,
+            contexts: ContextPool::default(),
+        }
     }
 
-    fn run_options(&self, cells: &[(String, String)]) -> Run {
+    pub(super) fn flow(&self) -> Arc<Flow> {
+        self.flow.lock().clone()
+    }
+
+    /// Later rows use the repair that `outcome` has, if any. Returns its diff.
+    pub(super) fn take_repair(&self, outcome: &Outcome) -> Option<String> {
+        let (diff, repaired) = outcome.repair()?;
+        if self.host.options.heal {
+            *self.flow.lock() = repaired.clone().into();
+        }
+        Some(diff.into())
+    }
+
+    pub(super) fn run_options(&self, cells: &RowCells) -> Run {
         let mut run = Run { variables: self.constants.clone(), ..Run::new() };
         run.flow.limiter = self.host.limiter.clone();
-        for (name, value) in self.shared_data.iter().chain(cells) {
+        run.steps.download_folder.clone_from(&self.out);
+        for (name, value) in &self.shared_data {
             run.flow.data.set(name, value);
+        }
+        set_cells(&mut run.flow.data, &cells.values);
+        for line in &cells.lines {
+            let mut row = Variables::default();
+            set_cells(&mut row, &line.values);
+            run.flow.rows.get_or_insert_default().push(row);
         }
         run.heal(self.host.options.heal).screenshots(self.host.options.screenshots)
     }
 
-    /// Keeps the cookies and storage that `setup` leaves. Even with no setup, this fails if there is no browser.
-    pub async fn set_up(&mut self, folder: Option<PathBuf>, setup: Option<&Flow>) -> Result<()> {
+    /// A session for a row, or for a look at one.
+    pub(super) fn new_session(&self, folder: Option<PathBuf>, login: &Login) -> Result<Session> {
         let mut session = self.host.sessions.new_session(folder);
-        if let Some(flow) = setup {
-            let events = self.host.events.clone();
-            let run = self.run_options(&[]).on_progress(move |progress| events.emit(BatchEvent::Setup(progress)));
-            if let Some(error) = self.host.sessions.run_flow(&mut session, flow, run).await.error {
-                return Err(error.reworded(|why| format!("the setup did not succeed, so no row ran: {why}")));
-            }
-        }
-        self.storage = session.storage_state().await?;
+        session.start_from(&login.storage)?;
+        session.share_contexts(&self.contexts);
+        Ok(session)
+    }
+
+    pub(super) async fn run_flow(&self, session: &mut Session, flow: &Flow, run: Run) -> Outcome {
+        self.host.sessions.run_flow(session, flow, run).await
+    }
+
+    /// Keeps the cookies and storage that the setup leaves. Even with no setup, this fails if there is no browser.
+    pub async fn set_up(&mut self) -> Result<()> {
+        let login = self.sign_in("the setup did not succeed, so no row ran").await?;
+        self.login = SharedLogin::new(login);
         Ok(())
     }
 
-    /// Awaits `record_write` before the row's first write leaves. An error means that the row has no verdict: nothing
-    /// was written, and whatever `record_write` has stored decides whether the row runs again.
-    pub async fn play(
-        &self,
-        folder: Option<PathBuf>,
-        cells: &[(String, String)],
-        record_write: impl Future<Output = Result<()>> + Send + 'static,
-    ) -> Result<PlayedRow> {
-        let (asked, recorded) = (Arc::new(OnceLock::new()), Arc::new(OnceLock::new()));
-        let mut run = self.run_options(cells).before_first_write({
-            let (asked, recorded) = (asked.clone(), recorded.clone());
-            async move {
-                asked.get_or_init(|| ());
-                let done = record_write.await;
-                Ok(recorded.get_or_init(|| done).clone()?)
+    /// `failure` leads the error of a setup that fails.
+    async fn sign_in(&self, failure: &str) -> Result<Login> {
+        let mut session = self.host.sessions.new_session(self.out.as_ref().map(|out| out.join("setup")));
+        let watch = Arc::new(Mutex::new(SetupWatch::default()));
+        if let Some(flow) = &self.setup {
+            let (events, watch) = (self.host.events.clone(), watch.clone());
+            let run = self
+                .run_options(&RowCells::default())
+                .on_progress(move |progress| events.emit(BatchEvent::Setup(progress)))
+                .watch(move |event| watch.lock().note(event));
+            if let Some(error) = self.run_flow(&mut session, flow, run).await.error {
+                return Err(error.reworded(|why| format!("{failure}: {why}")));
             }
-        });
-        run.flow.fields = self.fields.clone();
-        let mut session = self.host.sessions.new_session(folder);
-        session.start_from(&self.storage)?;
-        let flow = self.flow.lock().clone();
-        let outcome = self.host.sessions.run_flow(&mut session, &flow, run).await;
-        // Only once its tabs are closing is it certain that the row will send nothing more.
-        drop(session);
-        if let Some(Err(error)) = recorded.get() {
-            return Err(error.clone());
         }
-        if let Some((_, repaired)) = outcome.repair().filter(|_| self.host.options.heal) {
-            *self.flow.lock() = repaired.clone().into();
-        }
-        let repair = outcome.repair().map(|(diff, _)| diff.to_owned());
-        Ok(PlayedRow { verdict: self.verdict(&outcome, asked.get().is_some()), repair })
+        let pages = watch.lock().pages();
+        Ok(Login { storage: session.storage_state().await?, pages })
     }
 
-    fn verdict(&self, outcome: &Outcome, wrote: bool) -> RowResult {
-        let Verdict { problem, may_have_changed, .. } = &outcome.verdict;
-        let status = outcome.verdict.row_status(wrote);
-        let error = match (outcome.error(), status) {
-            (Some(error), _) => one_line(error),
-            (None, RowStatus::NeedsReview) if outcome.is_mocked() => {
-                "a mock answered the page, so nothing shows that the site took a write".into()
-            }
-            (None, RowStatus::NeedsReview) => "the site accepted a write, and nothing showed that it worked".into(),
-            (None, RowStatus::Failed) => "the form was filled, but nothing was sent and nothing confirmed it".into(),
-            (None, _) => String::new(),
+    /// Runs the setup again, once for all the rows that have found this login `expired`.
+    pub(super) async fn sign_in_again(&self, expired: &Arc<Login>) -> Result<()> {
+        let sign_in = async {
+            self.host.events.notice("the site asks to sign in, so the setup runs again");
+            self.sign_in("the login has expired, and the setup did not succeed again").await
         };
-        RowResult {
-            status,
-            wrote,
-            rejected: wrote && matches!(problem, Some(Problem::Rejected(_))) && !may_have_changed,
-            only_accepted: outcome.verdict.row_status(false) == RowStatus::NeedsReview
-                && !outcome.is_mocked()
-                && !matches!(problem, Some(Problem::Unknown(_))),
-            missing_expect: outcome.missing_expect().map(Into::into),
-            values: self.outputs.iter().filter_map(|name| Some((name.clone(), outcome.value(name)?))).collect(),
-            error,
-            trajectory: outcome.trajectory().map(|path| path.to_string_lossy().into()),
-            fields: self.fields.all(),
+        self.login.renew(expired, sign_in).await
+    }
+
+    /// Fails if the login has expired, and could not be renewed.
+    pub fn check_signed_in(&self) -> Result<()> {
+        self.login.check()
+    }
+
+    /// Runs the flow of `--verify` for a row. `folder` is the row's own.
+    pub async fn look(&self, folder: Option<&Path>, attempt: &Attempt) -> Finding {
+        match &self.verifier {
+            Some(verifier) => Look { runner: self, verifier, folder }.at(attempt).await,
+            None => Finding::Unclear("the batch has no such flow".into()),
         }
     }
 }

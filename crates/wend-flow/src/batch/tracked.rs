@@ -1,89 +1,43 @@
-//! The rows of the file, matched with the journal: which row is which, and which may run.
+//! The rows of the file, matched with the journal: which row is which, and how each stands.
+//!
+//! A row is given by its index. A group of rows is given by the index of its first.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeMap, HashMap};
 
 use wend_core::flow::{FieldKind, KnownFields, Variables, variable_key};
-use wend_core::text::{Quoted, clip, count, inert};
+use wend_core::text::{clip, inert};
 use wend_core::verdict::RowStatus;
 use wend_session::Error;
 
-use super::journal::{Entry, FlowEvidence, Header, Journal, JournalIndex, Key, RowResult, RowTag};
-use super::reconcile::{self, Conflict};
+use super::admit::{Admission, Admitted};
+use super::attempt::{GroupLine, RowCells, Values};
+use super::journal::{Entry, FlowEvidence, Journal, JournalIndex, Key, RowResult, RowTag, Standing};
+use super::reconcile::values_of;
+use super::records::{Columns, Inputs, Needs, Records};
 use super::rollout::{Rollout, ends_with_expect};
 use super::rows::{Rows, RowsParser};
-use super::{Batch, cells, folder};
+use super::{Batch, cells, folder, marks};
 use crate::flow::Flow;
 use crate::run::Run;
 
-const MAX_NAMED: usize = 3;
-
 pub struct TrackedRows {
     pub rows: Rows,
+    pub columns: Columns,
+    pub records: Records,
     pub fields: KnownFields,
     pub constants: Variables,
-    /// The variables that come from the file, each with its column.
-    pub inputs: Vec<(String, usize)>,
+    /// The key of each row. The rows of a group share one.
     pub keys: Vec<Key>,
     pub journal: Journal,
     pub id: String,
-}
-
-fn keys(rows: &Rows, keyed_by: &[String], constants: &Variables) -> Result<Vec<Key>, String> {
-    let (constant, varying): (Vec<_>, Vec<_>) =
-        keyed_by.iter().cloned().partition(|name| constants.get(name).is_some());
-    let columns = rows.columns(&varying)?;
-    let values = |row| {
-        let own = varying.iter().zip(&columns).map(|(name, &column)| (name.as_str(), rows.cell(row, column)));
-        own.chain(constant.iter().map(|name| (name.as_str(), constants.get(name).unwrap_or_default()))).collect()
-    };
-    Ok(reconcile::keys((0..rows.count()).map(values)))
-}
-
-/// Names the first few of these rows, as they stood when they ran.
-fn name_rows(journal: &Journal, keys: &[Key]) -> String {
-    let mut names: Vec<_> =
-        keys.iter().take(MAX_NAMED).filter_map(|&key| Some(journal.tag(key)?.to_string())).collect();
-    match keys.len() - names.len() {
-        0 => {}
-        more if names.is_empty() => names.push(count(more, "row")),
-        more => names.push(format!("{more} more")),
-    }
-    names.join(" and ")
-}
-
-fn explain(conflict: Conflict, journal: &Journal, rows: &Rows) -> Error {
-    const START_ANEW: &str = "put only the rows that the site lacks in a file of their own, with another --out";
-    Error::input(match conflict {
-        Conflict::GainedVariable { name, written } => format!(
-            "{} may have been written before the flow used {{{{{name}}}}}, and could be taken for another row now. \
-             Take that variable out of the flow, or {START_ANEW}",
-            name_rows(journal, &written)
-        ),
-        Conflict::Edited { missing, suspect } => {
-            let mut message = format!(
-                "{} may have been written, and the file no longer has those values. If what is now row {} is such a \
-                 row, it would be written again. Restore the values and any --set, or {START_ANEW}",
-                name_rows(journal, &missing),
-                rows.number(suspect)
-            );
-            let statuses: Option<BTreeSet<_>> = missing
-                .iter()
-                .map(|&key| journal.state(key).status.filter(|status| *status != RowStatus::Ok))
-                .collect();
-            if let Some(statuses) = statuses {
-                let flag = statuses.iter().map(RowStatus::to_string).collect::<Vec<_>>().join(",");
-                message += &format!(". If the site has none of the rows of that status, pass --retry {flag}");
-            }
-            message
-        }
-    })
+    /// For each `--key` that several rows have or once had: their keys in the journal, by what those share.
+    twins: HashMap<u128, Vec<Key>>,
 }
 
 impl TrackedRows {
     /// Checks all that the batch was given, and then records the start of a run in its journal.
     pub fn new(batch: &Batch, secret_names: &[&str]) -> Result<Self, Error> {
-        let Batch { flow, out, retry, .. } = batch;
+        let Batch { flow, out, .. } = batch;
         let constants =
             batch.constants.iter().try_fold(Run::new(), |run, (name, value)| run.set(name, value))?.variables;
         let is_secret = |name: &str| secret_names.iter().any(|own| variable_key(own) == variable_key(name));
@@ -91,78 +45,148 @@ impl TrackedRows {
         if let Some(name) = batch.setup.iter().flat_map(Flow::inputs).find(lacks_value) {
             return Err(Error::input(format!("the setup needs {{{{{name}}}}}. Give it with --set, or as a secret")));
         }
-        let needed: &[_] = &flow.inputs().into_iter().filter(lacks_value).collect::<Vec<_>>();
-        let encoding = batch.encoding.map(|encoding| encoding.name().into());
-        let parser = RowsParser { sheet: batch.sheet.clone(), encoding, ..RowsParser::needing(needed) };
-        let rows = Rows::read(&batch.rows, parser).map_err(Error::input)?;
+        let needs = Needs::of(batch, lacks_value).map_err(Error::input)?;
+        let rows = Rows::read(&batch.rows, RowsParser::new(&needs.used(), &batch.reading)).map_err(Error::input)?;
         if batch.rows.canonicalize().is_ok_and(|rows| batch.results().canonicalize().is_ok_and(|own| own == rows)) {
             return Err(Error::input("the results would be written over the rows. Copy them elsewhere first"));
         }
-        let inputs: Vec<_> = needed.iter().cloned().zip(rows.columns(needed).map_err(Error::input)?).collect();
-        cells::check_none_withheld(&rows, &inputs).map_err(Error::input)?;
+        let in_file = |why| Error::input(format!("{}: {why}", batch.rows.display()));
+        let columns = needs.find_in(&rows).map_err(in_file)?;
+        cells::check_none_withheld(&rows, &columns.used()).map_err(Error::input)?;
+        let records = Records::of(&rows, &columns).map_err(in_file)?;
+        marks::check_numbers(batch, &rows)?;
 
-        let keyed_by = flow.inputs().iter().filter(|name| !is_secret(name)).map(|name| variable_key(name)).collect();
-        let name = Path::new(flow.name.as_deref().unwrap_or_default()).file_name().unwrap_or_default();
-        let wanted = Header::new(name.to_string_lossy().into(), keyed_by, batch.queue.is_some());
         let journal = Journal::open(out, folder::check)?;
-        let other = |what: String| {
-            Error::input(format!("{} holds a batch {what}. For a new batch, use another --out", out.display()))
-        };
-        let earlier = journal.index().header.clone();
-        let header = earlier.as_ref().unwrap_or(&wanted);
-        if header.flow != wanted.flow {
-            return Err(other(format!("of the flow {}", Quoted(&header.flow))));
+        let variables = flow.inputs().into_iter().filter(|name| !is_secret(name)).collect();
+        let Admitted { id, keys, entries } = Admission {
+            batch,
+            journal: &journal,
+            rows: &rows,
+            columns: &columns,
+            records: &records,
+            constants: &constants,
+            variables,
         }
-        if header.is_queued != wanted.is_queued {
-            return Err(other(format!("that ran {} --queue", if header.is_queued { "with" } else { "without" })));
+        .check()?;
+        let (keys, fields, twins) = (records.spread(keys), KnownFields::default(), HashMap::new());
+        let mut tracked = Self { rows, columns, records, fields, constants, keys, journal, id, twins };
+        tracked.learn_fields(flow);
+        let marks = tracked.marks(batch)?;
+        for entry in entries.into_iter().chain(marks) {
+            tracked.journal.append(entry)?;
         }
-        let keyed_by = reconcile::keyed_by(&journal.index(), &wanted.keyed_by);
-        let header = header.continued(keyed_by.map_err(|conflict| explain(conflict, &journal, &rows))?);
-        let keys = keys(&rows, &header.keyed_by, &constants).map_err(|_| {
-            let names = header.keyed_by.join(", ");
-            other(format!("whose rows are known by {names}. To go on, keep each of those as a column or a --set"))
-        })?;
-        let changes = reconcile::reconcile(&journal.index(), &keys, retry);
-        let changes = changes.map_err(|conflict| explain(conflict, &journal, &rows))?;
-        if earlier.as_ref() != Some(&header) {
-            journal.append(Entry::Header(header.clone()))?;
-        }
-        for entry in changes {
-            journal.append(entry)?;
-        }
-        let time = format!("{:.0}", jiff::Timestamp::now());
-        journal.append(Entry::Start { rows: keys.len(), time, flow_digest: Some(Key::of(flow.text.as_bytes())) })?;
-        let fields = KnownFields::default();
-        flow.steps.note_evident_fields(&fields);
-        match &*journal.index() {
-            JournalIndex { fields: Some(kinds), .. } => fields.extend(kinds),
+        tracked.journal.record_fields(&tracked.fields)?;
+        tracked.twins = tracked.find_twins();
+        Ok(tracked)
+    }
+
+    fn learn_fields(&self, flow: &Flow) {
+        flow.steps.note_evident_fields(&self.fields);
+        match &*self.journal.index() {
+            JournalIndex { fields: Some(kinds), .. } => self.fields.extend(kinds),
             // The results of a batch from before fields were recorded show every cell already.
             JournalIndex { times_begun: 1.., .. } => {
-                for name in needed {
-                    fields.note(name, FieldKind::Plain);
+                for (name, _) in &self.columns.inputs {
+                    self.fields.note(name, FieldKind::Plain);
                 }
             }
             _ => {}
         }
-        journal.record_fields(&fields)?;
-        Ok(Self { rows, fields, constants, inputs, keys, journal, id: header.id })
+    }
+
+    fn marks(&self, batch: &Batch) -> Result<Vec<Entry>, Error> {
+        let mut entries = Vec::new();
+        for row in self.records.firsts().filter(|_| !batch.marks.is_empty()) {
+            if let Some(status) = marks::wanted(batch, &self.numbers(row))? {
+                entries.extend(marks::entry(self.tag(row), self.standing(row).state, self.verdict(row), status)?);
+            }
+        }
+        Ok(entries)
+    }
+
+    /// The numbers that the sheet shows for the row, or for the rows of the group.
+    pub fn numbers(&self, row: usize) -> Vec<usize> {
+        self.records.rows(row).into_iter().map(|row| self.rows.number(row)).collect()
+    }
+
+    fn has_key(&self) -> bool {
+        !self.columns.key.is_empty()
+    }
+
+    fn find_twins(&self) -> HashMap<u128, Vec<Key>> {
+        let mut keys: Vec<_> = self.journal.index().states.keys().copied().filter(|_| self.has_key()).collect();
+        keys.sort_unstable_by_key(|key| key.0);
+        let families = keys.chunk_by(|&one, &other| values_of(one) == values_of(other));
+        families.filter(|keys| keys.len() > 1).map(|keys| (values_of(keys[0]), keys.into())).collect()
+    }
+
+    /// The rows that share their `--key` with another, in the order of the file, under the first of each kind.
+    pub fn duplicates(&self) -> BTreeMap<usize, Vec<usize>> {
+        let mut families = HashMap::<_, Vec<_>>::new();
+        for row in self.records.firsts().filter(|&row| self.twins.contains_key(&values_of(self.keys[row]))) {
+            families.entry(values_of(self.keys[row])).or_default().push(row);
+        }
+        families.into_values().filter(|rows| rows.len() > 1).map(|rows| (rows[0], rows)).collect()
+    }
+
+    /// Another row with the same `--key` that the site may hold, while it holds nothing of this one.
+    pub fn written_twin(&self, row: usize) -> Option<Key> {
+        let may_be_on_site = |key: &Key| self.journal.state(*key).may_be_on_site();
+        let twins = self.twins.get(&values_of(self.keys[row])).filter(|_| !may_be_on_site(&self.keys[row]))?;
+        twins.iter().copied().find(may_be_on_site)
     }
 
     /// A flow that has been seen to lack an `expect` gets no further row until it has been edited.
-    pub fn first_rollout(&self, flow: &Flow, retry: &[RowStatus]) -> Rollout {
+    pub fn first_rollout(&self, batch: &Batch) -> Rollout {
         let evidence = self.journal.index().evidence;
         if let FlowEvidence::LacksExpect(key) = evidence
-            && !ends_with_expect(&flow.steps)
+            && batch.verify.is_none()
+            && !ends_with_expect(&batch.flow.steps)
             && let Some(row) = self.keys.iter().position(|&own| own == key)
-            && !self.is_due(row, retry)
+            && !self.standing(row).is_due(&batch.retry)
         {
             return Rollout::Stopped(row);
         }
         Rollout::Alone { succeeded_before: matches!(evidence, FlowEvidence::Read | FlowEvidence::Confirmed) }
     }
 
-    pub fn values(&self, row: usize) -> Vec<(String, String)> {
-        self.inputs.iter().map(|(name, column)| (name.clone(), self.rows.cell(row, *column).to_owned())).collect()
+    fn values<'a>(&self, row: usize, inputs: impl IntoIterator<Item = &'a (String, usize)>) -> Values {
+        inputs.into_iter().map(|(name, column)| (name.clone(), self.rows.value(row, *column))).collect()
+    }
+
+    fn digest(&self, row: usize, inputs: &Inputs) -> Key {
+        let cells: BTreeMap<_, _> =
+            inputs.iter().map(|(name, column)| (variable_key(name), self.rows.stored(row, *column))).collect();
+        Key::of(serde_json::json!(cells).to_string().as_bytes())
+    }
+
+    pub fn cells(&self, row: usize) -> RowCells {
+        let Columns { inputs, line_inputs, verify_inputs, verify_line_inputs, group_by, .. } = &self.columns;
+        let line = |row| GroupLine {
+            digest: self.digest(row, line_inputs).to_string(),
+            values: self.values(row, line_inputs.iter().chain(verify_line_inputs)),
+        };
+        let lines = group_by.map(|_| self.records.rows(row).into_iter().map(line).collect());
+        let further = verify_inputs.iter().filter(|input| !inputs.contains(input));
+        RowCells { values: self.values(row, inputs.iter().chain(further)), lines: lines.unwrap_or_default() }
+    }
+
+    /// With a `--key`, a digest of all that the flow takes from the row or the group.
+    fn content(&self, row: usize) -> Option<Key> {
+        self.has_key().then(|| {
+            let lines = self.records.rows(row).into_iter().map(|row| self.digest(row, &self.columns.line_inputs).0);
+            let sum = lines.fold(self.digest(row, &self.columns.inputs).0, u128::wrapping_add);
+            Key::of(&sum.to_be_bytes())
+        })
+    }
+
+    /// Another row that the site may hold, and that the flow of `--verify` would take for this one.
+    pub fn look_alike(&self, row: usize) -> Option<usize> {
+        let is_alike = |other| {
+            self.columns.verify_inputs.iter().all(|(_, at)| self.rows.cell(other, *at) == self.rows.cell(row, *at))
+        };
+        let may_be_on_site = |other: usize| self.journal.state(self.keys[other]).may_be_on_site();
+        self.records.firsts().find(|&other| other != row && is_alike(other) && may_be_on_site(other))
     }
 
     pub fn tag(&self, row: usize) -> RowTag {
@@ -170,15 +194,16 @@ impl TrackedRows {
     }
 
     /// The closure makes the row's tag by what is known of the fields when it is called.
-    pub fn tagger(&self, row: usize) -> impl FnOnce() -> RowTag + Send + use<> {
-        let (key, number, values, fields) =
-            (self.keys[row], self.rows.number(row), self.values(row), self.fields.clone());
+    pub fn tagger(&self, row: usize) -> impl Fn() -> RowTag + Send + Sync + use<> {
+        let (key, number, content) = (self.keys[row], self.rows.number(row), self.content(row));
+        let text = |(name, column): &(String, usize)| (name.clone(), self.rows.cell(row, *column).to_owned());
+        let (values, fields) = (self.columns.inputs.iter().map(text).collect::<Vec<_>>(), self.fields.clone());
         move || {
             let shown = values.iter().filter(|(name, _)| fields.get(name) == Some(FieldKind::Plain));
             let cells = shown.map(|(_, cell)| {
                 inert(&clip(&cells::written(cell, true), 40).replace(char::is_whitespace, " ")).into_owned()
             });
-            RowTag { key, row: number, label: cells.take(4).collect::<Vec<_>>().join(", ") }
+            RowTag { key, content, row: number, label: cells.take(4).collect::<Vec<_>>().join(", ") }
         }
     }
 
@@ -192,7 +217,7 @@ impl TrackedRows {
         self.journal.verdict(state).map_or_else(fallback, |(_, verdict)| verdict)
     }
 
-    pub fn is_due(&self, row: usize, retry: &[RowStatus]) -> bool {
-        self.journal.state(self.keys[row]).is_due(retry)
+    pub fn standing(&self, row: usize) -> Standing {
+        self.journal.index().standing(self.keys[row], || self.content(row))
     }
 }

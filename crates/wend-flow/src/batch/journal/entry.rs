@@ -9,9 +9,11 @@ use serde_json::{Map, Value};
 use wend_core::flow::FieldKinds;
 use wend_core::verdict::RowStatus;
 
+use super::progress::{Begin, End, Progress};
+
 pub const ROWS_FOLDER: &str = "rows";
 const FORMAT: &str = "wend-journal";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// Half of a SHA-256 digest. A row's key is the digest of its values, so the file may be sorted or extended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -78,6 +80,12 @@ pub struct RowResult {
     /// What a worker has seen of the fields that the flow's variables go into.
     #[serde(default, skip_serializing_if = "FieldKinds::is_empty")]
     pub(crate) fields: FieldKinds,
+    /// How far the row has come, if `wrote` does not say all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) progress: Option<Box<Progress>>,
+    /// For a row that has been looked up: the error that it had before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) own_error: Option<String>,
 }
 
 impl RowResult {
@@ -92,6 +100,8 @@ impl RowResult {
             error: error.into(),
             trajectory: None,
             fields: FieldKinds::new(),
+            progress: None,
+            own_error: None,
         }
     }
 
@@ -105,6 +115,9 @@ impl RowResult {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RowTag {
     pub(crate) key: Key,
+    /// With `--key`, a digest of all the cells that the flow uses.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) content: Option<Key>,
     /// The number that a spreadsheet shows for the row.
     pub row: usize,
     /// The first few cells that the flow uses, without any that may be a password.
@@ -127,7 +140,7 @@ impl RowTag {
     }
 }
 
-/// A journal gets a further header when its version or `keyed_by` changes. The last one holds.
+/// A journal gets a further header when its version changes, or the way in which it knows its rows. The last one holds.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     format: String,
@@ -138,21 +151,26 @@ pub struct Header {
     /// The variables whose values make a row's key.
     pub keyed_by: Vec<String>,
     pub is_queued: bool,
+    /// `keyed_by` has the columns of `--key` or `--group-by`, and so a row's other cells may change.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_key: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group_by: Option<String>,
 }
 
 impl Header {
     pub fn new(flow: String, keyed_by: Vec<String>, is_queued: bool) -> Self {
         let id = format!("{}-{:016x}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), fastrand::u64(..));
-        Self { format: FORMAT.into(), version: VERSION, id, flow, keyed_by, is_queued }
+        Self { format: FORMAT.into(), version: VERSION, id, flow, keyed_by, is_queued, has_key: false, group_by: None }
     }
 
     pub fn is_readable(&self) -> bool {
         self.format == FORMAT && self.version <= VERSION
     }
 
-    /// A header for the same batch, in the present version of the format.
-    pub fn continued(&self, keyed_by: Vec<String>) -> Self {
-        Self { version: VERSION, keyed_by, ..self.clone() }
+    /// The header that this run has `wanted`, for the same batch as this one.
+    pub fn continued(&self, wanted: &Self, keyed_by: Vec<String>) -> Self {
+        Self { id: self.id.clone(), keyed_by, ..wanted.clone() }
     }
 }
 
@@ -183,8 +201,31 @@ pub enum Entry {
         /// Absent in version 1.
         tag: Option<RowTag>,
     },
+    /// The batch has taken the row back from the queue, before it wrote.
+    Recalled {
+        key: Key,
+    },
+    /// A part of the row is about to write.
     Write {
         tag: RowTag,
+        #[serde(flatten)]
+        begin: Begin,
+    },
+    /// A part that has written has come to its end.
+    Part {
+        key: Key,
+        #[serde(flatten)]
+        end: End,
+    },
+    /// The row's verdict after `--verify` has looked it up.
+    Verified {
+        tag: RowTag,
+        verdict: RowResult,
+    },
+    /// The verdict that `--mark` has given the row.
+    Marked {
+        tag: RowTag,
+        verdict: RowResult,
     },
     Result {
         tag: RowTag,

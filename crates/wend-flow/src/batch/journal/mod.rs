@@ -3,6 +3,8 @@
 
 mod entry;
 mod index;
+mod progress;
+mod state;
 mod watermark;
 
 use std::fmt::Display;
@@ -18,7 +20,9 @@ use wend_os::private;
 use wend_session::error::{Error, ErrorKind, Result};
 
 pub use self::entry::{Entry, Header, Key, ROWS_FOLDER, RowResult, RowTag};
-pub use self::index::{FlowEvidence, JournalIndex, RowState};
+pub use self::index::{FlowEvidence, JournalIndex};
+pub use self::progress::{Begin, End, Mark, Part, Place, Progress, Record, Stage};
+pub use self::state::{RowState, Standing};
 pub use self::watermark::Watermark;
 
 pub const FILE: &str = "journal.jsonl";
@@ -154,7 +158,10 @@ impl Journal {
     /// The row as it stood in the file when it last ran or was put on a queue.
     pub fn tag(&self, key: Key) -> Option<RowTag> {
         match self.latest_entry(self.state(key))? {
-            Entry::Write { tag } | Entry::Result { tag, .. } => Some(tag),
+            Entry::Write { tag, .. }
+            | Entry::Result { tag, .. }
+            | Entry::Verified { tag, .. }
+            | Entry::Marked { tag, .. } => Some(tag),
             Entry::Queued { tag, .. } => tag,
             _ => None,
         }
@@ -163,8 +170,10 @@ impl Journal {
     /// What the latest entry of a row says. `None` if the row is pending.
     pub fn verdict(&self, state: RowState) -> Option<(RowTag, RowResult)> {
         match state.status.and_then(|_| self.latest_entry(state))? {
-            Entry::Write { tag } => Some((tag, RowResult::cut_off())),
-            Entry::Result { tag, verdict } => Some((tag, RowResult { wrote: state.wrote, ..verdict })),
+            Entry::Write { tag, .. } => Some((tag, RowResult::cut_off())),
+            Entry::Result { tag, verdict } | Entry::Verified { tag, verdict } | Entry::Marked { tag, verdict } => {
+                Some((tag, RowResult { wrote: state.wrote, ..verdict }))
+            }
             _ => None,
         }
     }

@@ -6,6 +6,9 @@
 //! A finished batch is removed from the bucket: first its jobs, then its rows' keys. A worker that has created a key
 //! therefore looks whether the job is still there before it writes.
 
+mod claims;
+mod collect;
+mod messages;
 mod retry;
 mod streams;
 mod submit;
@@ -15,61 +18,19 @@ use std::time::Duration;
 
 use async_nats::ConnectOptions;
 use async_nats::jetstream::{self, kv, stream};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use url::Url;
 use wend_session::error::{Error, Result};
 
 use self::retry::with_retries;
 pub use self::worker::run_worker;
-use super::journal::{Key, RowResult};
 use super::options::QueueOptions;
 
-/// Raise this whenever an older worker would misread a job or a row. A worker of version 1 would write a row of a batch
-/// that has been removed.
-const VERSION: u32 = 2;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
-
-/// What every row of a batch shares.
-#[derive(Serialize, Deserialize)]
-struct Job {
-    flow: Value,
-    setup: Option<Value>,
-    values: Vec<(String, String)>,
-}
-
-/// One attempt at one row.
-#[derive(Serialize, Deserialize)]
-struct Task {
-    version: u32,
-    batch: String,
-    /// The key of the row's [`Job`] in the bucket.
-    job: String,
-    key: Key,
-    attempt: u32,
-    row: usize,
-    values: Vec<(String, String)>,
-}
-
-impl Task {
-    fn claim_key(&self) -> String {
-        format!("{}.row.{}.{}", self.batch, self.key, self.attempt)
-    }
-}
-
-/// What the bucket holds under a task's claim key.
-#[derive(Serialize, Deserialize, PartialEq)]
-#[serde(rename_all = "snake_case")]
-enum Claim {
-    /// The worker that drew this number may be writing.
-    Writing(u64),
-    Ended(RowResult),
-}
-
-fn encoded(value: &impl Serialize) -> Vec<u8> {
-    serde_json::to_vec(value).unwrap_or_default()
-}
+/// How long the command that submits a batch waits for a server that is away.
+const PATIENT_TIMEOUT: Duration = Duration::from_secs(300);
+/// How many requests it has under way at once.
+const IN_FLIGHT: usize = 64;
 
 pub struct Queue {
     jetstream: jetstream::Context,
@@ -154,18 +115,6 @@ impl QueueOptions {
 /// The key whose presence shows that this server has seen the batch, and so has the claims on its rows.
 fn begun_key(batch: &str) -> String {
     format!("{batch}.begun")
-}
-
-/// Asks the bucket's leader, since another copy may lag.
-async fn has_key(bucket: &kv::Store, key: &str, timeout: Duration) -> Result<bool> {
-    let subject = &format!("{}{key}", bucket.prefix);
-    let ask = || async move {
-        match bucket.stream.get_last_raw_message_by_subject(subject).await {
-            Err(error) if error.kind() == stream::LastRawMessageErrorKind::NoMessageFound => Ok(false),
-            found => found.map(|_| true),
-        }
-    };
-    with_retries(timeout, ask).await
 }
 
 /// Removes the keys that match, and leaves no marker in their place.

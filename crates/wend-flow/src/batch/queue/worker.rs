@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::collections::{HashSet, VecDeque};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_nats::jetstream::consumer::{PullConsumer, pull};
 use async_nats::jetstream::stream::ConsumerError;
-use async_nats::jetstream::{AckKind, ErrorCode, Message, kv};
+use async_nats::jetstream::{AckKind, ErrorCode, Message};
 use futures_util::future::join_all;
 use futures_util::{FutureExt, StreamExt};
 use tokio::sync::Mutex;
@@ -15,20 +16,22 @@ use tokio::time::Instant;
 use wend_core::verdict::RowStatus;
 use wend_session::{Error, ErrorKind};
 
+use super::claims::{ClaimRecorder, has_key, read, replace, stored};
+use super::messages::{Claim, Job, Task, VERSION, encoded};
 use super::retry::{code, with_retries};
-use super::{Claim, Job, Queue, REQUEST_TIMEOUT, RETRY_PAUSE, Task, VERSION, begun_key, encoded, has_key, purge};
+use super::{Queue, REQUEST_TIMEOUT, RETRY_PAUSE, begun_key, purge};
+use crate::batch::attempt::Finding;
 use crate::batch::events::{BatchEvent, Listener};
 use crate::batch::has_fired;
 use crate::batch::journal::RowResult;
 use crate::batch::options::WorkerOptions;
-use crate::batch::runner::{PlayedRow, RowHost, RowRunner, SessionSource};
+use crate::batch::runner::{Flows, PlayedRow, RowHost, RowRunner, SessionSource};
 use crate::flow::Flow;
 
-/// A page's write waits for the row's claim, and a step gives up after ten seconds.
-const CLAIM_TIMEOUT: Duration = Duration::from_secs(4);
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// A row that keeps ending its workers must not go round for ever.
 const MAX_DELIVERIES: i64 = 25;
+const TOO_LARGE: &str = "the flow ran, but what it read is larger than the server's max_payload";
 const MAX_RUNNERS: usize = 8;
 /// How long a failed setup is remembered, and fails its batch's rows. A login must not be tried for each row.
 const SETUP_PAUSE: Duration = Duration::from_secs(30);
@@ -89,22 +92,9 @@ async fn join(queue: &Queue, lease: Duration) -> Result<PullConsumer, ConsumerEr
     }
 }
 
-/// Puts `value` under a key that has none, and returns whatever is there afterwards, with its revision. So it is safe to
-/// repeat when an answer was lost.
-async fn claim(bucket: &kv::Store, key: &str, value: Claim, timeout: Duration) -> Result<(Claim, u64), Error> {
-    let bytes = &encoded(&value);
-    let attempt = || async move {
-        match bucket.update(key, bytes.clone().into(), 0).await {
-            Ok(revision) => Ok(Err(revision)),
-            Err(error) => bucket.entry(key).await.ok().flatten().map(Ok).ok_or(error),
-        }
-    };
-    Ok(with_retries(timeout, attempt).await?.map_or_else(|revision| (value, revision), |entry| read(&entry)))
-}
-
-/// What cannot be read, such as a key that someone has deleted, counts as another worker's claim.
-fn read(entry: &kv::Entry) -> (Claim, u64) {
-    (serde_json::from_slice(&entry.value).unwrap_or(Claim::Writing(0)), entry.revision)
+fn failed_setup(error: &Error) -> (RowResult, Instant) {
+    let status = if error.kind() == ErrorKind::Refused { RowStatus::Refused } else { RowStatus::Failed };
+    (RowResult::unwritten(status, error.to_string().split("\n\n").next().unwrap_or_default()), Instant::now())
 }
 
 impl<'a> Worker<'a> {
@@ -138,14 +128,26 @@ impl<'a> Worker<'a> {
         let deliveries = message.info().map_or(1, |info| info.delivered);
         let settled = tokio::select! { settled = self.settle_if_wanted(&task, deliveries) => settled, never = renew_lease => never };
         self.running.borrow_mut().remove(&task.claim_key());
-        let result = settled.as_ref().map(Option::as_ref);
-        self.host.events.emit(BatchEvent::RowHandled { batch: &task.batch, row: task.row, result });
+        self.report(&task, &settled);
         let answer = if settled.is_ok() { AckKind::Ack } else { AckKind::Nak(Some(REQUEST_TIMEOUT)) };
         let _ = tokio::time::timeout(REQUEST_TIMEOUT, message.double_ack_with(answer)).await;
     }
 
+    fn report(&self, Task { batch, row, .. }: &Task, settled: &Result<Option<Claim>, Error>) {
+        let (row, events) = (*row, &self.host.events);
+        let result = match settled {
+            Ok(Some(Claim::Looked(finding))) => {
+                return events.emit(BatchEvent::RowVerified { batch, row, finding: &finding.to_string() });
+            }
+            Ok(Some(Claim::Ended(verdict))) => Ok(Some(&**verdict)),
+            Ok(_) => Ok(None),
+            Err(error) => Err(error),
+        };
+        events.emit(BatchEvent::RowHandled { batch, row, result });
+    }
+
     /// Returns `None` for a row whose batch has been removed. A second copy of a row can outlast its batch.
-    async fn settle_if_wanted(&self, task: &Task, deliveries: i64) -> Result<Option<RowResult>, Error> {
+    async fn settle_if_wanted(&self, task: &Task, deliveries: i64) -> Result<Option<Claim>, Error> {
         let bucket = &self.queue.bucket;
         if !has_key(bucket, &task.job, TIMEOUT).await? {
             return Ok(None);
@@ -158,69 +160,77 @@ impl<'a> Worker<'a> {
         purge(bucket, &task.claim_key()).await.map(|()| settled.ok())
     }
 
-    async fn settle(&self, task: &Task, deliveries: i64) -> Result<RowResult, Error> {
+    /// Returns what the task's key holds in the end.
+    async fn settle(&self, task: &Task, deliveries: i64) -> Result<Claim, Error> {
         let (bucket, key, own) = (&self.queue.bucket, task.claim_key(), fastrand::u64(1..));
-        let (found, revision) = match with_retries(TIMEOUT, || bucket.entry(&key)).await? {
-            Some(entry) => read(&entry),
+        let (mut found, mut revision) = match stored(bucket, &key, TIMEOUT).await? {
+            Some(stored) => read(stored),
             None => {
-                let verdict = match deliveries {
-                    MAX_DELIVERIES.. => RowResult::unwritten(RowStatus::Failed, "no worker got to the end of it"),
-                    _ => self.play(task, own).await?,
-                };
+                let (ended, wrote) = self.work(task, own, deliveries).await?;
                 // A verdict takes the key as a write does, so that a worker that was only slow can no longer write.
-                let (found, revision) = claim(bucket, &key, Claim::Ended(verdict.clone()), TIMEOUT).await?;
-                if found == Claim::Writing(own) || (verdict.wrote && found == Claim::Ended(RowResult::cut_off())) {
-                    let ended = encoded(&Claim::Ended(verdict.clone()));
-                    return with_retries(TIMEOUT, || bucket.put(&key, ended.clone().into())).await.map(|_| verdict);
+                let (found, revision) = replace(bucket, &key, 0, ended.clone(), TIMEOUT).await?;
+                if found.owner() == Some(own) || (wrote && found.is_cut_off()) {
+                    return with_retries(TIMEOUT, || bucket.put(&key, encoded(&ended).into())).await.map(|_| ended);
                 }
                 (found, revision)
             }
         };
-        match found {
-            Claim::Ended(verdict) => Ok(verdict),
-            Claim::Writing(_) => {
-                let stored = bucket.update(&key, encoded(&Claim::Ended(RowResult::cut_off())).into(), revision).await;
-                stored.map(|_| RowResult::cut_off()).map_err(|error| Error::failed(error.to_string()))
-            }
+        while found.owner().is_some() {
+            (found, revision) = replace(bucket, &key, revision, found.cut_off(), TIMEOUT).await?;
         }
+        Ok(found)
     }
 
-    async fn play(&self, task: &Task, own: u64) -> Result<RowResult, Error> {
-        let runner = match self.runner_for(&task.job).await? {
-            Ok(runner) => runner,
-            Err(verdict) => return Ok(verdict),
+    /// Returns the task's result, and whether it has written.
+    async fn work(&self, task: &Task, own: u64, deliveries: i64) -> Result<(Claim, bool), Error> {
+        let runner = match deliveries {
+            MAX_DELIVERIES.. => Err(RowResult::unwritten(RowStatus::Failed, "no worker got to the end of it")),
+            _ => self.runner_for(&task.job).await?,
         };
+        let verdict = match (runner, task.look) {
+            (Ok(runner), Some(_)) => return Ok((self.look(&runner, task).await, false)),
+            (Err(verdict), Some(_)) => return Ok((Claim::Looked(Finding::Unclear(verdict.error)), false)),
+            (Ok(runner), None) => self.play(&runner, task, own).await?,
+            (Err(verdict), None) => verdict,
+        };
+        let wrote = verdict.wrote;
+        Ok((Claim::Ended(verdict.into()), wrote))
+    }
+
+    async fn look(&self, runner: &RowRunner<'_>, task: &Task) -> Claim {
+        let finding = runner.look(None, &task.work).await;
+        let is_small = encoded(&finding).len() <= self.queue.max_bytes;
+        Claim::Looked(if is_small { finding } else { Finding::Unclear(TOO_LARGE.into()) })
+    }
+
+    async fn play(&self, runner: &RowRunner<'_>, task: &Task, owner: u64) -> Result<RowResult, Error> {
         let (bucket, key, job_key) = (self.queue.bucket.clone(), task.claim_key(), task.job.clone());
-        let claim_row = async move {
-            let (found, _) = claim(&bucket, &key, Claim::Writing(own), CLAIM_TIMEOUT).await?;
-            let is_own = found == Claim::Writing(own) && has_key(&bucket, &job_key, CLAIM_TIMEOUT).await?;
-            if is_own { Ok(()) } else { Err(Error::failed("another worker has the row")) }
-        };
-        let PlayedRow { verdict, repair } = runner.play(None, &task.values, claim_row).await?;
+        let recorder = Arc::new(ClaimRecorder { bucket, key, job_key, owner, revision: Mutex::new(0) });
+        let PlayedRow { verdict, repair } = runner.play(None, &task.work, recorder).await?;
         if let Some(diff) = &repair {
             self.host.events.emit(BatchEvent::Repaired { diff, file: None });
         }
         if encoded(&verdict).len() <= self.queue.max_bytes {
             return Ok(verdict);
         }
-        let error = "the flow ran, but what it read is larger than the server's max_payload";
-        Ok(RowResult { wrote: verdict.wrote, fields: verdict.fields, ..RowResult::unwritten(RowStatus::Failed, error) })
+        let RowResult { wrote, fields, progress, .. } = verdict;
+        Ok(RowResult { wrote, fields, progress, ..RowResult::unwritten(RowStatus::Failed, TOO_LARGE) })
     }
 
     /// Each worker runs a batch's setup for itself, so no cookie travels.
     async fn runner_for(&self, key: &str) -> Result<Result<Rc<RowRunner<'a>>, RowResult>, Error> {
         let mut jobs = self.jobs.lock().await;
+        for (_, job) in jobs.iter_mut() {
+            if let Some(Err(error)) = job.as_ref().ok().map(|runner| runner.check_signed_in()) {
+                *job = Err(failed_setup(&error));
+            }
+        }
         jobs.retain(|(_, job)| !job.as_ref().is_err_and(|(_, since)| since.elapsed() > SETUP_PAUSE));
         let job = match jobs.iter().position(|(own, _)| own == key).and_then(|at| jobs.remove(at)) {
             Some((_, job)) => job,
             None => {
-                let stored = with_retries(TIMEOUT, || self.queue.bucket.get(key)).await?.unwrap_or_default();
-                self.prepare(&stored).await.map(Rc::new).map_err(|error| {
-                    let status =
-                        if error.kind() == ErrorKind::Refused { RowStatus::Refused } else { RowStatus::Failed };
-                    let message = error.to_string();
-                    (RowResult::unwritten(status, message.split("\n\n").next().unwrap_or_default()), Instant::now())
-                })
+                let (stored, _) = stored(&self.queue.bucket, key, TIMEOUT).await?.unwrap_or_default();
+                self.prepare(&stored).await.map(Rc::new).map_err(|error| failed_setup(&error))
             }
         };
         jobs.push_front((key.into(), job.clone()));
@@ -231,9 +241,10 @@ impl<'a> Worker<'a> {
     async fn prepare(&self, stored: &[u8]) -> Result<RowRunner<'a>, Error> {
         let job: Job =
             serde_json::from_slice(stored).map_err(|_| Error::failed("the queue no longer holds the batch's flow"))?;
-        let (flow, setup) = (Flow::from_json(&job.flow)?, job.setup.as_ref().map(Flow::from_json).transpose()?);
-        let mut runner = RowRunner::new(self.host, flow, Default::default(), Default::default());
+        let [setup, verify] = [&job.setup, &job.verify].map(|flow| flow.as_ref().map(Flow::from_json).transpose());
+        let flows = Flows { flow: Flow::from_json(&job.flow)?, setup: setup?, verify: verify? };
+        let mut runner = RowRunner::new(self.host, flows, Default::default(), Default::default());
         runner.shared_data = job.values;
-        runner.set_up(None, setup.as_ref()).await.map(|()| runner)
+        runner.set_up().await.map(|()| runner)
     }
 }

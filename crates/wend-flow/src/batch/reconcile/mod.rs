@@ -35,7 +35,7 @@ pub fn keys<'a>(rows: impl Iterator<Item = Vec<(&'a str, &'a str)>>) -> Vec<Key>
 }
 
 /// The part of a key that equal rows share.
-fn values_of(key: Key) -> u128 {
+pub fn values_of(key: Key) -> u128 {
     key.0 >> u32::BITS
 }
 
@@ -63,7 +63,7 @@ pub fn keyed_by(index: &JournalIndex, used: &[String]) -> Result<Vec<String>, Co
     }
 }
 
-/// The entries that bring the journal up to date with a file that has these `keys`.
+/// As [`changes`], for rows that are known by all their values, so that an edit could make a written row look new.
 pub fn reconcile(index: &JournalIndex, keys: &[Key], retry: &[RowStatus]) -> Result<Vec<Entry>, Conflict> {
     let present: HashSet<_> = keys.iter().collect();
     let is_retried = |state: &RowState| state.status.is_some_and(|status| retry.contains(&status));
@@ -71,12 +71,18 @@ pub fn reconcile(index: &JournalIndex, keys: &[Key], retry: &[RowStatus]) -> Res
     if let Some(suspect) = find_suspect(index, keys, &missing) {
         return Err(Conflict::Edited { missing, suspect });
     }
+    Ok(changes(index, keys))
+}
+
+/// The entries that bring the journal up to date with a file that has these `keys`.
+pub fn changes(index: &JournalIndex, keys: &[Key]) -> Vec<Entry> {
+    let present: HashSet<_> = keys.iter().collect();
     let mut entries = Vec::from_iter(is_finished_read(index, keys).then_some(Entry::Reset));
     let gone = index.states.iter().filter(|(key, state)| state.is_listed && !present.contains(key));
     entries.extend(gone.map(|(&key, _)| Entry::Withdrawn { key }));
     let added: Vec<_> = keys.iter().copied().filter(|&key| !index.state(key).is_listed).collect();
     entries.extend(added.chunks(KEYS_IN_ENTRY).map(|keys| Entry::Added { keys: keys.to_vec() }));
-    Ok(entries)
+    entries
 }
 
 /// A row that could be one of the `missing` rows. One that was in the file last time cannot: it either stood beside
@@ -91,9 +97,9 @@ fn find_suspect(index: &JournalIndex, keys: &[Key], missing: &[Key]) -> Option<u
     })
 }
 
-/// Whether no row has written, and every row is `ok`, in the file as it was last time or as it is now.
+/// Whether no row has written, and every row is `ok` or `skipped`, in the file as it was last time or as it is now.
 fn is_finished_read(index: &JournalIndex, keys: &[Key]) -> bool {
-    let is_ok = |state: &RowState| state.status == Some(RowStatus::Ok);
+    let is_ok = |state: &RowState| state.status.is_some_and(RowStatus::is_done);
     let listed = || index.states.values().filter(|state| state.is_listed);
     // A journal of version 1 does not list the rows that have yet to run.
     let was_finished = listed().all(is_ok) && listed().count() >= index.rows.max(1);

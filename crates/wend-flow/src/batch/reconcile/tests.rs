@@ -74,7 +74,7 @@ impl World {
 
     /// Returns false if the command was killed.
     fn play(&mut self, key: Key, record: u32, fate: u8) -> bool {
-        let tag = RowTag { key, row: 0, label: String::new() };
+        let tag = RowTag { key, content: None, row: 0, label: String::new() };
         let (status, wrote, rejected) = match fate {
             0..=2 => (Some(RowStatus::Ok), true, false),
             3 => (Some(RowStatus::Failed), false, false),
@@ -86,7 +86,7 @@ impl World {
         if self.is_queued {
             self.index.apply(Entry::Queued { key, attempt: 1, tag: None }, 1);
         } else if wrote {
-            self.index.apply(Entry::Write { tag: tag.clone() }, 1);
+            self.index.apply(Entry::Write { tag: tag.clone(), begin: Default::default() }, 1);
         }
         self.site.extend((wrote && !rejected).then_some(record));
         let Some(status) = status else { return false };
