@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..harness.rpc import Mcp
 from ..harness.site import Site
-from ..harness.workspace import Workspace, grants
+from ..harness.workspace import OWN_HOST, Workspace, grants
 
 
 def _saved(work: Workspace, mcp: Mcp) -> Path:
@@ -52,3 +52,23 @@ def token_in_an_address_becomes_a_secret(work: Workspace) -> None:
     mcp = work.mcp(*grants(site, write=False))
     mcp.call("navigate", url=site.origin + "/?token=9f8e7d6c5b4a")
     assert "9f8e7d6c5b4a" not in (text := _saved(work, mcp).read_text()), text
+
+
+def header_that_was_scrolled_away_confirms_nothing(work: Workspace) -> None:
+    header = "<p>Welcome back</p>"
+    form = (
+        "<form method=post action=/list style='margin-top: 200vh'><input aria-label=Name><button>Save</button></form>"
+    )
+    mcp, _ = work.open(work.site({"/": header + form, "/list": header + "<h1>Orders</h1>"}))
+    mcp.call("fill", target='"Name"', value="Ada")
+    mcp.call("click", target='"Save"')
+    assert 'expect url "/list"' in (text := _saved(work, mcp).read_text()), text
+
+
+def step_that_no_line_can_say_loses_no_other(work: Workspace) -> None:
+    mcp = work.mcp(*OWN_HOST)
+    mcp.call("navigate", url=work.site("<input aria-label=Name>").origin)
+    mcp.call("evaluate", script="document.body.append('Added')")
+    mcp.call("fill", target='"Name"', value="Ada")
+    words = [line.split()[0] for line in _saved(work, mcp).read_text().splitlines()]
+    assert words == ["open", "do", "fill"], words

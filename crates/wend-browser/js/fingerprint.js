@@ -19,6 +19,7 @@ const AREA_TAGS = {
 };
 const TELLING_ATTRIBUTES = ["id", "class", "name", "data-testid", "href"];
 const MAX_PEERS = 12;
+const MAX_PLACE_DEPTH = 5;
 const MAX_FORM_FIELDS = 40;
 const MAX_CENSUS = 300;
 /** In elements. Searching a larger page would slow an action noticeably. */
@@ -158,7 +159,26 @@ function closestTexts(el, name) {
 /** @param {Args["fingerprint"]} args */
 export function fingerprint({ id }) {
   const el = elementOf(id);
-  return fingerprintOf(el, /** @type {{ known: RegistryEntry }} */ (lookUp(id)).known);
+  const { known } = /** @type {{ known: RegistryEntry }} */ (lookUp(id));
+  return { ...fingerprintOf(el, known), place: known.name ? "" : placeSelector(el) };
+}
+
+/**
+ * The way down to `el` from the nearest ancestor whose id has no digit, or from the body. A long way would not last.
+ * @param {Element} el
+ */
+function placeSelector(el) {
+  const steps = [];
+  for (const one of lineage(el, MAX_PLACE_DEPTH)) {
+    const id = attr(one, "id") ?? "";
+    if (/^[a-z][a-z_-]*$/i.test(id) || tagOf(one) === "body")
+      return [id && tagOf(one) !== "body" ? `#${id}` : "body", ...steps].join(" > ");
+    let number = 1;
+    for (let other = previousElement(one); other; other = previousElement(other))
+      if (tagOf(other) === tagOf(one)) number++;
+    steps.unshift(`${CSS.escape(tagOf(one))}:nth-of-type(${number})`);
+  }
+  return "";
 }
 
 export const sectionTitles = () => queryEverywhere(SECTION_TITLE).map(shortText);

@@ -1,7 +1,7 @@
 // Ids for elements. An id means one element, under one name, in one record. When the page renders the same thing
 // anew, the id passes to the new element, but only if there is exactly one, or one in the same place.
 import { currentGeneration, isNewer } from "./changes.js";
-import { attr, closest, cut, lineage, tagOf, textOf, tidy } from "./dom.js";
+import { attr, closest, cut, lineage, queryAll, tagOf, textOf, tidy } from "./dom.js";
 import { areEqual, isSameRecord, neighboursWith, recordIn, recordOf, titleOf, without } from "./items.js";
 import { keepsMark, markOf, placeOf, rowOf } from "./look-alikes.js";
 import { accessibleName, nameOf } from "./names.js";
@@ -68,7 +68,17 @@ let lastId = 0;
 function identityName(el, role) {
   if (CONTAINERS.has(role)) return accessibleName(el, role);
   if (role === controlRole(el)) return nameOf(el, role);
-  return accessibleName(el, role) || cut(tidy(textOf(el).slice(0, 2000)), 80);
+  return accessibleName(el, role) || cut(textWithoutIcons(el), 80);
+}
+
+/**
+ * An icon that is drawn from a word is hidden from screen readers, and no part of a name unless it is all of it.
+ * @param {Element} el
+ */
+function textWithoutIcons(el) {
+  const whole = textOf(el).slice(0, 2000);
+  const icons = [...queryAll(el, "[aria-hidden=true]")].map(textOf).filter((text) => text.trim());
+  return tidy(icons.reduce((text, icon) => text.replace(icon, " "), whole)) || tidy(whole);
 }
 
 /** @type {(known: RegistryEntry, el: Element) => boolean} */

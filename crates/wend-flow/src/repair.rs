@@ -101,7 +101,8 @@ impl Repairer<'_, '_> {
         })?;
         let asked = std::mem::replace(target, new.clone());
         let fingerprint = Some(print).filter(|print| !matches!(print.role.as_str(), "text" | "heading"));
-        let resolution = ResolvedTarget { asked, target: Some(new), fingerprint, is_final: true, is_repair: true };
+        let resolution =
+            ResolvedTarget { asked, target: Some(new), fingerprint, is_final: true, is_repair: true, offset: None };
         Ok(Some(Repair::Retarget(line, resolution.into())))
     }
 }

@@ -5,6 +5,7 @@ use wend_core::fingerprint::Fingerprint;
 use wend_core::flow::Variables;
 use wend_core::matching::Purpose;
 use wend_core::page::Label;
+use wend_core::pointer::Offset;
 use wend_core::target::{Description, Nth, ROLES, Target};
 use wend_core::text::{fold, has_words, is_whole};
 
@@ -36,12 +37,21 @@ pub struct ResolvedTarget {
     pub is_final: bool,
     /// `asked` no longer means the element.
     pub is_repair: bool,
+    /// Where in the element `asked` points, if the place matters.
+    pub offset: Option<Offset>,
 }
 
 impl ResolvedTarget {
     pub fn as_asked(asked: &Target, element: &Element) -> Self {
         let fingerprint = element.fingerprint.as_deref().cloned();
-        Self { asked: asked.clone(), target: Some(asked.clone()), fingerprint, is_final: false, is_repair: false }
+        Self {
+            asked: asked.clone(),
+            target: Some(asked.clone()),
+            fingerprint,
+            is_final: false,
+            is_repair: false,
+            offset: None,
+        }
     }
 }
 
@@ -105,7 +115,9 @@ fn selectors(print: &Fingerprint) -> Vec<Target> {
         Some(if name == "id" { format!("#{value}") } else { format!("{}[{name}={value}]", print.tag) })
     });
     let classes = value("class").unwrap_or_default().split(' ').filter(is_plain).take(4);
-    keyed.chain(classes.map(|class| format!("{}.{class}", print.tag))).map(Target::Css).collect()
+    // A place among rows would choose a record by its position.
+    let place = Some(print.place.clone()).filter(|place| !place.is_empty() && print.record.is_empty());
+    keyed.chain(classes.map(|class| format!("{}.{class}", print.tag))).chain(place).map(Target::Css).collect()
 }
 
 /// One element, and the page on which descriptions of it are tried.
@@ -118,6 +130,13 @@ pub struct LocatorGenerator<'a> {
 impl LocatorGenerator<'_> {
     async fn is_meant_by(&self, target: &Target) -> bool {
         self.page.locate(target, self.purpose).await.is_ok_and(|found| found.is(self.element))
+    }
+
+    /// An element with two roles, such as a pane that takes drops, has a ref for each, and a selector finds only one.
+    async fn is_selected_by(&self, selector: &Target) -> bool {
+        let Ok(found) = self.page.locate(selector, self.purpose).await else { return false };
+        found.is(self.element)
+            || matches!((found.position().await, self.element.position().await), (Ok(one), Ok(own)) if one == own)
     }
 
     async fn first_of(&self, descriptions: &[Description]) -> Option<Target> {
@@ -159,7 +178,9 @@ impl LocatorGenerator<'_> {
     pub fn describe_quickly(&self, print: &Fingerprint) -> Option<Target> {
         let description = by_name(&self.element.label, self.purpose).into_iter().next()?;
         let near = print.record.first().filter(|_| print.has_namesake).cloned();
-        let is_enough = near.is_some() || !print.has_namesake || print.is_on_large_page;
+        // An element with no role of its own is named by its raw text, which a search may not find.
+        let is_clear = (near.is_some() || !print.has_namesake) && print.role != "clickable";
+        let is_enough = is_clear || print.is_on_large_page;
         is_enough.then_some(Target::Described(Description { near, ..description }))
     }
 
@@ -168,10 +189,14 @@ impl LocatorGenerator<'_> {
         // Anything but the variable would lead every run to the record that was learned.
         if let Some(text) = anchor(&self.element.label.name, print, variables) {
             let anchored = near(&named, &text, true);
-            return match self.first_of(&anchored).await {
+            let found = match self.first_of(&anchored).await {
                 None => self.numbered(anchored.last()?, print).await,
                 found => found,
             };
+            // A control in no row may merely stand beside the value, as a form's button does.
+            if found.is_some() || !print.record.is_empty() {
+                return found;
+            }
         }
         let places = print.record.iter().take(MAX_LANDMARKS).chain([&print.section]).filter(|text| !text.is_empty());
         let placed = places.flat_map(|text| near(&named, stable_part(text), false));
@@ -184,7 +209,7 @@ impl LocatorGenerator<'_> {
             return Some(target);
         }
         for target in selectors(print) {
-            if self.is_meant_by(&target).await {
+            if self.is_selected_by(&target).await {
                 return Some(target);
             }
         }

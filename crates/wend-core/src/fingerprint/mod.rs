@@ -52,6 +52,9 @@ pub struct Fingerprint {
     pub has_namesake: bool,
     #[serde(skip_serializing)]
     pub is_on_large_page: bool,
+    /// A CSS selector by the element's place within an ancestor that has an id, for one that has no name.
+    #[serde(skip_serializing)]
+    pub place: String,
 }
 
 /// How closely a candidate matches a fingerprint. The first level with exactly one candidate wins.

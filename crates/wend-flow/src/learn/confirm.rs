@@ -36,6 +36,9 @@ const SUCCESS: &[&str] = &[
     "uploaded",
     "published",
 ];
+/// With one of these, a word of success is the site's statement about the write.
+const STATES_A_RESULT: &[&str] = &["success", "successful", "successfully", "thank", "thanks", "was", "were", "been"];
+const MAX_BRIEF_WORDS: usize = 6;
 /// What follows one of these is most likely a name, which will be another next time.
 const LEADS_TO_DATA: &[&str] = &["for", "to", "by", "from", "at", "on", "as", "with"];
 
@@ -79,11 +82,30 @@ fn destination(answer: &AfterWrite, variables: &Variables) -> Option<String> {
     (!wend_core::text::glob(&pattern, from.path())).then_some(pattern)
 }
 
+/// Such a text goes again, and shows only that the write has begun.
+fn tells_of_progress(text: &str) -> bool {
+    let text = fold(text);
+    let is_lone_verb = !text.contains(' ') && text.trim_end_matches(['.', '!']).ends_with("ing");
+    let is_under_way =
+        ["please wait", "is being", "are being", "in progress"].iter().any(|words| has_words(&text, words));
+    text.len() < 100 && (text.ends_with('…') || text.ends_with("...") || is_lone_verb || is_under_way)
+}
+
+/// The page after signing in shows someone's data of the day, so where it is says more than what it holds.
+pub(super) fn sign_in_condition(answer: &AfterWrite, variables: &Variables) -> Option<Condition> {
+    destination(answer, variables).map(Condition::Url).or_else(|| success_condition(answer, variables))
+}
+
 pub fn success_condition(answer: &AfterWrite, variables: &Variables) -> Option<Condition> {
     // A line of a table is some record's state, and no message.
-    let prose = answer.texts.iter().filter(|text| !text.contains(" | "));
-    let messages: Vec<_> = prose.flat_map(|text| clauses(text, variables)).collect();
-    let success_text = messages.iter().find(|clause| SUCCESS.iter().any(|word| has_words(&fold(clause), word)));
+    let prose = || answer.texts.iter().filter(|text| !text.contains(" | ") && !tells_of_progress(text));
+    let messages: Vec<_> = prose().flat_map(|text| clauses(text, variables)).collect();
+    let has_any = |clause: &str, words: &[&str]| words.iter().any(|word| has_words(&fold(clause), word));
+    // All of a new page is new text, and its prose may hold such a word by chance.
+    let brief = prose().filter(|text| answer.from == answer.to || text.split_whitespace().count() <= MAX_BRIEF_WORDS);
+    let stated = messages.iter().filter(|clause| has_any(clause, STATES_A_RESULT)).cloned();
+    let mut candidates = stated.chain(brief.flat_map(|text| clauses(text, variables)));
+    let success_text = candidates.find(|clause| has_any(clause, SUCCESS));
     let echoed_variable = || {
         let is_shown = |value: &str| answer.texts.iter().any(|text| has_words(text, value));
         let mut shown = variables
@@ -92,7 +114,7 @@ pub fn success_condition(answer: &AfterWrite, variables: &Variables) -> Option<C
         shown.next().map(|(name, _)| format!("{{{{{name}}}}}"))
     };
     let plain = || messages.iter().find(|clause| placeholders(clause).next().is_none()).cloned();
-    (success_text.cloned().map(Condition::Text))
+    (success_text.map(Condition::Text))
         .or_else(|| destination(answer, variables).map(Condition::Url))
         .or_else(|| echoed_variable().or_else(plain).map(Condition::Text))
 }
@@ -100,6 +122,26 @@ pub fn success_condition(answer: &AfterWrite, variables: &Variables) -> Option<C
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_prose_of_a_new_page_is_no_message() {
+        let condition = |texts: &[&str]| {
+            let texts = texts.iter().map(ToString::to_string).collect();
+            let answer = AfterWrite { texts, from: "http://a.test/new".into(), to: "http://a.test/list".into() };
+            success_condition(&answer, &Variables::default())
+        };
+        let prose = "She wants the pots sent north in a padded box";
+        assert_eq!(condition(&[prose]), Some(Condition::Url("/list".into())));
+        assert_eq!(condition(&["Welcome", prose, "It was added."]), Some(Condition::Text("It was added".into())));
+    }
+
+    #[test]
+    fn a_progress_message_confirms_nothing() {
+        for text in ["Saving…", "Your changes are being saved...", "Uploading", "Please wait"] {
+            let answer = AfterWrite { texts: vec![text.into()], ..AfterWrite::default() };
+            assert_eq!(success_condition(&answer, &Variables::default()), None, "{text}");
+        }
+    }
 
     #[test]
     fn a_clause_keeps_variables_and_loses_what_the_site_made_up() {

@@ -4,7 +4,7 @@
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 use wend_core::flow::{Line, Variables, braces, escape, is_name, placeholders, variable_key};
-use wend_core::secret::password_places;
+use wend_core::secret::{mask_fields, password_places};
 use wend_core::target::{Description, Target, is_field, is_toggle};
 use wend_core::text::fold;
 use wend_core::verb::{Condition, Slot, Verb, edit_condition};
@@ -13,8 +13,12 @@ use wend_session::locator::{ResolvedTarget, anchor, is_distinctive};
 use super::RecordedStep;
 use crate::lock::{Prints, stable_fingerprint};
 
-pub(super) struct Generaliser<'a> {
-    variables: &'a Variables,
+/// A shorter value in a field that is named like a token is more likely a setting.
+const MIN_TOKEN: usize = 8;
+
+pub(super) struct Generaliser {
+    /// The given values, and then those that earlier steps have read.
+    variables: Variables,
     distinctive: Variables,
     /// The variables that may stand in an address: a short value that is typed somewhere has shown what it is for.
     for_addresses: Variables,
@@ -24,8 +28,8 @@ pub(super) struct Generaliser<'a> {
     withheld: Variables,
 }
 
-impl<'a> Generaliser<'a> {
-    pub fn new(variables: &'a Variables, steps: &[RecordedStep]) -> Self {
+impl Generaliser {
+    pub fn new(variables: &Variables, steps: &[RecordedStep]) -> Self {
         let is_typed = |value: &str| {
             steps.iter().any(|recorded| match &recorded.step.verb {
                 Verb::Fill { value: typed, .. } | Verb::Type { text: typed, .. } => typed == value,
@@ -34,7 +38,7 @@ impl<'a> Generaliser<'a> {
             })
         };
         Self {
-            variables,
+            variables: variables.clone(),
             distinctive: variables.only(|_, value| is_distinctive(value)),
             for_addresses: variables.only(|_, value| is_distinctive(value) || !is_typed(value)),
             used: Vec::new(),
@@ -42,8 +46,24 @@ impl<'a> Generaliser<'a> {
         }
     }
 
+    pub fn variables(&self) -> &Variables {
+        &self.variables
+    }
+
+    /// Lets later steps use what a step has read. A given variable with that value comes first.
+    fn add_read(&mut self, name: &str, value: &str) {
+        if value.is_empty() || value.contains('\n') || self.whole(value, "").is_some() {
+            return;
+        }
+        self.variables.set(name, value);
+        if is_distinctive(value) {
+            self.distinctive.set(name, value);
+            self.for_addresses.set(name, value);
+        }
+    }
+
     /// Of several variables with this value: the one that is named like the field, or else one that is not used yet.
-    fn whole(&self, text: &str, field: &str) -> Option<&'a str> {
+    fn whole(&self, text: &str, field: &str) -> Option<&str> {
         let equal = self.variables.iter().filter(|(_, value)| !value.is_empty() && fold(value) == fold(text));
         let field = variable_key(field);
         let rank = |(name, value): &(&str, &str)| {
@@ -59,13 +79,18 @@ impl<'a> Generaliser<'a> {
     /// Generalises the text of a comment, in which braces need no escape.
     pub fn prose(&self, text: &str) -> String {
         let with = |variables: &Variables, text: &str| variables.abstract_from(text, Slot::Text).replace("\\{{", "{{");
-        with(&self.withheld, &with(self.variables, text))
+        with(&self.withheld, &with(&self.variables, text))
+    }
+
+    /// Generalises the goal of a `do`.
+    pub fn goal(&self, text: &str) -> String {
+        self.distinctive.abstract_from(text, Slot::Text)
     }
 
     fn value(&mut self, text: &str, field: &str, is_confidential: bool) -> String {
-        if let Some(name) = self.whole(text, field) {
-            self.used.push(name.into());
-            return braces(name);
+        if let Some(name) = self.whole(text, field).map(str::to_owned) {
+            self.used.push(name.clone());
+            return braces(&name);
         }
         if !is_confidential {
             return self.variables.only(|_, value| value.chars().count() >= 3).abstract_from(text, Slot::Text);
@@ -105,9 +130,27 @@ impl<'a> Generaliser<'a> {
         start + &self.for_addresses.abstract_from(&format!("/{path}"), Slot::Url)[1..] + &query.collect::<String>()
     }
 
-    /// Like [`Self::address`], with a variable for the password in the address.
+    /// One `name=value` of an address, with a variable in place of a token.
+    fn without_token(&mut self, field: &str) -> String {
+        let pair = field.trim_end_matches(['?', '&', '#']);
+        let is_token =
+            |value: &str| value.len() >= MIN_TOKEN && !value.contains("{{") && mask_fields(pair, false) != pair;
+        let Some((key, value)) = pair.split_once('=').filter(|(_, value)| is_token(value)) else { return field.into() };
+        let value = percent_decode_str(value).decode_utf8_lossy();
+        let stem = if is_name(key) { key } else { "token" };
+        let mut names = [stem.to_owned()].into_iter().chain((2..).map(|n| format!("{stem}{n}")));
+        let is_usable =
+            |name: &String| self.withheld.get(name).or(self.variables.get(name)).is_none_or(|own| own == value);
+        let name = names.find(is_usable).unwrap_or_default();
+        self.withheld.set(&name, &value);
+        format!("{key}={}{}", braces(&name), &field[pair.len()..])
+    }
+
+    /// Like [`Self::address`], with a variable for each password and token in the address.
     fn address_to_open(&mut self, text: &str) -> String {
         let template = self.address(text);
+        let template: String =
+            template.split_inclusive(['?', '&', '#']).map(|field| self.without_token(field)).collect();
         let place = password_places(&template).into_iter().next().filter(|at| !template[at.clone()].contains("{{"));
         let Some(place) = place else { return template };
         let variable = self.value(&percent_decode_str(&template[place.clone()]).decode_utf8_lossy(), "", true);
@@ -119,7 +162,7 @@ impl<'a> Generaliser<'a> {
         match target {
             Target::Described(Description { name, near, number, .. }) => {
                 if let Some(text) =
-                    print.filter(|_| !resolution.is_final).and_then(|print| anchor(name, print, self.variables))
+                    print.filter(|_| !resolution.is_final).and_then(|print| anchor(name, print, &self.variables))
                     && near.as_ref().is_none_or(|own| self.text(own, &self.distinctive) == escape(own))
                 {
                     (*near, *number) = (Some(text), None);
@@ -127,7 +170,7 @@ impl<'a> Generaliser<'a> {
                 let is_label = print.is_some_and(|print| is_field(&print.role) && !is_toggle(&print.role));
                 let is_of_row = print.is_some_and(|print| !print.record.is_empty());
                 *name = match (is_of_row, is_label) {
-                    (true, _) => self.text(name, self.variables),
+                    (true, _) => self.text(name, &self.variables),
                     (false, true) => escape(name),
                     (false, false) => self.text(name, &self.distinctive),
                 };
@@ -184,7 +227,10 @@ impl<'a> Generaliser<'a> {
             self.target(target, resolution);
             let names_record = matches!(target, Target::Described(own) if placeholders(&own.name).next().is_some());
             let print = resolution.fingerprint.as_ref().filter(|_| matches!(target, Target::Described(_)));
-            prints.push(print.map(|print| stable_fingerprint(print, names_record, self.variables)));
+            prints.push(print.map(|print| stable_fingerprint(print, names_record, &self.variables)));
+        }
+        if let Some((name, value)) = recorded.binds.as_ref().zip(recorded.value.as_ref()) {
+            self.add_read(name, value);
         }
         (Line::new(step, recorded.binds.clone()), prints)
     }

@@ -1,31 +1,34 @@
 //! A session's successful steps, as a flow that needs none of its refs.
 
 mod confirm;
+mod draft;
 mod generalise;
+mod prompts;
 mod prune;
+mod shown;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use wend_core::declaration::Class;
-use wend_core::flow::{FieldKind, Line, Variables};
-use wend_core::page::Snapshot;
+use wend_core::flow::{FieldKind, Variables};
+use wend_core::page::{Label, Snapshot};
+use wend_core::pointer::Offset;
 use wend_core::policy::is_safe_method;
-use wend_core::report::Fate;
+use wend_core::report::{Fate, Role};
 use wend_core::secret::Use;
 use wend_core::step::Step;
 use wend_core::target::Target;
-use wend_core::text::clip;
 use wend_core::verb::{Condition, Verb};
-use wend_session::error::{Error, Result};
-use wend_session::locator::ResolvedTarget;
+use wend_session::error::Result;
+use wend_session::locator::{ResolvedTarget, is_distinctive};
+use wend_session::output::Output;
 use wend_session::{AfterWrite, Observer, Session, StepEvent};
 
 pub use self::confirm::success_condition;
-use self::generalise::Generaliser;
+use self::shown::ShownTexts;
 use crate::flow::Flow;
-use crate::lock::Prints;
 
 /// A session may run for weeks, and a job that is worth repeating is far shorter than this.
 const MAX_STEPS: usize = 1_000;
@@ -35,12 +38,22 @@ const MAX_STEPS: usize = 1_000;
 struct RecordedStep {
     step: Step,
     binds: Option<String>,
+    /// The text that the step has read as `binds`.
+    value: Option<String>,
+    /// A flow cannot repeat the step, and has these words for a model in its place.
+    stand_in: Option<String>,
+    /// A text of the dialog that the step has closed.
+    closed_dialog: Option<String>,
     /// What each target resolved to.
     resolved: Vec<ResolvedTarget>,
     /// The address before and after.
     from: String,
     to: String,
     wrote: bool,
+    /// The step's only write signs in or out.
+    signs_in: bool,
+    /// What the step entered, if an earlier page showed that.
+    copied: Option<String>,
     /// The browser or the site turned down the form that the step sent.
     was_rejected: bool,
     /// Afterwards, the page marked some field as invalid.
@@ -63,6 +76,7 @@ struct Recording {
     steps: Vec<RecordedStep>,
     /// Why the steps cannot be saved.
     obstacle: Option<String>,
+    shown: ShownTexts,
 }
 
 impl Observer for Learner {
@@ -96,6 +110,41 @@ fn marks_a_field(page: &Snapshot) -> bool {
     page.nodes.iter().any(|node| node.detail.states.iter().any(|state| state == "invalid"))
 }
 
+/// The values that a verb puts into a field.
+fn entered(verb: &Verb) -> std::slice::Iter<'_, String> {
+    match verb {
+        Verb::Fill { value, .. } | Verb::Type { text: value, .. } => std::slice::from_ref(value).iter(),
+        Verb::Select { values, .. } => values.iter(),
+        _ => [].iter(),
+    }
+}
+
+/// Turns a point of the viewport into a place within the element there. Returns whether the verb can say that.
+fn aim_within(verb: &mut Verb, resolved: &[ResolvedTarget]) -> bool {
+    match (verb, resolved.first().and_then(|first| first.offset)) {
+        (Verb::Click { at, .. }, Some(offset)) => *at = Some(offset),
+        (Verb::Drag { path: Some(path), .. }, Some(Offset(x, y))) => {
+            for Offset(right, down) in &mut path.0 {
+                (*right, *down) = ((x + *right).round(), (y + *down).round());
+            }
+        }
+        // The path counts from that point, and a flow's would count from the element's corner.
+        (Verb::Drag { path: Some(_), .. }, None) => {
+            return resolved.iter().all(|target| !matches!(target.asked, Target::Point { .. }));
+        }
+        _ => return resolved.iter().all(|target| target.offset.is_none()),
+    }
+    true
+}
+
+/// The step as its record has it, with what its refs and points stood for.
+fn in_words(event: &StepEvent<'_>) -> String {
+    let labels = event.log.found.iter().filter(|(target, _)| matches!(target, Target::Ref(_) | Target::Point { .. }));
+    let unnumbered = |label: &Label| Label { reference: None, ..label.clone() }.in_context();
+    let labels: String = labels.map(|(target, label)| format!(", where {target} was {}", unnumbered(label))).collect();
+    event.log.describe(event.step, None) + &labels
+}
+
 impl Recording {
     /// Takes in a step, whether or not it succeeded.
     fn add(&mut self, event: &StepEvent<'_>) {
@@ -104,6 +153,9 @@ impl Recording {
         else {
             return;
         };
+        if let Some(before) = event.before {
+            self.shown.add(before);
+        }
         let has_changed = log.sent || !report.changes.is_empty() || !report.notices.is_empty();
         let mut kept = Step { expect: step.expect[..met].to_vec(), timeout: None, ..step.clone() };
         let mut resolved = Vec::new();
@@ -113,13 +165,21 @@ impl Recording {
             is_repeatable &= seen.as_ref().map_or(!matches!(target, Target::Ref(_)), |seen| seen.target.is_some());
             // The link to a next page that a table never had was never seen.
             let asked = target.clone();
-            let unseen = ResolvedTarget { asked, target: None, fingerprint: None, is_final: true, is_repair: false };
+            let unseen = ResolvedTarget {
+                asked,
+                target: None,
+                fingerprint: None,
+                is_final: true,
+                is_repair: false,
+                offset: None,
+            };
             let own = seen.unwrap_or(unseen);
             if let Some(found) = &own.target {
                 *target = found.clone();
             }
             resolved.push(own);
         }
+        is_repeatable &= aim_within(&mut kept.verb, &resolved);
         let mut binds = binds.map(str::to_owned);
         match &mut kept.verb {
             Verb::Options { .. } | Verb::ReadPage { .. } | Verb::ReadWhole | Verb::Read { .. } if binds.is_none() => {
@@ -141,16 +201,33 @@ impl Recording {
             }
             _ => {}
         }
-        if !is_repeatable {
+        // No words stand for what went into a password field.
+        if !is_repeatable && log.field == Some(FieldKind::Password) {
             return self.give_up(format!("a flow cannot repeat the step {}", log.describe(step, binds.as_deref())));
         }
         if self.steps.len() == MAX_STEPS {
             return self.give_up(format!("this session has taken more than {MAX_STEPS} steps"));
         }
-        let answer = event.after_write();
+        let mut answer = event.after_write();
+        // A header that had been scrolled out of view is not news when the next page shows it. A message that an
+        // earlier write on this page brought up is.
+        if let Some(answer) = &mut answer {
+            let is_message = |text: &String| {
+                self.steps.iter().any(|earlier| earlier.answer.texts.contains(text) && !earlier.signs_in)
+            };
+            answer.texts.retain(|text| !self.shown.is_on_this_page(text) || is_message(text));
+        }
         self.steps.push(RecordedStep {
             is_confidential: log.field == Some(FieldKind::Password)
                 || (matches!(kept.verb, Verb::Fill { .. } | Verb::Type { .. }) && !log.is_public),
+            signs_in: event.real_writes().next().is_some()
+                && event.real_writes().all(|write| write.role == Role::Session),
+            copied: entered(&kept.verb)
+                .find(|text| is_distinctive(text) && self.shown.was_on_earlier_page(text))
+                .cloned(),
+            stand_in: (!is_repeatable).then(|| in_words(event)),
+            value: if let (Output::Text(text), Some(_)) = (event.output, &binds) { Some(text.clone()) } else { None },
+            closed_dialog: prompts::closed_dialog(event),
             step: kept,
             binds,
             resolved,
@@ -166,55 +243,6 @@ impl Recording {
 
     fn give_up(&mut self, reason: String) {
         (self.steps, self.obstacle) = (Vec::new(), Some(reason));
-    }
-
-    /// The flow, with each of the values in `variables` turned into its placeholder.
-    fn draft(&self, variables: &Variables) -> Result<(Flow, Vec<String>)> {
-        if let Some(reason) = &self.obstacle {
-            return Err(Error::failed(format!("{reason}. Do the job again in a new session, without that")));
-        }
-        let steps = prune::prune_steps(&self.steps);
-        if steps.is_empty() {
-            return Err(Error::failed("this session has no successful step to save"));
-        }
-        let mut general = Generaliser::new(variables, &steps);
-        let (mut text, mut prints, mut warnings) = (String::new(), Vec::<Prints>::new(), Vec::new());
-        for (at, recorded) in steps.iter().enumerate() {
-            let (line, own) = general.line(recorded);
-            let mut expected =
-                recorded.step.expect.iter().map(|condition| general.condition(condition)).collect::<Vec<_>>();
-            let next = steps.get(at + 1);
-            let is_followed =
-                next.is_some_and(|next| matches!(next.step.verb, Verb::Expect { .. } | Verb::Dialog { .. }));
-            if recorded.was_rejected && !next.is_some_and(RecordedStep::expects_rejection) {
-                expected.push(Condition::Rejection(None));
-                warnings.push(format!("the site turned {line} down, so the flow expects that"));
-            }
-            if recorded.wrote && !recorded.sets_field() && expected.is_empty() && !is_followed {
-                expected.extend(success_condition(&recorded.answer, variables));
-                if expected.is_empty() {
-                    warnings.push(format!("nothing showed that {line} worked. Add an expect after it"));
-                }
-            }
-            text += &format!("{line}\n");
-            prints.push(own);
-            for condition in expected {
-                text += &format!("{}\n", Line::new(Verb::Expect { condition }.into(), None));
-                prints.push(Prints::new());
-            }
-            // A paragraph ends with each write.
-            if recorded.wrote && !recorded.sets_field() && !is_followed && next.is_some() {
-                text.push('\n');
-            }
-        }
-        let inputs = Flow::parse(&text)?.inputs();
-        let unused = variables.names().filter(|name| !inputs.iter().any(|own| own == name));
-        warnings
-            .extend(unused.map(|name| format!("no step uses the value of {name}, so the flow has no {{{{{name}}}}}")));
-        let comment = |text: &str| format!("# {}\n", clip(&text.split_whitespace().collect::<Vec<_>>().join(" "), 300));
-        let title = self.goal.as_deref().map(|goal| comment(&general.prose(goal))).unwrap_or_default();
-        let needs = if inputs.is_empty() { String::new() } else { comment(&format!("Needs: {}", inputs.join(", "))) };
-        Ok((Flow::parse(&(title + &needs + &text))?.with_prints(prints), warnings))
     }
 }
 

@@ -5,6 +5,7 @@ use wend_browser::Error::{Ambiguous, NotFound};
 use wend_core::fingerprint::{Fingerprint, Level};
 use wend_core::flow::Variables;
 use wend_core::matching::Purpose;
+use wend_core::pointer::Offset;
 use wend_core::target::{Description, Target};
 
 use super::Pipeline;
@@ -44,8 +45,14 @@ impl Pipeline<'_> {
                 let mut print = element.fingerprint().await?;
                 let target =
                     LocatorGenerator { page, element: &element, purpose }.redescribe(description, &mut print).await;
-                let repair =
-                    ResolvedTarget { asked, target, fingerprint: Some(print), is_final: true, is_repair: true };
+                let repair = ResolvedTarget {
+                    asked,
+                    target,
+                    fingerprint: Some(print),
+                    is_final: true,
+                    is_repair: true,
+                    offset: None,
+                };
                 self.log.resolved.push(repair);
                 Ok((element, Some(level)))
             }
@@ -83,12 +90,6 @@ impl Pipeline<'_> {
             }
             (LocatorDetail::Off, _) => {}
             _ if is_literal => {}
-            // A place in a picture or a pane is more than the element that it falls on.
-            _ if self.point_of(asked).is_some()
-                && matches!(element.label.role.as_str(), "canvas" | "element" | "image" | "slider" | "scrollable") =>
-            {
-                resolved.target = None;
-            }
             (locators, _) => {
                 let mut print = element.fingerprint().await.unwrap_or_default();
                 resolved.target = match (locators, generator.describe_quickly(&print)) {
@@ -99,6 +100,13 @@ impl Pipeline<'_> {
                 resolved.is_final = matches!(locators, LocatorDetail::Thorough(_));
                 resolved.fingerprint =
                     Some(print).filter(|print| !matches!(print.role.as_str(), "text" | "heading" | ""));
+                // A place in a picture or a pane is more than the element that it falls on.
+                if let Some(point) = self.point_of(asked)
+                    && matches!(element.label.role.as_str(), "canvas" | "element" | "image" | "slider" | "scrollable")
+                {
+                    resolved.offset = offset_within(element, point).await;
+                    resolved.target.take_if(|_| resolved.offset.is_none());
+                }
             }
         }
         self.log.resolved.push(resolved);
@@ -108,4 +116,12 @@ impl Pipeline<'_> {
 /// A description that matches only some words of the element's name is out of date, though it still finds it.
 fn has_same_name(found: &Element, known: &Fingerprint) -> bool {
     found.fingerprint.as_ref().is_some_and(|print| print.has_name_of(known))
+}
+
+/// A point of the viewport, from the element's top left. There is none where the element is scaled or turned.
+async fn offset_within(element: &Element, (x, y): (f64, f64)) -> Option<Offset> {
+    let corners = element.points_at(&[Offset(0.0, 0.0), Offset(100.0, 100.0)]).await.ok()?;
+    let [(left, top), (right, bottom)] = corners[..] else { return None };
+    let is_plain = (right - left - 100.0).abs() < 1.0 && (bottom - top - 100.0).abs() < 1.0;
+    is_plain.then(|| Offset((x - left).round(), (y - top).round()))
 }
