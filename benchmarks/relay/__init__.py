@@ -1,0 +1,1 @@
+"""Has a model play the provider of `wend run`, on goals that real apps judge."""
