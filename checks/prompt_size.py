@@ -3,6 +3,7 @@
 import json
 import subprocess
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .harness.programs import wend_path
@@ -16,6 +17,15 @@ BUDGETS = {
     "wend agent": (["agent", "about:blank", "Finish"], 2500),
     "--flash-mode": (["run", "Finish", "--flash-mode"], 1200),
 }
+# A screenshot, a file, a tab and a dialog each add their actions.
+WIDENING: list[Json] = [
+    {"screenshot": {}},
+    {"write_file": {"file_name": "notes.md", "content": "Notes"}},
+    {"navigate": {"url": "about:blank", "new_tab": True}},
+    {"evaluate": {"code": "void setTimeout(() => confirm('Sure?'))"}},
+    {"wait": {"seconds": 0.2}},
+    {"dialog": {"accept": False}},
+]
 THOUGHTS = {
     "thinking": "The counter has gone up by one, and it is not at its goal yet, so I click the button again.",
     "evaluation_previous_goal": "The click worked, and the counter shows the next number.",
@@ -38,8 +48,8 @@ def resident_kb(pid: int) -> int:
     return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)]))
 
 
-def run(arguments: list[str], steps: int) -> tuple[list[Turn], list[Json]]:
-    """Has the model click until its last step. Returns what it was asked, and the trajectory."""
+def run(arguments: list[str], steps: int, script: Sequence[Json] = ()) -> tuple[list[Turn], list[Json]]:
+    """Has the model follow `script`, then click until its last step. Returns what it was asked, and the trajectory."""
     turns: list[Turn] = []
     answered = 0.0
 
@@ -53,7 +63,8 @@ def run(arguments: list[str], steps: int) -> tuple[list[Turn], list[Json]]:
             system, prompt = (message["content"] for message in question["messages"])
             schema = json.dumps(shape["schema"], separators=(",", ":"))
             turns.append(Turn(system, schema, str(prompt), waited_ms, resident_kb(child.pid)))
-            action = {"click": {"index": 1}} if len(turns) < steps else {"done": {"text": "Counted"}}
+            following = [*script[len(turns) - 1 :], {"click": {"index": 1}}][0]
+            action = following if len(turns) < steps else {"done": {"text": "Counted"}}
             answer = THOUGHTS | {"action": [action]}
         answered = time.perf_counter()
         return {"choices": [{"message": {"content": json.dumps(answer)}}]}
@@ -68,13 +79,15 @@ def run(arguments: list[str], steps: int) -> tuple[list[Turn], list[Json]]:
 
 
 def fits_budgets() -> bool:
-    print(f"{'Tokens':16}{'system':>8}{'schema':>8}{'both':>8}{'budget':>8}")
+    print(f"{'Tokens':16}{'system':>8}{'schema':>8}{'both':>8}{'widest':>8}{'budget':>8}")
     fits = True
     for mode, (arguments, budget) in BUDGETS.items():
         [turn], _ = run(arguments, 1)
+        widest = run([*arguments, "--allow", "script"], len(WIDENING) + 1, WIDENING)[0][-1]
+        most = sum(count_tokens([widest.system, widest.schema]))
         system, schema = count_tokens([turn.system, turn.schema])
-        print(f"{mode:16}{system:8}{schema:8}{system + schema:8}{budget:8}")
-        fits &= system + schema < budget
+        print(f"{mode:16}{system:8}{schema:8}{system + schema:8}{most:8}{budget:8}")
+        fits &= max(system + schema, most) < budget
     return fits
 
 

@@ -15,7 +15,7 @@ fn action(name: &'static str, offer: Offer, help: &'static str) -> Declaration {
 wend_core::declare! {
     pub enum Shorthand {
         SelectOption { target: Target, text: String } =
-            action("select_dropdown_option", Always, "no need to open it first").alias("select_dropdown"),
+            action("select_dropdown_option", Always, "replaces the choice. No need to open it").alias("select_dropdown"),
         SendKeys { keys: String } = action("send_keys", Always, "such as Enter or Control+a"),
         Scroll { #[serde(default = "yes")] down: bool, pages: Option<f64>, target: Option<Target> } =
             action("scroll", Always, "the page, or a pane"),
@@ -42,7 +42,7 @@ wend_core::declare! {
         DragPath { path: Stroke } = action("drag_path", NotInFlash, "through the points X,Y X,Y…"),
         Extract {
             query: String,
-            #[serde(default)] extract_links: bool,
+            #[serde(default)] #[schemars(extend("unlisted" = true))] extract_links: bool,
             #[serde(default)] start_from_char: usize,
             #[serde(default)] #[schemars(extend("unlisted" = true))] extract_images: bool,
             #[schemars(extend("unlisted" = true))] output_schema: Option<Map<String, Value>>,

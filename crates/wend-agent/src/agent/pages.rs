@@ -43,6 +43,11 @@ fn identity(line: &str) -> &str {
 }
 
 impl SeenPage {
+    /// The line with the title and the address.
+    fn header(&self) -> Option<&str> {
+        self.text.lines().find(|line| line.starts_with("page "))
+    }
+
     fn is_covered_by(&self, text: &str) -> bool {
         let shown: HashSet<_> = text.lines().map(identity).collect();
         self.read.is_empty() && self.text.lines().all(|line| shown.contains(identity(line)))
@@ -75,7 +80,14 @@ impl SeenPages {
 
     /// Up to `most` of the latest pages that add something to `now`, oldest first, in about `budget` characters.
     pub fn before(&self, now: &str, most: usize, mut budget: usize) -> String {
-        let pages: Vec<_> = self.0.iter().rev().filter(|page| !page.is_covered_by(now)).take(most).collect();
+        let mut headers = HashSet::new();
+        let telling = self.0.iter().rev().filter(|page| !page.is_covered_by(now));
+        // Further states of one page, such as its open lists, give way to the pages before it.
+        let (mut pages, states): (Vec<_>, Vec<_>) =
+            telling.partition(|page| headers.insert(page.header()) || !page.read.is_empty());
+        pages.extend(states);
+        pages.truncate(most);
+        pages.sort_by_key(|page| std::cmp::Reverse(page.step));
         let (mut newer, mut texts) = (now, Vec::new());
         for (at, page) in pages.iter().enumerate() {
             // A page leaves at least a third of the room to those before it.
@@ -105,6 +117,12 @@ mod tests {
             pages.add(step, text, "");
         }
         pages
+    }
+
+    #[test]
+    fn the_states_of_one_page_do_not_push_out_another() {
+        let pages = seen(&["page Order\nAda", "page Form\nOslo", "page Form\ngift"]);
+        assert_eq!(pages.before("page Form", 2, 1000), "At step 1:\npage Order\nAda\n\nAt step 3:\npage Form\ngift");
     }
 
     #[test]

@@ -24,7 +24,7 @@ impl Situation {
             "switch_tab" | "close_tab" => self.has_tabs,
             "page_tool" => self.has_page_tools,
             "upload_file" | "read_file" | "replace_file" => self.has_files,
-            "drag" | "drag_path" | "hover" => self.has_picture,
+            "drag_path" => self.has_picture,
             _ => true,
         }
     }

@@ -92,13 +92,13 @@ impl<'a> PromptBuilder<'a> {
             Offer::Never => false,
         };
         let name = action.view.name;
-        // Where `run` is offered, so is `snapshot`, which finds text. A click lists a dropdown's options.
-        let has_stand_in = matches!(name, "get_dropdown_options" | "search_page");
-        let is_needed = match self.offers_run() {
-            true => self.situation.admits(name) && !has_stand_in,
-            false => self.situation.admits(name) || matches!(name, "drag" | "hover"),
+        let has_stand_in = match name {
+            // A click lists a dropdown's options, and a line of `run` names an element as well as an index does.
+            "get_dropdown_options" | "hover" | "drag" => self.offers_run(),
+            "search_page" => !self.options.flash_mode && !self.options.excludes("snapshot"),
+            _ => false,
         };
-        is_possible && is_needed && !self.options.excludes(name)
+        is_possible && !has_stand_in && self.situation.admits(name) && !self.options.excludes(name)
     }
 
     fn offers_run(&self) -> bool {
@@ -114,7 +114,7 @@ impl<'a> PromptBuilder<'a> {
             "coordinate_x" | "coordinate_y" | "zoom" => self.situation.has_picture && !self.options.flash_mode,
             "expect" => !self.options.flash_mode && !self.offers_run(),
             "files_to_display" => !self.options.flash_mode && self.situation.has_files,
-            "annotate" | "extract_links" | "new_tab" | "pages" => !self.options.flash_mode,
+            "annotate" | "new_tab" | "pages" => !self.options.flash_mode,
             _ => !parameter.notes.unlisted,
         };
         declared.iter().filter(is_offered).cloned().collect()

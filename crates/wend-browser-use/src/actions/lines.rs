@@ -1,5 +1,6 @@
 //! The action `run`: steps in the words of a flow, one a line.
 
+use wend_core::declaration::Class;
 use wend_core::flow::{Instruction, Line, ParsedFlow, Refs};
 use wend_core::report::Effect;
 use wend_core::secret::{defused, placeholder};
@@ -90,8 +91,8 @@ impl ActionCall<'_, '_, '_> {
     async fn run_line(&mut self, written: &Line) -> Result<Option<String>> {
         let line = written.bind(&self.actions.state.values).map_err(|error| Error::failed(error.to_string()))?;
         let options = StepOptions { binds: line.binds.as_deref(), ..self.session().step_options() };
-        let done = self.step(step_of(&line)?, options).await?;
-        self.set.extend(&done.set);
+        let step = step_of(&line)?;
+        let done = self.step(step, options).await?;
         let (mut told, mut long_value) = (Vec::new(), None);
         if let Some(name) = &line.binds {
             let value = self.session().redact(&done.output.to_text());
@@ -107,7 +108,14 @@ impl ActionCall<'_, '_, '_> {
         told.extend((done.report.effect == Effect::Nothing).then(|| "No effect".to_owned()));
         let dialogs = self.actions.answer_dialogs(self.context.dialogs).await?;
         told.extend(dialogs.lines);
-        let update = self.update(told);
+        let update = match step.verb.class() {
+            // The value has been read back, and the next page shows what else has come of it.
+            Class::SetField => {
+                told.extend(self.session().take_update(&[]).notices.into_iter().map(|line| line.text));
+                told.join("\n")
+            }
+            _ => self.update(told),
+        };
         self.progress.extend((!update.is_empty()).then(|| format!("Line {}: {update}", line.number)));
         dialogs.failed_write.map_or(Ok(long_value), Err)
     }

@@ -222,7 +222,7 @@ fn the_modes_shape_the_schema_and_the_system_message() {
     );
     assert_eq!(
         first(&["--use-thinking=false", "--no-planning", "--override-system-message", "Mine"]),
-        ("evaluation_previous_goal memory next_goal action".into(), "Mine".into())
+        ("memory action".into(), "Mine".into())
     );
 }
 

@@ -157,3 +157,33 @@ fn a_callers_grounder_answers_in_pixels_of_its_image() {
         assert_eq!(site.said(), ["150,50"]);
     });
 }
+
+/// Gives these answers, and keeps what it was shown.
+struct Watched(ScriptedModel, Arc<Mutex<Vec<String>>>);
+
+impl Model for Watched {
+    fn name(&self) -> &str {
+        "watched"
+    }
+
+    async fn answer(&self, request: &ModelRequest) -> Result<ModelReply, BoxError> {
+        self.1.lock().unwrap().push(request.text.clone());
+        self.0.answer(request).await
+    }
+}
+
+#[test]
+fn a_second_run_is_shown_no_password_of_the_first() {
+    let site = Site::serve("<input type=password aria-label=Key>");
+    with_session(&Home::new(), &[("no-vision", "true"), ("allow", "credential")], async |session| {
+        let typing = json!({ "memory": "It is plum-4711", "action": [{ "run": { "steps": "fill \"Key\" with \"plum-4711\"" } }] });
+        let shown = Arc::new(Mutex::new(Vec::new()));
+        let model = Watched(ScriptedModel::new([typing, done("One"), done("Two")]), shown.clone());
+        let mut agent = Agent::new("Type plum-4711").starting_at(&site.origin).unwrap().with_model(model);
+        assert!(agent.run(session, Run::new()).await.error().is_none());
+        agent.control().add_new_task("Look again");
+        assert!(agent.run(session, Run::new()).await.error().is_none());
+        let has_password: Vec<_> = shown.lock().unwrap().iter().map(|text| text.contains("plum-4711")).collect();
+        assert_eq!(has_password, [true, true, false]);
+    });
+}

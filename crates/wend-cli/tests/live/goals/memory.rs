@@ -101,8 +101,8 @@ fn a_planner_rewrites_the_plan_at_its_interval() {
 }
 
 #[test]
-fn the_judge_sees_the_truth_and_the_page_and_never_changes_success() {
-    let shop = Site::serve("<p style='margin-top: 3000px'>The lamp costs 24");
+fn the_judge_sees_the_truth_and_the_page_and_leaves_browser_uses_success_alone() {
+    let shop = Site::serve("The lamp costs 24");
     let model = model_with(
         |_, _| done("It costs 42", true),
         |_| saying(json!({ "verdict": false, "failure_reason": "It is 24" })),

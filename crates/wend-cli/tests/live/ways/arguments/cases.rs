@@ -7,7 +7,7 @@ pub const PAGE: &str = r#"<title>Arguments</title><h1>Arguments</h1>
 <p><button id=a>First</button> <button id=b>Second</button> <input id=x aria-label=X value=old> <input id=y aria-label=Y>
 <label><input type=checkbox id=on checked>On</label> <label><input type=checkbox id=off>Off</label>
 <select id=s aria-label=S><option>Red<option>Green<option>Blue</select>
-<select id=t aria-label=T><option>Red<option>Green<option>Pink</select>
+<select id=t aria-label=T multiple size=1><option>Red<option>Green<option>Pink<option>Red, Green</select>
 <input type=file id=f aria-label=F> <input type=file id=g aria-label=G>
 <p><button id=c draggable=true>Card</button> <button id=d draggable=true>Note</button>
 <button id=in ondragover="event.preventDefault()">In</button> <button id=out ondragover="event.preventDefault()">Out</button>
@@ -41,7 +41,7 @@ pub const TOOLS: &str = r#"<script>for (const name of ["a", "b"]) document.model
 
 pub const PAGED: &str = "<table aria-label=Fruit><tr><th>Name<th>Price<tr><td>Apple<td>1<tr><td>Pear<td>2</table>\
     <p>Showing 1 to 2 of 3 entries <a href=/last rel=next>Next</a>\
-    <table aria-label=Tools><tr><th>Tool<th>Price<tr><td>Saw<td>3<tr><td>Axe<td>4</table>";
+    <table aria-label=Tools><tr><th>Tool<th>Price<tr><td><a href=/other>Saw</a><td>3<tr><td>Axe<td>4</table>";
 
 /// Where an argument's effect shows.
 #[derive(Clone, Copy, PartialEq)]
@@ -106,22 +106,25 @@ pub fn case(name: &str) -> Option<Case> {
         "scroll_to" => target(Server, "#low", "#lower"),
         "scroll" => of(Server, json!({ "pages": 1 }), json!({ "pages": 2, "target": "#pane" })),
         "fill" => of(Server, json!({ "target": "#x", "value": "1" }), json!({ "target": "#y", "value": "2", "clear": false })),
-        "select" => of(Server, json!({ "target": "#s", "values": ["Green"] }), json!({ "target": "#t", "values": ["Blue"] })),
+        "select" => of(Server, json!({ "target": "#s", "values": ["Green"] }), json!({ "target": "#t", "values": ["Blue"] }))
+            .or(json!({ "target": "#t", "values": ["Red, Green"] }), json!({ "each": true })),
         "press" => of(Server, json!({ "key": "a" }), json!({ "key": "b" })),
         "drag" => of(Server, json!({ "from": "#c", "to": "#in" }), json!({ "from": "#d", "to": "#out" }))
             .or(json!({ "from": "#pad", "by": "5,0" }), json!({ "by": "9,0" }))
             .or(json!({ "from": "#pad", "path": "2,2 9,9" }), json!({ "path": "2,2 5,9" })),
         "type" => of(Server, json!({ "text": "a", "target": "#x" }), json!({ "text": "b", "target": "#y" })),
         "upload" => of(Server, json!({ "target": "#f", "paths": ["HOME/up/a.txt"] }), json!({ "target": "#g", "paths": ["HOME/up/b.txt"] })),
-        "download" => target(Server, "#one", "#two"),
+        "download" => of(Files, json!({ "target": "#one" }), json!({ "target": "#two", "to": "other.csv" })),
         "screenshot" => of(Files, json!({ "path": "a.png" }), json!({ "path": "b.png" })),
         "dialog" => after("click", json!({ "target": "#ask" }), of(Server, json!({ "accept": true, "text": "Ada" }), json!({ "accept": false, "text": "Bob" }))),
         "switch_tab" => popup(of(Tabs, json!({ "tab": "Arguments" }), json!({ "tab": "Other" }))),
         "close_tab" => popup(of(Tabs, json!({ "tab": "Arguments" }), json!({ "tab": "Other" }))),
-        "expect" => of(Verdict, json!({ "condition": { "Text": "First" } }), json!({ "condition": { "Text": "Third" } })),
+        "expect" | "wait_for" => of(Verdict, json!({ "condition": { "Text": "First" } }), json!({ "condition": { "Text": "Third" } })),
         "read" => target(Reply, "#x", "#low"),
+        "read_address" => target(Reply, "#one", "#two"),
         "options" => target(Reply, "#s", "#t"),
-        "collect" => Case { page: "/paged", ..of(Verdict, json!({ "table": "Fruit" }), json!({ "table": "Tools", "following": "a", "one_page": true })) },
+        "collect" => Case { page: "/paged", ..of(Verdict, json!({ "table": "Fruit" }), json!({ "table": "Tools", "following": "[rel=next]", "one_page": true }))
+            .or(json!({ "table": "Tools" }), json!({ "with_links": true })) },
         "page_tool" => Case { page: "/tools", ..of(Server, json!({ "name": "a", "input": r#"{"n":1}"# }), json!({ "name": "b", "input": r#"{"n":2}"# })) },
         "evaluate" => of(Server, json!({ "script": "tell(1)" }), json!({ "script": "tell(2)" })),
         // The step before it has each call begin a session of its own.
@@ -143,12 +146,13 @@ pub fn case(name: &str) -> Option<Case> {
         "read_file" => note(of(Reply, json!({ "file_name": "a.md" }), json!({ "file_name": "todo.md" }))),
 
         "tool snapshot" => of(Reply, json!({}), json!({ "full": true, "target": "#pane", "find": "Lower", "part": 2 })),
-        "tool read" => of(Reply, json!({}), json!({ "target": "#pane", "part": 2 })),
+        "action snapshot" => of(Reply, json!({}), json!({ "find": "Lower", "part": 2 })),
+        "tool read" | "action read" => of(Reply, json!({}), json!({ "target": "#pane", "part": 2 })),
         "tool tabs" => popup(of(Tabs, json!({ "action": "switch", "tab": "Arguments" }), json!({ "action": "close", "tab": "Other" }))),
         "tool wait_for" | "action wait_for" => of(Verdict, json!({ "text": "Third", "timeout_ms": 0 }), json!({ "text": "First", "gone": true }))
             .or(json!({ "selector": "#none", "timeout_ms": 0 }), json!({ "selector": "#a", "timeout_ms": 1 })),
         "tool screenshot" => of(Reply, json!({}), json!({ "target": "#pane", "full": true, "annotate": true, "zoom": "0,0,50,50" })),
-        "tool logs" => after("open", json!({ "url": "SITE/" }), of(Reply, json!({ "kind": "console" }), json!({ "kind": "requests", "filter": "none" })).or(json!({ "filter": "Document" }), json!({ "id": 1 }))),
+        "tool logs" | "action logs" => after("open", json!({ "url": "SITE/" }), of(Reply, json!({ "kind": "console" }), json!({ "kind": "requests", "filter": "none" })).or(json!({ "filter": "Document" }), json!({ "id": 1 }))),
         "tool run" => of(Server, json!({ "flow": "press a" }), json!({ "flow": "press b" })),
         "tool save_flow" => after("fill", json!({ "target": "#x", "value": "Ada" }), of(Files, json!({ "name": "a" }), json!({ "name": "b", "variables": { "who": "Ada" } }))),
 
@@ -159,7 +163,10 @@ pub fn case(name: &str) -> Option<Case> {
         "action search" => of(Server, json!({ "query": "a" }), json!({ "query": "b" })).or_failing("engine", "none"),
         "action close_tab" => popup(of(Tabs, json!({ "tab_id": "Arguments" }), json!({ "tab_id": "Other" }))),
         "action upload_file" => of(Server, json!({ "target": "#f", "path": "HOME/up/a.txt" }), json!({ "target": "#g", "path": "HOME/up/b.txt" })),
-        "action screenshot" => of(Files, json!({ "file_name": "a" }), json!({ "file_name": "b" })),
+        "action screenshot" => of(Files, json!({ "file_name": "a" }), json!({ "file_name": "b" }))
+            .or_failing("annotate", "true").or_failing("zoom", "0,0,9,9"),
+        "action run" => of(Server, json!({ "steps": "press a" }), json!({ "steps": "press b" })),
+        "action drag_path" => of(Server, json!({ "path": "20,30 60,30" }), json!({ "path": "20,30 90,30" })),
         "action extract" => of(Reply, json!({ "query": "a" }), json!({
             "query": "b", "extract_links": true, "start_from_char": 9, "extract_images": true, "output_schema": { "type": "object" }, "already_collected": ["Pear"],
         })),
