@@ -5,9 +5,12 @@ Every module here is a group, and each of its public functions is a case that ta
 
 import atexit
 import functools
+import json
+import subprocess
 import threading
+from typing import Any
 
-from ..apps.app import PASSWORD
+from ..apps.app import PASSWORD, python_with
 from ..apps.django_admin import Django
 from ..harness.programs import ROOT
 from ..harness.workspace import Workspace
@@ -33,3 +36,16 @@ def django_flags() -> list[str]:
     """The flags that let a flow work on Django admin, and give it `{{site}}` and `{{password}}`."""
     app = django()
     return [app.grant, f"--set=site={app.origin}", f"--set=password={PASSWORD}"]
+
+
+@functools.cache
+def _python_with(package: str) -> str:
+    pins = (ROOT / "checks/requirements.txt").read_text().split()
+    return str(python_with(next(pin for pin in pins if pin.startswith(f"{package}=="))))
+
+
+def ask(package: str, code: str, *arguments: object) -> Any:
+    """Runs code that uses a package of requirements.txt as a judge, and returns the JSON that it prints."""
+    with _starting:
+        command = [_python_with(package), "-c", code, *map(str, arguments)]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)

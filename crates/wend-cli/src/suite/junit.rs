@@ -1,6 +1,7 @@
 //! A suite's results as JUnit XML, in the dialect that CI servers share.
 
 use std::fmt::Write;
+use std::time::Duration;
 
 use wend_session::text::{inert, without_passwords};
 
@@ -36,7 +37,7 @@ fn element(name: &str, attributes: &[(&str, &str)], text: &str) -> String {
 fn test_case(test: &Test) -> String {
     let file = test.file.to_string_lossy().replace('\\', "/");
     let (folder, name) =
-        file.trim_start_matches("./").rsplit_once('/').unwrap_or(("wend", file.trim_start_matches("./")));
+        file.rsplit_once('/').filter(|(folder, _)| *folder != ".").unwrap_or(("wend", file.trim_start_matches("./")));
     let (class, time) = (folder.trim_start_matches(['/', '.']).replace('/', "."), seconds(test.duration));
     let tag = start_tag("testcase", &[("classname", &class), ("name", name), ("file", &file), ("time", &time)]);
     let verdict = match &test.status {
@@ -50,11 +51,11 @@ fn test_case(test: &Test) -> String {
     format!("    {tag}\n{verdict}{}    </testcase>\n", element("system-out", &[], &test.log.join("\n")))
 }
 
-fn seconds(duration: std::time::Duration) -> String {
+fn seconds(duration: Duration) -> String {
     format!("{:.3}", duration.as_secs_f64())
 }
 
-pub fn document(tests: &[Test], duration: std::time::Duration) -> String {
+pub fn document(tests: &[Test], duration: Duration) -> String {
     let Counts { failed, broken, skipped, .. } = Counts::of(tests);
     let [all, failed, broken, skipped] = [tests.len(), failed, broken, skipped].map(|count| count.to_string());
     let time = seconds(duration);

@@ -40,8 +40,8 @@ impl Seed {
                 }
             }
         }
-        // Ten bytes are the least that sites give. A code that is passed in the place of its seed is shorter.
-        (seed.key.len() >= 16 && seed.code(0).is_some()).then_some(seed)
+        // Digits alone are a code that has been given in the place of its seed.
+        (seed.key.contains(char::is_alphabetic) && seed.code(0).is_some()).then_some(seed)
     }
 
     /// `now` is in Unix seconds.
