@@ -76,6 +76,19 @@ pub fn defuse(cell: &str) -> String {
     without_formula(&cell.split_inclusive([';', '\t']).enumerate().map(piece).collect::<String>())
 }
 
+/// The cell that [`defuse`] has made this one of, if it has changed any.
+pub fn restore(cell: &str) -> Option<String> {
+    if !cell.contains(['\'', '\\']) {
+        return None;
+    }
+    let unescaped = crate::regex!(r"\\u([0-9a-f]{4})").replace_all(cell, |found: &regex::Captures<'_>| {
+        let escaped = u32::from_str_radix(&found[1], 16).ok().and_then(char::from_u32);
+        escaped.filter(|&c| crate::text::is_control_or_bidi(c)).map_or_else(|| found[0].to_owned(), String::from)
+    });
+    let bare = crate::regex!(r#"(^|[;\t])("*)'(\s*[=@+-])"#).replace_all(&unescaped, "$1$2$3");
+    Some(bare.into_owned()).filter(|bare| bare != cell && defuse(bare) == cell)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -86,6 +99,14 @@ mod tests {
         let table = Table::new(&texts(&["", "Name", "Name"]), &[texts(&["", "a", "b", "c"]), texts(&["", "d"])]);
         assert_eq!(table.headers, ["Name", "Name 2", "column 3"]);
         assert_eq!(table.rows, [["a", "b", "c"], ["d", "", ""]]);
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn a_defused_cell_is_restored(cell in "[-=@+;\t\" a1\u{1b}\u{202a}]{0,8}") {
+            let written = defuse(&cell);
+            proptest::prop_assert_eq!(restore(&written).unwrap_or(written), cell);
+        }
     }
 
     #[test]

@@ -127,6 +127,10 @@ fn amounts(text: &str) -> Vec<f64> {
 pub fn boolean(text: &str) -> Option<bool> {
     match fold(text).as_str() {
         "true" | "yes" | "y" | "on" | "1" | "x" | "checked" => Some(true),
+        "wahr" | "ja" | "vrai" | "oui" | "verdadero" | "verdadeiro" | "sí" | "sì" | "sim" | "vero" | "waar" | "✓" => {
+            Some(true)
+        }
+        "falsch" | "nein" | "faux" | "non" | "falso" | "não" | "onwaar" | "nee" | "nej" => Some(false),
         "false" | "no" | "n" | "off" | "0" | "" | "unchecked" => Some(false),
         _ => None,
     }

@@ -90,8 +90,8 @@ async fn play(
     let ActiveRun { runner, options, outcome, .. } = run;
     let will_save = run.save.is_some();
     state.variables = run.variables.clone();
-    for (name, value) in options.data.iter() {
-        state.variables.set(name, &defused(value));
+    for (name, value) in options.data.cells() {
+        state.variables.set_cell(name, value.edited(defused));
     }
     passwords::note_flow(runner.session.passwords(), &options.fields, &state.variables, &flow.steps);
     flow.steps.check_inputs(&state.variables).map_err(|faults| faulty(flow.name.as_deref(), &faults))?;

@@ -75,6 +75,10 @@ fn month_named(word: &str) -> Option<i8> {
     months.next().filter(|_| months.next().is_none()).map(|(month, _)| month)
 }
 
+pub fn is_month(word: &str) -> bool {
+    month_named(word).is_some()
+}
+
 /// The text before the time that `text` ends in, and that time. `None` if the time is not on the clock.
 fn split_time(text: &str) -> Option<(&str, Option<Time>)> {
     let clock = crate::regex!(r"(?i)[ T](\d{1,2}):(\d\d)(?::(\d\d)(?:\.\d+)?)?\s*(?:([ap])\.? ?m\.?|uhr)?$");

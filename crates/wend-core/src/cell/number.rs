@@ -119,6 +119,11 @@ pub fn without_percent(text: &str) -> Option<&str> {
     text.trim().strip_suffix(['%', '％']).or_else(|| text.trim().strip_prefix('%'))
 }
 
+/// Whether a word in lower case is the sign or the code of a currency.
+pub fn is_currency(word: &str) -> bool {
+    CURRENCIES.split(' ').any(|own| own == word) || crate::regex!(r"^[a-z]{0,2}[$£¥฿￥₠-₿]$").is_match(word)
+}
+
 /// Whether the number is negative, and its text from its first digit or mark to its last digit.
 fn without_signs(text: &str) -> Option<(bool, &str)> {
     let is_digit = |c: char| c.is_ascii_digit();
@@ -134,9 +139,6 @@ fn without_signs(text: &str) -> Option<(bool, &str)> {
     let minuses = around.matches(['-', '−', '–']).count();
     let is_bracketed = lead.contains('(') && tail.contains(')');
     let is_sign = |c: char| c.is_whitespace() || "+-−–.".contains(c) || (is_bracketed && "()".contains(c));
-    let is_currency = |word: &str| {
-        CURRENCIES.split(' ').any(|own| own == word) || crate::regex!(r"^[a-z]{0,2}[$£¥฿￥₠-₿]$").is_match(word)
-    };
     let is_number = around.split(is_sign).filter(|word| !word.is_empty()).all(is_currency)
         // "R-12" is a code.
         && !crate::regex!(r"[a-zA-Z]-$").is_match(lead)

@@ -7,15 +7,17 @@ use serde_json::{Map, Value};
 use wend_core::flow::variable_key;
 use wend_core::text::Quoted;
 
+use super::record::{Kind, RawCell, Record};
 use super::{Parsed, Rows};
 
 const MAX_COLUMNS: usize = 2_000;
 
 /// A number is taken as it is written, so that 12.50 keeps its zero.
-fn cell(raw: &RawValue) -> String {
+fn cell(raw: &RawValue) -> RawCell {
+    let is_number = raw.get().starts_with(|c: char| c.is_ascii_digit() || c == '-');
     match serde_json::from_str::<Option<String>>(raw.get()) {
-        Ok(text) => text.unwrap_or_default(),
-        Err(_) => raw.get().into(),
+        Ok(text) => text.unwrap_or_default().into(),
+        Err(_) => RawCell { kind: if is_number { Kind::Number } else { Kind::Text }, ..raw.get().to_owned().into() },
     }
 }
 
@@ -54,8 +56,10 @@ pub fn read(text: &str, needed: &[String]) -> Parsed<Rows> {
                 Quoted(&rows.headers[column])
             ));
         }
-        let cells: Vec<_> = cells.into_iter().map(Option::unwrap_or_default).collect();
-        rows.push(number, &cells, &columns).map_err(|why| format!("row {number} {why}"))?;
+        let record =
+            Record { number, cells: cells.into_iter().map(Option::unwrap_or_default).collect(), is_hidden: false };
+        rows.check(&record, &columns)?;
+        rows.push(&record)?;
     }
     Ok(rows)
 }

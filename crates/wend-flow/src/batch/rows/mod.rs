@@ -1,33 +1,41 @@
 //! A batch's rows, from a file as people and spreadsheets save it. Every fault is found before a row runs.
 
+mod gather;
 mod json;
+mod options;
+mod record;
 #[cfg(test)]
 mod tests;
 mod text;
+mod totals;
 #[cfg(feature = "workbooks")]
 mod workbook;
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use encoding_rs::{Encoding, UTF_8};
 use serde::{Deserialize, Serialize};
-use wend_core::flow::{columns_named, without_signs};
-use wend_core::text::{Quoted, clip, count, nearest, quoted_list};
+use wend_core::cell::{Cell, Column, Locale};
+use wend_core::flow::columns_named;
+use wend_core::text::{Quoted, count, nearest, quoted_list};
 use wend_os::isolate::{self, Parser};
 use wend_session::with_feature;
+
+pub use self::gather::INPUT_SUFFIX;
+pub use self::options::{HiddenRows, ReadOptions};
+use self::record::{Kind, Record};
+use self::totals::Omission;
 
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_ROWS: usize = 1_000_000;
 const MAX_CELLS: usize = 50_000_000;
-/// How many rows of titles and notes may stand above the header.
-const MAX_PREAMBLE: usize = 50;
-const CELL_ERRORS: [&str; 7] = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"];
+/// How many rows a notice names.
+const MAX_NAMED: usize = 10;
 
 type Parsed<T> = Result<T, String>;
-
-/// A row's number as a spreadsheet shows it, and its cells.
-type Record = (usize, Vec<String>);
 
 /// The cells are kept end to end, so a row costs little more than its text.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -35,23 +43,46 @@ pub struct Rows {
     pub headers: Vec<String>,
     text: String,
     ends: Vec<u32>,
+    /// The indices of the cells that the file stores as numbers, in order.
+    numeric: Vec<u32>,
+    /// What the file stores for each cell that shows something else.
+    stored: BTreeMap<u32, String>,
     numbers: Vec<usize>,
+    /// The numbers of the rows that do not run.
+    omitted: Vec<(usize, Omission)>,
+    /// The sheet's name, if the file is a workbook.
+    pub sheet: Option<String>,
     /// The file came from a spreadsheet that needs a byte order mark to read UTF-8.
     pub wants_bom: bool,
+    #[serde(skip)]
+    locale: Locale,
+    #[serde(skip)]
+    conventions: OnceLock<Vec<OnceLock<Column>>>,
 }
 
 /// How to read a file of rows. It is sent to the process that parses the file.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct RowsParser {
     /// The columns that must be there.
-    pub(super) needed: Vec<String>,
-    pub(super) sheet: Option<String>,
-    pub(super) encoding: Option<String>,
+    needed: Vec<String>,
+    sheet: Option<String>,
+    encoding: Option<String>,
+    locale: Option<Locale>,
+    hidden: Option<HiddenRows>,
+    /// In a batch's results, `status` is to be wend's column and not the input's.
+    keeps_headers: bool,
 }
 
 impl RowsParser {
-    pub(super) fn needing(columns: &[String]) -> Self {
-        Self { needed: columns.into(), sheet: None, encoding: None }
+    pub(super) fn new(needed: &[String], options: &ReadOptions) -> Self {
+        let ReadOptions { sheet, encoding, locale, hidden } = options.clone();
+        let encoding = encoding.map(|encoding| encoding.name().into());
+        Self { needed: needed.into(), sheet, encoding, locale, hidden, keeps_headers: false }
+    }
+
+    /// For reading wend's own columns from a batch's results.
+    pub(super) fn of_results(needed: &[String]) -> Self {
+        Self { needed: needed.into(), keeps_headers: true, ..Self::default() }
     }
 }
 
@@ -69,19 +100,25 @@ impl Parser for RowsParser {
         if self.sheet.is_some() {
             return Err("only a workbook has sheets. Leave out --sheet".into());
         }
-        let named = self.encoding.and_then(|name| Encoding::for_label(name.as_bytes()));
+        let named = self.encoding.as_ref().and_then(|name| Encoding::for_label(name.as_bytes()));
         let (text, encoding, is_damaged) = named.unwrap_or(UTF_8).decode(bytes);
-        if is_damaged || text.contains('\0') {
-            let line = text.lines().position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or_default() + 1;
+        if is_damaged {
+            let line = text.lines().position(|line| line.contains('\u{fffd}')).unwrap_or_default() + 1;
             return Err(format!(
                 "line {line} is not {} text. Save it as CSV UTF-8, or name its encoding, as in --encoding windows-1252",
                 encoding.name()
             ));
         }
         let is_json = text.trim_start().strip_prefix('[').unwrap_or(&text).trim_start().starts_with('{');
-        let rows = if is_json { json::read(&text, &self.needed) } else { text::read(&text, &self.needed) };
-        Ok(Rows { wants_bom: encoding != UTF_8 || Encoding::for_bom(bytes).is_some(), ..rows? })
+        let rows = if is_json { json::read(&text, &self.needed) } else { text::read(&text, &self) };
+        Ok(Rows { wants_bom: text.as_bytes() != bytes, ..rows? })
     }
+}
+
+/// The letters by which a spreadsheet calls a column.
+pub fn column_letters(column: usize) -> String {
+    let last = char::from(b'A' + (column % 26) as u8);
+    if column < 26 { last.into() } else { format!("{}{last}", column_letters(column / 26 - 1)) }
 }
 
 impl Rows {
@@ -89,62 +126,39 @@ impl Rows {
         let mut bytes = Vec::new();
         let read = std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
         read.map_err(|error| format!("could not read {}: {error}", path.display()))?;
-        isolate::parse_blocking(parser, bytes).map_err(|why| format!("{}: {why}", path.display()))
+        let locale = parser.locale.unwrap_or_default();
+        let rows = isolate::parse_blocking(parser, bytes).map_err(|why| format!("{}: {why}", path.display()))?;
+        Ok(Self { locale, ..rows })
     }
 
-    /// Finds the header among the first records, and takes those below it.
-    fn gather(records: impl Iterator<Item = Parsed<Record>>, needed: &[String]) -> Parsed<Self> {
-        let mut records = records.filter(|record| !record.as_ref().is_ok_and(is_blank));
-        let first = records.by_ref().take(MAX_PREAMBLE).collect::<Parsed<Vec<_>>>()?;
-        let (at, _) = header_among(&first, needed).ok_or("it is empty")?;
-        let mut rows = Self { headers: first[at].1.clone(), ..Self::default() };
-        let columns = rows.columns(needed)?;
-        for record in first.into_iter().skip(at + 1).map(Ok).chain(records) {
-            let (number, cells) = record?;
-            if cells != rows.headers {
-                rows.push(number, &cells, &columns).map_err(|why| format!("row {number} {why}"))?;
-            }
-        }
-        if rows.numbers.is_empty() { Err("it has no rows below its header".into()) } else { Ok(rows) }
-    }
-
-    fn push(&mut self, number: usize, cells: &[String], needed: &[usize]) -> Parsed<()> {
-        let width = self.headers.len();
-        if let Some(extra) = cells.iter().skip(width).find(|cell| !cell.is_empty()) {
-            return Err(format!(
-                "has {} past the last column. Give that column a header, or put quotes around a value that holds the \
-                 separator",
-                Quoted(&clip(extra, 40))
-            ));
-        }
-        if is_total(cells) {
-            return Err("looks like a total, which would be run like any other row. Delete it".into());
-        }
-        for &column in needed {
-            let header = Quoted(&self.headers[column]);
-            let cell =
-                cells.get(column).ok_or_else(|| format!("ends before the column {header}. Complete or delete it"))?;
-            let is_rounded = cell.split_once("E+").is_some_and(|(digits, power)| {
-                digits.replace(',', ".").parse::<f64>().is_ok() && power.parse::<u8>().is_ok_and(|power| power > 10)
-            });
-            if is_rounded || CELL_ERRORS.contains(&cell.as_str()) {
-                return Err(format!(
-                    "has {cell} under {header}, where the spreadsheet has lost the value. Enter it again, as text"
-                ));
-            }
-        }
+    fn push(&mut self, record: &Record) -> Parsed<()> {
         if self.numbers.len() == MAX_ROWS || self.ends.len() > MAX_CELLS || self.text.len() as u64 > MAX_BYTES {
             return Err(format!(
-                "is past the limit of {MAX_ROWS} rows, {MAX_CELLS} cells or {} MB. Split the file",
+                "row {} is past the limit of {MAX_ROWS} rows, {MAX_CELLS} cells or {} MB. Split the file",
+                record.number,
                 MAX_BYTES >> 20
             ));
         }
-        for column in 0..width {
-            self.text.push_str(cells.get(column).map_or("", String::as_str));
+        for column in 0..self.headers.len() {
+            if let Some(cell) = record.cells.get(column) {
+                let at = self.ends.len() as u32;
+                self.text.push_str(&cell.text);
+                self.numeric.extend((cell.kind == Kind::Number).then_some(at));
+                self.stored.extend(cell.stored.clone().map(|stored| (at, stored)));
+            }
             self.ends.push(self.text.len() as u32);
         }
-        self.numbers.push(number);
+        self.numbers.push(record.number);
         Ok(())
+    }
+
+    fn truncate(&mut self, rows: usize) {
+        let cells = self.index(rows, 0);
+        self.numbers.truncate(rows);
+        self.ends.truncate(cells as usize);
+        self.text.truncate(self.ends.last().map_or(0, |&end| end as usize));
+        self.numeric.retain(|&at| at < cells);
+        self.stored.retain(|&at, _| at < cells);
     }
 
     /// Where each of `names` stands. The error names all that are missing.
@@ -183,33 +197,64 @@ impl Rows {
         self.numbers[row]
     }
 
+    fn index(&self, row: usize, column: usize) -> u32 {
+        (row * self.headers.len() + column) as u32
+    }
+
+    /// What the cell shows.
     pub fn cell(&self, row: usize, column: usize) -> &str {
-        let at = row * self.headers.len() + column;
+        let at = self.index(row, column) as usize;
         let start = at.checked_sub(1).map_or(0, |before| self.ends[before]);
         &self.text[start as usize..self.ends[at] as usize]
     }
-}
 
-/// Whether the row is empty, or a rule of dashes.
-fn is_blank((_, cells): &Record) -> bool {
-    cells.iter().all(|cell| cell.chars().all(|c| "-–—=_ ".contains(c)))
-}
+    /// What the file stores for the cell. A row's key is made of this, so it does not change with a number's format.
+    pub fn stored(&self, row: usize, column: usize) -> &str {
+        self.stored.get(&self.index(row, column)).map_or_else(|| self.cell(row, column), String::as_str)
+    }
 
-/// Whether the row has a word such as "Total", some empty cells, and otherwise only numbers.
-fn is_total(cells: &[String]) -> bool {
-    let mut worded = cells.iter().filter(|cell| cell.contains(char::is_alphabetic)).map(|cell| without_signs(cell));
-    let is_word = |key: String| ["total", "totals", "subtotal", "grandtotal", "sum"].contains(&key.as_str());
-    cells.iter().any(String::is_empty) && worded.next().is_some_and(is_word) && worded.next().is_none()
-}
+    pub fn is_number(&self, row: usize, column: usize) -> bool {
+        self.numeric.binary_search(&self.index(row, column)).is_ok()
+    }
 
-/// How many of the needed columns a record names, and how many cells it fills.
-type Fit = (usize, usize);
+    /// The cell, with what its column says about it.
+    pub fn value(&self, row: usize, column: usize) -> Cell {
+        let text = self.cell(row, column);
+        if self.is_number(row, column) { Cell::number(text) } else { text.into() }.in_column(self.conventions(column))
+    }
 
-/// Finds the first of the records that fit best. A record that names no column must be wider than those above it to beat them.
-fn header_among(records: &[Record], needed: &[String]) -> Option<(usize, Fit)> {
-    let fit = |(_, cells): &Record| {
-        let named = needed.iter().filter(|name| !columns_named(name, needed, cells).is_empty()).count();
-        (named, cells.iter().filter(|cell| !cell.is_empty()).count())
-    };
-    records.iter().map(fit).enumerate().min_by_key(|&(_, fit)| std::cmp::Reverse(fit))
+    pub fn conventions(&self, column: usize) -> &Column {
+        let all = self.conventions.get_or_init(|| vec![OnceLock::new(); self.headers.len()]);
+        all[column].get_or_init(|| {
+            let texts = (0..self.count()).filter(|&row| !self.is_number(row, column));
+            let texts = texts.map(|row| (row, self.cell(row, column)));
+            Column::of(texts, self.locale, |row| self.cell_name(self.number(row), column))
+        })
+    }
+
+    /// How a message names the row that has this number.
+    fn row_name(&self, number: usize) -> String {
+        let sheet = self.sheet.as_ref().map(|sheet| format!("sheet {}, ", Quoted(sheet)));
+        format!("{}row {number}", sheet.unwrap_or_default())
+    }
+
+    /// How a message names a cell of the row that has this number.
+    pub fn cell_name(&self, number: usize, column: usize) -> String {
+        format!("{}, column {} ({})", self.row_name(number), column_letters(column), Quoted(&self.headers[column]))
+    }
+
+    /// Says which rows of the file do not run, a sentence for each reason.
+    pub fn omissions(&self) -> impl Iterator<Item = String> {
+        let reasons = [(Omission::Total, "totals"), (Omission::Footer, "footers"), (Omission::Hidden, "hidden")];
+        reasons.into_iter().filter_map(|(reason, word)| {
+            let numbers: Vec<_> = self.omitted.iter().filter(|(_, why)| *why == reason).map(|(own, _)| own).collect();
+            let named = numbers.iter().take(MAX_NAMED).map(ToString::to_string).collect::<Vec<_>>().join(", ");
+            match numbers.len() {
+                0 => None,
+                1 => Some(format!("left out row {named} ({word})")),
+                2..=MAX_NAMED => Some(format!("left out rows {named} ({word})")),
+                all => Some(format!("left out rows {named} and {} more ({word})", all - MAX_NAMED)),
+            }
+        })
+    }
 }

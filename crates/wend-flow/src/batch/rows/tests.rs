@@ -2,7 +2,7 @@ use super::*;
 
 fn read(bytes: &[u8]) -> Parsed<Vec<(usize, String)>> {
     let needed = ["first_name".to_owned(), "zip".into()];
-    let rows = RowsParser::needing(&needed).parse(bytes)?;
+    let rows = RowsParser::new(&needed, &ReadOptions::default()).parse(bytes)?;
     let columns = rows.columns(&needed)?;
     let line = |row| columns.iter().map(|&column| rows.cell(row, column)).collect::<Vec<_>>().join("/");
     Ok((0..rows.count()).map(|row| (rows.number(row), line(row))).collect())
