@@ -16,10 +16,11 @@ const ORDER: &str = "<select aria-label=Status><option>New<option>Shipped</selec
     <button onclick=\"out.value = 'Order updated'\">Save</button><output id=out></output>";
 /// A command that has one of these needs a window, a server or a data set. Only its arguments are checked here, and
 /// other tests give it what it needs.
-const NEEDS_MORE: [&str; 10] = [
+const NEEDS_MORE: [&str; 11] = [
     "--headed",
     "--cdp-url",
     "--queue",
+    "--verify",
     "--provider",
     "ANTHROPIC_API_KEY",
     "wend daemon",
