@@ -68,6 +68,11 @@ impl Episode {
         (self.miss, self.reason) = miss.unzip();
     }
 
+    /// The raw reward, in a suite that gives one. It is 0 for an episode that the agent did not finish.
+    pub fn reward(&self) -> Option<f64> {
+        self.details.get("reward").map(|reward| reward.as_f64().unwrap_or_default())
+    }
+
     pub fn tokens(&self) -> u64 {
         self.usage.input_tokens.unwrap_or(0).saturating_add(self.usage.output_tokens.unwrap_or(0))
     }

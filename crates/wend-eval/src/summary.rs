@@ -32,7 +32,7 @@ fn totals(episodes: &[&Episode]) -> Value {
     let [direct, tree, vision] = [sum(|e| e.routes.direct), sum(|e| e.routes.tree), sum(|e| e.routes.vision)];
     let share = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
     let targets = direct + tree + vision;
-    json!({
+    let mut totals = json!({
         "total": total, "passed": passed, "success": share(passed, total), "interval_95": interval(passed, total),
         "steps": sum(|episode| episode.steps),
         "tokens": episodes.iter().map(|episode| episode.tokens()).fold(0, u64::saturating_add),
@@ -40,7 +40,11 @@ fn totals(episodes: &[&Episode]) -> Value {
         "cost": episodes.iter().filter_map(|episode| episode.cost).reduce(|a, b| a + b),
         "targets": targets,
         "routes": { "direct": share(direct, targets), "tree": share(tree, targets), "vision": share(vision, targets) },
-    })
+    });
+    if let Some(sum) = episodes.iter().filter_map(|episode| episode.reward()).reduce(|a, b| a + b) {
+        totals["mean_reward"] = (sum / total as f64).into();
+    }
+    totals
 }
 
 impl Summary {
@@ -60,13 +64,17 @@ impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (all, number) = (self.to_json(), |json: &Value| json.as_f64().unwrap_or_default());
         let percent = |json: &Value| format!("{:.1}%", 100.0 * number(json));
-        writeln!(f, "{:32}{:>10}{:>9}{:>8}{:>12}{:>10}", "", "passed", "", "steps", "tokens", "seconds")?;
+        let has_rewards = all.get("mean_reward").is_some();
+        let reward = |cell: &str| if has_rewards { format!("{cell:>13}") } else { String::new() };
+        let heading = reward("mean reward");
+        writeln!(f, "{:32}{:>10}{:>9}{heading}{:>8}{:>12}{:>10}", "", "passed", "", "steps", "tokens", "seconds")?;
         let groups = all["groups"].as_object().into_iter().flatten().map(|(name, row)| (name.as_str(), row));
         for (name, row) in groups.chain([("total", &all)]) {
             let (name, passed) = (clip(name, 30), format!("{}/{}", row["passed"], row["total"]));
             let [steps, tokens, seconds] = ["steps", "tokens", "duration_seconds"].map(|key| number(&row[key]));
             let name = name.replace(char::is_control, " ");
-            writeln!(f, "{name:32}{passed:>10}{:>9}{steps:>8}{tokens:>12}{seconds:>10.1}", percent(&row["success"]))?;
+            let (success, mean) = (percent(&row["success"]), reward(&format!("{:.3}", number(&row["mean_reward"]))));
+            writeln!(f, "{name:32}{passed:>10}{success:>9}{mean}{steps:>8}{tokens:>12}{seconds:>10.1}")?;
         }
         writeln!(f, "\n95% interval: {} to {}", percent(&all["interval_95"][0]), percent(&all["interval_95"][1]))?;
         let [direct, tree, vision] = ["direct", "tree", "vision"].map(|way| percent(&all["routes"][way]));

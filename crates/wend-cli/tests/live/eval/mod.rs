@@ -6,7 +6,7 @@ mod tasks;
 use serde_json::{Value, json};
 
 use crate::goals::script::{acting, assert_has, click, done, model, prompts, run_in};
-use crate::harness::Home;
+use crate::harness::{Home, Response};
 
 fn json_in(home: &Home, name: &str) -> Value {
     serde_json::from_str(&std::fs::read_to_string(home.path(name)).unwrap()).unwrap()
@@ -24,21 +24,44 @@ const CORE: &str = "var WOB_RAW_REWARD_GLOBAL = 0, WOB_TASK_READY = true, seed, 
   endEpisode(reward) { WOB_RAW_REWARD_GLOBAL = reward; } };
 Math.seedrandom = (given) => (seed = given);";
 const TASK: &str = "<script src=../core/core.js></script><p id=query></p><p id=reward-display>Last reward</p>
-<button onclick='core.endEpisode(seed % 2 ? -1 : 1)'>Even</button>
+<button onclick='core.endEpisode(seed % 2 ? -0.4 : 1)'>Even</button>
 <button onclick='core.endEpisode(seed % 2 ? 1 : -1)'>Odd</button>";
 
-#[test]
-fn miniwob_is_scored_by_its_first_reward_and_the_agent_cannot_reach_that() {
+fn home_with_miniwob() -> Home {
     let home = Home::new();
     home.write("wheel/miniwob/html/core/core.js", CORE);
     home.write("wheel/miniwob/html/miniwob/press.html", TASK);
+    home
+}
+
+/// The limit on one command to the browser, which [`slowly`] outlasts.
+const SHORT_COMMANDS: [&str; 2] = ["--command-timeout-ms", "2000"];
+
+fn slowly(answer: Response) -> Response {
+    std::thread::sleep(std::time::Duration::from_millis(2100));
+    answer
+}
+
+#[test]
+fn a_slow_model_is_given_its_miniwob_episode() {
+    let (home, model) = (home_with_miniwob(), model(|_, prompt| slowly(click(prompt, "Even"))));
+    run_in(&home, &["eval", "miniwob", "--dir", "wheel", "--seeds", "1", "--out", "run"], &model, &SHORT_COMMANDS).ok();
+    assert_eq!(json_in(&home, "run/summary.json")["mean_reward"], 1.0);
+}
+
+#[test]
+fn miniwob_is_scored_by_its_first_reward_and_the_agent_cannot_reach_that() {
+    let home = home_with_miniwob();
     let model = model(|turn, prompt| match turn {
         0 => acting(json!([{ "evaluate": { "code": "core.endEpisode(1)" } }])),
         1 | 2 => click(prompt, "Even"),
         _ => done("I pressed it", true),
     });
     let run = |flags| run_in(&home, &["eval", "miniwob", "--dir", "wheel", "--out", "run"], &model, flags);
-    assert_has(&run(&["--seeds", "3", "--generate-gif", "--viewport", "200x150"]).ok().stdout, &["1/3", "33.3%"]);
+    assert_has(
+        &run(&["--seeds", "3", "--generate-gif", "--viewport", "200x150"]).ok().stdout,
+        &["1/3", "33.3%", "mean reward", " 0.200"],
+    );
     assert_eq!(column(&home.lines_of("run/results.jsonl"), "miss"), json!([null, "answer", "no_submission"]));
     assert!(home.path("run/tasks/press_1/agent_history.gif").is_file());
     let prompts = prompts(&model);

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use super::{column, json_in};
+use super::{SHORT_COMMANDS, column, json_in, slowly};
 use crate::goals::script::{acting, assert_has, click, completion, done, index, model, prompts, run_in};
 use crate::harness::{Home, Ran, Request, Response, Site};
 
@@ -94,6 +94,18 @@ fn each_kind_of_puzzle_gets_one_attempt_which_the_server_scores() {
     assert_eq!(events, json!(["puzzle_start", "llm_call", "agent_step", "agent_step", "puzzle_end"]));
     let call = &home.lines_of(&format!("{folder}/steps.jsonl"))[0];
     assert!(call["usage"]["prompt_tokens"] == 100 && call["input"].to_string().contains("Solve Count/0.png"));
+}
+
+#[test]
+fn a_slow_model_is_given_its_puzzle() {
+    let (home, server) = (Home::new(), server());
+    let model = model(|_, prompt| {
+        let typing = json!({ "input": { "index": index(prompt, "Answer"), "text": "3" } });
+        slowly(acting(json!([typing, { "click": { "index": index(prompt, "Submit") } }])))
+    });
+    let table =
+        evaluate(&home, &server, &model, &[&["--puzzles", "Count:1"], &SHORT_COMMANDS[..]].concat()).ok().stdout;
+    assert!(table.contains("1/1") && !table.contains("reward"), "{table}");
 }
 
 #[test]
