@@ -344,6 +344,7 @@ mod tests {
             size: 10.0,
             offset: 0.0,
             cells: vec![letter.into()],
+            links: Vec::new(),
         };
         (0..).zip(letters.chars()).map(row).collect()
     }
