@@ -68,7 +68,8 @@ def only_what_a_write_has_changed_confirms_it(work: Workspace) -> None:
         <label>Total <input id=t></label><label>Note <input onchange=save()></label>
         <label><input type=checkbox onchange=save()>Gift</label><p>Balance: <span id=b>7</span></p><p id=m></p>
         <table><tr><th>Ref<th>Status<tr><td>A-1<td id=s>New<tr><td>A-2<td>Paid</table>
-        <button onclick=save()>Save</button><button onclick="save(()=>{b.innerText=0;s.innerText='Paid'})">Update</button>
+        <button onclick=save()>Save</button>
+        <button onclick="save(()=>{b.innerText=0;s.innerText='Paid'})">Update</button>
         <button onclick="save(()=>m.innerText='Duplicate')">Send</button>
         <button onclick="save(()=>t.parentNode.outerHTML='<p>Total: '+t.value)">Submit</button>"""
     site = work.site({"/": html, "/save": {}})
@@ -136,7 +137,8 @@ def a_download_stays_in_its_folder_and_replaces_nothing(work: Workspace) -> None
 
 def a_value_that_tab_cuts_down_fails(work: Workspace) -> None:
     site = work.site("""<input aria-label=Code onblur="value=value.slice(0,3)"><input aria-label=Sum
-        onblur="value=(+value).toFixed(2)"><input aria-label=City onblur=0 onkeydown="if(event.key=='Tab')value='Bern'">""")
+        onblur="value=(+value).toFixed(2)">
+        <input aria-label=City onblur=0 onkeydown="if(event.key=='Tab')value='Bern'">""")
     flow = (
         'open /\nfill "Sum" with "5"\npress Tab\nfill "City" with "Be"\npress Tab\nfill "Code" with "abcdef"\npress Tab'
     )

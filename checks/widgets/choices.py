@@ -35,7 +35,13 @@ def radix_select(work: Workspace) -> None:
 
 
 def react_select_single(work: Workspace) -> None:
-    assert_sets(work, "react-select/single", 'select "Town 47" in "Depot"', to="Town 47")
+    steps = 'select "Town 47" in "Depot"', 'expect "Depot" is "Town 47"'
+    assert_sets(work, "react-select/single", *steps, to="Town 47")
+
+
+def react_select_is_read_and_cleared(work: Workspace) -> None:
+    steps = 'select each of "Apple; Plum" in "Fruit"', 'expect "Fruit" is "Apple, Plum"', 'select each of "" in "Fruit"'
+    assert_sets(work, "react-select/multiple", *steps, to=[])
 
 
 def react_select_without_search(work: Workspace) -> None:
