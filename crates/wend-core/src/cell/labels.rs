@@ -80,6 +80,17 @@ pub fn is_surcharge(text: &str) -> bool {
             .all(|word| word.starts_with(char::is_numeric) || Words::of(word).has(&SURCHARGE) || word == "sales")
 }
 
+/// Whether the text is a unit, as in a second row of a header.
+pub fn is_unit(text: &str) -> bool {
+    const UNITS: &str = "% kg g mg lb lbs oz km m cm mm m² m³ l ml h min s pcs stk days °c kwh";
+    let lower = text.to_lowercase();
+    let bare = lower.trim_matches(['(', ')', '[', ']']);
+    let bare = bare.strip_prefix("in ").unwrap_or(bare);
+    // One letter may be an initial or a size.
+    let is_letter = bare.len() == 1 && text.chars().all(char::is_uppercase);
+    !is_letter && (is_currency(bare) || UNITS.split(' ').any(|unit| unit == bare))
+}
+
 /// Whether the text is worded as a footer, such as "Page 1 of 3", "Source: ledger" or "(12 rows)".
 pub fn is_footer(text: &str) -> bool {
     let words = Words::of(text);

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::column::{Column, Doubt};
 pub use self::filter::{BadFilter, Filter, Unfit, split_filters};
-pub use self::labels::{TotalLabel, is_footer, is_surcharge};
+pub use self::labels::{TotalLabel, is_footer, is_surcharge, is_unit};
 pub use self::list::split_list;
 pub use self::locale::Locale;
 pub use self::number::{Decimal, Mark, readings as number_readings, without_percent};

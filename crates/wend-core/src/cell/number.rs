@@ -100,6 +100,10 @@ impl Display for Decimal {
 
 /// The number that `text` is under each decimal mark that it allows. Signs of currency are passed over.
 pub fn readings(text: &str) -> Vec<(Mark, Decimal)> {
+    if text.contains(is_full_width) {
+        let narrow = |c: char| if is_full_width(c) { char::from((u32::from(c) - 0xfee0) as u8) } else { c };
+        return readings(&text.chars().map(narrow).collect::<String>());
+    }
     let Some((is_negative, body)) = without_signs(text) else { return Vec::new() };
     let (body, power) = match body.split_once(['e', 'E']).map(|(body, power)| (body, power.parse::<i8>())) {
         Some((body, Ok(power))) => (body, power),
@@ -112,6 +116,11 @@ pub fn readings(text: &str) -> Vec<(Mark, Decimal)> {
         Some((mark, if power == 0 { number } else { number.shifted(power.into()) }))
     };
     [Mark::Point, Mark::Comma].into_iter().filter_map(read).collect()
+}
+
+/// Whether the character is the East Asian twin of one in ASCII.
+fn is_full_width(c: char) -> bool {
+    ('！'..='～').contains(&c)
 }
 
 /// What stands beside the sign of a percentage, if the text has one.

@@ -85,6 +85,9 @@ impl Rows {
             }
         }
         self.drop_tail(tail)?;
+        if let Some(number) = table.leading_total() {
+            return Err(format!("{} looks like the total of the rows below it. Delete it", self.row_name(number)));
+        }
         match self.omitted.iter().any(|(_, why)| *why == Omission::Hidden) {
             _ if self.count() > 0 => Ok(self),
             true => Err("all its rows are hidden".into()),

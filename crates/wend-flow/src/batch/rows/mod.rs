@@ -245,7 +245,12 @@ impl Rows {
 
     /// Says which rows of the file do not run, a sentence for each reason.
     pub fn omissions(&self) -> impl Iterator<Item = String> {
-        let reasons = [(Omission::Total, "totals"), (Omission::Footer, "footers"), (Omission::Hidden, "hidden")];
+        let reasons = [
+            (Omission::Total, "totals"),
+            (Omission::Footer, "footers"),
+            (Omission::Units, "units"),
+            (Omission::Hidden, "hidden"),
+        ];
         reasons.into_iter().filter_map(|(reason, word)| {
             let numbers: Vec<_> = self.omitted.iter().filter(|(_, why)| *why == reason).map(|(own, _)| own).collect();
             let named = numbers.iter().take(MAX_NAMED).map(ToString::to_string).collect::<Vec<_>>().join(", ");

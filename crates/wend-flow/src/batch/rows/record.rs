@@ -60,8 +60,8 @@ impl Record {
         self.cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty())
     }
 
-    /// Whether the row is empty, or a rule of dashes.
+    /// Whether the row is empty, or a rule of dashes or the like.
     pub fn is_blank(&self) -> bool {
-        self.filled().all(|(_, cell)| cell.kind == Kind::Text && cell.text.chars().all(|c| "-–—=_ ".contains(c)))
+        self.filled().all(|(_, cell)| cell.kind == Kind::Text && cell.text.chars().all(|c| "-–—=_` ".contains(c)))
     }
 }

@@ -12,41 +12,6 @@ fn values(bytes: &[u8]) -> Vec<String> {
     read(bytes).unwrap().into_iter().map(|(_, line)| line).collect()
 }
 
-#[cfg(feature = "workbooks")]
-fn workbook(sheets: &[&str]) -> Vec<u8> {
-    use std::io::Write;
-
-    let each = |write: fn(usize) -> String| (0..sheets.len()).map(write).collect::<String>();
-    let names = each(|at| format!(r#"<sheet name="S{at}" sheetId="{at}" r:id="r{at}"/>"#));
-    let kind = |at| {
-        format!(
-            r#"<Relationship Id="r{at}" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/worksheet" Target="worksheets/{at}.xml"/>"#
-        )
-    };
-    let styles = r#"<numFmts><numFmt numFmtId="164" formatCode="00000"/></numFmts><cellXfs><xf numFmtId="0"/><xf numFmtId="164"/><xf numFmtId="14"/></cellXfs>"#;
-    let mut files = vec![
-        ("_rels/.rels".into(), r#"<Relationships><Relationship Id="a" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument" Target="xl/workbook.xml"/></Relationships>"#.into()),
-        ("xl/workbook.xml".to_owned(), format!(r#"<workbook xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"><sheets>{names}</sheets></workbook>"#)),
-        ("xl/_rels/workbook.xml.rels".into(), format!("<Relationships>{}</Relationships>", each(kind))),
-        ("xl/styles.xml".into(), format!("<styleSheet>{styles}</styleSheet>")),
-    ];
-    let sheet = |(at, cells)| {
-        (format!("xl/worksheets/{at}.xml"), format!("<worksheet><sheetData><row>{cells}</row></sheetData></worksheet>"))
-    };
-    files.extend(sheets.iter().enumerate().map(sheet));
-    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    for (name, content) in files {
-        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
-        zip.write_all(content.as_bytes()).unwrap();
-    }
-    zip.finish().unwrap().into_inner()
-}
-
-#[cfg(feature = "workbooks")]
-fn word(place: &str, text: &str) -> String {
-    format!(r#"<c r="{place}" t="inlineStr"><is><t>{text}</t></is></c>"#)
-}
-
 #[test]
 fn every_way_of_saving_gives_the_same_rows() {
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
@@ -74,36 +39,82 @@ fn rows_are_numbered_as_a_spreadsheet_shows_them() {
     }
 }
 
-#[cfg(feature = "workbooks")]
+/// The first cell of each row that runs, from lines that have `/` between them.
+fn names(lines: &str) -> Parsed<String> {
+    let rows = RowsParser::new(&["ref".into()], &ReadOptions::default()).parse(lines.replace('/', "\n").as_bytes())?;
+    Ok((0..rows.count()).map(|row| rows.cell(row, 0)).collect::<Vec<_>>().join(" "))
+}
+
 #[test]
-fn a_workbook_gives_what_its_cells_show() {
-    let cells = [
-        word("A1", "Customers"),
-        word("B3", "First name"),
-        word("C3", "Zip"),
-        r#"<c r="B4" s="2"><v>46082</v></c><c r="C4" s="1"><v>123</v></c>"#.into(),
-        r#"<c r="B6" s="2"><v>46082.5</v></c><c r="C6"><v>0.30000000000000004</v></c>"#.into(),
-        word("B7", "Hal"),
-    ]
-    .concat();
-    assert_eq!(
-        values(&workbook(&[&word("A1", "Notes"), &cells])),
-        ["2026-03-01/00123", "2026-03-01 12:00/0.3", "Hal/"]
-    );
-    assert!(read(&workbook(&[&cells, &cells])).unwrap_err().contains("--sheet"));
+fn totals_and_footers_are_no_rows() {
+    let words = "Total|Summe|Gesamt:|Total général|Totale|Totaal|Summa|Razem|Toplam|Итого|المجموع|कुल|Jumlah|Tổng cộng|合計|总计|합계";
+    let totals = words.split('|').map(|word| format!("{word};12,00 €"));
+    let others = [
+        ";12",
+        "Grand total;99",
+        "Total March 2031;12",
+        "B Total;12",
+        "Subtotal;12/VAT 19%;2,28/Total;14,28",
+        "Total;12/Average;6/Checked by Ann;",
+        "/Exported on 1.3.2031;",
+        "/Erstellt am;1.3.2031",
+        "Page 1 of 1",
+        "(2 rows)",
+        "/These figures are not final;",
+    ];
+    for end in totals.chain(others.map(String::from)) {
+        assert_eq!(names(&format!("ref;amount/A;5,50/B;6,50/{end}")).as_deref(), Ok("A B"), "{end}");
+    }
+    assert_eq!(names("ref,amount/A,5/B,7/Subtotal,12/Page 1,/ref,amount/C,1/Subtotal,1/Total,13").unwrap(), "A B C");
+    assert_eq!(names("ref,day,note,amount/A,x,x,5/B,y,y,7/Total,,2 orders,12").unwrap(), "A B");
+}
+
+#[test]
+fn a_row_that_only_looks_like_a_total_runs() {
+    for (file, expected) in [
+        ("ref,amount/A,5/B,7/Total Energies,9", "A B Total Energies"),
+        ("ref,amount/A,5/B,7/Total Energies,12/C,1", "A B Total Energies C"),
+        ("ref,amount/A,5/B,7/Total Energies,12/Total,24", "A B Total Energies"),
+        ("ref,amount/A,5/Total,9/C,1", "A Total C"),
+        ("ref,city,amount/A,Rome,5/B,Oslo,7/Total,Paris,12", "A B Total"),
+        ("ref,rating,amount/1,Good,5/2,Poor,7/3,Average,9", "1 2 3"),
+        ("ref,amount/A,5/B,7/C,12", "A B C"),
+        ("ref,amount/A,5/B,7/Source Digital,", "A B Source Digital"),
+        ("ref,amount/A,5//Mary Ann,/B,7", "A Mary Ann B"),
+        ("ref/Shell/Total", "Shell Total"),
+    ] {
+        assert_eq!(names(file).as_deref(), Ok(expected), "{file}");
+    }
+    assert_eq!(names("ref,weight,amount/,kg,[EUR]/A,1,5").unwrap(), "A");
+    assert!(names("ref,amount/Total,12/A,5/B,7").unwrap_err().starts_with("row 2 "));
+    for file in ["ref,amount/A,5/B,7/Total,9", "ref,amount/A,5/B,7/Total Energies,12", "ref,amount/A,5//Mary Ann,"] {
+        assert!(names(file).unwrap_err().starts_with("row 4 "), "{file}");
+    }
+}
+
+#[test]
+fn results_read_back_as_their_input_with_the_keys_that_they_had() {
+    let needed = ["ref".to_owned(), "status".into()];
+    let file = b"ref,Status (input),status,error\n'@hal,new,failed,\n";
+    let rows = RowsParser::new(&needed, &ReadOptions::default()).parse(file).unwrap();
+    assert_eq!(rows.columns(&needed).unwrap(), [0, 1]);
+    assert_eq!((rows.cell(0, 0), rows.stored(0, 0)), ("@hal", "'@hal"));
+    assert_eq!(RowsParser::of_results(&needed).parse(file).unwrap().columns(&needed).unwrap(), [0, 2]);
 }
 
 #[test]
 fn what_cannot_be_read_rightly_is_named() {
-    let cases: [(&[u8], &str); 11] = [
-        (b"first name,zip,n\na,1,2\nTotal,,2", "row 3 looks like a total"),
+    let cases: [(&[u8], &str); 13] = [
+        (b"first name,zip,n\na,1,2\nTotal,,3", "row 3 looks like a total"),
         (b"name;zipp\na;1", r#"no column "first_name", "zip" (is it "zipp"?)"#),
         (b"first name,zip,ZIP\na,1,2", "2 columns for {{zip}}"),
         (b"first name,zip\nMoss, Hal,1", r#"row 2 has "1" past the last column"#),
-        (b"first name,zip\na,1\nExported on Monday", r#"row 3 ends before the column "zip""#),
+        (b"first name,zip\na,1\nb", r#"row 3 ends before the column "zip""#),
         (b"first name,zip\na,\"1\nb,2\n", "row 2 opens a quote"),
         (b"first name,zip\nZo\xeb,1", "line 2 is not UTF-8"),
         (b"first name,zip\na,4.00638E+12", "has lost the value"),
+        (b"first name,zip\na,#WERT!", r#"row 2, column B ("zip") has #WERT!"#),
+        (b"<html><table>", "web page"),
         (b"first name,zip\n", "no rows"),
         (b"{\"first_name\":1,\"zip\":1}\n{\"zip\":1}", r#"row 2 has no "first_name""#),
         (

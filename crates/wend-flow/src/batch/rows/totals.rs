@@ -1,7 +1,7 @@
 //! Tells the rows of a table from its totals and footers.
 
 use serde::{Deserialize, Serialize};
-use wend_core::cell::{Mark, TotalLabel, is_footer, is_surcharge, number_readings};
+use wend_core::cell::{Mark, TotalLabel, is_footer, is_surcharge, is_unit, number_readings};
 
 use super::record::{Kind, RawCell, Record};
 
@@ -13,6 +13,7 @@ const SENTENCE: usize = 4;
 pub enum Omission {
     Total,
     Footer,
+    Units,
     Hidden,
 }
 
@@ -71,6 +72,8 @@ pub struct Table {
     all: Sums,
     since_total: Sums,
     previous: Record,
+    /// The first row, if it is worded as a total.
+    leading: Record,
     /// For each column, whether every row fills it.
     is_full: Vec<bool>,
     /// The fewest cells that a row fills.
@@ -89,7 +92,14 @@ impl Table {
 
     /// Judges the next row, and takes it into account.
     pub fn judge(&mut self, record: &Record) -> Role {
+        let has_units = record.filled().all(|(column, cell)| column > 0 && is_unit(&cell.text));
+        if self.all.rows == 0 && has_units {
+            return Role::Omitted(Omission::Units);
+        }
         let role = self.as_total(record).or_else(|| self.as_footer(record)).unwrap_or(Role::Data);
+        if self.all.rows == 0 && role == Role::DoubtfulIfLast(Omission::Total) {
+            self.leading = record.clone();
+        }
         if let Role::Omitted(omission) = role {
             self.has_ended = true;
             if omission == Omission::Total {
@@ -110,6 +120,13 @@ impl Table {
             self.previous = record.clone();
         }
         role
+    }
+
+    /// The number of the first row, if that has turned out to be the total of those below it.
+    pub fn leading_total(&self) -> Option<usize> {
+        let halves =
+            Sums { columns: self.all.columns.iter().map(|sums| sums.map(|sum| sum / 2.0)).collect(), ..self.all };
+        self.leading.filled().any(|(column, cell)| halves.is(column, cell)).then_some(self.leading.number)
     }
 
     fn stands_apart(&self, record: &Record) -> bool {

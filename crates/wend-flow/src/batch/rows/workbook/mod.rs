@@ -4,6 +4,8 @@ mod format;
 mod layout;
 mod ods;
 mod sheet;
+#[cfg(test)]
+mod tests;
 mod xls;
 mod xlsx;
 
