@@ -51,6 +51,7 @@ pub use wend_browser_use::history::{
     ActionRecord, History, HistoryItem, ModelOutput, ModelUsage, StepTimes, Thoughts, UsageSummary,
 };
 pub use wend_browser_use::{Action, ActionResult, Judgement, PageState, Replay, Replayed, ResultImage};
+pub use wend_core::cell::Locale;
 pub use wend_core::pointer::{Modifiers, Offset, Stroke};
 pub use wend_core::policy::Category;
 pub use wend_core::report::{Effect, Failure, Fate, Notice, StepReport, Write};
@@ -58,11 +59,9 @@ pub use wend_core::step::Step;
 pub use wend_core::target::{Description, Nth, Ref, Target};
 pub use wend_core::verb::{Button, Condition, ElementState, Verb};
 pub use wend_core::verdict::RowStatus;
-pub use wend_core::cell::Locale;
 pub use wend_flow::batch::{
-    HiddenRows, ReadOptions,
-    Batch, BatchEvent, BatchOutcome, QueueOptions, RowNumbers, RowOptions, RowOutcome, RowResult, RowTag, StatusCounts,
-    WorkerOptions,
+    Batch, BatchEvent, BatchOutcome, HiddenRows, PlanOutcome, QueueOptions, ReadOptions, RowNumbers, RowOptions,
+    RowOutcome, RowResult, RowTag, StatusCounts, WorkerOptions,
 };
 pub use wend_flow::{BoxError, Ending, Flow, Outcome, Run};
 pub use wend_session::{Answer, Cause, Error, ErrorKind, Progress, Question};

@@ -57,6 +57,11 @@ impl Writes<'_> {
         self.0.lock().writes.begin_input(intention, is_declared, timeout)
     }
 
+    /// No more input follows, so the WebSocket messages that are held are all that there will be.
+    pub fn end_input(self) {
+        self.0.lock().review_messages(true);
+    }
+
     /// The flow has expected the rejection of its latest input. See [`Ledger::note_unsent_form`].
     pub fn note_unsent_form(self) {
         self.0.lock().writes.ledger.note_unsent_form();

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
-use wend_browser::{Before, Element, Page, Scope, WriteIntent};
+use wend_browser::{Before, Element, Scope, WriteIntent};
 use wend_core::declaration::Class;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::flow::FieldKind;
@@ -24,12 +24,12 @@ use crate::session::Session;
 use crate::step_result::{StepResult, explain, gather_report};
 use crate::trajectory::{self, Check, Entry, StepOutcome, StepRecord};
 
-const SCREENSHOT_TIMEOUT: Duration = Duration::from_secs(3);
-
 /// The options that hold for every step of a run.
 #[derive(Default)]
 pub struct RunOptions {
     pub takes_screenshots: bool,
+    /// Keeps a picture from before each click or key, for [`Session::form_picture`].
+    pub keeps_form_picture: bool,
     pub skips_fingerprints: bool,
     pub locators: LocatorDetail,
     /// A future that must complete before the run's first write may leave.
@@ -116,6 +116,10 @@ impl<'s> StepRunner<'s> {
         if class == Class::File {
             self.session.files()?;
         }
+        if self.options.keeps_form_picture && !class.is_passive() {
+            let may_submit = matches!(step.verb, Verb::Click { .. } | Verb::Press { .. });
+            self.session.picture_before_press = if may_submit { self.session.picture().await } else { None };
+        }
         let started = Instant::now();
         let mut log = StepLog {
             checks: std::mem::take(&mut self.session.unrecorded_checks),
@@ -156,7 +160,7 @@ impl<'s> StepRunner<'s> {
             if class.is_passive() { result.output.summary() } else { changes::describe_step(report, &page) };
         record.verifications = log.verifications(step, report.effect != Effect::Nothing);
         if !class.is_passive() && (record.outcome == StepOutcome::Failed || self.options.takes_screenshots) {
-            record.screenshot = self.screenshot(&page).await;
+            record.screenshot = self.screenshot().await;
         }
         let after = self.session.changes.latest();
         let (before, after) = (before.as_deref(), after.as_deref());
@@ -240,8 +244,8 @@ impl<'s> StepRunner<'s> {
         self.session.record_refusals();
     }
 
-    async fn screenshot(&mut self, page: &Page) -> Option<String> {
-        let png = tokio::time::timeout(SCREENSHOT_TIMEOUT, page.screenshot(Scope::Viewport, &[])).await.ok()?.ok()?;
+    async fn screenshot(&mut self) -> Option<String> {
+        let png = self.session.picture().await?;
         let name = format!("step-{}-{:06x}.png", self.session.steps, fastrand::u32(..1 << 24));
         write_atomically(&self.session.folder().join(&name), &png).ok().map(|()| name)
     }

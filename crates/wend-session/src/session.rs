@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use url::Url;
-use wend_browser::{ContextPool, Journal, Options, Page, StorageState, WriteHold, navigation_facts};
+use wend_browser::{ContextPool, Journal, Options, Page, Scope, StorageState, WriteHold, navigation_facts};
 use wend_core::page::Snapshot;
 use wend_core::policy::{Facts, LocalStart, NamedBy};
 use wend_core::secret::{Passwords, Use};
@@ -28,6 +28,7 @@ use crate::{folder, runs};
 const CALL_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long a site gets for the answer to a write, and for the data of a read.
 const SITE_TIMEOUT: Duration = Duration::from_secs(10);
+const SCREENSHOT_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// One isolated set of tabs and cookies. Its tabs close when it is dropped.
 pub struct Session {
@@ -40,6 +41,7 @@ pub struct Session {
     pub trajectory: Trajectory,
     pub changes: ChangeTracker,
     pub(crate) steps: usize,
+    pub(crate) picture_before_press: Option<Vec<u8>>,
     pub(crate) questions: Questions,
     pub(crate) unrecorded_grants: Vec<Granted>,
     pub(crate) unrecorded_checks: Vec<Check>,
@@ -60,6 +62,7 @@ impl Session {
             passwords,
             changes: ChangeTracker::default(),
             steps: 0,
+            picture_before_press: None,
             unrecorded_grants: Vec::new(),
             unrecorded_checks: Vec::new(),
         };
@@ -286,6 +289,20 @@ impl Session {
         let page = self.use_page().await?;
         page.wait_for_network_idle().await;
         self.changes.look(&page).await
+    }
+
+    /// A PNG of the viewport, if there is a page and it answers.
+    pub async fn picture(&mut self) -> Option<Vec<u8>> {
+        let page = self.context.if_open()?.clone();
+        tokio::time::timeout(SCREENSHOT_TIMEOUT, page.screenshot(Scope::Viewport, &[])).await.ok()?.ok()
+    }
+
+    /// The page as it was before the latest input, if that was a click or a key, which may have emptied a form.
+    pub async fn form_picture(&mut self) -> Option<Vec<u8>> {
+        match self.picture_before_press.take() {
+            None => self.picture().await,
+            before => before,
+        }
     }
 
     /// Replaces an error from outside a step with its root cause, such as a crash.

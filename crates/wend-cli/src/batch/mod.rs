@@ -1,7 +1,9 @@
 //! `wend batch` and `wend worker`.
 
+mod meter;
 mod once;
 mod options;
+mod plan;
 mod progress;
 mod reading;
 
@@ -41,6 +43,9 @@ pub struct Arguments {
     /// Run this flow first, say to log in. Each row starts with the cookies and storage that it leaves
     #[arg(long, value_name = "FILE.flow")]
     setup: Option<PathBuf>,
+    /// Send no write: show what each row would send, in plan.csv and the report. A later run is held to that
+    #[arg(long)]
+    plan: bool,
     #[command(flatten)]
     once: OnceArguments,
     #[command(flatten)]
@@ -90,6 +95,7 @@ pub async fn run(arguments: &Arguments, settings: Settings) -> Result<(), Error>
     let batch = Batch::new(Flow::load(&arguments.flow)?, &arguments.rows, &arguments.out)
         .setup(arguments.setup.as_ref().map(Flow::load).transpose()?)
         .reading(arguments.reading.parsed())
+        .plan(arguments.plan)
         .options(options)
         .queue(queue)
         .on_event(move |event| progress.show(event))
@@ -104,7 +110,11 @@ pub async fn run(arguments: &Arguments, settings: Settings) -> Result<(), Error>
     if let Some(wend) = wend.get() {
         wend.close().await;
     }
-    summarize(&outcome?, arguments, is_queued)
+    let outcome = outcome?;
+    match &outcome.plan {
+        Some(plan) => plan::summarize(&outcome, plan, &arguments.out, arguments.json),
+        None => summarize(&outcome, arguments, is_queued),
+    }
 }
 
 /// Prints the counts. Unless every row that was asked for is `ok` or `skipped`, the error says what to do next.

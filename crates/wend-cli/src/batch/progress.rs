@@ -3,27 +3,29 @@
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
-use wend_agent::{BatchEvent, RowStatus, StatusCounts};
+use wend_agent::{BatchEvent, RowStatus};
 
+use super::meter::Meter;
 use crate::terminal::{self, remark, say};
 
 /// How often a log, as against a terminal, gets a line.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
+const USUAL_COLUMNS: usize = 80;
 
 pub struct ProgressLine {
-    due: usize,
-    done: usize,
-    counts: StatusCounts,
-    began: Instant,
+    /// `None` until rows begin, and on a worker.
+    meter: Option<Meter>,
+    /// Standard error is a terminal that can overwrite a line.
+    has_bar: bool,
     logged: Instant,
-    /// The cursor is at the end of the line, which must be cleared before anything else is printed.
+    /// The cursor is at the end of the bar, which must be cleared before anything else is printed.
     is_shown: bool,
 }
 
 impl ProgressLine {
     pub fn new() -> Self {
-        let now = Instant::now();
-        Self { due: 0, done: 0, counts: StatusCounts::default(), began: now, logged: now, is_shown: false }
+        let has_bar = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
+        Self { meter: None, has_bar, logged: Instant::now(), is_shown: false }
     }
 
     pub fn show(&mut self, event: BatchEvent<'_>) {
@@ -32,7 +34,9 @@ impl ProgressLine {
             BatchEvent::Notice(text) => say(text),
             BatchEvent::Remark(text) => remark(text),
             BatchEvent::Setup(progress) => terminal::progress(progress),
-            BatchEvent::Started { due } => (self.due, self.began, self.logged) = (due, Instant::now(), Instant::now()),
+            BatchEvent::Started { due } => {
+                (self.meter, self.logged) = (Some(Meter::new(due, Instant::now())), Instant::now())
+            }
             BatchEvent::Repaired { diff, file: Some(file) } => {
                 say(&format!("The flow needed repair. This is in {}:\n{diff}", file.display()));
             }
@@ -54,23 +58,25 @@ impl ProgressLine {
             BatchEvent::RowVerified { batch, row, finding } => {
                 say(&format!("{batch} row {row}: {finding}").replace(char::is_control, " "));
             }
+            BatchEvent::RowPlanned { batch, row, result } => {
+                let line = format!("{batch} row {row}: planned: {} {}", result.status, result.error);
+                say(line.replace(char::is_control, " ").trim_end());
+            }
             _ => {}
+        }
+        if let Some(meter) = self.meter.as_ref().filter(|_| self.has_bar) {
+            let size = terminal_size::terminal_size_of(io::stderr());
+            terminal::overwrite(&meter.bar(size.map_or(USUAL_COLUMNS, |(width, _)| width.0.into())));
+            self.is_shown = true;
         }
     }
 
     fn advance(&mut self, status: RowStatus) {
-        self.counts.add(status);
-        self.done += 1;
-        let rate = self.done as f64 / self.began.elapsed().as_secs_f64().max(0.001);
-        let left = (self.due.saturating_sub(self.done) as f64 / rate).round();
-        let left = if left < 120.0 { format!("{left} s") } else { format!("{} min", (left / 60.0).round()) };
-        let line = format!("{} of {}: {}. {rate:.1} a second, {left} left", self.done, self.due, self.counts);
-        if io::stderr().is_terminal() {
-            self.is_shown = true;
-            terminal::overwrite(&line);
-        } else if self.logged.elapsed() > LOG_INTERVAL {
+        let Some(meter) = &mut self.meter else { return };
+        meter.add(status, Instant::now());
+        if !self.has_bar && self.logged.elapsed() > LOG_INTERVAL {
             self.logged = Instant::now();
-            say(&line);
+            say(&meter.line());
         }
     }
 

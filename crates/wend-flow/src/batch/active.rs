@@ -12,10 +12,11 @@ use super::attempt::{Attempt, Finding};
 use super::events::BatchEvent;
 use super::journal::{Entry, RowResult};
 use super::outcome::{BatchOutcome, RowOutcome};
+use super::plan_file::PlanStore;
 use super::rollout::Rollout;
 use super::schedule::{Action, Rules, Schedule};
 use super::selection::RowNumbers;
-use super::streak::Streak;
+use super::streak::{Streak, cause_of};
 use super::tracked::TrackedRows;
 use super::{Batch, findings, results};
 
@@ -27,6 +28,8 @@ pub struct ActiveBatch<'a> {
     pub tracked: TrackedRows,
     /// How many rows are to be played or looked up.
     pub due: usize,
+    /// The plan that this run makes, or else the one that it must follow.
+    pub plan: Option<PlanStore>,
     schedule: Mutex<Schedule>,
     rollout: Mutex<Rollout>,
     streak: Mutex<Streak>,
@@ -43,7 +46,12 @@ impl<'a> ActiveBatch<'a> {
         let tracked = TrackedRows::new(batch, secret_names)?;
         let (schedule, rollout) = (Schedule::new(batch.rules(), Instant::now()), tracked.first_rollout(batch));
         let streak = Streak::new(batch.stop_after).into();
-        let mut active = Self { batch, tracked, due: 0, schedule: schedule.into(), rollout: rollout.into(), streak };
+        let plan = match batch.is_plan {
+            true => Some(PlanStore::begin(&batch.out, &tracked.journal.index())?),
+            false => PlanStore::read(&batch.out)?,
+        };
+        let mut active =
+            Self { batch, tracked, due: 0, plan, schedule: schedule.into(), rollout: rollout.into(), streak };
         for omission in active.tracked.rows.omissions() {
             batch.events.notice(&omission);
         }
@@ -54,10 +62,13 @@ impl<'a> ActiveBatch<'a> {
             let unit = if batch.group_by.is_some() { "group" } else { "row" };
             batch.events.remark(&format!("going on: {} of {} to run", active.due, count(all, unit)));
         }
+        if active.plan.is_some() && active.due > 0 && !batch.is_plan {
+            batch.events.remark("the folder has a plan, so a row's first write is sent only if it agrees with that");
+        }
         active.write_results().map(|()| active)
     }
 
-    fn is_selected(&self, row: usize) -> bool {
+    pub fn is_selected(&self, row: usize) -> bool {
         self.batch.only.as_ref().is_none_or(|only| self.tracked.numbers(row).iter().any(|&own| only.contains(own)))
     }
 
@@ -168,20 +179,35 @@ impl<'a> ActiveBatch<'a> {
         let (cells, progress) =
             (self.tracked.cells(row), self.tracked.journal.index().progress(self.tracked.keys[row]));
         match action {
-            Action::Play => Attempt { cells, progress: progress.resumed(), controls: Vec::new() },
-            Action::Look => Attempt { cells, progress, controls: findings::controls(&self.tracked) },
+            Action::Play => Attempt {
+                plan: self.plan.as_ref().and_then(|plan| plan.role(self.tracked.keys[row], &progress)),
+                cells,
+                progress: progress.resumed(),
+                controls: Vec::new(),
+            },
+            Action::Look => Attempt { plan: None, cells, progress, controls: findings::controls(&self.tracked) },
         }
+    }
+
+    /// Keeps what the row has seen of the fields, and gives a result that is a failure its cause.
+    pub fn take_notes(&self, row: usize, result: &mut RowResult) -> Result<()> {
+        result.cause = (result.status < RowStatus::Pending).then(|| cause_of(result, &self.tracked.cells(row)));
+        self.tracked.fields.extend(&std::mem::take(&mut result.fields));
+        self.tracked.journal.record_fields(&self.tracked.fields)
+    }
+
+    pub fn count_toward_stop(&self, row: usize, result: &RowResult) {
+        self.streak.lock().add(result, || self.tracked.cells(row));
     }
 
     /// Takes the result of a row, whether it ran here or on a worker.
     pub fn record(&self, row: usize, mut verdict: RowResult) -> Result<()> {
-        self.tracked.fields.extend(&std::mem::take(&mut verdict.fields));
-        self.tracked.journal.record_fields(&self.tracked.fields)?;
+        self.take_notes(row, &mut verdict)?;
         self.tracked.journal.append(Entry::Result { tag: self.tracked.tag(row), verdict: verdict.clone() })?;
         self.rollout.lock().advance(row, &verdict);
         // Where `--verify` is all that confirms a write, its finding counts instead.
         if !verdict.only_accepted || self.batch.verify.is_none() {
-            self.streak.lock().add(&verdict, || self.tracked.cells(row));
+            self.count_toward_stop(row, &verdict);
         }
         self.end((row, Action::Play), &verdict);
         Ok(())
@@ -190,13 +216,14 @@ impl<'a> ActiveBatch<'a> {
     pub fn record_finding(&self, row: usize, finding: Finding) -> Result<()> {
         let (earlier, state) = (self.tracked.verdict(row), self.tracked.standing(row).state);
         let counts_as_failure = earlier.only_accepted && state.status == Some(RowStatus::NeedsReview);
-        let verdict = findings::verdict(earlier, finding, &self.batch.flow.outputs());
+        let mut verdict = findings::verdict(earlier, finding, &self.batch.flow.outputs());
+        self.take_notes(row, &mut verdict)?;
         self.tracked.journal.append(Entry::Verified { tag: self.tracked.tag(row), verdict: verdict.clone() })?;
         if matches!(verdict.status, RowStatus::Ok | RowStatus::Pending) {
             *self.rollout.lock() = Rollout::Confirmed;
         }
         if counts_as_failure || verdict.status == RowStatus::Ok {
-            self.streak.lock().add(&verdict, || self.tracked.cells(row));
+            self.count_toward_stop(row, &verdict);
         }
         self.end((row, Action::Look), &verdict);
         Ok(())
@@ -229,6 +256,6 @@ impl<'a> ActiveBatch<'a> {
         };
         let stopped_after = self.streak.lock().reached().map(|(rows, error)| (rows, error.into()));
         let ran = tracked.journal.index().ran;
-        BatchOutcome { rows, ran, results: self.batch.results(), stopped_by, stopped_after }
+        BatchOutcome { rows, ran, results: self.batch.results(), stopped_by, stopped_after, plan: None }
     }
 }

@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use wend_core::cell::Cell;
+use wend_core::preview::WritePreview;
 
 use super::journal::Progress;
 
@@ -37,6 +38,18 @@ pub struct Attempt {
     /// For a look: rows that the site has confirmed. A look that finds none of these has not shown that a row is absent.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub controls: Vec<RowCells>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan: Option<PlanRole>,
+}
+
+/// What a plan means for one attempt at a row.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PlanRole {
+    /// The attempt makes the row's plan, and sends nothing.
+    Make,
+    /// The attempt's first write must agree with this. With `None`, the plan has no write for the row.
+    Follow(Option<WritePreview>),
 }
 
 /// What the flow of `--verify` has shown of a row.

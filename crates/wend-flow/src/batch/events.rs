@@ -26,6 +26,8 @@ pub enum BatchEvent<'a> {
     RowEnded { row: &'a RowTag, result: &'a RowResult },
     /// The worker has looked a row up. `finding` says what came of that.
     RowVerified { batch: &'a str, row: usize, finding: &'a str },
+    /// The worker has planned a row. It is `ok` if it came to its first write or its end.
+    RowPlanned { batch: &'a str, row: usize, result: &'a RowResult },
     /// The worker is done with a row. The `result` is `None` if the row's batch no longer wants it, and an error if
     /// the row was put back.
     RowHandled { batch: &'a str, row: usize, result: Result<Option<&'a RowResult>, &'a Error> },

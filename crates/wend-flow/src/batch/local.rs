@@ -47,13 +47,23 @@ enum Done {
     Looked(Finding),
 }
 
-pub async fn run(active: &ActiveBatch<'_>, sessions: &dyn SessionSource) -> Result<()> {
-    let Batch { flow, out, setup, verify, options, events, stop, .. } = active.batch;
-    let (host, tracked) = (RowHost::new(sessions, *options, events.clone()), &active.tracked);
+pub fn host<'a>(active: &ActiveBatch<'_>, sessions: &'a dyn SessionSource) -> RowHost<'a> {
+    RowHost::new(sessions, active.batch.options, active.batch.events.clone())
+}
+
+/// A runner whose setup has run.
+pub async fn runner<'a>(active: &ActiveBatch<'_>, host: &'a RowHost<'a>) -> Result<RowRunner<'a>> {
+    let (Batch { flow, out, setup, verify, .. }, tracked) = (active.batch, &active.tracked);
     let flows = Flows { flow: flow.clone(), setup: setup.clone(), verify: verify.clone() };
-    let mut runner = RowRunner::new(&host, flows, tracked.constants.clone(), tracked.fields.clone());
+    let mut runner = RowRunner::new(host, flows, tracked.constants.clone(), tracked.fields.clone());
     runner.out = Some(out.clone());
-    runner.set_up().await?;
+    runner.set_up().await.map(|()| runner)
+}
+
+pub async fn run(active: &ActiveBatch<'_>, sessions: &dyn SessionSource) -> Result<()> {
+    let Batch { out, options, events, stop, .. } = active.batch;
+    let (host, tracked) = (host(active, sessions), &active.tracked);
+    let runner = runner(active, &host).await?;
     events.emit(BatchEvent::Started { due: active.due });
     let mut running = FuturesUnordered::new();
     let (mut result, mut playing, mut has_repair) = (Ok(()), 0, false);

@@ -10,12 +10,15 @@ mod cells;
 mod events;
 mod findings;
 mod folder;
+mod hold;
 pub(crate) mod journal;
 mod local;
 mod marks;
 mod options;
 mod outcome;
 mod parts;
+mod plan;
+pub(crate) mod plan_file;
 mod play_row;
 #[cfg(feature = "nats")]
 mod queue;
@@ -46,7 +49,8 @@ pub use self::events::BatchEvent;
 use self::events::Listener;
 pub use self::journal::{RowResult, RowTag};
 pub use self::options::{QueueOptions, RowOptions, WorkerOptions};
-pub use self::outcome::{BatchOutcome, RowOutcome, StatusCounts};
+pub use self::outcome::{BatchOutcome, PlanOutcome, RowOutcome, StatusCounts};
+pub(crate) use self::play_row::LAST_PAGE;
 
 #[cfg(feature = "nats")]
 pub use self::queue::run_worker;
@@ -81,6 +85,7 @@ pub struct Batch {
     only: Option<RowNumbers>,
     marks: Vec<(RowNumbers, RowStatus)>,
     stop_after: u32,
+    is_plan: bool,
     reading: ReadOptions,
     options: RowOptions,
     queue: Option<QueueOptions>,
@@ -106,6 +111,7 @@ impl Batch {
             only: None,
             marks: Vec::new(),
             stop_after: streak::DEFAULT_LIMIT,
+            is_plan: false,
             reading: ReadOptions::default(),
             options: RowOptions::default(),
             queue: None,
@@ -159,6 +165,12 @@ impl Batch {
     /// Begins no further row once this many in a row have failed alike. The default is 5, and 0 is never.
     pub fn stop_after(self, failures: u32) -> Self {
         Self { stop_after: failures, ..self }
+    }
+
+    /// Runs each row only up to its first write, which is not sent, and writes `plan.csv`. The rows need no grant to
+    /// write. A later run into the same folder sends a row's first write only if it agrees with the plan.
+    pub fn plan(self, is_plan: bool) -> Self {
+        Self { is_plan, ..self }
     }
 
     /// Runs the rows with these statuses again, though they may have written. `ok` and `skipped` do not count.
@@ -235,8 +247,12 @@ pub async fn run_batch<'a, S: SessionSource + 'a>(
             Some(options) => tokio::select! {
                 biased;
                 () = batch.stop.clone() => Ok(()),
-                result = async { options.connect().await?.submit(&active).await } => result,
+                result = async {
+                    let queue = options.connect().await?;
+                    if batch.is_plan { queue.plan(&active).await } else { queue.submit(&active).await }
+                } => result,
             },
+            _ if batch.is_plan => plan::make(&active, sessions()?).await,
             _ if !active.has_work() => Ok(()),
             _ => local::run(&active, sessions()?).await,
         }
@@ -247,5 +263,6 @@ pub async fn run_batch<'a, S: SessionSource + 'a>(
         result = work => result,
     };
     let written = active.tracked.journal.sync().await.and(active.write_results());
-    result.and(written).map(|()| active.outcome())
+    let plan = active.finish_plan();
+    result.and(written).and(plan).map(|plan| BatchOutcome { plan, ..active.outcome() })
 }

@@ -23,6 +23,20 @@ pub struct BatchOutcome {
     pub stopped_by: Option<(RowTag, RowResult)>,
     /// How many rows had failed alike when that stopped the batch, and the error of the last.
     pub stopped_after: Option<(u32, String)>,
+    /// What has come of `Batch::plan`. A plan leaves the status of every row as it was.
+    pub plan: Option<PlanOutcome>,
+}
+
+/// What a plan says of the rows that are due.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct PlanOutcome {
+    /// The path of `plan.csv`.
+    pub file: PathBuf,
+    /// A row is `ok` if it has come to its first write or its end, and `pending` if the plan stopped before it.
+    pub counts: StatusCounts,
+    /// How many rows would write.
+    pub writes: usize,
 }
 
 /// The state of one row.

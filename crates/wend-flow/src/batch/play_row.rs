@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use futures_util::future::OptionFuture;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use wend_core::report::{Failure, Fate, Ground, Rejection};
@@ -11,9 +12,11 @@ use wend_core::secret::defused;
 use wend_core::verb::Verb;
 use wend_core::verdict::{Problem, RowStatus, Verdict};
 use wend_session::error::{Error, Result};
+use wend_session::folder::write_atomically;
 use wend_session::{Session, StepEvent};
 
-use super::attempt::{Attempt, Finding};
+use super::attempt::{Attempt, Finding, PlanRole};
+use super::hold::{Held, RowHold};
 use super::journal::{Progress, RowResult, Stage};
 use super::parts::{PartLog, Recorder, lacks_line_of};
 use super::runner::{MAX_SIGN_INS, PlayedRow, RowRunner, one_line};
@@ -21,6 +24,8 @@ use super::sign_in::Login;
 use crate::outcome::Outcome;
 use crate::turn::TurnJournal;
 
+/// The picture of the page on which a row has ended, if it has not ended well.
+pub const LAST_PAGE: &str = "last-page.png";
 const SIGN_IN: &str = "the site asks to sign in";
 
 /// What the steps of one try have shown.
@@ -33,10 +38,11 @@ struct Watch {
 }
 
 /// One pass through the flow.
-struct Try {
+pub(super) struct Try {
     outcome: Outcome,
     log: PartLog,
-    is_signed_out: bool,
+    pub held: Held,
+    pub is_signed_out: bool,
     /// The site's own answers show that it has nothing of a part that is unfinished.
     is_clean: bool,
     /// The try was stopped at the sign-in page, and has not failed by itself.
@@ -69,11 +75,10 @@ impl RowRunner<'_> {
             return Ok(PlayedRow { verdict: RowResult::unwritten(RowStatus::Failed, error), repair: None });
         }
         let (mut attempt, mut wrote) = (attempt.clone(), false);
-        let mut sign_ins = 0;
+        let (mut sign_ins, parts_done) = (0, attempt.progress.finished().count());
         loop {
             let login = self.login.current().await;
-            let may_stop = sign_ins == 0 && !self.login.is_handled_by_flow.load(Ordering::Relaxed);
-            let tried = self.try_once(folder, &attempt, recorder.clone(), &login, may_stop).await?;
+            let tried = self.try_once(folder, &attempt, recorder.clone(), &login, self.may_stop(sign_ins)).await?;
             wrote |= tried.log.has_written();
             let mut verdict = self.verdict(&tried, wrote);
             if !tried.is_signed_out {
@@ -81,6 +86,8 @@ impl RowRunner<'_> {
                 return Ok(PlayedRow { verdict, repair: self.take_repair(&tried.outcome) });
             }
             attempt.progress = tried.log.progress();
+            // The plan is of the row's first write, and the next try begins after that.
+            attempt.plan.take_if(|_| attempt.progress.finished().count() > parts_done);
             let starts_over = match self.sign_in_again(&login).await {
                 Ok(()) => {
                     sign_ins < MAX_SIGN_INS && tried.is_clean && self.is_absent(folder, &attempt, &tried.log).await
@@ -106,11 +113,15 @@ impl RowRunner<'_> {
             || matches!(self.look(folder, attempt).await, Finding::Missing { .. })
     }
 
+    pub(super) fn may_stop(&self, sign_ins: usize) -> bool {
+        sign_ins == 0 && !self.login.is_handled_by_flow.load(Ordering::Relaxed)
+    }
+
     /// If it `may_stop`, the try ends as soon as an `open` leads to the sign-in page, so that no cell is typed there.
-    async fn try_once(
+    pub(super) async fn try_once(
         &self,
         folder: Option<&Path>,
-        Attempt { cells, progress, .. }: &Attempt,
+        Attempt { cells, progress, plan, .. }: &Attempt,
         recorder: Arc<dyn Recorder>,
         login: &Arc<Login>,
         may_stop: bool,
@@ -135,7 +146,14 @@ impl RowRunner<'_> {
                 }
             }
         });
-        run = run.stop_on(async move { landing.notified().await });
+        let hold = plan.as_ref().map(|role| RowHold::on(&mut session, &mut run, role));
+        let dropped = RowHold::until_dropped(hold.as_ref());
+        run = run.stop_on(async move {
+            tokio::select! {
+                () = landing.notified() => {}
+                () = dropped => {}
+            }
+        });
         run.flow.fields = self.fields.clone();
         run.flow.turns = Some(Arc::new(log.clone()));
         {
@@ -153,8 +171,12 @@ impl RowRunner<'_> {
             outcome.error = Some(Error::failed(SIGN_IN));
             outcome.verdict.problem = Some(Problem::Step(Failure::Other));
         }
-        let is_signed_out =
-            outcome.error.is_some() && (was_stopped || is_signed_out(&mut session, &outcome, login).await);
+        let held = OptionFuture::from(hold.map(|hold| hold.end(&mut session, &mut outcome))).await.unwrap_or_default();
+        if folder.is_some() && !matches!(plan, Some(PlanRole::Make)) {
+            keep_last_page(&mut session, &outcome, &log).await;
+        }
+        let is_signed_out = was_stopped
+            || (outcome.error.is_some() && held.write.is_none() && is_signed_out(&mut session, &outcome, login).await);
         let unrefused_now = session.page_if_open().and_then(|page| page.context().writes().unrefused_count());
         // Only once its tabs are closing is it certain that the row will send nothing more.
         drop(session);
@@ -164,6 +186,7 @@ impl RowRunner<'_> {
         Ok(Try {
             outcome,
             log,
+            held,
             is_signed_out,
             is_clean,
             was_stopped,
@@ -171,7 +194,7 @@ impl RowRunner<'_> {
         })
     }
 
-    fn verdict(&self, tried: &Try, wrote: bool) -> RowResult {
+    pub(super) fn verdict(&self, tried: &Try, wrote: bool) -> RowResult {
         let Try { outcome, log, is_signed_out, is_clean, follows_unconfirmed, .. } = tried;
         let Verdict { problem, may_have_changed, .. } = &outcome.verdict;
         let mut progress = log.progress();
@@ -218,6 +241,17 @@ fn kept(mut progress: Progress, status: RowStatus, has_refused: bool) -> Option<
         *stage = Stage::Missing;
     }
     (!status.is_done() && !progress.is_plain()).then_some(progress)
+}
+
+/// A row may need a person although none of its steps has failed, and so none has left a picture.
+async fn keep_last_page(session: &mut Session, outcome: &Outcome, log: &PartLog) {
+    let path = session.folder().join(LAST_PAGE);
+    let needs_person = outcome.error.is_some() || !outcome.verdict.row_status(log.has_written()).is_done();
+    match OptionFuture::from(needs_person.then(|| session.picture())).await.flatten() {
+        Some(png) => drop(write_atomically(&path, &png)),
+        // That of an earlier attempt would mislead.
+        None => drop(std::fs::remove_file(path)),
+    }
 }
 
 /// Whether a row that has failed stands before the sign-in page.

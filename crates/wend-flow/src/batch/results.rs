@@ -69,7 +69,7 @@ fn table(tracked: &TrackedRows, outputs: &[String]) -> impl Iterator<Item = Vec<
     std::iter::once(headers(&tracked.rows.headers, outputs)).chain(rows)
 }
 
-fn write_csv(file: &File, wants_bom: bool, rows: impl Iterator<Item = Vec<String>>) -> io::Result<()> {
+pub fn write_csv(file: &File, wants_bom: bool, rows: impl Iterator<Item = Vec<String>>) -> io::Result<()> {
     let mut out = BufWriter::new(file);
     if wants_bom {
         out.write_all("\u{feff}".as_bytes())?;

@@ -3,7 +3,7 @@
 use wend_core::verdict::RowStatus;
 
 use super::attempt::RowCells;
-use super::journal::RowResult;
+use super::journal::{Key, RowResult};
 
 pub const DEFAULT_LIMIT: u32 = 5;
 
@@ -13,7 +13,7 @@ pub struct Streak {
     /// 0 is no limit.
     limit: u32,
     length: u32,
-    likeness: Option<(RowStatus, String)>,
+    likeness: Option<Key>,
     /// The error of the latest row.
     error: String,
 }
@@ -24,6 +24,11 @@ fn likeness(error: &str, cells: &RowCells) -> String {
     let own: Vec<_> = values.flat_map(|(_, cell)| words(cell.text())).collect();
     let is_common = |word: &String| !word.contains(char::is_numeric) && !own.contains(word);
     words(error).filter(is_common).collect::<Vec<_>>().join(" ")
+}
+
+/// A digest that is equal for rows that have failed alike.
+pub fn cause_of(result: &RowResult, cells: &RowCells) -> Key {
+    Key::of(format!("{} {}", result.status, likeness(&result.error, cells)).as_bytes())
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {
@@ -41,8 +46,8 @@ impl Streak {
             _ if self.limit == 0 || self.reached().is_some() => {}
             RowStatus::Skipped | RowStatus::Pending => {}
             RowStatus::Ok => (self.length, self.likeness) = (0, None),
-            status => {
-                let likeness = Some((status, likeness(&result.error, &cells())));
+            _ => {
+                let likeness = Some(cause_of(result, &cells()));
                 self.length = if self.likeness == likeness { self.length + 1 } else { 1 };
                 (self.likeness, self.error) = (likeness, result.error.clone());
             }

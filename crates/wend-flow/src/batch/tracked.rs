@@ -16,6 +16,7 @@ use super::reconcile::values_of;
 use super::records::{Columns, Inputs, Needs, Records};
 use super::rollout::{Rollout, ends_with_expect};
 use super::rows::{Rows, RowsParser};
+use super::selection::RowNumbers;
 use super::{Batch, cells, folder, marks};
 use crate::flow::Flow;
 use crate::run::Run;
@@ -196,6 +197,7 @@ impl TrackedRows {
     /// The closure makes the row's tag by what is known of the fields when it is called.
     pub fn tagger(&self, row: usize) -> impl Fn() -> RowTag + Send + Sync + use<> {
         let (key, number, content) = (self.keys[row], self.rows.number(row), self.content(row));
+        let group = self.columns.group_by.map(|_| self.numbers(row).into_iter().collect::<RowNumbers>().to_string());
         let text = |(name, column): &(String, usize)| (name.clone(), self.rows.cell(row, *column).to_owned());
         let (values, fields) = (self.columns.inputs.iter().map(text).collect::<Vec<_>>(), self.fields.clone());
         move || {
@@ -203,7 +205,13 @@ impl TrackedRows {
             let cells = shown.map(|(_, cell)| {
                 inert(&clip(&cells::written(cell, true), 40).replace(char::is_whitespace, " ")).into_owned()
             });
-            RowTag { key, content, row: number, label: cells.take(4).collect::<Vec<_>>().join(", ") }
+            RowTag {
+                key,
+                group: group.clone(),
+                content,
+                row: number,
+                label: cells.take(4).collect::<Vec<_>>().join(", "),
+            }
         }
     }
 

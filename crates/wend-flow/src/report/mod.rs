@@ -2,6 +2,8 @@
 
 mod batch;
 pub mod html;
+mod plan;
+mod rows;
 mod run;
 
 use std::path::Path;

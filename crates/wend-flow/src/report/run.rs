@@ -118,6 +118,11 @@ impl TrajectoryView {
         entry["screenshot"].as_str().map(|name| screenshots.picture(&self.folder, name)).unwrap_or_default()
     }
 
+    /// The latest screenshot that a step has left.
+    pub fn last_picture(&self, screenshots: &mut Screenshots) -> Option<Html> {
+        self.of_type("step").rfind(|step| step["screenshot"].is_string()).map(|step| self.picture(step, screenshots))
+    }
+
     /// The step at which the run ended, unless that went well.
     fn failed_step(&self) -> Option<&Value> {
         self.of_type("step")

@@ -10,7 +10,7 @@ use wend_core::evidence::socket::is_heartbeat;
 use wend_core::policy::is_safe_method;
 use wend_core::preview::{Sender, WritePreview};
 use wend_core::report::{InputKind, Role};
-use wend_core::secret::Use;
+use wend_core::secret::{MASK, Use};
 
 use super::AllowedRequest;
 use crate::cdp::CdpEvent;
@@ -113,7 +113,8 @@ impl State {
     fn decide_first_write(&self, preview: impl FnOnce(&Sender<'_>) -> WritePreview) {
         let Some(hold) = &self.writes.first.hold else { return };
         let withhold = |text: &str| {
-            let mut text = text.to_owned();
+            // A short password is hidden only where it is the whole text.
+            let mut text = if self.journal.passwords().has(text) { MASK } else { text }.to_owned();
             self.journal.redact(&mut text);
             self.journal.passwords().hide(&text, Use::Record).into_owned()
         };

@@ -86,6 +86,9 @@ pub struct RowResult {
     /// For a row that has been looked up: the error that it had before.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) own_error: Option<String>,
+    /// Equal for rows that have failed alike.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) cause: Option<Key>,
 }
 
 impl RowResult {
@@ -102,6 +105,7 @@ impl RowResult {
             fields: FieldKinds::new(),
             progress: None,
             own_error: None,
+            cause: None,
         }
     }
 
@@ -122,6 +126,9 @@ pub struct RowTag {
     pub row: usize,
     /// The first few cells that the flow uses, without any that may be a password.
     pub label: String,
+    /// The numbers of the rows of a group, as in `4-6,9`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) group: Option<String>,
 }
 
 impl Display for RowTag {
@@ -134,6 +141,11 @@ impl Display for RowTag {
 }
 
 impl RowTag {
+    /// The row's number, or the numbers of the group's rows.
+    pub(crate) fn numbers(&self) -> String {
+        self.group.clone().unwrap_or_else(|| self.row.to_string())
+    }
+
     /// The folder of the row's trajectory, relative to the batch's folder.
     pub fn folder(&self) -> PathBuf {
         Path::new(ROWS_FOLDER).join(format!("{}-{:06x}", self.row, self.key.0 >> 104))

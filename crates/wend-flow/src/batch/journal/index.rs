@@ -55,7 +55,8 @@ pub struct JournalIndex {
     pub bytes: u64,
     flow_digest: Option<Key>,
     flow_revision: u32,
-    runs: u32,
+    /// How often the command has been run.
+    pub runs: u32,
     /// How far each row has come that has written and is not `ok`.
     progress: HashMap<Key, Progress>,
     /// The status and the span from before it went on the queue, for each row there that had one.

@@ -42,6 +42,10 @@ impl<'a> Collector<'a> {
         self.awaited.insert(claim_key, (row, action));
     }
 
+    pub fn count(&self) -> usize {
+        self.awaited.len()
+    }
+
     pub fn is_idle(&self) -> bool {
         self.awaited.is_empty()
     }
@@ -93,6 +97,7 @@ impl<'a> Collector<'a> {
         let tracked = &self.active.tracked;
         match claim {
             Claim::Ended(verdict) => self.active.record(row, *verdict),
+            Claim::Planned(plan) => self.active.record_plan(row, *plan),
             Claim::Looked(finding) => self.active.record_finding(row, finding),
             _ => tracked.journal.append(Entry::Recalled { key: tracked.keys[row] }),
         }

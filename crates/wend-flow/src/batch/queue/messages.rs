@@ -5,9 +5,10 @@ use serde_json::Value;
 
 use crate::batch::attempt::{Attempt, Finding};
 use crate::batch::journal::{Key, Progress, RowResult};
+use crate::batch::plan_file::RowPlan;
 
 /// Raise this whenever an older worker would misread a job or a row. A worker of version 1 would write a row of a batch
-/// that has been removed, and one of version 2 would play a row that is only to be looked up.
+/// that has been removed, and one of version 2 would play a row that is only to be looked up or planned.
 pub const VERSION: u32 = 3;
 
 /// What every row of a batch shares.
@@ -30,7 +31,7 @@ pub struct Task {
     pub key: Key,
     pub attempt: u32,
     pub row: usize,
-    /// A number of its own for a look. A look changes nothing, so the journal need not know that one is out.
+    /// A number of its own for a look or a plan. Neither changes anything, so the journal need not know that one is out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub look: Option<u32>,
     #[serde(flatten)]
@@ -57,6 +58,7 @@ pub enum Claim {
     },
     Ended(Box<RowResult>),
     Looked(Finding),
+    Planned(Box<RowPlan>),
     /// The batch has stopped, and has taken the row back before it wrote.
     Recalled,
 }

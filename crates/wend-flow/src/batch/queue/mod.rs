@@ -9,6 +9,7 @@
 mod claims;
 mod collect;
 mod messages;
+mod plan;
 mod retry;
 mod streams;
 mod submit;

@@ -27,7 +27,7 @@ const FULL: &str = "the queue is full, so the other rows follow as wend worker m
 /// A bucket with less room than this is taken to be full.
 const LEAST_ROOM: u64 = 2 << 10;
 
-fn task(active: &ActiveBatch<'_>, job: &str, (row, action): (usize, Action)) -> Task {
+pub(super) fn task(active: &ActiveBatch<'_>, job: &str, (row, action): (usize, Action)) -> Task {
     let tracked = &active.tracked;
     Task {
         version: VERSION,
@@ -114,7 +114,7 @@ impl Queue {
     }
 
     /// Takes the batch out of the bucket, once the journal has the result of every row that was sent.
-    async fn remove(&self, ActiveBatch { batch, tracked, .. }: &ActiveBatch<'_>) -> Result<(), Error> {
+    pub(super) async fn remove(&self, ActiveBatch { batch, tracked, .. }: &ActiveBatch<'_>) -> Result<(), Error> {
         if tracked.journal.index().states.values().any(|state| state.is_on_queue()) {
             return Ok(());
         }
@@ -137,7 +137,7 @@ impl Queue {
 
     /// Each run of a batch stores its own job. Rows that are on the queue then keep the flow that they were sent with,
     /// and a worker runs the setup again instead of using the cookies of an earlier run.
-    async fn store_job(&self, batch: &Batch, id: &str) -> Result<String, Error> {
+    pub(super) async fn store_job(&self, batch: &Batch, id: &str) -> Result<String, Error> {
         let [setup, verify] = [&batch.setup, &batch.verify].map(|flow| flow.as_ref().map(Flow::to_json));
         let job = encoded(&Job { flow: batch.flow.to_json(), setup, verify, values: batch.constants.clone() });
         if job.len() > self.max_bytes {
@@ -149,7 +149,7 @@ impl Queue {
 
     /// If this is another server, or one that has lost its data, the claims on the rows that were on the queue have gone.
     /// Those rows become `needs-review`, even if they are not in the file at present.
-    async fn settle_lost_rows(&self, active: &ActiveBatch<'_>) -> Result<(), Error> {
+    pub(super) async fn settle_lost_rows(&self, active: &ActiveBatch<'_>) -> Result<(), Error> {
         let (tracked, begun_key) = (&active.tracked, begun_key(&active.tracked.id));
         if has_key(&self.bucket, &begun_key, TIMEOUT).await? {
             return Ok(());
@@ -160,7 +160,7 @@ impl Queue {
         let others: HashSet<_> =
             tracked.journal.index().states.iter().filter(|(_, own)| own.is_on_queue()).map(|(key, _)| *key).collect();
         for key in others {
-            let nameless = RowTag { key, content: None, row: 0, label: "no longer in the file".into() };
+            let nameless = RowTag { key, group: None, content: None, row: 0, label: "no longer in the file".into() };
             let tag = tracked.journal.tag(key).unwrap_or(nameless);
             tracked.journal.append(Entry::Result { tag, verdict: lost(active, key) })?;
         }
@@ -168,7 +168,12 @@ impl Queue {
         with_retries(TIMEOUT, || self.bucket.put(&begun_key, "true".into())).await.map(drop)
     }
 
-    async fn publish(&self, active: &ActiveBatch<'_>, task: Task, reported_full: &Once) -> Result<(), Error> {
+    pub(super) async fn publish(
+        &self,
+        active: &ActiveBatch<'_>,
+        task: Task,
+        reported_full: &Once,
+    ) -> Result<(), Error> {
         let payload = encoded(&task);
         if payload.len() > self.max_bytes {
             return Err(self.too_large(&format!("row {}", task.row)));

@@ -20,11 +20,12 @@ use super::claims::{ClaimRecorder, has_key, read, replace, stored};
 use super::messages::{Claim, Job, Task, VERSION, encoded};
 use super::retry::{code, with_retries};
 use super::{Queue, REQUEST_TIMEOUT, RETRY_PAUSE, begun_key, purge};
-use crate::batch::attempt::Finding;
+use crate::batch::attempt::{Finding, PlanRole};
 use crate::batch::events::{BatchEvent, Listener};
 use crate::batch::has_fired;
 use crate::batch::journal::RowResult;
 use crate::batch::options::WorkerOptions;
+use crate::batch::plan_file::RowPlan;
 use crate::batch::runner::{Flows, PlayedRow, RowHost, RowRunner, SessionSource};
 use crate::flow::Flow;
 
@@ -139,6 +140,9 @@ impl<'a> Worker<'a> {
             Ok(Some(Claim::Looked(finding))) => {
                 return events.emit(BatchEvent::RowVerified { batch, row, finding: &finding.to_string() });
             }
+            Ok(Some(Claim::Planned(plan))) => {
+                return events.emit(BatchEvent::RowPlanned { batch, row, result: &plan.result });
+            }
             Ok(Some(Claim::Ended(verdict))) => Ok(Some(&**verdict)),
             Ok(_) => Ok(None),
             Err(error) => Err(error),
@@ -187,6 +191,9 @@ impl<'a> Worker<'a> {
             MAX_DELIVERIES.. => Err(RowResult::unwritten(RowStatus::Failed, "no worker got to the end of it")),
             _ => self.runner_for(&task.job).await?,
         };
+        if matches!(task.work.plan, Some(PlanRole::Make)) {
+            return Ok((Claim::Planned(self.plan(runner, task).await?.into()), false));
+        }
         let verdict = match (runner, task.look) {
             (Ok(runner), Some(_)) => return Ok((self.look(&runner, task).await, false)),
             (Err(verdict), Some(_)) => return Ok((Claim::Looked(Finding::Unclear(verdict.error)), false)),
@@ -195,6 +202,18 @@ impl<'a> Worker<'a> {
         };
         let wrote = verdict.wrote;
         Ok((Claim::Ended(verdict.into()), wrote))
+    }
+
+    async fn plan(&self, runner: Result<Rc<RowRunner<'_>>, RowResult>, task: &Task) -> Result<RowPlan, Error> {
+        let mut plan = match runner {
+            Ok(runner) => runner.plan(None, &task.work).await?,
+            Err(verdict) => verdict.into(),
+        };
+        let fits = |plan: &RowPlan| encoded(plan).len() <= self.queue.max_bytes;
+        if !fits(&plan) {
+            plan.picture = None;
+        }
+        Ok(if fits(&plan) { plan } else { RowResult::unwritten(RowStatus::Failed, TOO_LARGE).into() })
     }
 
     async fn look(&self, runner: &RowRunner<'_>, task: &Task) -> Claim {

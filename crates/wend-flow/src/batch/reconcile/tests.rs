@@ -74,7 +74,7 @@ impl World {
 
     /// Returns false if the command was killed.
     fn play(&mut self, key: Key, record: u32, fate: u8) -> bool {
-        let tag = RowTag { key, content: None, row: 0, label: String::new() };
+        let tag = RowTag { key, group: None, content: None, row: 0, label: String::new() };
         let (status, wrote, rejected) = match fate {
             0..=2 => (Some(RowStatus::Ok), true, false),
             3 => (Some(RowStatus::Failed), false, false),

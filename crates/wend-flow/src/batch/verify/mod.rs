@@ -68,7 +68,8 @@ struct Loading {
 /// The cells of a record that cannot exist.
 fn decoy_of(cells: &RowCells) -> RowCells {
     let tail = fastrand::u32(100_000_000..1_000_000_000);
-    let values = cells.values.iter().map(|(name, cell)| (name.clone(), format!("{}{tail}", cell.text()).into())).collect();
+    let values =
+        cells.values.iter().map(|(name, cell)| (name.clone(), format!("{}{tail}", cell.text()).into())).collect();
     RowCells { values, lines: cells.lines.clone() }
 }
 
@@ -85,7 +86,7 @@ impl Look<'_> {
         self.find(attempt).await.unwrap_or_else(Finding::Unclear)
     }
 
-    async fn find(&self, Attempt { cells, progress, controls }: &Attempt) -> Result<Finding, String> {
+    async fn find(&self, Attempt { cells, progress, controls, .. }: &Attempt) -> Result<Finding, String> {
         let mut probe = Probe::new(progress.clone(), cells, self.verifier.loops.clone())?;
         let (mut missed, mut read) = (None, Map::new());
         let mut is_due = probe.has_something_to_see();
