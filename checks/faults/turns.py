@@ -163,6 +163,14 @@ def a_summary_has_a_line_for_each_row_and_its_names_work(work: Workspace) -> Non
     assert site.received("/save") == [{"pick": "J-47"}], site.log
 
 
+def a_message_of_success_spares_the_page(work: Workspace) -> None:
+    done = "<p class=success role=status>The quote was saved</p><h1>All quotes</h1>"
+    for answer, is_spared in ((done, True), ("<h1>All quotes</h1><p>Now choose a date", False)):
+        site = work.site({"/": FORM, "/save": answer})
+        reply = work.open(site)[0].call("run", flow='fill "Title" with "Audit"\nclick "Save"')
+        assert ('The site says: "The quote was saved"' in reply, "All quotes" not in reply) == (is_spared,) * 2, reply
+
+
 def a_code_editor_shows_its_lines_without_their_numbers(work: Workspace) -> None:
     lines = "<div><span class=gutter>1</span>a = 1</div><div><span class=gutter>2</span>b = 2</div>"
     _, page = work.open(work.site(f"<div contenteditable role=textbox aria-label=Code>{lines}</div>"))

@@ -189,11 +189,11 @@ impl ChangeTracker {
         line
     }
 
-    /// The summary of `page`, which is all of a page and not only its viewport.
-    pub fn summarise_whole(&mut self, page: &Snapshot) -> String {
-        let text = self.reader.summary(page);
+    /// What all of `page` says. That is not all that has changed on it, so the next reply is still owed.
+    pub fn text_of_whole(&mut self, page: &Snapshot) -> String {
+        let text = self.reader.content(page);
+        self.take_title_line(&[]);
         self.reader.note(page);
-        self.note_seen_whole(page);
         text
     }
 
@@ -243,10 +243,6 @@ impl ChangeTracker {
     pub fn note_shown_whole(&mut self, page: &Snapshot) {
         self.reader.note(page);
         self.shown = Some(page.clone());
-        self.note_seen_whole(page);
-    }
-
-    fn note_seen_whole(&mut self, page: &Snapshot) {
         if self.latest.as_deref().is_some_and(|latest| is_same_page(latest, page)) {
             self.seen = self.latest.clone();
             self.owes_snapshot = false;

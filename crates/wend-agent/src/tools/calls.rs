@@ -37,6 +37,7 @@ const DEFAULT_WAIT_MS: u64 = 5000;
 const MAX_SCRIPT_RESULT: usize = 20_000;
 /// A larger table or text from `browser_run` goes to a file, and the reply shows its start.
 const MAX_INLINE_BYTES: usize = 6000;
+const MAX_MESSAGE: usize = 500;
 const PREVIEW_ROWS: usize = 5;
 const NOTHING_DONE: &str = "Nothing changed, and nothing was sent";
 
@@ -313,8 +314,10 @@ impl ToolCall<'_, '_> {
         let limit = MAX_INLINE_BYTES.min((PART - BUDGET) / values.len().max(1));
         let values =
             values.iter().map(|(name, value)| self.show_value(name, value, limit)).collect::<Result<Vec<_>>>()?;
+        let success = self.success_of_last_line(text).filter(|_| line_count > 1);
+        let spares_page = ends_with_query || success.is_some();
         if result.is_ok()
-            && (ends_with_query || look.is_some())
+            && (spares_page || look.is_some())
             && let Ok(page) = self.page().await
         {
             self.runner.session.changes.keep_shared_refs(&page);
@@ -325,9 +328,9 @@ impl ToolCall<'_, '_> {
                 let seen = self.look(look).await.unwrap_or_else(|error| format!("The page cannot be shown: {error}"));
                 self.after_notices(seen).text
             }
-            None if ends_with_query && result.is_ok() && !self.has_dialog() => {
+            None if spares_page && result.is_ok() && !self.has_dialog() => {
                 let title = self.runner.session.changes.take_title_line(&set);
-                self.after_notices(title).text
+                self.after_notices(lines(success.into_iter().chain([title]))).text
             }
             None => self.runner.session.take_reply(&set, Form::Summary),
         };
@@ -352,12 +355,21 @@ impl ToolCall<'_, '_> {
         })
     }
 
+    /// The site's own words, if the last line is a press and the site has said that its write worked.
+    fn success_of_last_line(&self, text: &str) -> Option<String> {
+        let last: Step = text.trim_end().lines().next_back()?.parse().ok()?;
+        let page = self.runner.session.page_if_open().filter(|_| matches!(last.verb, Verb::Click { .. } | Verb::Press { .. }))?;
+        let says = page.context().writes().ledger(|ledger| ledger.success().map(<[String]>::to_vec))?;
+        let quoted: Vec<_> = says.iter().map(|text| Quoted(&clip(text, MAX_MESSAGE)).to_string()).collect();
+        Some(format!("The site says: {}", quoted.join(", ")))
+    }
+
     async fn look(&mut self, look: Look) -> Result<String> {
         match look {
             Look::Snapshot { full, find } => Box::pin(self.snapshot(full, None, find, None, true)).await,
             Look::Show { find: None } => {
                 let page = self.observe_all(None).await?;
-                Ok(self.runner.session.changes.summarise_whole(&page))
+                Ok(self.runner.session.changes.text_of_whole(&page))
             }
             Look::Show { find: Some(query) } => {
                 let page = self.runner.observe_for_search(None).await?;

@@ -261,6 +261,12 @@ impl Ledger {
         &self.notices_since_write
     }
 
+    /// What the page has said, if it has said that the latest input's write worked.
+    pub fn success(&self) -> Option<&[String]> {
+        let latest = self.entries.back().filter(|entry| entry.write.input == self.input && entry.has_succeeded)?;
+        (latest.fate() == Fate::Accepted && !self.notices_since_write.is_empty()).then_some(&self.notices_since_write)
+    }
+
     pub fn latest_writing_input(&self) -> Option<InputNumber> {
         self.entries.back().map(|entry| entry.write.input)
     }

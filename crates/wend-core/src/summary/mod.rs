@@ -8,7 +8,7 @@ mod tests;
 use url::{Position, Url};
 
 use self::blocks::{Block, Part, blocks};
-use self::surroundings::Surroundings;
+use self::surroundings::{Place, Surroundings};
 use crate::page::{Node, Snapshot};
 use crate::render::{self, BUDGET};
 use crate::text::{Quoted, clip, count, fold};
@@ -53,8 +53,20 @@ impl Reader {
 
     /// The summary, in at most [`BUDGET`] bytes and its last line.
     pub fn summary(&self, page: &Snapshot) -> String {
-        let mut nodes = self.surroundings.leave_out(page);
-        let has_left_out = nodes.len() < page.nodes.len();
+        self.word(page, |_| true)
+    }
+
+    /// The summary without the controls that tell nothing.
+    pub fn content(&self, page: &Snapshot) -> String {
+        self.word(page, tells)
+    }
+
+    fn word(&self, page: &Snapshot, is_wanted: fn(&Node) -> bool) -> String {
+        let places = self.surroundings.places(page);
+        let has_left_out = places.contains(&Place::Seen);
+        let stays =
+            |(node, place): &(&Node, Place)| *place == Place::New || (*place == Place::Content && is_wanted(node));
+        let mut nodes: Vec<_> = page.nodes.iter().zip(places).filter(stays).map(|(node, _)| node.clone()).collect();
         let limit = render::text_limit(&nodes, BUDGET);
         let mut is_cut = false;
         for node in nodes.iter_mut().filter(|node| node.is_text() && node.name.len() > limit) {
@@ -77,6 +89,14 @@ impl Reader {
         all.extend((!notes.is_empty()).then(|| format!("({})", notes.join("; "))));
         all.join("\n")
     }
+}
+
+/// A command tells nothing of the page's data unless it is marked, nor does a box with no text in it. A dropdown is
+/// often the label of the lines that follow it.
+fn tells(node: &Node) -> bool {
+    let is_marked = node.detail.states.iter().any(|state| matches!(&**state, "checked" | "pressed" | "invalid"));
+    let is_control = matches!(&*node.role, "button" | "clickable" | "textbox" | "searchbox");
+    !is_control || is_marked || node.detail.value.is_some()
 }
 
 /// "Orders" of "Orders | Acme", after "Home | Acme".

@@ -13,6 +13,14 @@ const MAX_LINES: usize = 2_000;
 /// Fewer links and buttons at the top of a page are not taken for a bar.
 const MIN_BAR: usize = 4;
 
+/// Whether a line is the page's own, or navigation that is new or has been seen.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Content,
+    New,
+    Seen,
+}
+
 /// Lines of landmarks count one by one. The controls above a page's content count only all together, since they may be
 /// a list of results.
 #[derive(Debug, Default)]
@@ -53,18 +61,22 @@ impl Surroundings {
         seen.insert(page.nodes[top_bar(&page.nodes)].iter().map(key).collect());
     }
 
-    /// The page's lines without those that have been seen. A group stays if any of its members does.
-    pub fn leave_out(&self, page: &Snapshot) -> Vec<Node> {
-        let nodes = &page.nodes;
-        let Some(seen) = origin(page).and_then(|origin| self.0.get(&origin)) else { return nodes.clone() };
-        let bar = top_bar(nodes);
-        let is_bar_seen = seen.contains(&nodes[bar.clone()].iter().map(key).collect::<Vec<_>>());
+    /// The place of each of the page's lines. A group counts as seen only if all its members have been.
+    pub fn places(&self, page: &Snapshot) -> Vec<Place> {
+        let (nodes, bar) = (&page.nodes, top_bar(&page.nodes));
+        let seen = origin(page).and_then(|origin| self.0.get(&origin));
+        let has = |lines: &[Node]| seen.is_some_and(|seen| seen.contains(&lines.iter().map(key).collect::<Vec<_>>()));
+        let is_bar_seen = has(&nodes[bar.clone()]);
         let is_seen = |at: usize| match &nodes[at] {
-            node if node.detail.landmark => !is_of_pager(node) && seen.contains(&vec![key(node)]),
+            node if node.detail.landmark => !is_of_pager(node) && has(&nodes[at..=at]),
             _ => is_bar_seen && bar.contains(&at),
         };
         let members = |at: usize| (at + 1..nodes.len()).take_while(move |&own| nodes[own].depth > nodes[at].depth);
-        let stays = |&at: &usize| !is_seen(at) || !members(at).all(is_seen);
-        (0..nodes.len()).filter(stays).map(|at| nodes[at].clone()).collect()
+        let place = |at: usize| match nodes[at].detail.landmark || bar.contains(&at) {
+            false => Place::Content,
+            true if is_seen(at) && members(at).all(is_seen) => Place::Seen,
+            true => Place::New,
+        };
+        (0..nodes.len()).map(place).collect()
     }
 }
