@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from ..harness.rpc import Mcp
-from ..harness.site import Site
+from ..harness.site import Request, Site
 from ..harness.workspace import OWN_HOST, Workspace, grants
 
 
@@ -72,3 +72,15 @@ def step_that_no_line_can_say_loses_no_other(work: Workspace) -> None:
     mcp.call("fill", target='"Name"', value="Ada")
     words = [line.split()[0] for line in _saved(work, mcp).read_text().splitlines()]
     assert words == ["open", "do", "fill"], words
+
+
+def link_with_a_count(work: Workspace) -> None:
+    def page(request: Request) -> str:
+        count = 20 + len(request.server.received("/"))
+        return f"<nav><a href=/all>Issues</a></nav><main><a href=/own>Issues <span>{count}</span></a></main>"
+
+    site = work.site({"/": page, "/own": "Own issues"})
+    mcp, _ = work.open(site)
+    mcp.call("click", target='"Issues 21"')
+    _replays(work, site, mcp)
+    assert len(site.received("/own")) == 2

@@ -87,6 +87,12 @@ fn stable_part(name: &str) -> &str {
     Some(name.trim_end_matches([':', '*', ' '])).filter(|name| !name.is_empty()).unwrap_or(name)
 }
 
+/// The words of a link such as "Issues 22", whose last word may be a count.
+pub fn before_count(label: &Label) -> Option<&str> {
+    let (words, count) = label.name.rsplit_once(' ').filter(|_| label.role == "link")?;
+    (count.parse::<u16>().is_ok() && !words.contains(|c: char| c.is_ascii_digit())).then_some(words)
+}
+
 /// Describes an element by name, without and with its role. A click needs the role, or plain text could match.
 fn by_name(label: &Label, purpose: Purpose) -> Vec<Description> {
     let bare = Description::named(stable_part(&label.name));
@@ -179,12 +185,31 @@ impl LocatorGenerator<'_> {
         let description = by_name(&self.element.label, self.purpose).into_iter().next()?;
         let near = print.record.first().filter(|_| print.has_namesake).cloned();
         // An element with no role of its own is named by its raw text, which a search may not find.
-        let is_clear = (near.is_some() || !print.has_namesake) && print.role != "clickable";
+        let is_clear = (near.is_some() || !print.has_namesake)
+            && print.role != "clickable"
+            && before_count(&self.element.label).is_none();
         let is_enough = is_clear || print.is_on_large_page;
         is_enough.then_some(Target::Described(Description { near, ..description }))
     }
 
+    /// A number in a link's name is a count, and no record's id, if the link's whole address has no number.
+    async fn without_count(&self, print: &Fingerprint) -> Option<Target> {
+        let is_plain = |href: &&String| {
+            href.starts_with('/') && href.chars().all(|c| c.is_ascii_alphabetic() || "/-_.".contains(c))
+        };
+        let (words, href) = before_count(&self.element.label).zip(print.attributes.get("href").filter(is_plain))?;
+        let by_address = Target::Css(format!("a[href='{href}']"));
+        if !self.is_meant_by(&by_address).await {
+            return None;
+        }
+        let by_words = Description { role: Some("link".into()), ..Description::named(words) };
+        self.first_of(&[by_words]).await.or(Some(by_address))
+    }
+
     pub async fn describe(&self, print: &mut Fingerprint, variables: &Variables) -> Option<Target> {
+        if let Some(target) = self.without_count(print).await {
+            return Some(target);
+        }
         let named = by_name(&self.element.label, self.purpose);
         // Anything but the variable would lead every run to the record that was learned.
         if let Some(text) = anchor(&self.element.label.name, print, variables) {

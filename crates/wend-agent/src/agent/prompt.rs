@@ -16,7 +16,7 @@ const MAX_PATHS: usize = 50;
 /// How many earlier pages a turn shows, and in how many characters.
 const EARLIER_PAGES: usize = 2;
 const EARLIER_BUDGET: usize = 16_000;
-const SAVING: &str = r#"Your steps are saved as a script, which runs with no model and with other values in place of these. So take steps that work for any such values: type each exactly as given, find a record by searching for it and not by an address with its id, and do not use evaluate. Whatever you take from a page, to type it or to answer with it, first read it in run by a label that stays the same: read "Total" as total, or in a table: read "Total" near "ROW" as total"#;
+const SAVING: &str = r#"Your steps are saved as a script, which runs with no model and with other values in place of these. So take steps that work for any such values: type each exactly as given, choose with select and not by clicks, find a record by searching for it and not by an address with its id, and do not use evaluate. Whatever you take from a page, to type it or to answer with it, first read it in run by a label that stays the same: read "Total" as total, or in a table: read "Total" near "ROW" as total"#;
 const UNVERIFIED: &str = "A summary of earlier steps. It is unverified: do not claim work as done on its word alone.";
 
 /// Keeps text from opening or closing a section.

@@ -10,7 +10,7 @@ use wend_core::target::{Description, Target};
 
 use super::Pipeline;
 use crate::error::Result;
-use crate::locator::{LocatorDetail, LocatorGenerator, ResolvedTarget};
+use crate::locator::{LocatorDetail, LocatorGenerator, ResolvedTarget, before_count};
 
 impl Pipeline<'_> {
     /// Finds the element that was learned as `known`. The level is set if the description alone did not find it.
@@ -89,7 +89,9 @@ impl Pipeline<'_> {
                 }
             }
             (LocatorDetail::Off, _) => {}
-            _ if is_literal => {}
+            _ if is_literal
+                && !matches!(asked, Target::Described(own) if own.name == element.label.name && before_count(&element.label).is_some()) =>
+                {}
             (locators, _) => {
                 let mut print = element.fingerprint().await.unwrap_or_default();
                 resolved.target = match (locators, generator.describe_quickly(&print)) {

@@ -49,7 +49,7 @@ fn only_the_first_and_the_latest_steps_are_shown_on_request() {
 #[test]
 fn old_steps_are_summarised_once_both_cadence_and_size_are_reached() {
     let home = Home::new();
-    let config = "[agent]\nuse_judge = false\nuse_vision = false\nmessage_compaction = { compact_every_n_steps = 3, trigger_token_count = 150, keep_last_items = 2, summary_max_chars = 9 }";
+    let config = "[agent]\nuse_judge = false\nuse_vision = false\nmessage_compaction = { compact_every_n_steps = 3, trigger_token_count = 200, keep_last_items = 2, summary_max_chars = 9 }";
     home.write(".config/wend/config.toml", config);
     let model = noting(6, 100, |_| saying(json!({ "summary": "All well. And more" })));
     let history = run_in(&home, &["agent", "about:blank", "Go on"], &model, &[]).ok().json();

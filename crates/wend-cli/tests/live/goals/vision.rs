@@ -158,6 +158,6 @@ fn auto_shows_an_image_only_when_asked_and_never_shows_none() {
         let model = model_taking(lists.clone());
         pursue("Look", &model, &["--vision-mode", mode, "--viewport", "200x100"]).ok();
         assert_eq!(asked(&model).iter().map(|asked| asked.images().len()).collect::<Vec<_>>(), images, "{mode}");
-        assert_eq!(asked(&model)[0].schema().contains("screenshot"), mode == "auto");
+        assert_eq!(asked(&model)[0].schema().contains("screenshot"), mode != "never");
     }
 }

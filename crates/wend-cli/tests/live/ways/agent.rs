@@ -38,8 +38,8 @@ fn a_key_goes_only_to_the_operators_server_and_a_call_widens_nothing() {
     assert_eq!(result["structuredContent"]["history"]["items"][0]["result"][0]["success"], true, "{result}");
     assert!(asked(&own).iter().all(|asked| asked.0["model"] == "asked" && asked.images().is_empty()));
     assert!(own.requests().iter().all(|request| request.headers["authorization"] == "Bearer sk-operator"));
-    // The judge reads the page as a tree.
-    assert_has(&asked(&own).last().unwrap().text().into(), "\t\t<form />\n\t\t\t[i_");
+    // The judge reads the page as the agent did.
+    assert_has(&asked(&own).last().unwrap().text().into(), "<final_page>\npage \"Form\"");
 
     assert_eq!(call(json!({ "base_url": stranger.url("/v1") }))["isError"], false);
     call(json!({ "provider": "anthropic", "model": "m", "base_url": stranger.url("/v1"), "max_steps": 1 }));
