@@ -147,3 +147,14 @@ def fact_that_was_read_is_a_variable_of_the_saved_flow(work: Workspace) -> None:
     assert model.wend(work, "run", goal, "--set=id=A-17", "--save=job.flow").status == 0
     assert work.wend("run", "job.flow", "--set=id=B-20", *OWN_HOST).status == 0
     assert site.received("/save") == [{"who": "Owner of A-17"}, {"who": "Owner of B-20"}]
+
+
+def history_replays_the_lines_that_ran_without_their_refs(work: Workspace) -> None:
+    def form(request: Request) -> str:
+        return "<input aria-label=Other>" * (len(request.server.received("/")) > 1) + FORM
+
+    site = work.site({"/": form, "/save": "Saved"})
+    model = Model([_run('fill @e1 with "Ada"', "click @e2", "click @e99")])
+    history = work.write("history.json", model.wend(work, "agent", site.origin, "Save Ada", "--no-vision").output())
+    work.wend("replay", site.origin, history, *OWN_HOST).output()
+    assert site.received("/save") == [{"who": "Ada"}] * 2, site.log

@@ -1,17 +1,20 @@
 //! The action `run`: steps in the words of a flow, one a line.
 
 use wend_core::declaration::Class;
-use wend_core::flow::{Instruction, Line, ParsedFlow, Refs};
+use wend_core::flow::{Instruction, Line, ParsedFlow, Refs, escape};
 use wend_core::report::Effect;
 use wend_core::secret::{defused, placeholder};
 use wend_core::step::Step;
+use wend_core::target::Target;
 use wend_core::text::{Quoted, clip, count};
-use wend_core::verb::Verb;
+use wend_core::verb::{Verb, edit_target};
+use wend_session::StepResult;
 use wend_session::error::{Error, Result};
 use wend_session::output::Output;
 use wend_session::pipeline::StepOptions;
 
 use super::{ActionCall, ActionReport};
+use crate::Action;
 
 const MAX_LINES: usize = 50;
 /// The history keeps this much of a value. A longer one is shown once, up to `MAX_SHOWN`.
@@ -38,6 +41,19 @@ fn step_of(line: &Line) -> Result<&Step> {
         Instruction::Step(step) if line.only_if.is_empty() => Ok(step),
         _ => Err(Error::input(format!("line {} is no plain step. Take the steps one by one", line.number))),
     }
+}
+
+/// The line as it was written, with a description in place of each ref that has one.
+fn without_refs(written: &Line, done: &StepResult) -> String {
+    let Instruction::Step(mut step) = written.instruction.clone() else { return written.source.clone() };
+    for target in step.verb.targets_mut().into_iter().filter(|target| matches!(target, Target::Ref(_))) {
+        let resolved = done.resolved.iter().find(|resolved| resolved.asked == *target);
+        if let Some(mut described) = resolved.and_then(|resolved| resolved.target.clone()) {
+            edit_target(&mut described, &mut |_, text| *text = escape(text));
+            *target = described;
+        }
+    }
+    Line::new(step, written.binds.clone()).to_string()
 }
 
 impl ActionCall<'_, '_, '_> {
@@ -70,14 +86,23 @@ impl ActionCall<'_, '_, '_> {
     }
 
     /// Runs the lines in order, through any change of page, up to one that fails or raises a question.
-    pub(super) async fn run_lines(&mut self, text: &str) -> Result<ActionReport> {
+    ///
+    /// `action` is rewritten for a replay: a line that has run names its elements, and any other is a comment.
+    pub(super) async fn run_lines(&mut self, action: &mut Action, text: &str) -> Result<ActionReport> {
+        let mut recorded: Vec<_> = text.lines().map(|line| format!("# {line}")).collect();
+        action.given["steps"] = recorded.join("\n").into();
         let lines = self.parse_lines(text).map_err(|error| error.reworded(|why| format!("no line ran: {why}")))?;
         let mut long_values = Vec::new();
         for (at, line) in lines.iter().enumerate() {
             let number = line.number;
             let rest = if at + 1 < lines.len() { ", and no later line ran" } else { "" };
             let located = |error: Error| error.reworded(|why| format!("line {number} failed{rest}: {why}"));
-            long_values.extend(self.run_line(line).await.map_err(located)?);
+            let (done, long_value) = self.run_line(line).await.map_err(located)?;
+            long_values.extend(long_value);
+            if let Some(own) = recorded.get_mut(number - 1) {
+                *own = without_refs(line, &done);
+            }
+            action.given["steps"] = recorded.join("\n").into();
             // An answer counts only once the model has read the question.
             if !rest.is_empty() && self.session().page().await?.dialog().is_some() {
                 self.progress.push(format!("A dialog is open, so no line after {number} ran"));
@@ -87,8 +112,8 @@ impl ActionCall<'_, '_, '_> {
         Ok(report(lines.len(), &long_values))
     }
 
-    /// Adds what came of the line to the progress. Returns a value that is too long for that.
-    async fn run_line(&mut self, written: &Line) -> Result<Option<String>> {
+    /// Adds what came of the line to the progress. Returns its result, and a value that is too long for that.
+    async fn run_line(&mut self, written: &Line) -> Result<(StepResult, Option<String>)> {
         let line = written.bind(&self.actions.state.values).map_err(|error| Error::failed(error.to_string()))?;
         let options = StepOptions { binds: line.binds.as_deref(), ..self.session().step_options() };
         let step = step_of(&line)?;
@@ -117,7 +142,7 @@ impl ActionCall<'_, '_, '_> {
             _ => self.update(told),
         };
         self.progress.extend((!update.is_empty()).then(|| format!("Line {}: {update}", line.number)));
-        dialogs.failed_write.map_or(Ok(long_value), Err)
+        dialogs.failed_write.map_or(Ok((done, long_value)), Err)
     }
 }
 

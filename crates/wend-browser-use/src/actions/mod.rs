@@ -289,7 +289,7 @@ impl ActionCall<'_, '_, '_> {
                 return self.check_conditions(action, result?).await;
             }
             Shorthand::Run { steps } => {
-                let result = self.run_lines(&steps).await;
+                let result = self.run_lines(action, &steps).await;
                 return self.check_conditions(action, result?).await;
             }
             Shorthand::Read { target, part } => {

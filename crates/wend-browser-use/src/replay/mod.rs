@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use tokio::time::Instant;
+use wend_core::flow::{ParsedFlow, Refs};
 use wend_session::error::{Error, ErrorKind, Result};
 use wend_session::folder::read_text_within;
 
@@ -99,11 +100,21 @@ impl Replay {
             for (action_index, action) in item["model_output"]["action"].as_array().into_iter().flatten().enumerate() {
                 // What failed then, or was never reached, is not part of what was done.
                 let was_skipped = !results.is_empty() && action["done"].is_null();
-                if results.get(action_index).map_or(was_skipped, |result| result["error"].is_string()) {
+                let result = results.get(action_index);
+                let has_failed = result.map_or(was_skipped, |result| result["error"].is_string());
+                // The lines of `run` that did not run are comments.
+                let lines =
+                    action["run"]["steps"].as_str().filter(|text| text.lines().any(|line| !line.starts_with('#')));
+                if has_failed && (lines.is_none() || result.is_none()) {
                     break;
                 }
-                let action = Action::read(&with_current_names(action))
-                    .map_err(|problem| Error::input(format!("step {step_index}, action {action_index}: {problem}")))?;
+                let faulty =
+                    |problem: &str| Error::input(format!("step {step_index}, action {action_index}: {problem}"));
+                // A ref meant something only in the session that gave it out.
+                if let Some(faults) = lines.and_then(|text| ParsedFlow::parse(text, Refs::Refused).err()) {
+                    return Err(faulty(faults.first().map_or("", |fault| &fault.message)));
+                }
+                let action = Action::read(&with_current_names(action)).map_err(|problem| faulty(&problem))?;
                 let interacted = Record::read(&item["state"]["interacted_element"][action_index]);
                 recorded.push(Recorded { step_index, action_index, action, then: then.clone(), interacted });
             }
