@@ -9,14 +9,12 @@ use image::codecs::jpeg::JpegEncoder;
 use image::{DynamicImage, ImageFormat, ImageReader, RgbImage};
 use parking_lot::Mutex;
 
-use crate::Part;
 use crate::provider::Id;
 
 /// wend does not try to shrink a larger file.
 const MAX_FILE_BYTES: usize = 64 << 20;
 /// An image that has too many bytes is tried at each of these qualities before it loses any pixels.
 const JPEG_QUALITIES: [u8; 3] = [85, 60, 30];
-const LEFT_OUT: &str = "(An image is left out here, since it is too large to send.)\n";
 
 /// A `data:` URL, or the address of an image that the provider fetches.
 #[derive(Clone)]
@@ -101,12 +99,12 @@ impl Image {
         split(&self.url)
     }
 
-    fn fits(&self, limits: Limits) -> bool {
+    pub(crate) fn fits(&self, limits: Limits) -> bool {
         self.url.len() <= limits.bytes && self.size.is_none_or(|size| limits.clamp(size) == size)
     }
 
     /// A copy within the limits. `None` if the image cannot be decoded, or fits only at a size that it must not have.
-    fn shrink(&self, limits: Limits) -> Option<Self> {
+    pub(crate) fn shrink(&self, limits: Limits) -> Option<Self> {
         let mut shrunk = self.shrunk.lock();
         if shrunk.as_ref().is_none_or(|(made_for, _)| *made_for != limits) {
             *shrunk = self.reencode(limits).map(|image| (limits, image));
@@ -128,27 +126,6 @@ impl Image {
             })
         })
     }
-}
-
-/// The parts of a question, with each image made small enough for the provider.
-pub(crate) async fn fit(parts: &[Part], provider: Id) -> Vec<Part> {
-    let limits = Limits::of(provider, parts.iter().filter(|part| matches!(part, Part::Image(..))).count());
-    let mut fitted = Vec::new();
-    for part in parts {
-        fitted.push(match part.clone() {
-            Part::Image(image, detail) if !image.fits(limits) => {
-                match tokio::task::spawn_blocking(move || image.shrink(limits)).await {
-                    Ok(Some(image)) => Part::Image(image, detail),
-                    _ => {
-                        tracing::warn!("an image is too large to send and cannot be scaled down, so it is left out");
-                        Part::Text(LEFT_OUT.into())
-                    }
-                }
-            }
-            part => part,
-        });
-    }
-    fitted
 }
 
 /// JPEG has no transparency, and dark text on a transparent ground would be lost on black.

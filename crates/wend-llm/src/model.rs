@@ -14,12 +14,13 @@ use crate::extract::split_thoughts;
 use crate::failure::ErrorResponse;
 use crate::generation::Generation;
 use crate::provider::Id;
+use crate::question::fit_images;
 use crate::retry::Budget;
 use crate::sampling::{RequestParams, request_params};
 use crate::transport::Transport;
 use crate::wire::{self, Api, Caching, Call, Format, Reply};
 use crate::{
-    Choice, Completion, Coordinates, Environment, Error, Mode, Part, Picture, Price, Question, Unusable, http, images,
+    Choice, Completion, Coordinates, Environment, Error, Mode, Part, Picture, Price, Question, Unusable, http,
 };
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -160,7 +161,7 @@ impl Model {
     /// With `needs_images`, the question is not asked again without them.
     pub(crate) async fn ask(&self, question: &Question<'_>, needs_images: bool) -> Result<Completion, Error> {
         let started = Instant::now();
-        let parts = &images::fit(question.parts, self.endpoint.provider.id).await;
+        let parts = &fit_images(question.parts, self.endpoint.provider.id).await;
         let reply = self.negotiate(&Question { parts, ..*question }, needs_images).await?;
         let Reply { text, reasoning, stop, mut usage, raw_usage } = reply;
         let (thoughts, text) = split_thoughts(&text);

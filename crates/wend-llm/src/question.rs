@@ -2,7 +2,11 @@
 
 use wend_core::usage::Detail;
 
+use crate::images::Limits;
+use crate::provider::Id;
 use crate::{Image, Schema};
+
+const LEFT_OUT: &str = "(An image is left out here, since it is too large to send.)\n";
 
 /// The user's message is `stable`, then `parts`, joined as they are.
 #[derive(Debug, Clone, Copy, Default)]
@@ -27,4 +31,25 @@ impl Question<'_> {
 pub enum Part {
     Text(String),
     Image(Image, Detail),
+}
+
+/// The parts of a question, with each image made small enough for the provider.
+pub(crate) async fn fit_images(parts: &[Part], provider: Id) -> Vec<Part> {
+    let limits = Limits::of(provider, parts.iter().filter(|part| matches!(part, Part::Image(..))).count());
+    let mut fitted = Vec::new();
+    for part in parts {
+        fitted.push(match part.clone() {
+            Part::Image(image, detail) if !image.fits(limits) => {
+                match tokio::task::spawn_blocking(move || image.shrink(limits)).await {
+                    Ok(Some(image)) => Part::Image(image, detail),
+                    _ => {
+                        tracing::warn!("an image is too large to send and cannot be scaled down, so it is left out");
+                        Part::Text(LEFT_OUT.into())
+                    }
+                }
+            }
+            part => part,
+        });
+    }
+    fitted
 }

@@ -130,7 +130,7 @@ fn the_name_and_the_key_s_form_choose_the_provider() {
         (&format!("{all} --model=mistral-large"), "https://api.mistral.ai/v1/chat/completions m"),
         (&format!("{all} --model=gpt-oss-20b"), "https://api.groq.com"),
         (&format!("{all} --model=gpt-5 --judge-model=claude-x"), "https://api.anthropic.com/v1/messages a"),
-        (&format!("{all} --provider=anthropic --api-key=k --model=m --judge-model=gpt-5"), "chat/completions o"),
+        (&format!("{all} --provider=anthropic --api-key=k --model=m --judge-model=gpt-5"), "responses o"),
         (&format!("{all} --model=gpt-5 --judge-model=own.gguf"), "local own.gguf"),
         ("OPENAI_API_KEY=o OLLAMA_BASE_URL=http://own --model=qwen3:8b", "ollama qwen3:8b"),
     ]);

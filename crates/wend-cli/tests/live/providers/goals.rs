@@ -99,3 +99,13 @@ fn a_run_falls_back_to_another_provider_and_says_so() {
     assert_eq!(pursue(&variables, &flags).exits(0, "m-1 (anthropic) takes over").stdout, "the answer\n");
     pursue(&variables, &flags[..4]).exits(1, "rate limit was reached");
 }
+
+#[test]
+fn neither_a_turn_nor_the_judge_asks_claude_5_for_its_reasoning() {
+    let site = mocks::provider("anthropic", MODEL);
+    let flags = ["--model", "anthropic:claude-opus-5-6", "--base-url", &site.url("/v1"), "--api-key", KEY];
+    Home::new().run(&[&["run", "Say the answer"], &flags[..]].concat());
+    let calls = calls(&site);
+    assert!(calls.iter().any(|call| call["tools"][0]["name"] != "agent_output"), "the judge was not asked");
+    assert!(!calls.iter().any(mocks::asks_for_reasoning));
+}

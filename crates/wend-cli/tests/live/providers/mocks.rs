@@ -76,7 +76,7 @@ pub fn provider(name: &'static str, model: &str) -> Site {
     site
 }
 
-fn asks_for_reasoning(request: &Value) -> bool {
+pub fn asks_for_reasoning(request: &Value) -> bool {
     let properties = &request["tools"][0]["input_schema"]["properties"];
     is_one_of(request, &["opus-5", "sonnet-5"])
         && ["thinking", "reasoning"].iter().any(|name| properties.get(name).is_some())
