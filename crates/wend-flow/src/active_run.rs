@@ -31,8 +31,9 @@ pub struct ActiveRun<'s> {
     first_step: usize,
 }
 
-/// Lets `{{NAME}}` stand for the secret of that name.
+/// Lets `{{NAME}}` stand for the secret of that name, and `{{today}}` for the date.
 pub(crate) fn add_secrets(session: &Session, variables: &mut Variables) {
+    variables.set_today(jiff::Zoned::now().date());
     for name in session.settings().vault.names() {
         if variables.get(name).is_none() {
             variables.set(name, &placeholder(name));

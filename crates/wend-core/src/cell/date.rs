@@ -70,6 +70,9 @@ pub struct Readings {
 }
 
 fn month_named(word: &str) -> Option<i8> {
+    if word.starts_with(char::is_numeric) {
+        return None;
+    }
     let has = |names: &str| word.chars().count() >= 3 && names.split(' ').any(|name| name.starts_with(word));
     let mut months = (1..).zip(MONTHS).filter(|(_, names)| has(names));
     months.next().filter(|_| months.next().is_none()).map(|(month, _)| month)
@@ -103,7 +106,8 @@ fn day_of(year: &str, month: &str, day: &str) -> Option<Date> {
 }
 
 pub fn readings(text: &str) -> Readings {
-    let Some((text, time)) = split_time(text.trim()).filter(|_| text.len() <= MAX_LENGTH) else {
+    let may_be_date = (5..=MAX_LENGTH).contains(&text.len()) && text.contains(char::is_numeric);
+    let Some((text, time)) = may_be_date.then(|| split_time(text.trim())).flatten() else {
         return Readings::default();
     };
     let words = Words::of(&text.replace(['년', '월', '일'], " "));

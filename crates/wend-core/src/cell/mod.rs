@@ -85,6 +85,10 @@ impl Cell {
         Self { text: edit(&self.text), ..self.clone() }
     }
 
+    pub fn is_date(&self) -> bool {
+        !date::readings(&self.text).all.is_empty()
+    }
+
     /// Whether the text depends on the decimal mark.
     pub fn has_decimals(&self) -> bool {
         self.meaning == Meaning::Number && self.text.contains('.')

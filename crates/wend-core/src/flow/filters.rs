@@ -1,7 +1,7 @@
 //! The filters of a flow's placeholders, checked before any step runs.
 
 use super::variables::{Placeholder, filtered_placeholders};
-use super::{Fault, Line};
+use super::{Fault, Line, ParsedFlow};
 use crate::cell::{Cell, Filter, Unfit};
 use crate::verb::Slot;
 
@@ -12,17 +12,34 @@ pub struct VariableUse {
     filters: Vec<Filter>,
     /// The value is typed into a field.
     pub is_typed: bool,
+    /// The line may not run.
+    pub is_conditional: bool,
+    /// The name is that of a column of the record in a `for each NAME in rows`.
+    pub is_of_row: bool,
 }
 
 impl VariableUse {
+    pub fn has_filters(&self) -> bool {
+        !self.filters.is_empty()
+    }
+
     pub fn has_default(&self) -> bool {
         self.filters.iter().any(Filter::is_default)
     }
 
-    /// Whether the value can be used here.
+    /// Whether the value can be used here. A line that may not run may be kept from the values that do not suit it.
     pub fn check(&self, cell: Cell) -> Result<(), Unfit> {
-        let cell = self.filters.iter().try_fold(cell, |cell, filter| filter.apply(cell))?;
-        if self.is_typed { cell.check_typable() } else { Ok(()) }
+        match self.filters.iter().try_fold(cell, |cell, filter| filter.apply(cell)) {
+            Ok(cell) if self.is_typed => cell.check_typable(),
+            Err(why) if !self.is_conditional || matches!(why, Unfit::Ambiguous(..)) => Err(why),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl ParsedFlow {
+    pub fn variable_uses(&self) -> Vec<VariableUse> {
+        self.lines.iter().flat_map(Line::variable_uses).collect()
     }
 }
 
@@ -42,6 +59,8 @@ impl Line {
                 name: name.into(),
                 filters: Filter::parse_all(filters).unwrap_or_default(),
                 is_typed,
+                is_conditional: !self.only_if.is_empty(),
+                is_of_row: false,
             }));
         }
         uses

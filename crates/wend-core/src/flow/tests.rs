@@ -155,7 +155,7 @@ fn a_name_may_have_any_characters_and_a_backslash_makes_braces_literal() {
         assert_eq!(bound_texts(source, &variables).unwrap().last().unwrap(), text, "{source}");
         assert_eq!(bound_texts(&printed(source), &variables), bound_texts(source, &variables), "{source}");
     }
-    for name in ["Amount", "Amount (£)", "%", "", "a {{b", "user.name | upper"] {
+    for name in ["Amount", "Amount (£)", "%", "", "a {{b", "user.name|upper"] {
         let flow = ParsedFlow::parse(&format!("fill \"A\" with \"{}\"", braces(name)), Refs::Refused).unwrap();
         assert_eq!(flow.check_inputs(&variables).unwrap_err()[0].message, format!("{} has no value", braces(name)));
     }

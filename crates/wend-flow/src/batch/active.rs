@@ -8,7 +8,7 @@ use wend_core::text::count;
 use wend_core::verdict::RowStatus;
 use wend_session::error::{Error, Result};
 
-use super::attempt::{Attempt, Finding};
+use super::attempt::{Attempt, Finding, RowCells};
 use super::events::BatchEvent;
 use super::journal::{Entry, RowResult};
 use super::outcome::{BatchOutcome, RowOutcome};
@@ -18,7 +18,7 @@ use super::schedule::{Action, Rules, Schedule};
 use super::selection::RowNumbers;
 use super::streak::{Streak, cause_of};
 use super::tracked::TrackedRows;
-use super::{Batch, findings, results};
+use super::{Batch, findings, rehearsal, results};
 
 /// How many rows or keys a notice names.
 const MAX_NAMED: usize = 10;
@@ -33,6 +33,8 @@ pub struct ActiveBatch<'a> {
     schedule: Mutex<Schedule>,
     rollout: Mutex<Rollout>,
     streak: Mutex<Streak>,
+    /// The first row to be played takes these along.
+    rehearsals: Mutex<Vec<RowCells>>,
 }
 
 fn named(numbers: impl Iterator<Item = usize>) -> String {
@@ -50,8 +52,17 @@ impl<'a> ActiveBatch<'a> {
             true => Some(PlanStore::begin(&batch.out, &tracked.journal.index())?),
             false => PlanStore::read(&batch.out)?,
         };
-        let mut active =
-            Self { batch, tracked, due: 0, plan, schedule: schedule.into(), rollout: rollout.into(), streak };
+        let rehearsals = rehearsal::rows_to_rehearse(&tracked, &batch.flow).into();
+        let mut active = Self {
+            batch,
+            tracked,
+            due: 0,
+            plan,
+            schedule: schedule.into(),
+            rollout: rollout.into(),
+            streak,
+            rehearsals,
+        };
         for omission in active.tracked.rows.omissions() {
             batch.events.notice(&omission);
         }
@@ -184,8 +195,11 @@ impl<'a> ActiveBatch<'a> {
                 cells,
                 progress: progress.resumed(),
                 controls: Vec::new(),
+                rehearsals: std::mem::take(&mut self.rehearsals.lock()),
             },
-            Action::Look => Attempt { plan: None, cells, progress, controls: findings::controls(&self.tracked) },
+            Action::Look => {
+                Attempt { cells, progress, controls: findings::controls(&self.tracked), ..Attempt::default() }
+            }
         }
     }
 
@@ -210,7 +224,7 @@ impl<'a> ActiveBatch<'a> {
             self.count_toward_stop(row, &verdict);
         }
         self.end((row, Action::Play), &verdict);
-        Ok(())
+        if verdict.is_ambiguous { Err(Error::input(verdict.error)) } else { Ok(()) }
     }
 
     pub fn record_finding(&self, row: usize, finding: Finding) -> Result<()> {

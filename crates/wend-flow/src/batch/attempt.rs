@@ -38,6 +38,9 @@ pub struct Attempt {
     /// For a look: rows that the site has confirmed. A look that finds none of these has not shown that a row is absent.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub controls: Vec<RowCells>,
+    /// Rows with ambiguous cells, which are to be rehearsed before this one is played.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rehearsals: Vec<RowCells>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plan: Option<PlanRole>,
 }

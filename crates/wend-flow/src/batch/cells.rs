@@ -1,12 +1,17 @@
-//! Which cells of the input may be written down and printed.
+//! The cells that a flow uses: whether they suit it, and which may be written down and printed.
 
 use std::borrow::Cow;
+use std::path::Path;
 
-use wend_core::flow::{FieldKind, KnownFields, names_password};
+use wend_core::cell::Unfit;
+use wend_core::flow::{FieldKind, KnownFields, Variables, names_password, variable_key};
 use wend_core::secret::{MASK, password_places, without_passwords};
-use wend_core::text::Quoted;
+use wend_core::text::{Quoted, clip};
+use wend_session::Error;
 
-use super::rows::Rows;
+use super::records::Inputs;
+use super::rows::{ReadOptions, Rows, RowsParser};
+use crate::flow::Flow;
 
 /// What stands for a cell that is withheld.
 const DOTS: &str = "•••";
@@ -38,4 +43,55 @@ pub fn check_none_withheld(rows: &Rows, inputs: &[(String, usize)]) -> Result<()
         )),
         None => Ok(()),
     }
+}
+
+/// Finds a cell that a filter cannot take, and a percentage that is typed as it is. `line_inputs` are the columns of
+/// `for each NAME in rows`.
+pub fn check_uses(rows: &Rows, flow: &Flow, inputs: &Inputs, line_inputs: &Inputs) -> Result<(), String> {
+    let mut checked = Vec::new();
+    for own in flow.steps.variable_uses() {
+        let columns = if own.is_of_row { line_inputs } else { inputs };
+        let found = columns.iter().find(|(name, _)| variable_key(name) == variable_key(&own.name));
+        let Some(&(_, column)) = found.filter(|_| !checked.contains(&own)) else { continue };
+        for row in (0..rows.count()).filter(|&row| own.has_filters() || rows.is_number(row, column)) {
+            own.check(rows.value(row, column)).map_err(|why| {
+                let advice = if matches!(why, Unfit::Ambiguous(..)) {
+                    ". Say how the file is written, with --locale"
+                } else {
+                    ""
+                };
+                let (place, text) = (rows.cell_name(rows.number(row), column), clip(rows.cell(row, column), 40));
+                format!("{place} has {}, which {why}{advice}", Quoted(&text))
+            })?;
+        }
+        checked.push(own);
+    }
+    Ok(())
+}
+
+/// The rows of a file for the flow's `for each NAME in rows`. `notice` hears of the rows that are left out.
+pub fn read_rows(
+    path: &Path,
+    flow: &Flow,
+    options: &ReadOptions,
+    mut notice: impl FnMut(&str),
+) -> Result<Vec<Variables>, Error> {
+    let names = flow.row_inputs().unwrap_or_default();
+    let rows = Rows::read(path, RowsParser::new(&names, options)).map_err(Error::input)?;
+    let in_file = |why| Error::input(format!("{}: {why}", path.display()));
+    let inputs: Inputs = names.iter().cloned().zip(rows.columns(&names).map_err(in_file)?).collect();
+    check_none_withheld(&rows, &inputs)
+        .and_then(|()| check_uses(&rows, flow, &Vec::new(), &inputs))
+        .map_err(in_file)?;
+    for omission in rows.omissions() {
+        notice(&omission);
+    }
+    let variables = |row| {
+        let mut variables = Variables::default();
+        for (name, column) in &inputs {
+            variables.set_cell(name, rows.value(row, *column));
+        }
+        variables
+    };
+    Ok((0..rows.count()).map(variables).collect())
 }

@@ -24,6 +24,7 @@ mod play_row;
 mod queue;
 mod reconcile;
 mod records;
+mod rehearsal;
 mod results;
 mod rollout;
 mod rows;
@@ -45,6 +46,7 @@ use wend_core::verdict::RowStatus;
 use wend_session::error::{Error, Result};
 
 use self::active::ActiveBatch;
+pub use self::cells::read_rows;
 pub use self::events::BatchEvent;
 use self::events::Listener;
 pub use self::journal::{RowResult, RowTag};

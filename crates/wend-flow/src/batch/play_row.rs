@@ -19,6 +19,7 @@ use super::attempt::{Attempt, Finding, PlanRole};
 use super::hold::{Held, RowHold};
 use super::journal::{Progress, RowResult, Stage};
 use super::parts::{PartLog, Recorder, lacks_line_of};
+use super::rehearsal;
 use super::runner::{MAX_SIGN_INS, PlayedRow, RowRunner, one_line};
 use super::sign_in::Login;
 use crate::outcome::Outcome;
@@ -74,6 +75,9 @@ impl RowRunner<'_> {
             let error = "a row of the group has been edited or removed since it was saved. Restore it";
             return Ok(PlayedRow { verdict: RowResult::unwritten(RowStatus::Failed, error), repair: None });
         }
+        if let Some(verdict) = self.rehearse(folder, &attempt.rehearsals).await? {
+            return Ok(PlayedRow { verdict, repair: None });
+        }
         let (mut attempt, mut wrote) = (attempt.clone(), false);
         let (mut sign_ins, parts_done) = (0, attempt.progress.finished().count());
         loop {
@@ -81,6 +85,9 @@ impl RowRunner<'_> {
             let tried = self.try_once(folder, &attempt, recorder.clone(), &login, self.may_stop(sign_ins)).await?;
             wrote |= tried.log.has_written();
             let mut verdict = self.verdict(&tried, wrote);
+            if tried.outcome.error().is_some_and(rehearsal::is_ambiguous) {
+                return Ok(PlayedRow { verdict: rehearsal::stopped(verdict), repair: None });
+            }
             if !tried.is_signed_out {
                 self.login.note_success();
                 return Ok(PlayedRow { verdict, repair: self.take_repair(&tried.outcome) });

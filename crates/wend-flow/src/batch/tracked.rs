@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use wend_core::flow::{FieldKind, KnownFields, Variables, variable_key};
+use wend_core::flow::{FieldKind, KnownFields, TODAY, Variables, variable_key};
 use wend_core::text::{clip, inert};
 use wend_core::verdict::RowStatus;
 use wend_session::Error;
@@ -42,7 +42,8 @@ impl TrackedRows {
         let constants =
             batch.constants.iter().try_fold(Run::new(), |run, (name, value)| run.set(name, value))?.variables;
         let is_secret = |name: &str| secret_names.iter().any(|own| variable_key(own) == variable_key(name));
-        let lacks_value = |name: &String| constants.get(name).is_none() && !is_secret(name);
+        let is_given = |name: &String| constants.get(name).is_some() || is_secret(name);
+        let lacks_value = |name: &String| !is_given(name) && variable_key(name) != TODAY;
         if let Some(name) = batch.setup.iter().flat_map(Flow::inputs).find(lacks_value) {
             return Err(Error::input(format!("the setup needs {{{{{name}}}}}. Give it with --set, or as a secret")));
         }
@@ -52,13 +53,21 @@ impl TrackedRows {
             return Err(Error::input("the results would be written over the rows. Copy them elsewhere first"));
         }
         let in_file = |why| Error::input(format!("{}: {why}", batch.rows.display()));
+        // A column of that name takes the place of `{{today}}`.
+        let has_today = rows.headers.iter().any(|header| variable_key(header) == TODAY);
+        let needs = if has_today { Needs::of(batch, |name| !is_given(name)).map_err(Error::input)? } else { needs };
         let columns = needs.find_in(&rows).map_err(in_file)?;
+        cells::check_uses(&rows, flow, &columns.inputs, &columns.line_inputs).map_err(in_file)?;
+        if let Some(verify) = &batch.verify {
+            cells::check_uses(&rows, verify, &columns.verify_inputs, &columns.verify_line_inputs).map_err(in_file)?;
+        }
         cells::check_none_withheld(&rows, &columns.used()).map_err(Error::input)?;
         let records = Records::of(&rows, &columns).map_err(in_file)?;
         marks::check_numbers(batch, &rows)?;
 
         let journal = Journal::open(out, folder::check)?;
-        let variables = flow.inputs().into_iter().filter(|name| !is_secret(name)).collect();
+        let identifies = |name: &String| !is_secret(name) && (has_today || is_given(name) || lacks_value(name));
+        let variables = flow.inputs().into_iter().filter(identifies).collect();
         let Admitted { id, keys, entries } = Admission {
             batch,
             journal: &journal,

@@ -65,6 +65,9 @@ pub struct RowResult {
     /// The site accepted a write, and nothing confirmed it. The row ran to its end, or a later step failed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) only_accepted: bool,
+    /// A field has met a column with an ambiguous cell, which stops the batch.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_ambiguous: bool,
     /// For a row that ran to its end with nothing to confirm its write: the `expect` line that its flow lacks.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub missing_expect: Option<String>,
@@ -98,6 +101,7 @@ impl RowResult {
             wrote: false,
             rejected: false,
             only_accepted: false,
+            is_ambiguous: false,
             missing_expect: None,
             values: Map::new(),
             error: error.into(),

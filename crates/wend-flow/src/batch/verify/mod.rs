@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use tokio::sync::OnceCell;
 use url::Url;
+use wend_core::cell::Cell;
 use wend_core::evidence::request::is_sign_in_page;
 use wend_core::report::Failure;
 use wend_session::trajectory::Granted;
@@ -68,8 +69,12 @@ struct Loading {
 /// The cells of a record that cannot exist.
 fn decoy_of(cells: &RowCells) -> RowCells {
     let tail = fastrand::u32(100_000_000..1_000_000_000);
-    let values =
-        cells.values.iter().map(|(name, cell)| (name.clone(), format!("{}{tail}", cell.text()).into())).collect();
+    // A filter or a date field would turn down a date with a tail.
+    let altered = |cell: &Cell| match cell.is_date() {
+        true => "1901-02-03".into(),
+        false => format!("{}{tail}", cell.text()).into(),
+    };
+    let values = cells.values.iter().map(|(name, cell)| (name.clone(), altered(cell))).collect();
     RowCells { values, lines: cells.lines.clone() }
 }
 
