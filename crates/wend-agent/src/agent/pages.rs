@@ -26,20 +26,25 @@ pub struct SeenPage {
 #[serde(transparent)]
 pub struct SeenPages(Vec<SeenPage>);
 
-/// Matches a text in quotes, or else a ref as the first group.
-fn quoted_or_ref() -> &'static regex::Regex {
-    wend_core::regex!(r#""(?:[^"\\]|\\.)*"|( @e\d+)"#)
-}
-
 fn without_refs(line: &str) -> String {
-    let kept = |found: &regex::Captures<'_>| if found.get(1).is_some() { String::new() } else { found[0].to_owned() };
-    quoted_or_ref().replace_all(line, kept).into_owned()
+    let quoted_or_ref = wend_core::regex!(r#""(?:[^"\\]|\\.)*"| @e\d+"#);
+    let (mut kept, mut from) = (String::new(), 0);
+    for reference in quoted_or_ref.find_iter(line).filter(|found| found.as_str().starts_with(' ')) {
+        kept += &line[from..reference.start()];
+        from = reference.end();
+    }
+    kept + &line[from..]
 }
 
-/// A line without the value and the states of its last control, which are the model's own doing and in its history.
+/// A control's line without its value and its states, which are the model's own doing and in its history.
 fn identity(line: &str) -> &str {
-    let last_ref = quoted_or_ref().captures_iter(line).filter_map(|found| found.get(1)).last();
-    last_ref.filter(|_| !line.contains(" | ")).map_or(line, |found| &line[..found.end()])
+    let is_control = !line.trim_start().starts_with('"') && !line.contains(" | ");
+    let Some(at) = line.rfind(" @e").filter(|_| is_control) else { return line };
+    line[at + 1..].find(' ').map_or(line, |length| &line[..=at + length])
+}
+
+fn identities(text: &str) -> HashSet<&str> {
+    text.lines().map(identity).collect()
 }
 
 impl SeenPage {
@@ -48,8 +53,7 @@ impl SeenPage {
         self.text.lines().find(|line| line.starts_with("page "))
     }
 
-    fn is_covered_by(&self, text: &str) -> bool {
-        let shown: HashSet<_> = text.lines().map(identity).collect();
+    fn is_covered_by(&self, shown: &HashSet<&str>) -> bool {
         self.read.is_empty() && self.text.lines().all(|line| shown.contains(identity(line)))
     }
 
@@ -70,7 +74,7 @@ impl SeenPage {
 
 impl SeenPages {
     pub fn add(&mut self, step: usize, text: &str, read: &str) {
-        self.0.pop_if(|last| last.step == step || last.is_covered_by(text));
+        self.0.pop_if(|last| last.step == step || last.is_covered_by(&identities(text)));
         self.0.push(SeenPage { step, text: clip(text, MAX_PAGE), read: clip(read, MAX_PAGE) });
         while self.0.iter().map(|page| page.text.len() + page.read.len()).sum::<usize>() > MAX_KEPT && self.0.len() > 3
         {
@@ -80,8 +84,8 @@ impl SeenPages {
 
     /// Up to `most` of the latest pages that add something to `now`, oldest first, in about `budget` characters.
     pub fn before(&self, now: &str, most: usize, mut budget: usize) -> String {
-        let mut headers = HashSet::new();
-        let telling = self.0.iter().rev().filter(|page| !page.is_covered_by(now));
+        let (mut headers, shown) = (HashSet::new(), identities(now));
+        let telling = self.0.iter().rev().filter(|page| !page.is_covered_by(&shown));
         // Further states of one page, such as its open lists, give way to the pages before it.
         let (mut pages, states): (Vec<_>, Vec<_>) =
             telling.partition(|page| headers.insert(page.header()) || !page.read.is_empty());

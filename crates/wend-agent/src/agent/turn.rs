@@ -8,6 +8,7 @@ use wend_browser_use::history::ModelOutput;
 use wend_browser_use::options::Vision;
 use wend_browser_use::state::Numbering;
 use wend_core::policy::Category;
+use wend_core::report::Notice;
 use wend_flow::Ending;
 use wend_llm::{Picture, Question};
 use wend_session::error::Error;
@@ -17,6 +18,7 @@ use super::client::Purpose;
 use super::memory::arguments_line;
 use super::observation::{Observation, save_screenshot};
 use super::prompt::Prompt;
+use super::situation::Situation;
 use super::usage::TurnInput;
 use super::{Decision, recordings};
 
@@ -89,6 +91,22 @@ impl AgentLoop<'_, '_> {
             return Ok(TurnOutcome::Done { success: *success });
         }
         Ok(failure.map_or(TurnOutcome::Acted, TurnOutcome::Failed))
+    }
+
+    /// The situation with what this turn adds to it.
+    fn situation_at(&self, observation: &Observation) -> Situation {
+        let (before, session) = (self.prompt_builder.situation, &self.runner.session);
+        let mut notices = self.agent.record.unread().flat_map(|report| &report.steps).flat_map(|step| &step.notices);
+        Situation {
+            has_dialog: before.has_dialog || session.page_if_open().is_some_and(|page| page.dialog().is_some()),
+            has_tabs: before.has_tabs || observation.has_other_tabs(),
+            has_page_tools: before.has_page_tools || observation.has_page_tools(),
+            has_files: before.has_files
+                || !self.context.settings.policy.paths().is_empty()
+                || notices.any(|notice| matches!(notice, Notice::Downloaded(_)))
+                || session.files_if_open().is_some_and(|files| !(files.listing() + files.todo().trim()).is_empty()),
+            has_picture: self.picture.is_some(),
+        }
     }
 
     /// Offers the actions that have come to apply, in a form that the model now in use takes.
