@@ -156,6 +156,7 @@ def http_authentication(work: Workspace) -> None:
 
 def nothing_is_sent_as_a_row_ends(work: Workspace) -> None:
     extra = """onpagehide = onunload = document.onvisibilitychange = () => navigator.sendBeacon("/late", ref);
+      onbeforeunload = (event) => event.preventDefault();
       if (ref === "row-b") fetchLater("/late", { method: "POST", body: ref });
       setInterval(() => fetch(`/poll?${ref}`), 5);"""
     polls: list[tuple[str, str]] = []

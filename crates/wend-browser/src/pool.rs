@@ -10,7 +10,8 @@ use futures_util::future::try_join_all;
 use parking_lot::Mutex;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
-use tokio::time::{Instant, timeout};
+use tokio::runtime::Handle;
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::browser::Browser;
 use crate::cdp::BROWSER;
@@ -23,6 +24,8 @@ use crate::{Error, Result, held_sockets, storage};
 /// A renderer keeps a little of every page that it has shown, so a context serves no more sessions than this.
 const MAX_SESSIONS: usize = 200;
 const MAX_PRIVATE_ADDRESSES: usize = 5_000;
+/// A context that no session has taken by then is closed, since a worker outlives its batches.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 const WIPE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The contexts of sessions that have ended. The sessions must be of one operator, with one set of grants. Clones share
@@ -70,9 +73,17 @@ impl WeakPool {
         });
         let is_plain = *idle.shared.emulation.lock() == Default::default();
         tracing::debug!(target: "pool", is_kept, is_plain);
-        if let Some(pool) = self.0.upgrade().filter(|_| is_kept && is_plain) {
-            pool.lock().push(idle);
-        }
+        let (Some(pool), Ok(runtime), true) = (self.0.upgrade(), Handle::try_current(), is_kept && is_plain) else {
+            return;
+        };
+        let (own, weak) = (Arc::downgrade(&idle.shared), self.0.clone());
+        pool.lock().push(idle);
+        runtime.spawn(async move {
+            sleep(IDLE_TIMEOUT).await;
+            if let Some(pool) = weak.upgrade() {
+                pool.lock().retain(|idle| Arc::as_ptr(&idle.shared) != own.as_ptr());
+            }
+        });
     }
 }
 
@@ -105,9 +116,12 @@ impl IdleTab<'_> {
         self.shared.until(Instant::now() + WIPE_TIMEOUT, has_arrived).await.ok_or(Error::Unresponsive)
     }
 
-    /// Session storage is the tab's, and can be reached only through a document of its origin.
-    async fn clear_session_storage(&self, origin: &str) -> Result<()> {
-        self.call("DOMStorage.clear", json!({ "storageId": storage::storage_id(origin, false) })).await.map(drop)
+    /// Session storage is the tab's, and can be reached only through a document of its origin. The renderer also has a
+    /// copy of the local storage, which this empties at once.
+    async fn clear_web_storage(&self, origin: &str) -> Result<()> {
+        let clear =
+            |is_local| self.call("DOMStorage.clear", json!({ "storageId": storage::storage_id(origin, is_local) }));
+        tokio::try_join!(clear(false), clear(true)).map(drop)
     }
 
     /// Clears all that the browser keeps for the origins, and the cache if it must. No document of the session may be left.
@@ -149,14 +163,14 @@ async fn wipe(shared: &Shared, start: &StorageState) -> Result<Inherited> {
     // Each page that is shown costs as much as a step, so the session's own last page serves for its origins.
     let mut to_show: Vec<_> = start.origins.iter().filter(|own| own.has_items()).map(|own| &own.origin).collect();
     for origin in &origins {
-        if !to_show.contains(&origin) && !(open.contains(origin) && tab.clear_session_storage(origin).await.is_ok()) {
+        if !to_show.contains(&origin) && !(open.contains(origin) && tab.clear_web_storage(origin).await.is_ok()) {
             to_show.push(origin);
         }
     }
     tab.show(to_show.first().copied()).await?;
     let inherited = tab.clear_data().await?;
     for (at, origin) in to_show.iter().enumerate() {
-        tab.clear_session_storage(origin).await?;
+        tab.clear_web_storage(origin).await?;
         for own in start.origins.iter().filter(|own| own.origin == **origin) {
             storage::load_items(shared, &tab.session, own).await?;
         }

@@ -108,7 +108,9 @@ pub(super) async fn may_send(paused: &PausedRequest, shared: &Shared, is_page: b
     if !may_go || !passes_hold() || shared.announce(&announced).await.is_err() {
         return false;
     }
-    held_sockets::release_after_write(shared);
+    if may_change || role.is_some() {
+        held_sockets::release_after_write(shared);
+    }
     if let Some(role) = role {
         let guard = shared.egress.writes.protect(id, &request.method, &request.url);
         shared.update(|state| state.writes.note_sent(&allowed, role, guard));

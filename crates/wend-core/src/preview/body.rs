@@ -11,7 +11,7 @@ const WHOLE: &str = "(body)";
 /// The fields of a form, of multipart data, of JSON or of XML. Any other body is one field.
 pub fn fields(body: &str) -> Fields {
     let mut fields = Vec::new();
-    let is_form = regex!(r#"^[^\s=&{<"]+=[^\s&]*(?:&[^\s&]*)*$"#).is_match(body);
+    let is_form = regex!(r#"^[^\s=&{<"]+=[^\r\n]*$"#).is_match(body);
     if let Some(parts) = parts(body) {
         for (name, value) in parts {
             add_text(&mut fields, name, &value);

@@ -74,7 +74,9 @@ impl<'a> ActiveBatch<'a> {
             batch.events.remark(&format!("going on: {} of {} to run", active.due, count(all, unit)));
         }
         if active.plan.is_some() && active.due > 0 && !batch.is_plan {
-            batch.events.remark("the folder has a plan, so a row's first write is sent only if it agrees with that");
+            batch.events.remark(
+                "the folder has a plan. A row's first write must agree with it, unless it goes over a WebSocket",
+            );
         }
         active.write_results().map(|()| active)
     }

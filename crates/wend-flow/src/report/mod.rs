@@ -38,7 +38,11 @@ impl Screenshots {
             Some(png) => {
                 self.bytes += png.len() as u64;
                 let source = format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png));
-                el_with("img", &[("alt", "What the page showed"), ("loading", "lazy"), ("src", &source)], [])
+                el_with(
+                    "img",
+                    &[("alt", "What the page showed"), ("loading", "lazy"), ("tabindex", "0"), ("src", &source)],
+                    [],
+                )
             }
             None => text_el("span.note", format!("{name} is missing")),
         }

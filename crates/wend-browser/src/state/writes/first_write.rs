@@ -6,11 +6,12 @@ use std::sync::Arc;
 use serde::Deserialize;
 use tokio::sync::watch;
 use url::Url;
+use wend_core::evidence::request::{looks_like_telemetry, may_be_collector};
 use wend_core::evidence::socket::is_heartbeat;
 use wend_core::policy::is_safe_method;
 use wend_core::preview::{Sender, WritePreview};
 use wend_core::report::{InputKind, Role};
-use wend_core::secret::{MASK, Use};
+use wend_core::secret::Use;
 
 use super::AllowedRequest;
 use crate::cdp::CdpEvent;
@@ -105,7 +106,7 @@ impl FirstWrite {
 
     /// Whether what a page sends for itself, such as telemetry, is dropped too.
     fn drops_all(&self) -> bool {
-        self.hold.as_ref().is_some_and(|hold| matches!(*hold.rule, WriteRule::DropAll) || hold.dropped().is_some())
+        self.hold.as_ref().is_some_and(|hold| !matches!(*hold.rule, WriteRule::Expect(Some(_))) || hold.dropped().is_some())
     }
 }
 
@@ -114,7 +115,7 @@ impl State {
         let Some(hold) = &self.writes.first.hold else { return };
         let withhold = |text: &str| {
             // A short password is hidden only where it is the whole text.
-            let mut text = if self.journal.passwords().has(text) { MASK } else { text }.to_owned();
+            let mut text = if self.journal.passwords().has(text) { "•••" } else { text }.to_owned();
             self.journal.redact(&mut text);
             self.journal.passwords().hide(&text, Use::Record).into_owned()
         };
@@ -131,10 +132,13 @@ impl State {
         is_meant: bool,
         role: Option<Role>,
     ) -> bool {
-        let AllowedRequest { method, url, body, .. } = *allowed;
+        let AllowedRequest { method, url, body, page, .. } = *allowed;
+        // A page may report the click before it sends the form.
+        let is_report = role != Some(Role::Change) && looks_like_telemetry(url, page) && may_be_collector(url);
         let is_write = match is_safe_method(method) {
             _ if !self.writes.first.is_holding() => return true,
             true => may_change || role.is_some(),
+            false if is_report => false,
             false if may_change => is_meant || (role.is_some() && allowed.has_typed_text(&self.writes)),
             false => is_meant && self.writes.is_declared,
         };
