@@ -5,6 +5,8 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, ready};
 use parking_lot::Mutex;
+use wend_core::policy::is_safe_method;
+use wend_core::report::{Channel, Write};
 use wend_core::verdict::{Confirmation, Verdict};
 use wend_session::error::{Error, Result};
 
@@ -39,6 +41,8 @@ struct State {
     /// How many outermost loops the flow has reached.
     loops: usize,
     has_written: bool,
+    /// The addresses that a GET has written to, as far as a reply shows them.
+    writing_addresses: Vec<String>,
     /// Why a mark could not be stored.
     failure: Option<Error>,
 }
@@ -73,6 +77,13 @@ impl PartLog {
         self.state.lock().progress.parts.iter().any(|(_, stage)| !stage.is_finished())
     }
 
+    pub fn note_writes(&self, writes: &[Write]) {
+        self.state.lock().writing_addresses.extend(writes.iter().filter_map(|write| match &write.channel {
+            Channel::Request { method, url } if is_safe_method(method) => Some(url.clone()),
+            _ => None,
+        }));
+    }
+
     pub fn check(&self) -> Result<()> {
         self.state.lock().failure.clone().map_or(Ok(()), Err)
     }
@@ -100,12 +111,15 @@ impl PartLog {
         .boxed()
     }
 
-    /// A part with a problem stays as it is.
+    /// A part with a problem, or with a form that has yet to be sent, stays unfinished.
     fn end_part(&self, part: Part, verdict: &Verdict, place: Option<Place>) -> BoxFuture<'static, Result<()>> {
         let stage = match verdict.confirmation {
             _ if verdict.problem.is_some() => return ready(Ok(())).boxed(),
-            Confirmation::Accepted | Confirmation::Mocked => Stage::Accepted,
-            Confirmation::NotNeeded | Confirmation::Unsent | Confirmation::Confirmed => Stage::Saved,
+            Confirmation::Unsent if verdict.may_have_changed => return ready(Ok(())).boxed(),
+            // A page may load its data by POST. Passing over such lines would leave their form empty.
+            Confirmation::NotNeeded | Confirmation::Unsent => None,
+            Confirmation::Accepted | Confirmation::Mocked => Some(Stage::Accepted),
+            Confirmation::Confirmed => Some(Stage::Saved),
         };
         self.mark(Mark::End(End { part, stage, place }))
     }
@@ -122,6 +136,7 @@ impl TurnJournal for PartLog {
         if self.state.lock().progress.stage(&part).is_none_or(Stage::is_finished) {
             return ready(Ok(())).boxed();
         }
+        let url = url.filter(|url| !self.state.lock().writing_addresses.iter().any(|own| url.contains(own)));
         self.end_part(part, verdict, Some(Place { after_loops: number, url, values }))
     }
 

@@ -141,6 +141,7 @@ impl RowRunner<'_> {
         let mut run = self.run_options(cells).watch({
             let (watch, landing, log, login) = (watch.clone(), landing.clone(), log.clone(), login.clone());
             move |event: &StepEvent<'_>| {
+                log.note_writes(&event.report.writes);
                 let has_opened = matches!(event.step.verb, Verb::Open { .. });
                 if has_opened && !log.is_writing() && event.after.is_some_and(|page| login.pages.include(page)) {
                     watch.lock().has_landed = true;

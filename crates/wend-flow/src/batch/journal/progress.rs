@@ -96,7 +96,8 @@ pub struct Begin {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct End {
     pub part: Part,
-    pub stage: Stage,
+    /// `None` if what was taken for its write has only read, so that the part can be played again.
+    pub stage: Option<Stage>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub place: Option<Place>,
 }
@@ -141,7 +142,8 @@ impl Progress {
                 self.set(&part, Stage::Begun);
                 (self.timeout, self.is_played_out) = (timeout, false);
             }
-            Mark::End(End { part, stage, place }) => {
+            Mark::End(End { part, stage: None, .. }) => self.parts.retain(|(own, _)| *own != part),
+            Mark::End(End { part, stage: Some(stage), place }) => {
                 self.set(&part, stage);
                 self.place = place.or(self.place.take());
             }
@@ -176,7 +178,7 @@ impl Progress {
 
     /// Whether this says no more than that the row has written.
     pub fn is_plain(&self) -> bool {
-        self.timeout.is_none() && self.place.is_none() && self.parts.iter().all(|(part, _)| is_default(part))
+        self.timeout.is_none() && self.place.is_none() && matches!(&self.parts[..], [(part, _)] if is_default(part))
     }
 
     /// How long after the row's end the site may still be at work on its write.

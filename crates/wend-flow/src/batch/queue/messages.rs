@@ -90,3 +90,35 @@ impl Claim {
 pub fn encoded(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(value).unwrap_or_default()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    enum Sample {
+        Job(Job),
+        Task(Box<Task>),
+        Claim(Claim),
+    }
+
+    #[test]
+    fn the_messages_of_each_version_are_still_understood() {
+        for version in 2..=VERSION {
+            let path = format!("{}/../wend-cli/tests/formats/queue-{version}.jsonl", env!("CARGO_MANIFEST_DIR"));
+            for line in std::fs::read_to_string(path).unwrap().lines() {
+                match serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}: {line}")) {
+                    Sample::Job(job) => assert!(crate::Flow::from_json(&job.flow).is_ok(), "{line}"),
+                    Sample::Task(task) => {
+                        assert_eq!((task.version, task.work.cells.values[0].1.text()), (version, "a"));
+                        assert!(task.claim_key().contains(".row.6dfcd9b485a710bdad9b62087b30d32f.1"), "{line}");
+                    }
+                    Sample::Claim(claim) => {
+                        assert!(line.contains(&*String::from_utf8_lossy(&encoded(&claim))), "{line}")
+                    }
+                }
+            }
+        }
+    }
+}

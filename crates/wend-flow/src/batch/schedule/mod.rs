@@ -1,5 +1,8 @@
 //! Which row is played or looked up next, on this machine or on a queue. This module does no I/O.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::time::Instant;
 

@@ -9,19 +9,35 @@ use wend_core::page::Snapshot;
 use wend_core::report::Failure;
 use wend_core::target::Target;
 use wend_core::text::{Quoted, clip};
-use wend_session::{Cause, Error};
+use wend_core::verb::Verb;
+use wend_session::{Cause, Error, StepEvent};
 
 use crate::batch::attempt::RowCells;
 
-/// The line at which a look has failed.
-#[derive(Debug, Clone, Copy)]
-pub struct FailedLine {
-    /// The line, or one before it, has used a cell of the row.
-    pub follows_cell: bool,
-    pub is_fail: bool,
-    pub is_wait: bool,
-    /// Some line of the flow is a `fail`. Such a flow says for itself when a record is absent.
-    pub flow_has_fail: bool,
+/// What the steps of a look have shown.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Trail {
+    has_used_cell: bool,
+    /// The last step has failed, and was to expect something.
+    has_missed_expectation: bool,
+    /// The page was waiting for data at the end of the last step, and at the end of the one before it.
+    pub is_loading: bool,
+    pub was_loading: bool,
+}
+
+impl Trail {
+    pub fn note(&mut self, event: &StepEvent<'_>, cells: &RowCells) {
+        let StepEvent { step, report, page, .. } = *event;
+        let expects = matches!(step.verb, Verb::Expect { .. }) || !step.expect.is_empty();
+        let mut has_cell = false;
+        step.verb.clone().edit_texts(&mut |_, text| has_cell |= holds_cell(text, cells));
+        *self = Self {
+            has_used_cell: self.has_used_cell || has_cell,
+            has_missed_expectation: expects && report.failure == Some(Failure::Unmet),
+            is_loading: page.is_loading(),
+            was_loading: self.is_loading,
+        };
+    }
 }
 
 fn holds_cell(text: &str, cells: &RowCells) -> bool {
@@ -35,11 +51,10 @@ fn is_gone(status: u16) -> bool {
 }
 
 /// Whether the error is one that an absent record would cause.
-pub fn speaks_of_absence(error: &Error, line: FailedLine, cells: &RowCells) -> bool {
+pub fn speaks_of_absence(error: &Error, trail: Trail, cells: &RowCells) -> bool {
     match (error.failure(), error.cause()) {
-        _ if !line.follows_cell || line.is_wait => false,
-        _ if line.flow_has_fail => line.is_fail,
-        (Failure::Unmet, _) => true,
+        _ if !trail.has_used_cell => false,
+        (Failure::Unmet, _) => trail.has_missed_expectation,
         (Failure::HttpStatus(status), _) => is_gone(status),
         (_, Some(Cause::NotFound(Target::Described(target)))) => target.whole.name || target.whole.near,
         (_, Some(Cause::NotFound(Target::Css(selector)))) => holds_cell(selector, cells),

@@ -2,6 +2,8 @@
 
 mod absence;
 mod probe;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,10 +15,10 @@ use url::Url;
 use wend_core::cell::Cell;
 use wend_core::evidence::request::is_sign_in_page;
 use wend_core::report::Failure;
+use wend_session::Session;
 use wend_session::trajectory::Granted;
-use wend_session::{Session, StepEvent};
 
-use self::absence::{FailedLine, speaks_of_absence, trouble_with};
+use self::absence::{Trail, speaks_of_absence, trouble_with};
 use self::probe::{Loops, Probe};
 use super::attempt::{Attempt, Finding, RowCells};
 use super::journal::Stage;
@@ -39,11 +41,6 @@ impl Verifier {
         let loops = Loops::default();
         Self { flow, loops, finds_anything: OnceCell::new() }
     }
-
-    fn failed_line(&self, outcome: &Outcome) -> Option<FailedLine> {
-        let _ = outcome;
-        None
-    }
 }
 
 /// What one run of the flow has shown.
@@ -57,13 +54,6 @@ enum Sight {
     AbsentWhileLoading(String),
     SignIn,
     Unclear(String),
-}
-
-/// Whether the page was waiting for data at the end of the last step, and of the one before it.
-#[derive(Default, Clone, Copy)]
-struct Loading {
-    last: bool,
-    before: bool,
 }
 
 /// The cells of a record that cannot exist.
@@ -180,17 +170,15 @@ impl Look<'_> {
             Err(error) => return Sight::Unclear(one_line(&error)),
         };
         session.grant(Granted::ReadOnly);
-        let loading = Arc::new(Mutex::new(Loading::default()));
-        let watched = loading.clone();
+        let trail = Arc::new(Mutex::new(Trail::default()));
+        let (watched, own_cells) = (trail.clone(), cells.clone());
         // A repair could put another record in the place of the one that is absent.
-        let mut run = self.runner.run_options(cells).heal(false).watch(move |event: &StepEvent<'_>| {
-            let mut loading = watched.lock();
-            *loading = Loading { last: event.page.is_loading(), before: loading.last };
-        });
+        let mut run =
+            self.runner.run_options(cells).heal(false).watch(move |event| watched.lock().note(event, &own_cells));
         run.flow.turns = probe.map(|probe| Arc::new(probe.clone()) as _);
         let outcome = self.runner.run_flow(&mut session, &self.verifier.flow, run).await;
-        let (is_complete, loading) = (probe.is_some_and(Probe::is_complete), *loading.lock());
-        self.judge(&mut session, &outcome, is_complete, loading, cells, login).await
+        let (is_complete, trail) = (probe.is_some_and(Probe::is_complete), *trail.lock());
+        self.judge(&mut session, &outcome, is_complete, trail, cells, login).await
     }
 
     async fn judge(
@@ -198,7 +186,7 @@ impl Look<'_> {
         session: &mut Session,
         outcome: &Outcome,
         is_complete: bool,
-        loading: Loading,
+        trail: Trail,
         cells: &RowCells,
         login: &Login,
     ) -> Sight {
@@ -222,13 +210,13 @@ impl Look<'_> {
             return Sight::Passed { url: session.for_record(&shown.url), values };
         };
         let why = one_line(error);
-        if !self.verifier.failed_line(outcome).is_some_and(|line| speaks_of_absence(error, line, cells)) {
+        if !speaks_of_absence(error, trail, cells) {
             return Sight::Unclear(why);
         }
         match session.page_if_open().and_then(|page| trouble_with(page, &shown, cells)) {
             Some(trouble) => Sight::Unclear(format!("{}, and {why}", session.for_record(&trouble))),
-            None if loading.last => Sight::Unclear(format!("the page had not finished loading, and {why}")),
-            None if loading.before => Sight::AbsentWhileLoading(why),
+            None if trail.is_loading => Sight::Unclear(format!("the page had not finished loading, and {why}")),
+            None if trail.was_loading => Sight::AbsentWhileLoading(why),
             None => Sight::Absent(why),
         }
     }

@@ -97,6 +97,16 @@ fn is_mirrored(part: &Part, loops: &Loops) -> bool {
     part.path().iter().all(|record| loops.mirrored.contains(&record.name))
 }
 
+/// A row goes on only if the site is seen to have the turns that it would pass over. They may have been kept in a session.
+fn check_mirrors(progress: &Progress, loops: &Loops) -> std::result::Result<(), String> {
+    let mut names = progress.parts.iter().flat_map(|(part, _)| part.path()).map(|record| record.name.as_str());
+    match names.find(|name| !loops.mirrored.iter().any(|own| own == name)) {
+        None => Ok(()),
+        Some("") => Err("the turns of a repeat cannot be told apart".into()),
+        Some(name) => Err(format!("it cannot look up the turns of the loop. Give it a loop for each {name} too")),
+    }
+}
+
 impl Probe {
     /// The error says why no look could settle the row.
     pub fn new(progress: Progress, cells: &RowCells, loops: Loops) -> std::result::Result<Self, String> {
@@ -105,13 +115,11 @@ impl Probe {
         if progress.has(Stage::Split) || open.contains(&Part::Unknown) {
             return Err("it is not known which of the row's writes were sent".into());
         }
+        // Only if the last lines are found is there no need to look at the turns before them.
+        if open != [Part::Lines { after_loops: loops.outermost.len() }] {
+            check_mirrors(&progress, &loops)?;
+        }
         for part in open.iter().filter(|part| part.is_turn()) {
-            if let Some(record) = part.path().iter().find(|record| !loops.mirrored.contains(&record.name)) {
-                return Err(match record.name.as_str() {
-                    "" => "the turns of a repeat cannot be told apart".into(),
-                    name => format!("one turn of a loop is in doubt. Give that flow a loop for each {name} too"),
-                });
-            }
             if progress.parts.iter().any(|(other, _)| other != part && other.path() == part.path()) {
                 return Err("the turn in doubt is just like another that has written".into());
             }
@@ -176,6 +184,7 @@ impl Probe {
     /// The flow has failed for want of something. The error says why that is no part in doubt.
     pub fn failed(&self) -> std::result::Result<(), String> {
         let mut state = self.state.lock();
+        check_mirrors(&state.progress, &self.loops)?;
         let Walk { path, passed, has_reached_mirror, .. } = &state.walk;
         let inside = |part: &&Part| part.is_turn() && path.starts_with(part.path());
         let turn = state.open.iter().find(inside).cloned();
