@@ -40,8 +40,16 @@ def each_outcome_is_reported_and_page_text_stays_text(work: Workspace) -> None:
         return Response("Set", headers={"Set-Cookie": cookie})
 
     form = "<form method=post action=/save><button>Save</button></form>"
-    routes = {"/in": setting("user=ada"), "/mark": setting("mark=1"), "/says": says, "/form": form, "/save": form}
-    site = work.site({**routes, "/": cookies})
+    site = work.site(
+        {
+            "/": cookies,
+            "/in": setting("user=ada"),
+            "/mark": setting("mark=1"),
+            "/says": says,
+            "/form": form,
+            "/save": form,
+        }
+    )
     flows = {
         "sign-in": "open /in",
         "a-marks": 'open /mark\nopen /\nexpect "user=ada; mark=1"',

@@ -16,6 +16,7 @@ mod nexo;
 mod raw_settings;
 mod rpc;
 mod run;
+mod run_start;
 mod sessions;
 mod setup;
 mod suite;

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use serde_json::Value;
-use wend_agent::{Error, Flow, Outcome, Run, Session, Settings, Wend};
+use wend_agent::{Error, Flow, Outcome, Settings, Wend};
 use wend_os::private;
 use wend_session::text::count;
 
 use crate::args::{OutputArguments, RunArguments};
+use crate::run_start::{session_in, set_up, with_variables};
 use crate::{flow_files, terminal};
 
 macro_rules! examples {
@@ -84,28 +84,6 @@ async fn outcome(arguments: &RunArguments, settings: Result<Settings, Error>) ->
     };
     crate::sessions::keep_alive::close_or_keep(wend, session).await;
     Ok(outcome)
-}
-
-pub fn with_variables(variables: &[(String, String)]) -> Result<Run, Error> {
-    variables.iter().try_fold(Run::new(), |run, (name, value)| run.set(name, value))
-}
-
-pub fn session_in(wend: &Wend, folder: Option<&Path>) -> Session {
-    folder.map_or_else(|| wend.session(), |folder| wend.session_in(folder))
-}
-
-/// Runs `setup` in a session of its own, and gives the cookies and storage that it leaves. Its records go under `out`.
-pub async fn set_up(wend: &Wend, setup: Option<&Flow>, run: Run, out: Option<&Path>) -> Result<Value, Error> {
-    let mut session = session_in(wend, out.map(|out| out.join("setup")).as_deref());
-    crate::ask::offer_questions(&mut session);
-    if let Some(flow) = setup
-        && let Some(error) = session.run_flow(flow, run).await.error()
-    {
-        return Err(error.clone().reworded(|why| format!("the setup did not succeed, so nothing else ran: {why}")));
-    }
-    let storage = session.storage_state().await;
-    session.close().await;
-    storage
 }
 
 pub async fn demo(output: OutputArguments, settings: Result<Settings, Error>) -> ExitCode {

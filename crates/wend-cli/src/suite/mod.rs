@@ -15,7 +15,7 @@ use wend_agent::{Error, ErrorKind, Flow, Progress, Settings, Wend};
 use wend_session::folder::resolved;
 
 use crate::flags::pair;
-use crate::run::{session_in, set_up, with_variables};
+use crate::run_start::{session_in, set_up, with_variables};
 use crate::{flow_files, terminal};
 
 #[derive(Args)]

@@ -5,9 +5,9 @@ use wend_browser::{Element, Page};
 use wend_core::condition::is_same_value;
 use wend_core::matching::Purpose;
 use wend_core::target::{Target, is_field};
+use wend_core::text::{Quoted, clip};
 use wend_core::verb::{Condition, ElementState};
 
-use super::fill::shown;
 use crate::error::{Error, Result};
 
 /// What a look at the page has found of a condition.
@@ -87,7 +87,7 @@ async fn state_of(page: &Page, element: &Element, target: &Target, state: &Eleme
             let description = if let Target::Described(description) = target { Some(description) } else { None };
             let value = element.read_value(description).await?;
             let value = page.context().vault().redact(&value);
-            return Ok((is_same_value(&value, wanted), shown(&value)));
+            return Ok((is_same_value(&value, wanted), Quoted(&clip(&value, 200)).to_string()));
         }
         ElementState::Checked => {
             let info = element.inspect().await?;
