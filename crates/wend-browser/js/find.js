@@ -1,5 +1,5 @@
 // Gathers what may be meant by a description. The choice among them is wend-core's.
-import { attr, encloses, fold, isRendered, lineage, matches, parentOf, previousElement } from "./dom.js";
+import { attr, descendants, encloses, fold, isRendered, lineage, matches, parentOf, previousElement } from "./dom.js";
 import { queryAll, tagOf, textOf, tidy } from "./dom.js";
 import { wrapperNames } from "./field-labels.js";
 import { fingerprintOf, sectionTitles } from "./fingerprint.js";
@@ -8,16 +8,20 @@ import { aliasesOf, labelBeside, labelsOf } from "./names.js";
 import { outline } from "./outline.js";
 import { identify, labelOf } from "./registry.js";
 import { FIELDS, controlRole, isTextEntry } from "./roles.js";
+import { scopeNamed } from "./scopes.js";
 import { isSecret } from "./secrets.js";
 import { isInert, topModal } from "./state.js";
 import { queryEverywhere } from "./document-scan.js";
 import { cellsAtIntersection } from "./tables.js";
 import { visibleText } from "./traverse.js";
 /** @import { Entry } from "./outline.js" */
+/** @import { Scope } from "./scopes.js" */
 
 /** @typedef {{ el: Element, role: string, names: string[], control: boolean, beside?: string[] }} Match */
 
 const MAX_SUGGESTIONS = 400;
+/** @type {Record<string, string>} */
+const MARKUP = { heading: "h1,h2,h3,h4,h5,h6,[role=heading]", image: "img,[role=img]" };
 
 /**
  * The matches of the latest search, which `pickMatch` takes by position.
@@ -33,11 +37,12 @@ export const foundAs = new WeakMap();
 
 /**
  * A `lineup` has only controls, each with its fingerprint. With `cells`, a table's cell goes by its header. With
- * `roles`, everything of those roles matches, whatever its name.
+ * `roles`, everything of those roles matches, whatever its name. `within` names the loop whose record is searched.
  * @param {Args["find"]} args
  */
-export function find({ name, roles, near, lineup, cells }) {
-  const { entries } = outline(document.documentElement, null, false);
+export function find({ name, roles, near, within, lineup, cells }) {
+  const scope = within ? scopeNamed(within) : undefined;
+  const entries = within ? entriesIn(scope?.parts ?? []) : outline(document.documentElement, null, false).entries;
   matched = roles?.length
     ? entries.filter((entry) => roles.includes(entry.role)).map(matchOf)
     : matching(entries, fold(name), false).filter((match) => !lineup || match.control);
@@ -46,6 +51,7 @@ export function find({ name, roles, near, lineup, cells }) {
     matched = matched.concat(
       cellsAtIntersection(fold(name), landmarks).map((cell) => ({ ...cell, role: "cell", control: false })),
     );
+  if (scope) matched = withPartsOf(scope, roles ?? [], cells ? fold(name) : "");
   const modal = topModal();
   /** @type {Map<Element, number>} */
   const keys = new Map();
@@ -90,6 +96,50 @@ export function find({ name, roles, near, lineup, cells }) {
     return matchOf({ ...entry, name: title });
   });
   return { ...found, others: matched.map(({ names }) => names[0] ?? ""), roles: matched.map(({ role }) => role) };
+}
+
+/** @param {number} index */
+export const matchedAt = (index) => matched[index];
+
+/**
+ * The outlines of several elements as one.
+ * @param {Element[]} roots
+ */
+function entriesIn(roots) {
+  /** @type {Entry[]} */
+  const all = [];
+  for (const root of roots) {
+    const before = all.length;
+    for (const entry of outline(root, null, false).entries)
+      all.push({ ...entry, end: entry.end && entry.end + before });
+  }
+  return all;
+}
+
+/**
+ * The matches in a record, with its cells whose headers hold `header`. An outline has no line for a heading that is all
+ * link, or for a picture within one, so those are looked for in the markup.
+ * @type {(scope: Scope, roles: readonly string[], header: string) => Match[]}
+ */
+function withPartsOf({ parts, cells }, roles, header) {
+  const role = roles.length === 1 ? roles[0] : "";
+  if (role in MARKUP)
+    return queryWithin(parts, MARKUP[role])
+      .filter(isRendered)
+      .map((el) => ({ el, role, names: [], control: false }));
+  const headed = header ? cells().filter((cell) => fold(cell.header).includes(header)) : [];
+  return [...matched, ...headed.map((cell) => ({ el: cell.el, role: "cell", names: [cell.header], control: false }))];
+}
+
+/**
+ * What a selector matches in some elements, or in their shadow roots. `:scope` is the first of them.
+ * @type {(roots: Element[], selector: string) => Element[]}
+ */
+function queryWithin(roots, selector) {
+  if (selector === ":scope") return roots.slice(0, 1);
+  const inside = roots.flatMap((root) => [...queryAll(root, selector)]);
+  const deep = roots.flatMap((root) => [root, ...descendants(root)]).filter((el) => matches(el, selector));
+  return [...new Set([...(selector.includes(":scope") ? [] : deep), ...inside])];
 }
 
 /**
@@ -205,13 +255,13 @@ function holderOf(nodes, wanted) {
  * Looks through shadow roots too. Hidden matches count only where none is visible.
  * @param {Args["findCss"]} args
  */
-export function findCss({ selector }) {
+export function findCss({ selector, within }) {
   try {
     matches(document.documentElement, selector);
   } catch {
     return { valid: false, count: 0, shown: false };
   }
-  const all = queryEverywhere(selector);
+  const all = within ? queryWithin(scopeNamed(within)?.parts ?? [], selector) : queryEverywhere(selector);
   const shown = all.filter(isRendered);
   matched = (shown.length ? shown : all).map((el) => {
     foundAs.delete(el);

@@ -64,7 +64,7 @@ export async function revealCell({ id, offset, place, keyColumn, keyText, column
 let marked;
 
 /** @type {(table: Table, rows: Element[]) => ReadRow[]} */
-function readRows(table, rows) {
+export function readRows(table, rows) {
   const laidOut = layOut(rows, table.fullest);
   const [headers, { origin }] = [drawnHeaders(table, laidOut), scrollAreaOf(table)];
   return laidOut.map((row) => ({
@@ -88,7 +88,7 @@ function mark(el) {
  * The rows of a table that are level with an element: its own row, and any pinned pieces of that.
  * @type {(table: Table, el: Element) => Element[]}
  */
-function piecesAround({ rows }, el) {
+export function piecesAround({ rows }, el) {
   const own = rows.find((row) => encloses(row, el));
   const isLevel = (/** @type {Element} */ row) => Math.abs(rowBox(row).top - rowBox(own ?? el).top) < 2;
   return own && !rowBox(own).height ? [own] : rows.filter(isLevel);

@@ -41,6 +41,9 @@ const TOTAL = new RegExp(String.raw`^(?:total( \p{L}+)?:? ${NUMBER}|(\p{L}+) \($
 const ROW_NOUNS = /^(items?|results?|rows?|records?|entry|entries|matches|hits)$/;
 const NEXT_NAME =
   /^((go to )?(the )?next( page| \d+| results)?|older( \p{L}+)?|(show|load|view|see) (\d+ )?more( \p{L}+)?|more( results| rows| items)?|weiter|nächste( seite)?|suivante?|siguiente|volgende|próxim[ao]|successiv[ao]|далее|下一页|次へ)$/u;
+const BACK_NAME =
+  /^((go to )?(the )?prev(ious)?( page)?|newer( \p{L}+)?|zurück|vorherige( seite)?|précédente?|anterior|vorige|назад|上一页|前へ|)$/u;
+const BACK_ARROWS = /[‹«<←❮⟨◀◄]+/g;
 const ARROWS = /[›»>→❯⟩▶►]+/g;
 const LOADING = /^(still )?(loading|fetching|please wait)\b[^.]{0,30}\.*$|^(processing|searching|updating)\.\.\.$/;
 const FAILURE =
@@ -110,9 +113,11 @@ function addPhrases(root, phrases) {
  * What is said in and around a table, apart from its records. `messages` are rows of it that hold no record.
  * @type {(table: Table, messages: Element[]) => { phrases: Phrase[], around: Element[] }}
  */
-function phrasesAround({ parts, foot }, messages) {
+function phrasesAround({ parts, rows, foot }, messages) {
   const [first, last] = [parts[0], parts[parts.length - 1]];
-  const own = tagOf(first) === "table" ? [...queryAll(first, ":scope > caption"), ...foot] : [first];
+  // A list of cards has no element of its own, and goes by its first and its last.
+  const frame = rows[0] === first ? [] : [first];
+  const own = tagOf(first) === "table" ? [...queryAll(first, ":scope > caption"), ...foot] : frame;
   const sides = [[...own, ...messages], elementsBeside(last, nextElement), elementsBeside(first, previousElement)];
   const phrases = sides.flatMap((side) => {
     /** @type {Phrase[]} */
@@ -207,6 +212,19 @@ function nextControl(phrases) {
     return [{ name: cut(text, 80), certain: adjacent && staysInList }];
   });
   return found.find((control) => control.certain) ?? found[0];
+}
+
+/**
+ * The control that turns a table back by one page: its link to the page before, or else that page's number.
+ * @param {Table} table
+ */
+export function controlBack(table) {
+  const { phrases } = phrasesAround(table, []);
+  const controls = phrases.filter(({ el, isControl }) => isControl && !looksDisabled(el));
+  const isBack = (/** @type {Phrase} */ { text, el }) =>
+    matches(el, "[rel~=prev]") || BACK_NAME.test(tidy(fold(text).replace(BACK_ARROWS, "")));
+  const before = String(Number(numberedPager(phrases).current) - 1);
+  return (controls.findLast(isBack) ?? controls.find(({ text }) => text === before))?.el;
 }
 
 /**

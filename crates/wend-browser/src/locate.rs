@@ -17,8 +17,8 @@ const MAX_SUGGESTED: usize = 4;
 /// One match of a frame's latest search.
 #[derive(Clone)]
 pub struct Match {
-    frame: Frame,
-    index: usize,
+    pub frame: Frame,
+    pub index: usize,
 }
 
 impl Match {
@@ -35,8 +35,9 @@ impl Match {
 pub async fn locate(tabs: &Tabs, target: &Target, purpose: Purpose) -> Result<Element> {
     match target {
         Target::Ref(reference) => Element::from_ref(&tabs.shared, *reference).await,
+        Target::Described(description) if description.is_record() => by_selector(tabs, target).await,
         Target::Described(description) => by_description(tabs, target, description, purpose).await,
-        Target::Css(selector) => by_selector(tabs, target, selector).await,
+        Target::Css(_) | Target::CssIn { .. } => by_selector(tabs, target).await,
         Target::Point { x, y } => {
             at_point(tabs, *x, *y).await?.ok_or_else(|| not_found(target, ", which is outside the viewport".into()))
         }
@@ -63,19 +64,24 @@ pub async fn find(tabs: &Tabs, search: call::Find<'_>) -> Result<(Found, Vec<Mat
     Ok((all, matches))
 }
 
-pub async fn find_css(tabs: &Tabs, selector: &str) -> Result<Vec<(Frame, SelectorMatches)>> {
+pub async fn find_css(tabs: &Tabs, selector: &str, within: Option<&str>) -> Result<Vec<(Frame, SelectorMatches)>> {
     secrets::check_selector(tabs, selector).await?;
-    let frames = tabs.in_every_frame(call::FindCss { selector }).await?;
+    let frames = tabs.in_every_frame(call::FindCss { selector, within }).await?;
     if frames.iter().all(|(_, matches)| matches.valid) { Ok(frames) } else { Err(Error::BadSelector(selector.into())) }
 }
 
-async fn by_description(tabs: &Tabs, target: &Target, description: &Description, purpose: Purpose) -> Result<Element> {
+/// Everything that the description may mean.
+pub async fn search(tabs: &Tabs, description: &Description, purpose: Purpose) -> Result<(Found, Vec<Match>)> {
     let cells = purpose == Purpose::Read && description.role.is_none();
     let is_wanted = |role: &&str| description.bare_role().is_some_and(|wanted| answers_to(role, wanted));
     let roles: Vec<_> = ROLES.iter().copied().filter(is_wanted).collect();
     let near = description.near.as_deref();
-    let search = call::Find { name: &description.name, roles: &roles, near, lineup: false, cells };
-    let (Found { candidates, landmarks, others, roles, .. }, matches) = find(tabs, search).await?;
+    let within = description.record.as_deref();
+    find(tabs, call::Find { name: &description.name, roles: &roles, near, within, lineup: false, cells }).await
+}
+
+async fn by_description(tabs: &Tabs, target: &Target, description: &Description, purpose: Purpose) -> Result<Element> {
+    let (Found { candidates, landmarks, others, roles, .. }, matches) = search(tabs, description, purpose).await?;
     let matches_at = |indices: &[usize]| indices.iter().map(|&at| matches[at].clone()).collect::<Vec<_>>();
     match choose(description, purpose, &candidates, &landmarks) {
         Choice::One(at) => matches[at].element().await,
@@ -108,12 +114,22 @@ fn nearest_names(name: &str, controls: &[(String, String)], fields: &[usize]) ->
     alike.into_iter().take(MAX_SUGGESTED).map(|(_, at)| at).collect()
 }
 
-async fn by_selector(tabs: &Tabs, target: &Target, selector: &str) -> Result<Element> {
-    let frames = find_css(tabs, selector).await?;
+/// The selector that finds a target. A loop's record is the scope of its own search.
+fn selector_of(target: &Target) -> &str {
+    if let Target::Css(selector) | Target::CssIn { selector, .. } = target { selector } else { ":scope" }
+}
+
+/// Hidden matches count only where none is shown.
+pub async fn css_matches(tabs: &Tabs, target: &Target) -> Result<Vec<Match>> {
+    let frames = find_css(tabs, selector_of(target), target.record()).await?;
     let any_shown = frames.iter().any(|(_, matches)| matches.shown);
     let frames = frames.iter().filter(|(_, matches)| matches.shown == any_shown);
-    let matches: Vec<_> = frames.flat_map(|(frame, matches)| Match::all_in(frame, matches.count)).collect();
-    match matches.as_slice() {
+    Ok(frames.flat_map(|(frame, matches)| Match::all_in(frame, matches.count)).collect())
+}
+
+async fn by_selector(tabs: &Tabs, target: &Target) -> Result<Element> {
+    let selector = selector_of(target);
+    match css_matches(tabs, target).await?.as_slice() {
         [] if selector.chars().all(|c| c.is_alphanumeric() || c == ' ') => {
             Err(not_found(target, format!(". If that is a name, put it in quotes: {}", Quoted(selector))))
         }

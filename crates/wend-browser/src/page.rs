@@ -142,13 +142,15 @@ impl Page {
     }
 
     /// Lines up the controls whose names hold `name`, with the places that hold `near`, and has `choose` pick one.
+    /// `within` names the loop whose record they must be in.
     pub async fn line_up<T>(
         &self,
         name: &str,
         near: Option<&str>,
+        within: Option<&str>,
         choose: impl FnOnce(&CandidateSet) -> Option<(usize, T)>,
     ) -> Result<Option<(Element, T)>> {
-        let search = call::Find { name, roles: &[], near, lineup: true, cells: false };
+        let search = call::Find { name, roles: &[], near, within, lineup: true, cells: false };
         let (found, matches) = locate::find(self.tabs(), search).await?;
         let lineup =
             CandidateSet { candidates: found.candidates, landmarks: found.landmarks, sections: found.sections };
@@ -158,7 +160,12 @@ impl Page {
 
     /// Whether anything that matches the selector is shown.
     pub async fn shows(&self, selector: &str) -> Result<bool> {
-        Ok(locate::find_css(self.tabs(), selector).await?.iter().any(|(_, matches)| matches.shown))
+        self.shows_in(selector, None).await
+    }
+
+    /// `within` names the loop whose record it must be in.
+    pub async fn shows_in(&self, selector: &str, within: Option<&str>) -> Result<bool> {
+        Ok(locate::find_css(self.tabs(), selector, within).await?.iter().any(|(_, matches)| matches.shown))
     }
 
     /// The tag of the language that the page declares, or else an empty text.

@@ -124,6 +124,11 @@ pub struct RunArguments {
     /// Give {{NAME}} a value
     #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
     pub set: Vec<(String, String)>,
+    /// A spreadsheet with the rows for the flow's for each NAME in rows
+    #[arg(long, value_name = "FILE")]
+    pub rows: Option<PathBuf>,
+    #[command(flatten)]
+    pub reading: crate::batch::ReadArguments,
     /// A flow to run first, such as a sign-in. The run starts with a copy of its cookies and storage
     #[arg(long, value_name = "FILE.flow")]
     pub setup: Option<PathBuf>,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use wend_agent::{Error, Flow, Outcome, Settings, Wend};
+use wend_agent::{Error, Flow, Outcome, Run, Settings, Wend};
 use wend_os::private;
 use wend_session::text::count;
 
@@ -59,7 +59,7 @@ async fn outcome(arguments: &RunArguments, settings: Result<Settings, Error>) ->
     let flow = task.filter(|task| is_flow(task)).map(Flow::load).transpose()?;
     let resumed = arguments.checkpoints.resumed(task)?;
     let setup = arguments.setup.as_ref().map(Flow::load).transpose()?;
-    let run = with_variables(&arguments.set)?;
+    let run = with_rows(with_variables(&arguments.set)?, arguments, flow.as_ref())?;
     let mut run = run.heal(arguments.heal).screenshots(arguments.screenshots);
     if let Some(file) = &arguments.save {
         run = run.save_to(file);
@@ -86,6 +86,21 @@ async fn outcome(arguments: &RunArguments, settings: Result<Settings, Error>) ->
     Ok(outcome)
 }
 
+fn with_rows(run: Run, RunArguments { rows, reading, .. }: &RunArguments, flow: Option<&Flow>) -> Result<Run, Error> {
+    match (rows, flow.filter(|flow| flow.row_inputs().is_some())) {
+        (Some(file), Some(flow)) => {
+            Ok(run.rows(wend_flow::batch::read_rows(file, flow, &reading.parsed(), terminal::remark)?))
+        }
+        (Some(_), None) => Err(Error::input(
+            "--rows is for a flow with a for each NAME in rows. To run a flow once for each row, use wend batch",
+        )),
+        (None, _) if reading.is_given() => {
+            Err(Error::input("--sheet, --encoding, --locale and --hidden say how to read --rows, which is not given"))
+        }
+        (None, _) => Ok(run),
+    }
+}
+
 pub async fn demo(output: OutputArguments, settings: Result<Settings, Error>) -> ExitCode {
     let unpacked = private::temporary_folder("wend-demo-").tempdir().and_then(|folder| {
         DEMO.iter().try_for_each(|(name, text)| private::write(&folder.path().join(name), text.as_bytes()))?;
@@ -105,7 +120,8 @@ pub fn check(paths: &[PathBuf]) -> Result<ExitCode, Error> {
     for file in &flow_files::under(paths, |_| true)? {
         match Flow::load(file) {
             Ok(flow) => {
-                let mut needs: Vec<_> = flow.inputs().iter().map(|name| format!("--set {name}")).collect();
+                let mut needs: Vec<_> = flow.required_inputs().iter().map(|name| format!("--set {name}")).collect();
+                needs.extend(flow.row_inputs().map(|columns| format!("--rows with {}", columns.join(", "))));
                 needs.extend(flow.needs_model().then(|| "a model".into()));
                 let needs = if needs.is_empty() { String::new() } else { format!("; needs {}", needs.join(", ")) };
                 let steps = count(flow.step_count(), "step");

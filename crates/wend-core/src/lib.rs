@@ -50,6 +50,7 @@ pub mod parts;
 pub mod pointer;
 pub mod policy;
 pub mod preview;
+pub mod records;
 pub mod render;
 pub mod report;
 pub mod secret;

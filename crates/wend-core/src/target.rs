@@ -37,6 +37,9 @@ pub struct Description {
     /// `near` was written as `in`: the element must be inside the dialog, row or section that the text names.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_inside: bool,
+    /// The name of the loop whose record the element is in. With neither a role nor a name, it is that record.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub record: Option<String>,
     /// Which of several equal matches.
     pub number: Option<Nth>,
     pub whole: Whole,
@@ -91,6 +94,11 @@ impl Description {
         Self { name: name.into(), ..Self::default() }
     }
 
+    /// Whether the description is of a loop's record itself.
+    pub fn is_record(&self) -> bool {
+        self.record.is_some() && self.role.is_none() && self.name.is_empty()
+    }
+
     /// The role, if the description has no name.
     pub fn bare_role(&self) -> Option<&str> {
         self.role.as_deref().filter(|_| self.name.is_empty())
@@ -100,12 +108,16 @@ impl Description {
 impl Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.role {
+            None if self.is_record() => return f.write_str(self.record.as_deref().unwrap_or_default()),
             Some(role) if self.name.is_empty() => f.write_str(role)?,
             Some(role) => write!(f, "{role} {}", Quoted(&self.name))?,
             None => Quoted(&self.name).fmt(f)?,
         }
         if let Some(near) = &self.near {
             write!(f, " {} {}", if self.is_inside { "in" } else { "near" }, Quoted(near))?;
+        }
+        if let Some(record) = &self.record {
+            write!(f, " in {record}")?;
         }
         self.number.map_or(Ok(()), |number| write!(f, " number {number}"))
     }
@@ -117,6 +129,11 @@ pub enum Target {
     Ref(Ref),
     Described(Description),
     Css(String),
+    /// A selector that looks only in the record that a loop is at.
+    CssIn {
+        selector: String,
+        record: String,
+    },
     /// CSS pixels from the top left of the viewport.
     Point {
         x: f64,
@@ -125,6 +142,24 @@ pub enum Target {
 }
 
 impl Target {
+    /// The name of the loop whose record the target is looked for in.
+    pub fn record(&self) -> Option<&str> {
+        match self {
+            Self::Described(description) => description.record.as_deref(),
+            Self::CssIn { record, .. } => Some(record),
+            _ => None,
+        }
+    }
+
+    /// Has the target look in this record, unless it names another.
+    pub fn confine(&mut self, record: &str) {
+        match self {
+            Self::Described(description) if description.record.is_none() => description.record = Some(record.into()),
+            Self::Css(selector) => *self = Self::CssIn { selector: std::mem::take(selector), record: record.into() },
+            _ => {}
+        }
+    }
+
     /// The one element with this name, label or text.
     pub fn named(name: impl Into<String>) -> Self {
         Self::Described(Description::named(name))
@@ -152,6 +187,7 @@ impl Display for Target {
             Self::Ref(reference) => reference.fmt(f),
             Self::Described(description) => description.fmt(f),
             Self::Css(selector) => write!(f, "css {}", Quoted(selector)),
+            Self::CssIn { selector, record } => write!(f, "css {} in {record}", Quoted(selector)),
             Self::Point { x, y } => write!(f, "the point ({x}, {y})"),
         }
     }

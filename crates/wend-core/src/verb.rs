@@ -15,6 +15,7 @@ use crate::keys::Chord;
 use crate::matching::Purpose;
 use crate::pointer::{Modifiers, Offset, Stroke};
 use crate::policy::{Category, Site, SitePattern};
+use crate::records::Query;
 use crate::target::Target;
 
 const LOADED: &str = "the page loaded";
@@ -28,7 +29,7 @@ crate::declare! {
             #[schemars(extend("syntax" = "url"))] url: String,
             #[serde(default)] #[schemars(extend("not_in_tool" = true))] new_tab: bool,
         } = Declaration::of(Class::Leave).checks(LOADED)
-            .flow("open {url}", "open URL", &["go", "goto", "visit", "navigate", "load"])
+            .flow("open {url}", "open URL", &["go", "goto", "navigate", "load"])
             .tool("navigate", Reversible, "Open a URL. Replies with the snapshot. A new session name makes an isolated session")
             .shell("open", "Open an address or a file, and print its snapshot", "shop.example")
             .nexo("Open a URL. The reply holds the page's snapshot")
@@ -215,6 +216,13 @@ crate::declare! {
             r#"collect table ["NAME"] as NAME [following "NAME"] [with links]"#,
             &["scrape"],
         ),
+
+        /// Lists the records that the loop of this name is to go through.
+        ListRecords { name: String, #[serde(skip)] query: Box<Query> } = Declaration::of(Class::Read)
+            .printed("list the records for {name}"),
+
+        /// Goes to the page of a list that has the record of a loop's next turn.
+        SeekRecord { name: String, may_go_back: bool } = Declaration::of(Class::Read).printed("go to the next {name}"),
 
         Evaluate { #[schemars(extend("action_name" = "code"))] script: String } = Declaration::of(Class::Other)
             .printed("evaluate {script}")
@@ -470,7 +478,7 @@ pub fn edit_target(target: &mut Target, edit: &mut impl FnMut(Slot, &mut String)
                 edit(Slot::Text, text);
             }
         }
-        Target::Css(selector) => edit(Slot::Selector, selector),
+        Target::Css(selector) | Target::CssIn { selector, .. } => edit(Slot::Selector, selector),
         Target::Ref(_) | Target::Point { .. } => {}
     }
 }

@@ -3,7 +3,7 @@
 use wend_browser::Page;
 use wend_core::candidates::CandidateSet;
 use wend_core::fingerprint::Fingerprint;
-use wend_core::flow::{Line, Variables};
+use wend_core::flow::{Line, Test, Variables};
 use wend_core::matching::Purpose;
 use wend_core::step::Step;
 use wend_core::target::Description;
@@ -33,7 +33,7 @@ const DECLINING: &[&str] = &[
 /// The step that clicks `generator`'s element whenever the page shows `sign`.
 pub async fn closing_step(generator: LocatorGenerator<'_>, print: &mut Fingerprint, sign: &str) -> Option<Line> {
     let target = generator.describe(print, &Variables::default()).await?;
-    Some(Line { only_if: vec![sign.trim_end_matches('…').into()], ..Line::new(Step::click(target), None) })
+    Some(Line { only_if: vec![Test::shows(sign.trim_end_matches('…'))], ..Line::new(Step::click(target), None) })
 }
 
 pub async fn declining_step(page: &Page) -> Option<Line> {
@@ -45,7 +45,7 @@ pub async fn declining_step(page: &Page) -> Option<Line> {
             }
         })
     };
-    let (element, ()) = page.line_up("", None, only_one).await.ok()??;
+    let (element, ()) = page.line_up("", None, None, only_one).await.ok()??;
     let mut print = element.fingerprint().await.ok()?;
     let mut texts = print.around.iter().chain(&print.record).chain(std::iter::once(&print.section));
     let sign = texts.find(|text| TOPICS.iter().any(|topic| fold(text).contains(topic)))?;

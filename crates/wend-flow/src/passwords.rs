@@ -19,6 +19,9 @@ pub fn note_flow(passwords: &Passwords, fields: &KnownFields, variables: &Variab
     flow.note_evident_fields(fields);
     note_variables(passwords, fields, variables);
     let filled = |text: &str| variables.substitute(text, Slot::Text).unwrap_or_default();
+    for template in flow.password_arguments(fields) {
+        passwords.add(None, &filled(template));
+    }
     for line in &flow.lines {
         for text in line.password_texts() {
             passwords.add(None, &filled(&text));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use url::{Position, Url};
 use wend_core::evidence::ledger::Ledger;
-use wend_core::flow::{Line, Variables};
+use wend_core::flow::{Line, Origin, Use, Variables};
 use wend_core::policy::NamedBy;
 use wend_core::render;
 use wend_core::report::Failure;
@@ -58,11 +58,16 @@ pub async fn play_lines(runner: &mut StepRunner<'_>, text: &str, base: Option<&P
     let has_opened = flow.verbs().any(|(_, verb)| matches!(verb, Verb::Open { .. }));
     let line_count = flow.step_count();
     let is_query = |(line, verb): (&Line, &Verb)| {
-        line.only_if.is_empty()
+        !line.is_conditional()
+            && line.depth == 0
+            && flow.steps.lines.last() == Some(line)
             && (matches!(verb, Verb::Expect { .. } | Verb::Read { .. } | Verb::ReadPage { .. } | Verb::Collect { .. })
                 || matches!(verb, Verb::ReadUrl | Verb::ReadAddress { .. }))
     };
-    let ends_with_query = line_count > 1 && flow.verbs().last().is_some_and(is_query);
+    let last = flow.steps.lines.iter().rfind(|line| line.depth == 0);
+    let ends_with_table = last.is_some_and(|line| line.control().is_some() && line.binds.is_some());
+    let ends_with_query = line_count > 1 && (flow.verbs().last().is_some_and(is_query) || ends_with_table);
+    state.values.extend(state.skipped.map(|why| ("skipped the later lines".into(), Output::Text(why))));
     Ok(PlayedLines { result, line_count, has_opened, ends_with_query, values: state.values, set: state.set })
 }
 
@@ -78,6 +83,7 @@ pub async fn run_flow(session: &mut Session, assistant: &mut dyn Assistant, flow
         () = stop => Err(Error::new(Failure::CutOff, "the run was stopped")),
     };
     run.outcome.values = state.values;
+    run.outcome.skipped = state.skipped.filter(|_| result.is_ok()).map(|why| run.runner.session.for_record(&why));
     run.end(state.work, result)
 }
 
@@ -95,6 +101,10 @@ async fn play(
     }
     passwords::note_flow(runner.session.passwords(), &options.fields, &state.variables, &flow.steps);
     flow.steps.check_inputs(&state.variables).map_err(|faults| faulty(flow.name.as_deref(), &faults))?;
+    flow.check_rows(options.rows.as_deref())?;
+    for row in options.rows.iter().flatten() {
+        passwords::note_variables(runner.session.passwords(), &options.fields, row);
+    }
     if flow.needs_model() {
         assistant.connect(runner).await?;
     }
@@ -132,10 +142,13 @@ async fn play(
 }
 
 /// The first `open` is a start page that the operator typed, unless a page or a row's `data` has a say in where it leads.
+/// One in an included file grants nothing.
 fn grant_first_page(session: &mut Session, flow: &Flow, variables: &Variables, data: &Variables) -> Result<()> {
-    let first = flow.verbs().find(|(_, verb)| matches!(verb, Verb::Open { .. }));
+    let first = flow.verbs().find(|(line, verb)| line.file == 0 && matches!(verb, Verb::Open { .. }));
     let (Some((line, Verb::Open { url, .. })), Some(base)) = (first, flow.base.as_deref()) else { return Ok(()) };
-    if flow.steps.lines.iter().take_while(|other| other.number < line.number).any(|other| other.binds.is_some()) {
+    let is_not_given = |own: Use| std::ptr::eq(&flow.steps.lines[own.at], line) && own.origin != Origin::Input;
+    let mut before = flow.steps.lines.iter().take_while(|other| !std::ptr::eq(*other, line));
+    if before.any(|other| other.binds.is_some() && other.file == 0) || flow.steps.uses().into_iter().any(is_not_given) {
         return Ok(());
     }
     let open =

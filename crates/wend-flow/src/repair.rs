@@ -63,6 +63,9 @@ impl Repairer<'_, '_> {
         let slot = pairs.into_iter().find(|(target, _)| Some(&**target) == broken);
         let old = match &slot {
             Some((Target::Described(old), _)) => old.clone(),
+            Some((Target::CssIn { .. }, _)) => {
+                return Err(Error::failed("nothing could show that a repair keeps the selector within its record"));
+            }
             Some((bound, written)) if bound != written => {
                 return Err(Error::failed("nothing could show that a repair keeps the variable in its selector"));
             }

@@ -1,8 +1,8 @@
 //! What a run finds out about its own flow: repairs and fingerprints, as a new flow and as a diff.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use wend_core::flow::{Instruction, Line, Variables, escape};
+use wend_core::flow::{Instruction, Line, ParsedFlow, Refs, Variables, escape};
 use wend_core::target::Target;
 use wend_core::verb::Slot;
 use wend_session::error::Result;
@@ -26,8 +26,12 @@ struct Change {
 pub fn targets_of(line: &mut Line) -> Vec<&mut Target> {
     match &mut line.instruction {
         Instruction::Step(step) => step.verb.targets_mut(),
-        Instruction::Do(_) => Vec::new(),
+        Instruction::Do(_) | Instruction::Control(_) => Vec::new(),
     }
+}
+
+fn indent_of(source: &str) -> &str {
+    &source[..source.len() - source.trim_start().len()]
 }
 
 /// `new` as the flow should have it, with the variables that `written` had.
@@ -41,6 +45,7 @@ fn as_written(new: &Target, written: &Target, bound: &Target, variables: &Variab
             }
             _ => new.name = distinctive.abstract_from(&new.name, Slot::Text),
         }
+        new.record = written.record().map(Into::into);
         new.near = match written {
             Target::Described(written) if written.near.is_some() => written.near.clone(),
             _ => new.near.as_deref().map(|near| distinctive.abstract_from(near, Slot::Text)),
@@ -64,12 +69,13 @@ impl Revision {
         &mut self,
         at: usize,
         written: &Line,
+        bound: &Line,
         resolved: &[ResolvedTarget],
         variables: &Variables,
     ) -> Vec<String> {
-        let (Ok(mut bound), mut line) = (written.bind(variables), written.clone()) else { return Vec::new() };
+        let (mut bound, mut line) = (bound.clone(), written.clone());
         let (change, mut remarks) = (self.0.entry(at).or_default(), Vec::new());
-        let mut source = Some(written.source.clone());
+        let (mut source, is_repaired) = (Some(written.source.clone()), change.source.is_some());
         change.prints.clear();
         for (target, bound) in targets_of(&mut line).into_iter().zip(targets_of(&mut bound)) {
             let resolution = resolved.iter().find(|resolution| resolution.asked == *bound);
@@ -88,35 +94,52 @@ impl Revision {
             *target = new;
         }
         if !remarks.is_empty() {
-            change.source = Some(source.unwrap_or_else(|| line.to_string()));
+            change.source = Some(source.unwrap_or_else(|| format!("{}{line}", indent_of(&written.source))));
         }
-        remarks
+        // Each turn of a loop makes the same repair.
+        if is_repaired { Vec::new() } else { remarks }
     }
 
     pub fn apply(&self, flow: &Flow) -> Result<Flow> {
-        let mut sources: Vec<String> = flow.text.split('\n').map(Into::into).collect();
+        let ParsedFlow { lines, files } = &flow.steps;
+        // A file that is included twice has one text, and so each of its lines has one change.
+        let place = |line: &Line| (files[line.file].path.as_str(), line.number);
+        let mut changes = HashMap::new();
+        for (&at, change) in self.0.iter().filter(|(_, change)| change.source.is_some() || change.inserted.is_some()) {
+            changes.entry(place(&lines[at])).or_insert(change);
+        }
+        let mut texts: HashMap<_, Vec<String>> =
+            files.iter().map(|file| (file.path.as_str(), file.text.split('\n').map(Into::into).collect())).collect();
         let mut prints = Vec::new();
-        for (at, line) in flow.steps.lines.iter().enumerate() {
-            let (source, change) = (&mut sources[line.number - 1], self.0.get(&at));
-            if let Some(new) = change.and_then(|change| change.source.as_ref()) {
-                source.clone_from(new);
-            }
-            if let Some(inserted) = change.and_then(|change| change.inserted.as_ref()) {
-                *source = format!("{inserted}\n{source}");
+        for (at, line) in lines.iter().enumerate() {
+            let change = changes.get(&place(line)).copied().or(self.0.get(&at));
+            let mut source = change.and_then(|change| change.source.clone()).unwrap_or_else(|| line.source.clone());
+            // A line between an `if` and its `else` would take that `else` for its own.
+            if let Some(inserted) = change.and_then(|change| change.inserted.as_ref()).filter(|_| !line.is_else) {
+                source = format!("{}{inserted}\n{source}", indent_of(&line.source));
                 prints.push(Prints::new());
+            }
+            if let Some(text) = texts.get_mut(place(line).0) {
+                text[line.number - 1] = source;
             }
             let seen = change.map(|change| &change.prints).filter(|own| own.iter().any(Option::is_some));
             prints.push(seen.or(flow.prints.get(at)).cloned().unwrap_or_default());
         }
-        let revised =
-            Flow::read(&sources.join("\n"), flow.name.clone(), flow.base.clone(), wend_core::flow::Refs::Refused)?;
+        let text = |path: &str| texts.get(path).map(|lines| lines.join("\n")).unwrap_or_default();
+        let (name, base) = (flow.name.clone(), flow.base.clone());
+        let revised = Flow::read(&text(&files[0].path), name, base, Refs::Refused, &mut |path| Ok(text(path)))?;
         Ok(revised.with_prints(prints))
     }
 }
 
-/// A diff for `patch`. `None` if the steps are the same.
+/// A diff for `patch`, of the flow and of the files that it includes. `None` if the steps are the same.
 pub fn diff(old: &Flow, new: &Flow) -> Option<String> {
-    let name = old.name.as_deref().unwrap_or_default();
-    let changes = similar::TextDiff::from_lines(old.text.as_str(), new.text.as_str());
-    (old.text != new.text).then(|| changes.unified_diff().context_radius(2).header(name, name).to_string())
+    let mut seen = HashSet::new();
+    let pairs = old.steps.files.iter().zip(&new.steps.files);
+    let changed = pairs.filter(|(before, after)| before != after && seen.insert(&before.path));
+    let diffs = changed.map(|(before, after)| {
+        let (name, changes) = (old.path_of(&before.path), similar::TextDiff::from_lines(&*before.text, &*after.text));
+        changes.unified_diff().context_radius(2).header(&name, &name).to_string()
+    });
+    Some(String::from_iter(diffs)).filter(|diff| !diff.is_empty())
 }

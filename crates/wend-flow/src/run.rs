@@ -71,6 +71,13 @@ impl Run {
         Ok(self)
     }
 
+    /// Gives the flow's `for each NAME in rows` its rows, as `read_rows` reads them from a spreadsheet.
+    #[doc(hidden)]
+    pub fn rows(mut self, rows: Vec<Variables>) -> Self {
+        self.flow.rows = Some(rows);
+        self
+    }
+
     /// After a goal that succeeds, writes the flow that repeats it. After a flow, writes it with its repairs. Either
     /// gets a lock beside it.
     pub fn save_to(mut self, file: impl Into<PathBuf>) -> Self {

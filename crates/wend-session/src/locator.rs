@@ -244,6 +244,7 @@ impl LocatorGenerator<'_> {
     /// A description in place of `old`. There is none unless the element is of the record that `old` names.
     pub async fn redescribe(&self, old: &Description, print: &mut Fingerprint) -> Option<Target> {
         let mut named = by_name(&self.element.label, self.purpose);
+        named.iter_mut().for_each(|description| description.record.clone_from(&old.record));
         for description in named.iter_mut().filter(|_| old.whole.name) {
             (description.name, description.whole.name) = (old.name.clone(), true);
         }

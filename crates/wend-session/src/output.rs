@@ -1,10 +1,12 @@
 //! What a step gives back.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde_json::{Map, Value};
+use wend_core::records::Listing;
 use wend_core::table::{Table, defuse};
-use wend_core::text::quoted_list;
+use wend_core::text::{count, quoted_list};
 
 use crate::files::LongText;
 
@@ -19,6 +21,8 @@ pub enum Output {
     /// The labels that a dropdown offers.
     Options(Vec<String>),
     Table(Table),
+    /// The records of a loop. They are as the page has them, so whoever takes a text from them redacts it.
+    Records(Arc<Listing>),
     File(PathBuf),
     /// A file of the managed folder. `correction` tells of a change to the name that was asked for.
     Saved {
@@ -37,7 +41,7 @@ impl Output {
             Self::Table(Table { headers, rows }) => headers.iter_mut().chain(rows.iter_mut().flatten()).for_each(edit),
             Self::Options(labels) => labels.iter_mut().for_each(edit),
             Self::LongText(long) => [&mut long.content, &mut long.summary].into_iter().for_each(edit),
-            Self::Nothing | Self::File(_) | Self::Saved { .. } => {}
+            Self::Nothing | Self::Records(_) | Self::File(_) | Self::Saved { .. } => {}
         }
         self
     }
@@ -67,6 +71,7 @@ impl Output {
             Self::Nothing => String::new(),
             Self::Text(text) => text.clone(),
             Self::Options(labels) => format!("Dropdown options: {}", quoted_list(labels, MAX_OPTIONS)),
+            Self::Records(listing) => count(listing.records.len(), "record"),
             Self::Table(table) => csv(table, usize::MAX),
             Self::LongText(long) => long.content.clone(),
             Self::File(path) | Self::Saved { path, .. } => path.display().to_string(),

@@ -10,6 +10,7 @@ use wend_core::flow::FieldKind;
 use wend_core::policy::Facts;
 use wend_core::report::{Effect, StepReport};
 use wend_core::step::Step;
+use wend_core::target::Target;
 use wend_core::verb::Verb;
 use wend_core::verdict::Evidence;
 
@@ -19,7 +20,7 @@ use crate::folder::write_atomically;
 use crate::locator::LocatorDetail;
 use crate::observer::{AfterWrite, Observer, Progress, StepEvent};
 use crate::output::Output;
-use crate::pipeline::{Baselines, Folders, OpenEdit, PageWithRows, Pipeline, StepLog, StepOptions};
+use crate::pipeline::{ActiveRecord, Baselines, Folders, OpenEdit, PageWithRows, Pipeline, StepLog, StepOptions};
 use crate::session::Session;
 use crate::step_result::{StepResult, explain, gather_report};
 use crate::trajectory::{self, Check, Entry, StepOutcome, StepRecord};
@@ -36,6 +37,11 @@ pub struct RunOptions {
     pub intent: Option<WriteIntent>,
     /// The folder that the operator has chosen for `download … to`. With none, the policy decides on each path.
     pub download_folder: Option<std::path::PathBuf>,
+}
+
+enum Look<'a> {
+    Record(&'a ActiveRecord),
+    Target(&'a Target),
 }
 
 /// Borrows a session for one call or one run. The options, observers and evidence end with it, also when its future is
@@ -234,6 +240,28 @@ impl<'s> StepRunner<'s> {
         let observed = Box::pin(pipeline.observe_for_search(within.map_or(Scope::Whole, Scope::Within))).await;
         self.session.unrecorded_checks.extend(log.checks.into_iter().filter(|check| check.refusal.is_some()));
         observed
+    }
+
+    /// Looks at the page through a pipeline that has no step, inside the `records` that the flow's loops are at.
+    async fn look(&mut self, records: &[ActiveRecord], look: Look<'_>) -> Result<bool> {
+        let page = self.session.page().await?;
+        let (mut log, options) = (StepLog::default(), StepOptions { records, ..self.session.step_options() });
+        let folders = Folders { output: self.session.output_folder(), managed: None, downloads: None };
+        let mut pipeline = Pipeline::new(&page, options, folders, &mut log, &mut self.session.questions);
+        match look {
+            Look::Record(record) => Box::pin(pipeline.mark_at_hand(record)).await,
+            Look::Target(target) => Box::pin(pipeline.finds(target)).await,
+        }
+    }
+
+    /// Marks the record of a turn that begins, if the page at hand shows it. `outer` are those of the loops around it.
+    pub async fn mark_at_hand(&mut self, record: &ActiveRecord, outer: &[ActiveRecord]) -> Result<bool> {
+        self.look(outer, Look::Record(record)).await
+    }
+
+    /// Whether the page has anything that fits the target, also in the rows that a virtualised table does not draw.
+    pub async fn target_exists(&mut self, target: &Target, records: &[ActiveRecord]) -> Result<bool> {
+        self.look(records, Look::Target(target)).await
     }
 
     /// Writes the record of a step whose future was dropped, and of what has been refused since the last step.

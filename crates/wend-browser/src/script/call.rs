@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 use wend_core::evidence::message::Message;
+use wend_core::records::Content;
 use wend_core::table::Since;
 
 use super::bundles::{BROWSER_USE, Bundle, CORE, EXTRAS};
@@ -77,8 +78,10 @@ calls! {
         DropdownOptions { id: u32, opened: bool, under: u32 } -> types::DropdownOptions<RawLabel>;
         ElementAtPoint { x: f64, y: f64 } -> Option<RawLabel>;
         EndEdit { id: u32, by_enter: bool, plan: Option<Arm> } -> ();
-        Find<'a> { name: &'a str, roles: &'a [&'a str], near: Option<&'a str>, lineup: bool, cells: bool } -> types::Found;
-        FindCss<'a> { selector: &'a str } -> types::SelectorMatches;
+        Find<'a> {
+            name: &'a str, roles: &'a [&'a str], near: Option<&'a str>, within: Option<&'a str>, lineup: bool, cells: bool
+        } -> types::Found;
+        FindCss<'a> { selector: &'a str, within: Option<&'a str> } -> types::SelectorMatches;
         Fingerprint { id: u32 } -> Unchecked<wend_core::fingerprint::Fingerprint>;
         FocusField { id: u32, select: bool, r#box: Option<usize> } -> ();
         FocusToType { id: u32, select: bool, among_blocks: bool, plan: Option<Arm> } -> ();
@@ -132,19 +135,28 @@ calls! {
         AttributesNamedIn<'a> { selector: &'a str } -> Vec<(String, String)>;
         CellState { id: u32, marks: bool } -> Option<types::CellState<RawLabel>>;
         DescribeLink { id: u32 } -> types::LinkInfo;
+        DrawnRecords<'a> { name: &'a str, id: u32 } -> Unchecked<Vec<Content>>;
+        FindCards {} -> Vec<types::CardList>;
         FindTables { within: Option<u32> } -> Vec<types::TableInfo<RawLabel>>;
         KeepRows<'a> { id: u32, headers: &'a [String], rows: &'a [Vec<String>] } -> ();
         ListElements<'a> {
             selector: &'a str, attributes: &'a [&'a str], limit: usize, only_shown: bool
         } -> Option<types::Listing<RawLabel>>;
+        MarkRecord<'a> { name: &'a str, index: Option<usize> } -> Option<Unchecked<Content>>;
+        MarkRow<'a> { name: &'a str, id: u32 } -> bool;
+        MarkedRecord<'a> { name: &'a str } -> Option<Unchecked<Content>>;
         Markup { id: Option<u32>, whole: bool } -> String;
         MeasurePage {} -> types::PageMetrics;
         ReadAddress { id: u32 } -> Option<String>;
+        PreviousPage<'a> { name: &'a str } -> Option<RawLabel>;
+        ReadSeries<'a> { name: &'a str, indices: Vec<usize>, windowed: bool } -> Option<types::TableRows<RawLabel>>;
         ReadTable { id: u32, since: Unchecked<Since> } -> types::TableRows<RawLabel>;
         ReadWindow { id: u32, settled: bool, resumes: bool } -> Option<types::TableRows<RawLabel>>;
+        ReleaseRecord<'a> { name: &'a str } -> ();
         RevealCell<'a> {
             id: u32, offset: f64, place: f64, key_column: usize, key_text: &'a str, column: usize
         } -> Option<RawLabel>;
+        ScrollSeries<'a> { name: &'a str, offset: f64 } -> ();
         ScrollTableBack { id: u32, fully: bool } -> ();
         SpotOutsideTable {} -> Option<(RawLabel, Point)>;
     }

@@ -418,6 +418,15 @@ pub struct TableRows<E> {
     pub scroller: Option<E>,
 }
 
+/// A series of like cards.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct CardList {
+    pub selector: String,
+    pub count: usize,
+    /// How the first card begins.
+    pub sample: String,
+}
+
 /// What a control leads to.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -4,7 +4,7 @@ use clap::Args;
 use encoding_rs::Encoding;
 use wend_agent::{HiddenRows, Locale, ReadOptions};
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct ReadArguments {
     /// The sheet of a workbook (default: the one that has the flow's columns)
     #[arg(long, value_name = "NAME")]
@@ -33,6 +33,10 @@ fn hidden(text: &str) -> Result<HiddenRows, &'static str> {
 }
 
 impl ReadArguments {
+    pub fn is_given(&self) -> bool {
+        self.sheet.is_some() || self.encoding.is_some() || self.locale.is_some() || self.hidden.is_some()
+    }
+
     pub fn parsed(&self) -> ReadOptions {
         ReadOptions { sheet: self.sheet.clone(), encoding: self.encoding, locale: self.locale, hidden: self.hidden }
     }

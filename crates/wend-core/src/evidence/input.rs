@@ -56,6 +56,8 @@ impl InputIntent {
             Verb::Download { .. }
             | Verb::Options { .. }
             | Verb::Collect { .. }
+            | Verb::ListRecords { .. }
+            | Verb::SeekRecord { .. }
             | Verb::Read { .. }
             | Verb::Type { .. }
             | Verb::ReadPage { .. }

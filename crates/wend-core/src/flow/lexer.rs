@@ -63,6 +63,12 @@ impl<'a> Lexer<'a> {
         run.trim_end()
     }
 
+    pub fn take(&mut self, bytes: usize) -> &'a str {
+        let taken = &self.rest()[..bytes];
+        self.advance(bytes);
+        taken
+    }
+
     /// Takes `keyword` if it comes next, in any case.
     pub fn keyword(&mut self, keyword: &str) -> bool {
         let found = self.peek_word().eq_ignore_ascii_case(keyword);

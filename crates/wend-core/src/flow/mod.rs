@@ -1,7 +1,11 @@
-//! Flows: written steps, one a line.
+//! Flows: written steps, one a line, in blocks.
 
+mod control;
 mod filters;
+mod inputs;
 mod lexer;
+mod nesting;
+mod order;
 mod parser;
 mod passwords;
 mod print;
@@ -9,7 +13,9 @@ mod variables;
 
 use std::fmt::{self, Display};
 
-pub use filters::VariableUse;
+pub use control::{Claim, Control, Source, Test};
+pub use inputs::{Origin, Use};
+pub use nesting::Loader;
 pub use parser::parse_target;
 pub use passwords::{FieldKind, FieldKinds, KnownFields, names_password};
 pub use variables::{
@@ -19,13 +25,15 @@ pub use variables::{
 
 use crate::step::Step;
 use crate::target::{Description, Target, Whole};
-use crate::text::{Quoted, clip, nearest};
+use crate::text::{Quoted, clip};
 use crate::verb::{Condition, Slot, Verb, edit_target};
 
 pub const MAX_BYTES: usize = 4 << 20;
 pub const MAX_STEPS: usize = 20_000;
+/// How many turns all the loops of a run may take.
+pub const MAX_TURNS: usize = 100_000;
+pub const MAX_TURNS_UNTIL: usize = 1_000;
 const MAX_ERRORS: usize = 20;
-const SPLIT_ADVICE: &str = "Split it into several flows";
 const BLANK_ADVICE: &str = "Give it a value, or look for a text that is always there";
 
 /// Refs belong to one session, so only a flow that an agent hands to that session may hold them.
@@ -37,7 +45,17 @@ pub enum Refs {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct ParsedFlow {
+    /// Each line is followed by those of its block, and an `include` by those of its file.
     pub lines: Vec<Line>,
+    /// The flow's own file, and then one for each `include`.
+    pub files: Vec<SourceFile>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SourceFile {
+    /// From the folder of the flow's own file.
+    pub path: String,
+    pub text: String,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -46,19 +64,27 @@ pub struct Line {
     pub number: usize,
     /// The line as it was written.
     pub source: String,
-    /// The step runs only if the page shows all of these.
-    pub only_if: Vec<String>,
+    /// The position of its file in [`ParsedFlow::files`].
+    pub file: usize,
+    /// How many blocks and includes it is in.
+    pub depth: usize,
+    /// How many of the lines after it are in its block.
+    pub span: usize,
+    /// The line runs only if no branch of the `if` before it has.
+    pub is_else: bool,
+    /// The line runs only if all of these hold.
+    pub only_if: Vec<Test>,
     pub instruction: Instruction,
     /// The name that the step's result gets.
     pub binds: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-#[expect(clippy::large_enum_variant, reason = "nearly every line is a step")]
 pub enum Instruction {
     Step(Step),
     /// A goal for the model.
     Do(String),
+    Control(Control),
 }
 
 /// Why a line's variables cannot be filled in. Each case holds a variable's name.
@@ -76,6 +102,8 @@ pub enum BindError {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}\n  {text}\n  {:>column$}\n  {advice}", "^")]
 pub struct Fault {
+    /// The included file that has the fault, by its path from the flow's folder.
+    pub file: Option<String>,
     pub line: usize,
     /// The column from 1, in characters.
     pub column: usize,
@@ -90,83 +118,24 @@ impl Fault {
     fn new(line: usize, source: &str, at: usize, message: String, advice: String) -> Self {
         let text = clip(&passwords::without_password(source).replace(char::is_control, " "), 300);
         let column = (source[..at].chars().count() + 1).min(usize::from(u16::MAX));
-        Self { line, column, text, message, advice }
+        Self { file: None, line, column, text, message, advice }
     }
 }
 
 impl ParsedFlow {
-    /// Reads the whole text, and reports its first faults together.
-    pub fn parse(text: &str, refs: Refs) -> Result<Self, Vec<Fault>> {
-        let whole = |message: String, advice: &str| vec![Fault::new(1, "", 0, message, advice.into())];
-        if text.len() > MAX_BYTES {
-            return Err(whole(format!("the flow is larger than {} MB", MAX_BYTES >> 20), SPLIT_ADVICE));
-        }
-        let (mut lines, mut faults) = (Vec::new(), Vec::new());
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        for (source, number) in text.split(['\n', '\r']).zip(1..) {
-            match parser::parse_line(source, number, refs) {
-                Ok(line) => lines.extend(line),
-                Err(fault) => faults.push(fault),
-            }
-            if lines.len() > MAX_STEPS {
-                return Err(whole(format!("the flow has more than {MAX_STEPS} steps"), SPLIT_ADVICE));
-            }
-            if faults.len() == MAX_ERRORS {
-                break;
-            }
-        }
-        match (faults.is_empty(), lines.is_empty()) {
-            (false, _) => Err(faults),
-            (true, true) => Err(whole("the flow has no steps".into(), "Begin with: open URL")),
-            (true, false) => Ok(Self { lines }),
-        }
+    /// The path of a file, unless it is the flow's own.
+    pub fn included_path(&self, file: usize) -> Option<&str> {
+        (file > 0).then(|| &*self.files[file].path)
     }
 
-    /// The variables that the flow uses without having read them first, each with the line of its first use.
-    pub fn inputs(&self) -> Vec<(String, &Line)> {
-        let mut known = Variables::default();
-        let mut inputs = Vec::new();
-        for line in &self.lines {
-            line.clone().edit_texts(&mut |_, text| {
-                for (_, name) in placeholders(text) {
-                    if known.get(name).is_none() {
-                        known.set(name, "");
-                        inputs.push((name.to_owned(), line));
-                    }
-                }
-            });
-            if let Some(name) = &line.binds {
-                known.set(name, "");
-            }
+    /// The names of what these lines read. What the block of a `collect each` reads are its columns.
+    pub fn results(&self, lines: std::ops::Range<usize>) -> Vec<String> {
+        let (mut names, mut at) = (Vec::new(), lines.start);
+        while let Some(line) = self.lines[..lines.end].get(at) {
+            names.extend(line.binds.clone().filter(|name| !names.contains(name)));
+            at += 1 + if line.binds.is_some() { line.span } else { 0 };
         }
-        inputs
-    }
-
-    /// Checks that `given` holds every input, and that none leaves a step with nothing to look for. This is known
-    /// before the first step, and so before anything is sent.
-    pub fn check_inputs(&self, given: &Variables) -> Result<(), Vec<Fault>> {
-        let missing = self.inputs().into_iter().filter(|(name, _)| given.get(name).is_none());
-        let missing = missing.map(|(name, line)| {
-            let is_plain = is_name(&name) && !name.contains(' ');
-            let set = if is_plain { format!("{name}=VALUE") } else { Quoted(&format!("{name}=VALUE")).to_string() };
-            let advice = match nearest(&name, given.names()) {
-                Some(other) => format!("Did you mean {}? Otherwise pass --set {set}", braces(other)),
-                None if is_name(&name) => format!("Pass --set {set}"),
-                None if is_variable_name(&name) => format!("Pass --set {set}, or write \\{{{{ for literal braces"),
-                None => "Name a variable, or write \\{{ for literal braces".into(),
-            };
-            line.fault_at(&name, "has no value", advice)
-        });
-        let mut known = given.clone();
-        let blank = self.lines.iter().filter_map(|line| {
-            let name = line.blank_variable(&known);
-            if let Some(read) = &line.binds {
-                known.set(read, "not read yet");
-            }
-            Some(line.fault_at(&name?, "is empty, which leaves nothing to look for", BLANK_ADVICE.into()))
-        });
-        let faults: Vec<_> = missing.chain(blank).take(MAX_ERRORS).collect();
-        if faults.is_empty() { Ok(()) } else { Err(faults) }
+        names
     }
 
     pub fn needs_model(&self) -> bool {
@@ -176,14 +145,60 @@ impl ParsedFlow {
 
 impl Line {
     pub fn new(step: Step, binds: Option<String>) -> Self {
-        Self { number: 0, source: String::new(), only_if: Vec::new(), instruction: Instruction::Step(step), binds }
+        Self { binds, ..Self::of(Instruction::Step(step)) }
+    }
+
+    fn of(instruction: Instruction) -> Self {
+        let (source, only_if) = (String::new(), Vec::new());
+        Self { number: 0, source, file: 0, depth: 0, span: 0, is_else: false, only_if, instruction, binds: None }
+    }
+
+    pub fn verb(&self) -> Option<&Verb> {
+        if let Instruction::Step(step) = &self.instruction { Some(&step.verb) } else { None }
+    }
+
+    pub fn control(&self) -> Option<&Control> {
+        if let Instruction::Control(control) = &self.instruction { Some(control) } else { None }
+    }
+
+    /// Whether the line has an `if` or an `else` of its own.
+    pub fn is_conditional(&self) -> bool {
+        self.is_else || !self.only_if.is_empty()
+    }
+
+    /// Its `else` and its `if`s, without the last colon.
+    pub fn conditions(&self) -> String {
+        let tests = self.only_if.iter().map(|test| format!("if {test}")).collect::<Vec<_>>().join(": ");
+        if self.is_else { format!("else {tests}").trim_end().into() } else { tests }
+    }
+
+    fn targets_mut(&mut self) -> Vec<&mut Target> {
+        let own = match &mut self.instruction {
+            Instruction::Step(step) => step.verb.targets_mut(),
+            Instruction::Do(_) => Vec::new(),
+            Instruction::Control(control) => control.targets_mut(),
+        };
+        self.only_if.iter_mut().filter_map(Test::target_mut).chain(own).collect()
+    }
+
+    /// Whether a target of the line is looked for in the record of this name.
+    pub fn looks_in(&self, record: &str) -> bool {
+        self.clone().targets_mut().iter().any(|target| target.record() == Some(record))
+    }
+
+    /// Has each target that names no record look in this one.
+    pub fn confine(&mut self, record: &str) {
+        for target in self.targets_mut() {
+            target.confine(record);
+        }
     }
 
     pub fn edit_texts(&mut self, edit: &mut impl FnMut(Slot, &mut String)) {
-        self.only_if.iter_mut().for_each(|text| edit(Slot::Text, text));
+        self.only_if.iter_mut().for_each(|test| test.edit_texts(edit));
         match &mut self.instruction {
             Instruction::Step(step) => step.verb.edit_texts(edit),
             Instruction::Do(goal) => edit(Slot::Text, goal),
+            Instruction::Control(control) => control.edit_texts(edit),
         }
     }
 
@@ -193,9 +208,7 @@ impl Line {
             return Err(BindError::Blank(name));
         }
         let mut line = self.clone();
-        if let Instruction::Step(step) = &mut line.instruction {
-            step.verb.targets_mut().into_iter().for_each(mark_variables);
-        }
+        line.targets_mut().into_iter().for_each(mark_variables);
         let mut missing = None;
         line.edit_texts(&mut |slot, text| match variables.substitute(text, slot) {
             Ok(filled) => *text = filled,
@@ -207,18 +220,18 @@ impl Line {
 
     /// A variable that leaves empty a text which the line looks for. An empty text would match anything.
     fn blank_variable(&self, variables: &Variables) -> Option<String> {
-        let (mut sought, mut wildcard) = (self.only_if.clone(), None);
-        if let Instruction::Step(step) = &self.instruction {
-            let mut verb = step.verb.clone();
-            let mut seek = |slot, text: &mut String| sought.extend((slot != Slot::Compared).then(|| text.clone()));
-            if verb.condition().is_some() || matches!(verb, Verb::SwitchTab { .. } | Verb::Collect { .. }) {
-                wildcard = matches!(verb.condition(), Some(Condition::Url(_))).then_some('*');
+        let (mut line, mut sought) = (self.clone(), Vec::new());
+        let mut seek = |slot, text: &mut String| sought.extend((slot != Slot::Compared).then(|| text.clone()));
+        let wildcard = matches!(self.verb().and_then(Verb::condition), Some(Condition::Url(_))).then_some('*');
+        line.only_if.iter_mut().for_each(|test| test.edit_texts(&mut seek));
+        match &mut line.instruction {
+            Instruction::Step(Step { verb, .. })
+                if verb.condition().is_some() || matches!(verb, Verb::SwitchTab { .. } | Verb::Collect { .. }) =>
+            {
                 verb.edit_texts(&mut seek);
-            } else {
-                for target in verb.targets_mut() {
-                    edit_target(target, &mut seek);
-                }
             }
+            Instruction::Control(control) if control.query().is_some() => control.edit_texts(&mut seek),
+            _ => line.targets_mut().into_iter().for_each(|target| edit_target(target, &mut seek)),
         }
         sought.iter().find_map(|template| {
             let (_, name) = placeholders(template).next()?;
@@ -227,12 +240,16 @@ impl Line {
             text.chars().all(is_blank).then(|| name.to_owned())
         })
     }
+}
 
-    /// A fault at the placeholder for `name`.
-    fn fault_at(&self, name: &str, problem: &str, advice: String) -> Fault {
-        let at = placeholders(&self.source).find(|(_, other)| *other == name).map_or(0, |(span, _)| span.start);
-        let shown = clip(&name.replace(char::is_control, " "), 100);
-        Fault::new(self.number, &self.source, at, format!("{} {problem}", braces(&shown)), advice)
+impl Test {
+    /// The test with its variables filled in. One that was never read is empty.
+    pub fn bind(&self, variables: &Variables) -> Result<Self, BindError> {
+        let line = Line { only_if: vec![self.clone()], ..Line::of(Instruction::Control(Control::Branch)) };
+        match (line.bind(variables), &self.claim) {
+            (Err(BindError::NoValue(_)), Claim::Empty(_)) => Ok(Self { claim: Claim::Empty(String::new()), ..*self }),
+            (bound, _) => Ok(bound?.only_if.remove(0)),
+        }
     }
 }
 
@@ -245,9 +262,14 @@ fn mark_variables(target: &mut Target) {
 
 impl Display for Line {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.only_if.iter().try_for_each(|text| write!(f, "if {}: ", Quoted(text)))?;
+        if self.is_conditional() {
+            write!(f, "{}:{}", self.conditions(), if self.control() == Some(&Control::Branch) { "" } else { " " })?;
+        }
         let step = match &self.instruction {
             Instruction::Do(goal) => return write!(f, "do {}", Quoted(goal)),
+            Instruction::Control(control) => {
+                return f.write_str(&control.print(self.binds.as_deref().unwrap_or_default()));
+            }
             Instruction::Step(step) => step,
         };
         if step.write {

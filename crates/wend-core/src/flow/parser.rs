@@ -1,5 +1,6 @@
 //! The grammar of a line.
 
+mod blocks;
 mod expectation;
 
 use std::str::FromStr;
@@ -7,10 +8,11 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
+pub use self::blocks::Context;
 use super::lexer::{Escapes, Lexer};
 use super::print::placeholder;
 use super::variables::{is_name, placeholders};
-use super::{Fault, Instruction, Line, Refs};
+use super::{Control, Fault, Instruction, Line, Refs};
 use crate::declaration::{Declaration, Form};
 use crate::keys::Chord;
 use crate::parameter::{Kind, Parameter, Syntax};
@@ -21,8 +23,7 @@ use crate::text::{Quoted, clip, nearest};
 use crate::verb::Verb;
 
 /// The first words that are no verb, each with its form and the words that people try in its place.
-const OTHER_WORDS: [(&str, &str, &[&str]); 3] =
-    [("write", "write: STEP", &[]), ("if", r#"if "TEXT": STEP"#, &["when"]), ("do", r#"do "GOAL""#, &[])];
+const OTHER_WORDS: [(&str, &str, &[&str]); 2] = [("write", "write: STEP", &[]), ("do", r#"do "GOAL""#, &[])];
 
 /// The forms that a flow may use.
 fn forms() -> impl DoubleEndedIterator<Item = (&'static Declaration, &'static Form)> + Clone {
@@ -34,7 +35,7 @@ fn forms() -> impl DoubleEndedIterator<Item = (&'static Declaration, &'static Fo
 static FIRST_WORDS: LazyLock<Vec<(&str, String, &[&str])>> = LazyLock::new(|| {
     let mut words: Vec<(_, String, _)> = Vec::new();
     let own = forms().map(|(_, form)| (form.word, form.usage.unwrap_or_default(), form.synonyms));
-    for (word, usage, synonyms) in own.chain(OTHER_WORDS) {
+    for (word, usage, synonyms) in own.chain(blocks::WORDS).chain(OTHER_WORDS) {
         match words.iter_mut().find(|(other, ..)| *other == word) {
             Some((_, usages, _)) => *usages += &format!(", or {usage}"),
             None => words.push((word, usage.into(), synonyms)),
@@ -50,10 +51,9 @@ fn is_at_place(lexer: &Lexer<'_>) -> bool {
     ["near", "in", "number"].iter().any(|word| lexer.peek_word().eq_ignore_ascii_case(word))
 }
 
-/// Parses one line. `None` for a blank line or a comment.
-pub fn parse_line(source: &str, number: usize, refs: Refs) -> Result<Option<Line>, Fault> {
-    let mut parser = Parser { lexer: Lexer::new(source), source, number, refs, form: "", binds: None };
-    if parser.lexer.at_end() { Ok(None) } else { parser.line().map(Some) }
+/// Parses one line that is neither blank nor a comment.
+pub fn parse_line(source: &str, number: usize, refs: Refs, context: Context) -> Result<Line, Fault> {
+    Parser { lexer: Lexer::new(source), source, number, refs, form: "", binds: None, context }.line()
 }
 
 /// Reads a tool's `target`: a ref, a flow target or, failing those, a CSS selector.
@@ -63,7 +63,8 @@ pub fn parse_target(text: &str) -> Result<Target, Fault> {
     let mut after_word = lexer.clone();
     let is_bare_role = ROLES.contains(&after_word.word().to_lowercase().as_str()) && is_at_place(&after_word);
     if text.is_empty() || is_bare_role || after_word.at_quote() || lexer.peek_word().parse::<Ref>().is_ok() {
-        let mut parser = Parser { lexer, source: text, number: 1, refs: Refs::Allowed, form: TARGET_FORM, binds: None };
+        let (refs, context) = (Refs::Allowed, Context::default());
+        let mut parser = Parser { lexer, source: text, number: 1, refs, form: TARGET_FORM, binds: None, context };
         let target = parser.target()?;
         return parser.end().map(|()| target);
     }
@@ -83,9 +84,17 @@ impl FromStr for Step {
     type Err = Fault;
 
     fn from_str(text: &str) -> Result<Self, Fault> {
-        match parse_line(text, 1, Refs::Allowed)? {
-            Some(Line { instruction: Instruction::Step(step), only_if, .. }) if only_if.is_empty() => Ok(step),
-            _ => Err(Fault::new(1, text, 0, "expected one step".into(), "Run a line with if or do as a flow".into())),
+        match parse_line(text, 1, Refs::Allowed, Context::default())? {
+            Line { instruction: Instruction::Step(step), is_else: false, only_if, .. } if only_if.is_empty() => {
+                Ok(step)
+            }
+            _ => Err(Fault::new(
+                1,
+                text,
+                0,
+                "expected one step".into(),
+                "Run a line with if, do or a loop as a flow".into(),
+            )),
         }
     }
 }
@@ -98,25 +107,59 @@ struct Parser<'a> {
     /// The form of the step that is being read.
     form: &'static str,
     binds: Option<String>,
+    context: Context,
 }
 
 impl Parser<'_> {
     fn line(&mut self) -> Result<Line, Fault> {
-        let (mut only_if, mut write) = (Vec::new(), false);
+        let (mut only_if, mut write, mut is_else) = (Vec::new(), false, false);
         let instruction = loop {
+            let at = self.lexer.at;
             match self.first_word()? {
-                "if" => only_if.push(self.name_text()?),
+                "else" if is_else || write || !only_if.is_empty() => {
+                    return Err(self.fault(at, "else must begin its line".into(), None));
+                }
+                "else" if self.lexer.peek_word().eq_ignore_ascii_case("if") => {
+                    is_else = true;
+                    continue;
+                }
+                "else" => is_else = true,
+                "if" => only_if.push(self.test()?),
                 "write" => write = true,
                 "do" if write => return Err(self.fault(0, "write: cannot stand before do".into(), None)),
                 "do" => break Instruction::Do(self.name_text()?),
-                verb => break Instruction::Step(Step { write, ..self.verb(verb)?.into() }),
+                word => match self.control(word)? {
+                    Some(_) if write => return Err(self.fault(0, format!("write: cannot stand before {word}"), None)),
+                    Some(control) => break Instruction::Control(control),
+                    None => break Instruction::Step(Step { write, ..self.verb(word)?.into() }),
+                },
             }
-            if !self.lexer.sign(':') {
-                return Err(self.expected("a colon"));
+            self.colon()?;
+            if self.lexer.at_end() && !write {
+                let (number, source) = (self.number, self.source.into());
+                return Ok(Line {
+                    number,
+                    source,
+                    is_else,
+                    only_if,
+                    ..Line::of(Instruction::Control(Control::Branch))
+                });
             }
         };
+        if matches!(&instruction, Instruction::Control(control) if control.takes_block()) {
+            self.colon()?;
+            if !self.lexer.at_end() {
+                let advice = "Put its steps on the next lines, and indent them".into();
+                return Err(self.fault(self.lexer.at, "this line must end at its colon".into(), Some(advice)));
+            }
+        }
         self.end()?;
-        Ok(Line { number: self.number, source: self.source.into(), only_if, instruction, binds: self.binds.take() })
+        let (number, source, binds) = (self.number, self.source.into(), self.binds.take());
+        Ok(Line { number, source, is_else, only_if, binds, ..Line::of(instruction) })
+    }
+
+    fn colon(&mut self) -> Result<(), Fault> {
+        if self.lexer.sign(':') { Ok(()) } else { Err(self.expected("a colon")) }
     }
 
     fn first_word(&mut self) -> Result<&'static str, Fault> {
@@ -233,9 +276,16 @@ impl Parser<'_> {
         if let Ok(reference) = word.parse() {
             return self.reference(at, reference);
         }
+        if let Some(record) = self.whole_record(word) {
+            return Ok(record);
+        }
         let role = word.to_lowercase();
         if role == "css" {
-            return self.name_text().map(Target::Css);
+            let selector = self.name_text()?;
+            return Ok(match self.confinement()? {
+                Some(record) => Target::CssIn { selector, record },
+                None => Target::Css(selector),
+            });
         }
         if role == "at" && !self.lexer.at_quote() {
             let Offset(x, y) = self.numbers().parse().map_err(|problem| self.fault(at, problem, None))?;
@@ -254,7 +304,8 @@ impl Parser<'_> {
             };
             return Err(self.fault(at, format!("unknown role {shown}"), Some(advice)));
         }
-        let is_bare_role = !role.is_empty() && is_at_place(&self.lexer);
+        let may_be_bare = self.context.has_bare_roles && !self.lexer.at_quote();
+        let is_bare_role = !role.is_empty() && (may_be_bare || is_at_place(&self.lexer));
         let mut description = if is_bare_role { Description::default() } else { Description::named(self.name_text()?) };
         description.role = (!role.is_empty()).then_some(role);
         // A line copied whole from a snapshot ends in its ref.
@@ -262,15 +313,18 @@ impl Parser<'_> {
             self.lexer.word();
             return self.reference(at, reference);
         }
+        description.record = self.confinement()?;
         description.is_inside = self.lexer.keyword("in");
         if description.is_inside || self.lexer.keyword("near") {
             description.near = Some(self.name_text()?);
         }
+        description.record = description.record.take().or(self.confinement()?);
         if self.lexer.keyword("number") {
             let number = self.lexer.peek_word().parse();
             description.number = Some(number.map_err(|()| self.expected("a number from 1, or last"))?);
             self.lexer.word();
         }
+        description.record = description.record.take().or(self.confinement()?);
         Ok(Target::Described(description))
     }
 

@@ -62,6 +62,7 @@ impl Line {
         match &self.instruction {
             Instruction::Do(goal) => Some(goal),
             Instruction::Step(step) => step.verb.typed_text(),
+            Instruction::Control(_) => None,
         }
     }
 
@@ -79,7 +80,9 @@ impl Line {
         {
             let is_password = match target {
                 Target::Described(description) => names_password(&description.name),
-                Target::Css(selector) => selector.to_lowercase().contains("type=password"),
+                Target::Css(selector) | Target::CssIn { selector, .. } => {
+                    selector.to_lowercase().contains("type=password")
+                }
                 _ => false,
             };
             texts.extend(is_password.then(|| value.clone()));
@@ -97,7 +100,13 @@ impl ParsedFlow {
     /// Notes what the text alone shows. A variable that is never typed is plain, and one that is typed stays unknown
     /// until a run has seen its field.
     pub fn note_evident_fields(&self, known: &KnownFields) {
-        let typed: BTreeSet<_> = self.lines.iter().flat_map(Line::typed_variables).collect();
+        let mut typed: BTreeSet<_> = self.lines.iter().flat_map(Line::typed_variables).collect();
+        // An included file may type what it is given, under another name.
+        for (name, template) in self.arguments().rev() {
+            if typed.contains(&variable_key(name)) {
+                typed.extend(variables_in(template));
+            }
+        }
         for (name, _) in self.inputs() {
             if names_password(&name) {
                 known.note(&name, FieldKind::Password);
@@ -108,13 +117,30 @@ impl ParsedFlow {
         for text in self.lines.iter().flat_map(Line::password_texts) {
             variables_in(&text).for_each(|name| known.note(&name, FieldKind::Password));
         }
+        for template in self.password_arguments(known) {
+            variables_in(template).for_each(|name| known.note(&name, FieldKind::Password));
+        }
+    }
+
+    /// Each name that an `include` gives a value, with the template of that value.
+    fn arguments(&self) -> impl DoubleEndedIterator<Item = &(String, String)> {
+        self.lines.iter().flat_map(|line| match line.control() {
+            Some(super::Control::Include { with, .. }) => &with[..],
+            _ => &[],
+        })
+    }
+
+    /// The templates that an `include` gives to a password, the innermost first.
+    pub fn password_arguments(&self, known: &KnownFields) -> impl Iterator<Item = &str> {
+        let is_password = |name: &str| names_password(name) || known.get(name) == Some(FieldKind::Password);
+        self.arguments().rev().filter(move |(name, _)| is_password(name)).map(|(_, template)| template.as_str())
     }
 
     /// The variables that are plain once the line at `at` has met a plain field: those that no later line is sure to
     /// type as well.
     pub fn last_typed_at(&self, at: usize) -> Vec<String> {
         let is_typed_later = |name: &String| {
-            self.lines[at + 1..].iter().any(|line| line.only_if.is_empty() && line.typed_variables().contains(name))
+            self.lines[at + 1..].iter().any(|line| !line.is_conditional() && line.typed_variables().contains(name))
         };
         self.lines[at].typed_variables().into_iter().filter(|name| !is_typed_later(name)).collect()
     }

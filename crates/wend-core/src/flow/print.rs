@@ -47,7 +47,7 @@ fn argument(parameter: &Parameter, value: &Value) -> Option<String> {
         Some(match parameter.notes.syntax {
             Syntax::Url | Syntax::Key if is_plain_word(text) => text.into(),
             Syntax::Numbers | Syntax::Joined => text.into(),
-            Syntax::Path => Quoted(text).to_string().replace("\\\\", "\\"),
+            Syntax::Path => quoted_path(text),
             _ => Quoted(text).to_string(),
         })
     };
@@ -64,6 +64,11 @@ fn argument(parameter: &Parameter, value: &Value) -> Option<String> {
         (_, Value::Array(values)) => Some(values.iter().filter_map(text).collect::<Vec<_>>().join(", ")),
         _ => text(value),
     }
+}
+
+/// A backslash in a path escapes nothing.
+pub fn quoted_path(path: &str) -> String {
+    Quoted(path).to_string().replace("\\\\", "\\")
 }
 
 fn is_plain_word(text: &str) -> bool {

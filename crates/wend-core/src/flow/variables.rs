@@ -181,12 +181,22 @@ impl Variables {
         self.records.insert(variable_key(name), record.clone());
     }
 
+    /// Makes these names stand for what they do in `other`, which may be nothing.
+    pub fn restore<'a>(&mut self, other: &Self, names: impl IntoIterator<Item = &'a str>) {
+        for key in names.into_iter().map(variable_key) {
+            self.cells.remove(&key);
+            self.records.remove(&key);
+            self.cells.extend(other.cells.get(&key).map(|cell| (key.clone(), cell.clone())));
+            self.records.extend(other.records.get(&key).map(|record| (key.clone(), record.clone())));
+        }
+    }
+
     pub fn set_today(&mut self, day: Date) {
         self.today = Some(day.to_string().into());
     }
 
-    pub fn with_mark(&self, mark: Mark) -> Self {
-        Self { mark, ..self.clone() }
+    pub fn set_mark(&mut self, mark: Mark) {
+        self.mark = mark;
     }
 
     pub fn cell(&self, name: &str) -> Option<&Cell> {
@@ -250,7 +260,7 @@ impl Variables {
     }
 
     /// The values that `template` names, in order.
-    pub fn cells_in(&self, template: &str) -> Vec<Cell> {
+    pub(super) fn cells_in(&self, template: &str) -> Vec<Cell> {
         filtered_placeholders(template).filter_map(|placeholder| self.filtered(&placeholder).ok()).collect()
     }
 

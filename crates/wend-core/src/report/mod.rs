@@ -131,6 +131,8 @@ pub enum Failure {
     HttpStatus(u16),
     /// What was expected did not come true.
     Unmet,
+    /// The flow has reached a `fail` line.
+    Stated,
     /// What was to be read has not all arrived.
     IncompleteRead,
     /// The site turned a write down.

@@ -280,10 +280,19 @@ impl Collector {
             .any(|column| self.records().map(|row| number(row, column)).sum::<Option<u64>>() == Some(total as u64))
     }
 
+    /// The rows that [`Self::finish`] gives the cells of.
+    pub fn rows(&self) -> impl Iterator<Item = &DrawnRow> {
+        self.earlier.iter().filter(|row| !row.cells.is_empty()).chain(self.page())
+    }
+
+    /// Those of them that are on the current page.
+    pub fn page(&self) -> impl Iterator<Item = &DrawnRow> {
+        self.current.iter().filter(|row| !row.cells.is_empty())
+    }
+
     /// The addresses in the cells of each record that [`Self::finish`] gives.
     pub fn links(&self) -> Vec<Vec<String>> {
-        let records = self.earlier.iter().chain(&self.current).filter(|row| !row.cells.is_empty());
-        records.map(|row| row.links.clone()).collect()
+        self.rows().map(|row| row.links.clone()).collect()
     }
 
     /// The records, if nothing on the `last` page says that there are more.

@@ -23,6 +23,11 @@ pub struct DrawnRow {
     pub cells: Vec<String>,
     /// The addresses of the links in each cell. Empty if the row has none.
     pub links: Vec<String>,
+    /// For a card: what each cell is called, and where in the card it stands.
+    pub labels: Vec<(String, String)>,
+    /// The address of the row's page, and that page's number from 0.
+    #[serde(skip)]
+    pub page: (std::sync::Arc<str>, usize),
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

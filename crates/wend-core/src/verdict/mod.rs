@@ -1,7 +1,10 @@
 //! The one place that decides whether work has succeeded.
 
+mod turns;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+pub use self::turns::EndedTurn;
 use crate::report::{Channel, Doubt, Failure, Fate, InputKind, InputNumber, Proof, Role, StepReport, Write};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -110,6 +113,12 @@ pub struct Evidence {
     /// A form has been filled, and nothing has come of it yet.
     draft: Option<Draft>,
     is_draft_confirmed: bool,
+    /// The inputs whose writes their own turn of a loop has expected a sign of, and has seen none.
+    doubted: HashSet<InputNumber>,
+    /// The latest input that submitted a form in such a turn, and sent nothing.
+    lost_draft: Option<InputNumber>,
+    /// The write that stands for those of the confirmed turns.
+    kept_write: Option<u64>,
     is_mocked: bool,
     failure: Option<Failure>,
 }
@@ -221,6 +230,11 @@ impl Evidence {
         self.writes.values().filter(|write| !is_telemetry(write) && !is_settled(write)).collect()
     }
 
+    fn is_confirmed(&self, input: InputNumber) -> bool {
+        let is_fresh = || self.fresh.iter().rev().any(|&(first, last)| (first..=last).contains(&input));
+        !self.doubted.contains(&input) && (input <= self.sent_through || is_fresh())
+    }
+
     pub fn verdict(&self) -> Verdict {
         let writes = self.counted();
         let is_declared = |write: &Write| write.input <= self.sent_through;
@@ -234,15 +248,14 @@ impl Evidence {
 
         let is_taken = |write: &&&Write| write.role != Role::Session && !matches!(write.fate, Fate::Rejected(_));
         let taken: Vec<_> = writes.iter().filter(is_taken).collect();
-        let is_confirmed = |write: &&&Write| {
-            is_declared(write) || self.fresh.iter().rev().any(|&(first, last)| (first..=last).contains(&write.input))
-        };
+        let is_confirmed = |write: &&&Write| self.is_confirmed(write.input);
         let confirmation = match () {
             () if self.draft.is_some() && taken.iter().all(|write| write.role == Role::Sync || is_confirmed(write)) => {
                 Confirmation::Unsent
             }
             () if self.is_mocked && (!taken.is_empty() || self.is_draft_confirmed) => Confirmation::Mocked,
-            () if !taken.iter().all(is_confirmed) => Confirmation::Accepted,
+            () if self.lost_draft.is_some() && taken.is_empty() => Confirmation::Unsent,
+            () if self.lost_draft.is_some() || !taken.iter().all(is_confirmed) => Confirmation::Accepted,
             () if !taken.is_empty() || self.is_draft_confirmed => Confirmation::Confirmed,
             () => Confirmation::NotNeeded,
         };

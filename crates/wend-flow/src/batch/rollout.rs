@@ -25,6 +25,7 @@ pub fn ends_with_expect(flow: &ParsedFlow) -> bool {
         Instruction::Step(step) if step.verb.condition().is_some() || !step.expect.is_empty() => Some(true),
         Instruction::Step(step) => matches!(step.verb, Verb::Click { .. } | Verb::Press { .. }).then_some(false),
         Instruction::Do(_) => Some(false),
+        Instruction::Control(_) => None,
     };
     flow.lines.iter().rev().find_map(|line| decides(&line.instruction)).unwrap_or(false)
 }

@@ -178,7 +178,9 @@ impl Generaliser {
                     *near = self.text(near, &self.distinctive);
                 }
             }
-            Target::Css(selector) => *selector = self.distinctive.abstract_from(selector, Slot::Selector),
+            Target::Css(selector) | Target::CssIn { selector, .. } => {
+                *selector = self.distinctive.abstract_from(selector, Slot::Selector)
+            }
             Target::Ref(_) | Target::Point { .. } => {}
         }
     }

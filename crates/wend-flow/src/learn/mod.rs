@@ -98,7 +98,7 @@ impl Learner {
         let used =
             |line: &str| if line.starts_with('#') && !line.starts_with("# Needs") { Use::Result } else { Use::Work };
         let passwords = session.passwords();
-        let text: String = draft.text.split_inclusive('\n').map(|line| passwords.hide(line, used(line))).collect();
+        let text: String = draft.whole_text().split_inclusive('\n').map(|line| passwords.hide(line, used(line))).collect();
         let mut prints = serde_json::json!(draft.prints);
         passwords.hide_in_json(&mut prints, Use::Work);
         let flow = Flow::parse(&text)?.with_prints(serde_json::from_value(prints).unwrap_or_default());

@@ -41,7 +41,7 @@ impl Baseline {
     fn lacked(&self, target: &Target) -> bool {
         let Target::Described(description) = target else { return false };
         let had = |text: &String| self.shows(text) || self.frames.iter().any(|frame| shows(&frame.labels, text));
-        !std::iter::once(&description.name).chain(&description.near).all(had)
+        description.record.is_none() && !std::iter::once(&description.name).chain(&description.near).all(had)
     }
 }
 

@@ -1,8 +1,11 @@
 //! Collecting a table: through its scrolled rows, and across its pages.
 
 mod find;
+mod listing;
+mod marking;
 mod page;
 mod scan;
+mod seeking;
 
 use tokio::time::Instant;
 use wend_browser::Error::{Blocked, NotFound};
@@ -13,6 +16,7 @@ use wend_core::table::{Change, Collector, Incomplete, PageMark, Reach, Since, Ta
 use wend_core::target::Target;
 use wend_core::text::count;
 
+pub use self::marking::ActiveRecord;
 pub use self::scan::{PageWithRows, Scan, is_incomplete, title_of};
 use super::Pipeline;
 use super::pointer::{Click, left_click};
@@ -21,10 +25,20 @@ use crate::error::{Error, Result};
 /// Says whether a view has what a scan is for.
 type Until<'a> = &'a (dyn Fn(&TableView) -> bool + Sync);
 
+/// Where the rows are read.
+enum Source<'a> {
+    Table(Box<Element>),
+    /// Each match of a target is a row, for the loop of this name.
+    Matches {
+        name: &'a str,
+        target: &'a Target,
+    },
+}
+
 /// A `collect` or a scan in progress.
 struct Collection<'a> {
     name: Option<&'a str>,
-    table: Element,
+    source: Source<'a>,
     /// The headers of the first page, once it has been read. The table of a later page must have the same.
     headers: Option<Vec<String>>,
     rows: Collector,
@@ -32,6 +46,10 @@ struct Collection<'a> {
     standing_errors: Vec<String>,
     until: Option<Until<'a>>,
     max_rows: usize,
+    /// How often the pager has been clicked.
+    turns: usize,
+    /// The record at which to stop turning pages.
+    wanted: Option<&'a ActiveRecord>,
 }
 
 /// The control that turns the page, or why the table has no next page.
@@ -63,7 +81,7 @@ impl Pipeline<'_> {
         with_links: bool,
     ) -> Result<Table> {
         let table = self.find_table(name, None).await?;
-        let mut collection = self.begin_collection(name, table.element.clone()).await?;
+        let mut collection = self.begin_collection(name, Source::Table(table.element.clone().into())).await?;
         let mut view = self.read_page(&mut collection, Since::Start).await?;
         collection.headers = Some(view.headers.clone());
         let (reach, paging) = match following {
@@ -81,9 +99,20 @@ impl Pipeline<'_> {
         Ok(links.map_or_else(|| Table::new(&headers, &rows), |links| Table::with_links(&headers, &rows, &links)))
     }
 
-    async fn begin_collection<'a>(&self, name: Option<&'a str>, table: Element) -> Result<Collection<'a>> {
+    async fn begin_collection<'a>(&self, name: Option<&'a str>, source: Source<'a>) -> Result<Collection<'a>> {
         let (rows, standing_errors) = (Collector::default(), self.page.errors_on_page().await?);
-        Ok(Collection { name, table, headers: None, rows, standing_errors, until: None, max_rows: usize::MAX })
+        let max_rows = usize::MAX;
+        Ok(Collection {
+            name,
+            source,
+            headers: None,
+            rows,
+            standing_errors,
+            until: None,
+            max_rows,
+            turns: 0,
+            wanted: None,
+        })
     }
 
     /// Reads each later page, and leaves the last in `view`. Returns how the pages ended, for the line of progress.
@@ -103,6 +132,7 @@ impl Pipeline<'_> {
             };
             reach = Reach::PagerEnded;
             collection.rows.begin_turn(pager.mark(view));
+            collection.turns += 1;
             self.turn_page(collection, control).await?;
             let may_be_last = view.status.is_last_page || link.leads_here;
             let Some((next_view, next_pager)) = self.next_page(collection, target, control, may_be_last).await? else {
@@ -112,6 +142,9 @@ impl Pipeline<'_> {
                 return Ok((reach, "brought nothing new"));
             }
             (*view, pager) = (next_view, next_pager);
+            if Box::pin(self.marks_wanted(collection)).await? {
+                return Ok((reach, "brought the record"));
+            }
         }
     }
 

@@ -30,8 +30,8 @@ impl From<bool> for Finding {
 
 /// Whether the page shows anything that fits the target.
 pub async fn target_exists(page: &Page, target: &Target) -> wend_browser::Result<bool> {
-    if let Target::Css(selector) = target {
-        return page.shows(selector).await;
+    if let Target::Css(selector) | Target::CssIn { selector, .. } = target {
+        return page.shows_in(selector, target.record()).await;
     }
     match page.locate(target, Purpose::Exists).await {
         Ok(_) | Err(Ambiguous { .. }) => Ok(true),

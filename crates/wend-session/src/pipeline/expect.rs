@@ -55,6 +55,7 @@ impl Pipeline<'_> {
         loop {
             self.halt_on_failed_write().await?;
             let is_last_look = Instant::now() >= self.deadline;
+            Box::pin(self.keep_marks()).await;
             let (mut holds, mut actual) = (false, String::new());
             for one in condition.alternatives() {
                 let finding = match Box::pin(self.try_condition(one)).await {

@@ -75,6 +75,9 @@ impl Pipeline<'_> {
     pub(super) async fn find_in_tables(&mut self, target: &Target, purpose: Purpose) -> Result<Option<Element>> {
         let only_scrolls = self.step.is_some_and(|step| matches!(step.verb, Verb::ScrollTo { .. }));
         let Target::Described(description) = target else { return Ok(None) };
+        if description.record.is_some() {
+            return self.find_in_record(description, purpose).await;
+        }
         if description.near.is_none() && (!only_scrolls || description.bare_role().is_some()) {
             return Ok(None);
         }

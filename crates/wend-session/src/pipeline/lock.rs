@@ -27,16 +27,20 @@ impl Pipeline<'_> {
         };
         let print = found.as_ref().ok().and_then(|element| element.fingerprint.as_deref());
         let known = &known.as_described(description, print);
+        // The controls of a loop's records differ in their keys, so the lock is asked only where the name fails.
+        if description.record.is_some() && found.is_ok() {
+            return Ok((found?, None));
+        }
         if print.is_some_and(|print| print.is_unchanged_from(known, description)) {
             return Ok((found?, None));
         }
         // Elements of the same name are searched first: they are few, and one with the same keys is a certain match.
-        let near = description.near.as_deref();
+        let (near, within) = (description.near.as_deref(), description.record.as_deref());
         let is_certain = |(_, level): &(usize, Level)| matches!(level, Level::Exact | Level::Stable);
         let namesake =
-            page.line_up(&description.name, near, |all| all.recognise(known, description).filter(is_certain));
+            page.line_up(&description.name, near, within, |all| all.recognise(known, description).filter(is_certain));
         let recognised = match namesake.await? {
-            None => page.line_up("", near, |all| all.recognise(known, description)).await?,
+            None => page.line_up("", near, within, |all| all.recognise(known, description)).await?,
             recognised => recognised,
         };
         match (recognised, found) {

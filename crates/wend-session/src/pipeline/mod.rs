@@ -32,7 +32,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use baseline::Baselines;
-pub use collect::PageWithRows;
+pub use collect::{ActiveRecord, PageWithRows};
 pub use element_state::target_exists;
 pub use expect::page_shows;
 pub use files::with_png_ending;
@@ -101,6 +101,8 @@ pub struct StepOptions<'a> {
     pub routing: Routing<'a>,
     /// What the flow's lock knows of the step's targets.
     pub known: &'a [(Target, Fingerprint)],
+    /// The records that the loops around the step are at, the outermost first.
+    pub records: &'a [ActiveRecord],
 }
 
 /// What the pipeline records about a step as it runs, whether or not the step succeeds.
@@ -328,7 +330,12 @@ impl<'a> Pipeline<'a> {
         self.log.routes.clear();
         self.log.found.clear();
         self.log.resolved.clear();
+        Box::pin(self.require_marks(verb)).await?;
         match verb {
+            Verb::ListRecords { name, query } => {
+                return Ok(Output::Records(Box::pin(self.list_records(name, query)).await?.into()));
+            }
+            Verb::SeekRecord { may_go_back, .. } => Box::pin(self.seek_record(*may_go_back)).await?,
             Verb::Open { url, new_tab } => self.open(url, *new_tab).await?,
             Verb::Back => self.perform(Op::GoHistory(-1)).await?,
             Verb::Forward => self.perform(Op::GoHistory(1)).await?,

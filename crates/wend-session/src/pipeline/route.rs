@@ -94,7 +94,7 @@ impl Pipeline<'_> {
             _ => self.page.locate(target, purpose).await.map_err(Error::from),
         };
         route.element = found.as_ref().ok().map(|element| element.label.in_context());
-        let is_literal = matches!(target, Target::Css(_)) || route.reason == BY_NAME;
+        let is_literal = matches!(target, Target::Css(_) | Target::CssIn { .. }) || route.reason == BY_NAME;
         self.log.routes.push(route);
         let mut element = found?;
         if self.awaits_scripts(&element, purpose).await? {

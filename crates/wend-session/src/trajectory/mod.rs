@@ -39,6 +39,23 @@ pub enum Entry<'a> {
         text: &'a str,
     },
     Step(&'a StepRecord),
+    /// A line with an `if` or an `else` has been reached. `file` is set if the line is in an included one.
+    Branch {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        file: Option<&'a str>,
+        line: usize,
+        condition: &'a str,
+        taken: bool,
+    },
+    /// A turn of a loop begins, or is passed over because an earlier run has done it.
+    Turn {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        file: Option<&'a str>,
+        line: usize,
+        turn: usize,
+        of: Option<usize>,
+        done_before: bool,
+    },
     /// Decisions that were made between steps, where one is a refusal.
     Checks {
         checks: &'a [Check],

@@ -6,8 +6,8 @@ use wend_core::policy::Checkable;
 use wend_core::table::{Incomplete, Since, TableView};
 use wend_core::verb::Verb;
 
-use super::Collection;
 use super::find::has_headers;
+use super::{Collection, Source};
 use crate::error::{Error, Result};
 use crate::pipeline::Pipeline;
 use crate::pipeline::consent::Consent;
@@ -72,6 +72,7 @@ impl Pipeline<'_> {
         let (mut redrawn, mut busy_until) = (false, None);
         for _ in 0..MAX_SCROLLS {
             let TableRows { mut view, scroller } = self.look_at(collection, since, &pass).await?;
+            self.note_page(collection, &mut view);
             if (view.is_doubtful || (pass.windowed && self.page.is_loading())) && pass.is_pending {
                 self.finish_scroll(collection, &mut pass).await?;
                 continue;
@@ -141,6 +142,12 @@ impl Pipeline<'_> {
         Err(Incomplete::TooLong.into())
     }
 
+    /// Notes in each row which page it is on.
+    pub(super) fn note_page(&self, collection: &Collection<'_>, view: &mut TableView) {
+        let page = (self.page.url().into(), collection.turns);
+        view.rows.iter_mut().for_each(|row| row.page.clone_from(&page));
+    }
+
     /// Scrolls, and returns whether anything moved. The page is not waited for: a grid that has drawn its rows may keep
     /// a timer running for ten times as long.
     async fn scroll_rows(&mut self, scroller: &Element, screens: f64, pass: &mut ScrollPass) -> Result<bool> {
@@ -149,7 +156,11 @@ impl Pipeline<'_> {
             let facts = prepared.facts().clone();
             let Consent::Given(permit) = self.consent(prepared).await? else { continue };
             // Any other step scrolls only to find what it is about, and its input is still to come.
-            if !self.acted && self.step.is_some_and(|step| matches!(step.verb, Verb::Collect { .. })) {
+            if !self.acted
+                && self.step.is_some_and(|step| {
+                    matches!(step.verb, Verb::Collect { .. } | Verb::ListRecords { .. } | Verb::SeekRecord { .. })
+                })
+            {
                 self.begin_input(&facts).await;
                 (self.acted, self.log.acted) = (true, true);
             }
@@ -183,6 +194,15 @@ impl Pipeline<'_> {
 
     /// Reads the table once, and finds it again if the page has replaced it.
     async fn look_at(&mut self, collection: &mut Collection<'_>, since: Since, pass: &ScrollPass) -> Result<TableRows> {
+        let table = match &collection.source {
+            Source::Table(table) => table,
+            Source::Matches { name, target } => {
+                let mut rows = self.look_at_matches(name, target, pass.windowed).await?;
+                // Nothing but waiting tells that a virtualised list has drawn what a scroll has asked for.
+                rows.view.is_doubtful = pass.windowed;
+                return Ok(rows);
+            }
+        };
         let headers = collection.headers.as_deref();
         let (windowed, settled) = (pass.windowed, !pass.is_pending);
         let read = async |table: &Element, since| {
@@ -191,7 +211,7 @@ impl Pipeline<'_> {
         let is_same = |view: &TableView| {
             headers.is_none_or(|headers| has_headers(&view.headers, view.windowed && !windowed, headers))
         };
-        match read(&collection.table, since).await {
+        match read(table, since).await {
             Ok(rows) if is_same(&rows.view) => return Ok(rows),
             Err(error) if !error.is_gone() => return Err(error.into()),
             _ => self.renew_deadline(),
@@ -204,7 +224,7 @@ impl Pipeline<'_> {
             };
             match looked.await {
                 Ok((rows, table)) => {
-                    collection.table = table;
+                    collection.source = Source::Table(table.into());
                     return Ok(rows);
                 }
                 Err(error) if self.can_retry(error.browser(), true) => self.page.changed().await,

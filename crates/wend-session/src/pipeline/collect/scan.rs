@@ -6,7 +6,7 @@ use wend_core::report::Failure;
 use wend_core::table::{DrawnRow, Incomplete, MAX_SCANNED_ROWS, Since};
 use wend_core::text::Quoted;
 
-use super::{Collection, Until};
+use super::{Collection, Source, Until};
 use crate::error::{Error, Result};
 use crate::pipeline::Pipeline;
 use crate::pipeline::consent::StepEnd;
@@ -38,8 +38,9 @@ pub fn title_of(table: &TableInfo) -> String {
 impl Pipeline<'_> {
     /// Scrolls through a table, to its end or `until` a view has what is wanted. The table stays where that leaves it.
     pub(in crate::pipeline) async fn scan(&mut self, table: &TableInfo, until: Option<Until<'_>>) -> Result<Scan> {
-        let mut collection =
-            self.begin_collection(table.titles.first().map(String::as_str), table.element.clone()).await?;
+        let mut collection = self
+            .begin_collection(table.titles.first().map(String::as_str), Source::Table(table.element.clone().into()))
+            .await?;
         (collection.until, collection.max_rows) = (until, MAX_SCANNED_ROWS);
         let view = self.read_page(&mut collection, Since::Start).await?;
         let Collection { rows, .. } = collection;
