@@ -55,7 +55,7 @@ def learned_step(rounds: int) -> None:
 
 
 class AppShop(Shop):
-    """The same form as a React app with a bundle of 2 MB, which may be cached. `scripts/widgets` installs its libraries."""
+    """The same form as a React app with a cacheable bundle of 2 MB. `scripts/widgets` installs its libraries."""
 
     def __init__(self, folder: Path) -> None:
         modules = ROOT / "target/widgets/node_modules"

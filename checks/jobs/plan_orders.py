@@ -135,6 +135,18 @@ def changed_form_on_the_queue(work: Workspace) -> None:
     _stopped_by_a_change(work, shop, queue)
 
 
+def links_that_write(work: Workspace) -> None:
+    links = (
+        "<a href=/orders/7/drop>Delete</a> <a href=/orders/8/x target=_blank>Remove</a> <a href=/orders/9/y>Next</a>"
+    )
+    site = work.site(links)
+    _batch(work, site, 'open /\nclick "{{link}}"\nexpect "Done"\n', "link\nDelete\nRemove\n", "--plan").output()
+    paths = [row["request"].removeprefix(f"GET {site.origin}") for row in _planned(work.folder / "out")]
+    _batch(work, site, 'open /\nwrite: click "{{link}}"\nexpect "Done"\n', "link\nNext\n", "--plan").output()
+    assert paths == ["/orders/7/drop", "/orders/8/x"] and _planned(work.folder / "out")[0]["plan"] == "write", paths
+    assert not [request for request in site.log if request.path.startswith("/orders")], site.log
+
+
 def first_version_of_the_file_is_followed(work: Workspace) -> None:
     shop = _Shop(work)
     work.write("out/plan.jsonl", (ROOT / "crates/wend-cli/tests/formats/plan-1.jsonl").read_bytes())

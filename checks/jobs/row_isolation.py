@@ -112,7 +112,8 @@ def private_script_and_other_origins(work: Workspace) -> None:
         Site(
             {
                 "/stores.js": Response(STORES, kind=SCRIPT),
-                "/": "<script src=/stores.js></script><script>stores().then((seen) => parent.postMessage(seen, '*'))</script>",
+                "/": "<script src=/stores.js></script>"
+                "<script>stores().then((seen) => parent.postMessage(seen, '*'))</script>",
                 "/data": _own("%s", {"Cache-Control": "max-age=3600"}),
             },
             headers={"Access-Control-Allow-Origin": "*"},
@@ -120,7 +121,7 @@ def private_script_and_other_origins(work: Workspace) -> None:
     )
     extra = f"""await import("/me.js");
       const frame = Object.assign(document.createElement("iframe"), {{ src: `{other.origin}/?ref=${{ref}}` }});
-      const inner = await new Promise((done) => {{ onmessage = ({{ data }}) => done(data); document.body.append(frame); }});
+      const inner = await new Promise((done) => ((onmessage = (got) => done(got.data)), document.body.append(frame)));
       frame.remove();
       return [me, inner, await text("{other.origin}/data")];"""
     seen, _ = _play(work, extra, {"/me.js": _own("globalThis.me = '%s'", {"Cache-Control": "max-age=3600"}, SCRIPT)})

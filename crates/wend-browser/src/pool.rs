@@ -21,8 +21,8 @@ use crate::state::{Inherited, Phase, Shared, State};
 use crate::storage_state::{StorageState, web_origin};
 use crate::{Error, Result, held_sockets, storage};
 
-/// A renderer keeps a little of every page that it has shown, so a context serves no more sessions than this.
-const MAX_SESSIONS: usize = 200;
+/// A renderer keeps some megabytes of every page that it has shown, so a context serves no more sessions than this.
+const MAX_SESSIONS: usize = 50;
 const MAX_PRIVATE_ADDRESSES: usize = 5_000;
 /// A context that no session has taken by then is closed, since a worker outlives its batches.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);

@@ -38,7 +38,7 @@ use tokio::time::Instant;
 pub use user_profile::Worker;
 use wend_core::policy::{Policy, Site};
 use wend_core::report::{Dialog, Notice};
-pub use writes::{AllowedRequest, PausedResponse, WriteHold, WriteIntent, WriteRule, follow_answer};
+pub use writes::{AllowedRequest, PausedResponse, WriteIntent, follow_answer};
 
 use crate::egress::{DialError, RobotsFiles};
 use crate::journal::Journal;

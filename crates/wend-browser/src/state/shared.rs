@@ -13,7 +13,7 @@ use wend_core::emulation::Emulation;
 use wend_core::policy::{Facts, Policy, Refusal, Site};
 use wend_core::secret::Vault;
 
-use super::{State, WriteHold};
+use super::State;
 use crate::cdp::Connection;
 use crate::egress::{DIAL_TIMEOUT, Egress, Resolver, Upstream};
 use crate::journal::{Event, Journal};
@@ -22,6 +22,7 @@ use crate::protocol::{BrowserInfo, TargetInfo};
 use crate::recorder::Recorder;
 use crate::storage_state::StorageState;
 use crate::video::Video;
+use crate::write_hold::WriteHold;
 
 const MAX_EXPECTED: usize = 10_000;
 

@@ -1,10 +1,8 @@
-//! A context's first write, held so that it can be shown in a plan or compared with one.
+//! Which request, or which WebSocket messages, are the first write that a context's hold decides on.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use serde::Deserialize;
-use tokio::sync::watch;
 use url::Url;
 use wend_core::evidence::request::{looks_like_telemetry, may_be_collector};
 use wend_core::evidence::socket::is_heartbeat;
@@ -16,59 +14,10 @@ use wend_core::secret::Use;
 use super::AllowedRequest;
 use crate::cdp::CdpEvent;
 use crate::state::State;
+use crate::write_hold::WriteHold;
 
 const MAX_MESSAGES: usize = 100;
 const MAX_SOCKETS: usize = 256;
-
-/// Which first write may leave.
-#[derive(Debug, Clone)]
-pub enum WriteRule {
-    /// None, and nothing else leaves that might change something.
-    DropAll,
-    /// Only one that agrees with this. With `None`, no write does.
-    Expect(Option<WritePreview>),
-}
-
-#[derive(Debug, Clone)]
-enum Fate {
-    Awaited,
-    Released,
-    Dropped(WritePreview),
-}
-
-/// Stops a context's first write in the browser, and drops it unless the rule lets it go. Once it is dropped, so is
-/// every later write. Clones share what was seen.
-#[derive(Clone)]
-pub struct WriteHold {
-    rule: Arc<WriteRule>,
-    fate: watch::Sender<Fate>,
-}
-
-impl WriteHold {
-    pub fn new(rule: WriteRule) -> Self {
-        Self { rule: rule.into(), fate: watch::Sender::new(Fate::Awaited) }
-    }
-
-    /// The write that was not sent.
-    pub fn dropped(&self) -> Option<WritePreview> {
-        if let Fate::Dropped(write) = &*self.fate.borrow() { Some(write.clone()) } else { None }
-    }
-
-    /// Completes when a write has been dropped.
-    pub async fn until_dropped(self) {
-        let _ = self.fate.subscribe().wait_for(|fate| matches!(fate, Fate::Dropped(_))).await;
-    }
-
-    /// Decides on a write, unless an earlier one has settled the matter.
-    fn decide(&self, write: impl FnOnce() -> WritePreview) {
-        if !matches!(*self.fate.borrow(), Fate::Awaited) {
-            return;
-        }
-        let write = write();
-        let agrees = matches!(&*self.rule, WriteRule::Expect(Some(planned)) if planned.differences(&write).is_empty());
-        self.fate.send_replace(if agrees { Fate::Released } else { Fate::Dropped(write) });
-    }
-}
 
 #[derive(Default)]
 pub struct FirstWrite {
@@ -101,12 +50,7 @@ struct Message {
 impl FirstWrite {
     /// Whether there is a hold, and it has let no write go.
     pub fn is_holding(&self) -> bool {
-        self.hold.as_ref().is_some_and(|hold| !matches!(*hold.fate.borrow(), Fate::Released))
-    }
-
-    /// Whether what a page sends for itself, such as telemetry, is dropped too.
-    fn drops_all(&self) -> bool {
-        self.hold.as_ref().is_some_and(|hold| !matches!(*hold.rule, WriteRule::Expect(Some(_))) || hold.dropped().is_some())
+        self.hold.as_ref().is_some_and(|hold| !hold.has_released())
     }
 }
 
@@ -142,7 +86,8 @@ impl State {
             false if may_change => is_meant || (role.is_some() && allowed.has_typed_text(&self.writes)),
             false => is_meant && self.writes.is_declared,
         };
-        if is_write { self.review_request(method, url, body) } else { !(may_change && self.writes.first.drops_all()) }
+        let drops_all = self.writes.first.hold.as_ref().is_some_and(WriteHold::drops_all);
+        if is_write { self.review_request(method, url, body) } else { !(may_change && drops_all) }
     }
 
     /// Puts a write to the hold, and says whether it may leave.

@@ -7,7 +7,6 @@ mod sockets;
 use std::collections::HashMap;
 use std::time::Duration;
 
-pub use first_write::{WriteHold, WriteRule};
 use futures_util::future::{self, BoxFuture};
 pub use requests::{AllowedRequest, PausedResponse, follow_answer};
 use tokio::time::Instant;
