@@ -5,7 +5,7 @@ mod surroundings;
 #[cfg(test)]
 mod tests;
 
-use url::{Position, Url};
+use url::Url;
 
 use self::blocks::{Block, Part, blocks};
 use self::surroundings::{Place, Surroundings};
@@ -30,10 +30,11 @@ pub struct Reader {
 impl Reader {
     /// The page's first line, without the site's name and origin where the last such line had them.
     pub fn header(&self, page: &Snapshot) -> String {
-        let is_on_site = |url: &Url| Url::parse(&self.url).is_ok_and(|last| last.origin() == url.origin());
-        let Some(url) = Url::parse(&page.url).ok().filter(is_on_site) else { return render::header(page) };
+        let origin = Url::parse(&self.url).map(|last| last.origin().ascii_serialization());
+        let path = origin.ok().and_then(|origin| page.url.strip_prefix(&origin)).filter(|path| path.starts_with('/'));
+        let Some(path) = path else { return render::header(page) };
         let title = without_shared_end(&page.title, &self.title);
-        render::header_of(title, &render::short_url(&url[Position::BeforePath..]), page.status)
+        render::header_of(title, &render::short_url(path), page.status)
     }
 
     pub fn knows_header(&self, page: &Snapshot) -> bool {
