@@ -120,6 +120,7 @@ KINDS: dict[str, tuple[Reader, str, Parts, Callable[[Parts], bytes]]] = {
     "png": (Readers.read, "png", samples.png(), samples.pack_png),
     "jpeg": (Readers.read, "jpg", samples.jpeg(), samples.pack_jpeg),
     "xlsx": (Readers.rows, "xlsx", samples.workbook(), samples.pack_zip),
+    "ods": (Readers.rows, "ods", samples.open_document(), samples.pack_zip),
     "csv": (Readers.rows, "csv", samples.csv(), samples.pack_text),
     "jsonl": (Readers.rows, "jsonl", samples.json_lines(), samples.pack_text),
     "zip": (Readers.installed, "zip", samples.browser(PLATFORM), samples.pack_zip),

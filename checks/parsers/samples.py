@@ -118,6 +118,21 @@ def workbook(rows: int = 3) -> Parts:
     ]
 
 
+def open_document() -> Parts:
+    def row(*cells: tuple[str, str]) -> str:
+        cell = '<table:table-cell table:number-columns-repeated="1" office:value-type={}><text:p>{}</text:p></table:table-cell>'
+        return f'<table:table-row table:number-rows-repeated="1">{"".join(cell.format(*own) for own in cells)}</table:table-row>'
+
+    rows = row(('"string"', "name"), ('"string"', "zip"))
+    rows += row(('"string" table:number-rows-spanned="2"', "Lamp"), ('"float" office:value="123"', "00123"))
+    rows += row(('"date" office:date-value="2026-03-01"', "1.3.2026"), ('"float" office:value="1.255"', "1,26"))
+    return [
+        ("mimetype", b"application/vnd.oasis.opendocument.spreadsheet"),
+        ("META-INF/manifest.xml", b"<manifest:manifest/>"),
+        ("content.xml", f'<table:table table:name="S">{rows}</table:table>'.encode()),
+    ]
+
+
 def csv() -> Parts:
     return [("", line) for line in [b"Customers;;", b"name;zip;born", b'"Lamp; ""blue""";00123;2026-03-01', b"Rug;7;"]]
 

@@ -1,32 +1,15 @@
 //! The filters of a flow's placeholders, checked before any step runs.
 
-use super::variables::{Placeholder, filtered_placeholders};
+use std::collections::HashSet;
+
+use super::control::Control;
+use super::inputs::{Origin, Use};
+use super::variables::{Placeholder, TODAY, Variables, filtered_placeholders, variable_key};
 use super::{Fault, Line, ParsedFlow};
 use crate::cell::{Cell, Filter, Unfit};
-use crate::verb::Slot;
+use crate::text::{Quoted, clip};
 
-/// One place where a flow uses a variable.
-#[derive(Debug, Clone, PartialEq)]
-pub struct VariableUse {
-    pub name: String,
-    filters: Vec<Filter>,
-    /// The value is typed into a field.
-    pub is_typed: bool,
-    /// The line may not run.
-    pub is_conditional: bool,
-    /// The name is that of a column of the record in a `for each NAME in rows`.
-    pub is_of_row: bool,
-}
-
-impl VariableUse {
-    pub fn has_filters(&self) -> bool {
-        !self.filters.is_empty()
-    }
-
-    pub fn has_default(&self) -> bool {
-        self.filters.iter().any(Filter::is_default)
-    }
-
+impl Use {
     /// Whether the value can be used here. A line that may not run may be kept from the values that do not suit it.
     pub fn check(&self, cell: Cell) -> Result<(), Unfit> {
         match self.filters.iter().try_fold(cell, |cell, filter| filter.apply(cell)) {
@@ -38,36 +21,54 @@ impl VariableUse {
 }
 
 impl ParsedFlow {
-    pub fn variable_uses(&self) -> Vec<VariableUse> {
-        self.lines.iter().flat_map(Line::variable_uses).collect()
+    /// For each line, whether a run that succeeds may leave it out.
+    pub(super) fn conditional_lines(&self) -> Vec<bool> {
+        let (mut around, mut may_have_ended) = (Vec::new(), false);
+        let is_conditional = |(at, line): (usize, &Line)| {
+            around.truncate(line.depth);
+            let own = may_have_ended || around.contains(&true) || line.is_else || !line.only_if.is_empty();
+            let is_sure = self.takes_rows(at) || matches!(line.control(), Some(Control::Include { .. }));
+            around.push(own || !is_sure);
+            may_have_ended |= matches!(line.control(), Some(Control::Skip(_) | Control::Fail(_)));
+            own
+        };
+        self.lines.iter().enumerate().map(is_conditional).collect()
+    }
+
+    /// The inputs that a run cannot do without: all but `{{today}}` and those that always have a default.
+    pub fn required_inputs(&self) -> Vec<(String, &Line)> {
+        let bare = self.uses().into_iter().filter(|own| !own.filters.iter().any(Filter::is_default));
+        let required: HashSet<_> = bare.map(|own| variable_key(&own.name)).filter(|key| key != TODAY).collect();
+        self.inputs().into_iter().filter(|(name, _)| required.contains(&variable_key(name))).collect()
+    }
+
+    /// A fault for each of the `given` values that its filters cannot take.
+    pub(super) fn unfit_inputs(&self, given: &Variables) -> Vec<Fault> {
+        let fault = |own: Use| {
+            let cell = given.cell(&own.name).filter(|_| own.origin == Origin::Input)?;
+            let problem = format!("is {}, which {}", Quoted(&clip(cell.text(), 40)), own.check(cell.clone()).err()?);
+            let advice = "A date is clear as 2031-03-14, and a number as 1234.5";
+            Some(self.fault_at(&self.lines[own.at], &own.name, &problem, advice.into()))
+        };
+        self.uses().into_iter().filter_map(fault).collect()
     }
 }
 
 impl Line {
     fn templates(&self) -> Vec<String> {
         let mut templates = Vec::new();
-        self.clone().edit_texts(&mut |_: Slot, text| templates.push(text.clone()));
+        self.clone().edit_texts(&mut |_, text| templates.push(text.clone()));
         templates
     }
 
-    pub fn variable_uses(&self) -> Vec<VariableUse> {
-        let mut uses = Vec::new();
-        for template in self.templates() {
-            let is_typed =
-                self.typed_text() == Some(&template) && matches!(self.instruction, super::Instruction::Step(_));
-            uses.extend(filtered_placeholders(&template).map(|Placeholder { name, filters, .. }| VariableUse {
-                name: name.into(),
-                filters: Filter::parse_all(filters).unwrap_or_default(),
-                is_typed,
-                is_conditional: !self.only_if.is_empty(),
-                is_of_row: false,
-            }));
-        }
-        uses
+    /// Whether the line has a number whose spelling depends on the page's language.
+    pub fn has_decimals(&self, variables: &Variables) -> bool {
+        self.source.contains("{{")
+            && self.templates().iter().flat_map(|template| variables.cells_in(template)).any(|cell| cell.has_decimals())
     }
 
-    /// Finds the first filter that is written wrongly.
-    pub(super) fn check_filters(&self) -> Result<(), Fault> {
+    /// Fails at the first filter that is written wrongly.
+    pub(super) fn check_filters(self) -> Result<Self, Fault> {
         for template in self.templates() {
             for Placeholder { filters, .. } in filtered_placeholders(&template) {
                 let Err(bad) = Filter::parse_all(filters) else { continue };
@@ -80,6 +81,6 @@ impl Line {
                 return Err(Fault::new(self.number, &self.source, at.unwrap_or_default(), bad.message, bad.advice));
             }
         }
-        Ok(())
+        Ok(self)
     }
 }

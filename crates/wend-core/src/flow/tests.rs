@@ -142,6 +142,22 @@ fn bound_texts(source: &str, variables: &Variables) -> Result<Vec<String>, BindE
 }
 
 #[test]
+fn a_filter_keeps_its_quotes_and_is_checked_before_the_run() {
+    let variables = given(&[("due", "4.3.2031"), ("Yes|No", "Yes")]);
+    for source in [
+        r#"fill "A" with "{{due | date "D/M"}} {{Yes|No}}""#,
+        r#"fill "A" with "{{due|date \"D/M\"}} {{x | default 'Yes'}}""#,
+    ] {
+        assert_eq!(bound_texts(source, &variables).unwrap(), ["A", "4/3 Yes"], "{source}");
+        assert_eq!(bound_texts(&printed(source), &variables), bound_texts(source, &variables), "{source}");
+    }
+    let parse = |source| ParsedFlow::parse(source, Refs::Refused);
+    assert_eq!(parse(r#"click "{{a | default \"b\" | dat}}""#).unwrap_err()[0].column, 29);
+    assert_eq!(parse(r#"click "{{due | percent}}""#).unwrap().check_inputs(&variables).unwrap_err()[0].column, 8);
+    assert!(parse("if \"A\":\n  click \"{{due | percent}} {{today}}\"").unwrap().check_inputs(&variables).is_ok());
+}
+
+#[test]
 fn a_name_may_have_any_characters_and_a_backslash_makes_braces_literal() {
     let variables = given(&[("Amount ($)", "5"), ("Amount (€)", "6"), ("Größe/cm", "7"), ("#", "8"), ("Item #", "9")]);
     for (source, text) in [

@@ -1,10 +1,11 @@
 //! The cells that a flow uses: whether they suit it, and which may be written down and printed.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use wend_core::cell::Unfit;
-use wend_core::flow::{FieldKind, KnownFields, Variables, names_password, variable_key};
+use wend_core::flow::{Control, FieldKind, KnownFields, Origin, Use, Variables, names_password, variable_key};
 use wend_core::secret::{MASK, password_places, without_passwords};
 use wend_core::text::{Quoted, clip};
 use wend_session::Error;
@@ -23,6 +24,31 @@ pub fn shown_columns(rows: &Rows, inputs: &[(String, usize)], fields: &KnownFiel
         None => !names_password(header) && fields.get(header) != Some(FieldKind::Password),
     };
     rows.headers.iter().enumerate().map(is_shown).collect()
+}
+
+/// A column of a group goes into its fields as `{{NAME.Column}}`. This notes it under its own name, once all those
+/// fields are known.
+pub fn note_line_fields(flow: &Flow, fields: &KnownFields) {
+    let mut kinds = BTreeMap::<_, Vec<_>>::new();
+    for Use { name, at, origin, .. } in flow.steps.uses() {
+        if let Origin::Record { at: outer, column: Some(column) } = origin
+            && flow.steps.takes_rows(outer)
+        {
+            let line = &flow.steps.lines[at];
+            let is_passed_on = matches!(line.control(), Some(Control::Include { .. }));
+            let kind = match is_passed_on || line.typed_variables().contains(&variable_key(&name)) {
+                _ if names_password(&column) => Some(FieldKind::Password),
+                true => fields.get(&name),
+                false => fields.get(&name).or(Some(FieldKind::Plain)),
+            };
+            kinds.entry(variable_key(&column)).or_default().push(kind);
+        }
+    }
+    for (column, kinds) in kinds {
+        if let Some(kind) = kinds.into_iter().collect::<Option<Vec<_>>>().into_iter().flatten().max() {
+            fields.note(&column, kind);
+        }
+    }
 }
 
 pub fn written(cell: &str, is_shown: bool) -> Cow<'_, str> {
@@ -48,12 +74,12 @@ pub fn check_none_withheld(rows: &Rows, inputs: &[(String, usize)]) -> Result<()
 /// Finds a cell that a filter cannot take, and a percentage that is typed as it is. `line_inputs` are the columns of
 /// `for each NAME in rows`.
 pub fn check_uses(rows: &Rows, flow: &Flow, inputs: &Inputs, line_inputs: &Inputs) -> Result<(), String> {
-    let mut checked = Vec::new();
-    for own in flow.steps.variable_uses() {
-        let columns = if own.is_of_row { line_inputs } else { inputs };
-        let found = columns.iter().find(|(name, _)| variable_key(name) == variable_key(&own.name));
-        let Some(&(_, column)) = found.filter(|_| !checked.contains(&own)) else { continue };
-        for row in (0..rows.count()).filter(|&row| own.has_filters() || rows.is_number(row, column)) {
+    for own in flow.steps.uses() {
+        let Some((name, is_of_line)) = flow.steps.sheet_column(&own) else { continue };
+        let mut columns = if is_of_line { line_inputs } else { inputs }.iter();
+        let Some(&(_, column)) = columns.find(|(other, _)| variable_key(other) == variable_key(name)) else { continue };
+        let is_checked = |&row: &usize| !own.filters.is_empty() || (own.is_typed && rows.is_number(row, column));
+        for row in (0..rows.count()).filter(is_checked) {
             own.check(rows.value(row, column)).map_err(|why| {
                 let advice = if matches!(why, Unfit::Ambiguous(..)) {
                     ". Say how the file is written, with --locale"
@@ -64,7 +90,6 @@ pub fn check_uses(rows: &Rows, flow: &Flow, inputs: &Inputs, line_inputs: &Input
                 format!("{place} has {}, which {why}{advice}", Quoted(&text))
             })?;
         }
-        checked.push(own);
     }
     Ok(())
 }

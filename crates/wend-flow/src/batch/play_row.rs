@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering;
 use futures_util::future::OptionFuture;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
+use wend_core::flow::variable_key;
 use wend_core::report::{Failure, Fate, Ground, Rejection};
 use wend_core::secret::defused;
 use wend_core::verb::Verb;
@@ -23,7 +24,6 @@ use super::rehearsal;
 use super::runner::{MAX_SIGN_INS, PlayedRow, RowRunner, one_line};
 use super::sign_in::Login;
 use crate::outcome::Outcome;
-use crate::turn::TurnJournal;
 
 /// The picture of the page on which a row has ended, if it has not ended well.
 pub const LAST_PAGE: &str = "last-page.png";
@@ -85,7 +85,7 @@ impl RowRunner<'_> {
             let tried = self.try_once(folder, &attempt, recorder.clone(), &login, self.may_stop(sign_ins)).await?;
             wrote |= tried.log.has_written();
             let mut verdict = self.verdict(&tried, wrote);
-            if tried.outcome.error().is_some_and(rehearsal::is_ambiguous) {
+            if verdict.is_ambiguous {
                 return Ok(PlayedRow { verdict: rehearsal::stopped(verdict), repair: None });
             }
             if !tried.is_signed_out {
@@ -164,9 +164,10 @@ impl RowRunner<'_> {
         });
         run.flow.fields = self.fields.clone();
         run.flow.turns = Some(Arc::new(log.clone()));
-        {
-            let log = log.clone();
-            run = run.before_first_write(async move { Ok(log.before_first_write(None).await?) });
+        // A turn is known by its cells, which must be the same with `--verify` and without.
+        let columns = self.flow().row_inputs().unwrap_or_default();
+        for row in run.flow.rows.iter_mut().flatten() {
+            *row = row.only(|name, _| columns.iter().any(|own| variable_key(own) == variable_key(name)));
         }
         for (name, value) in progress.place.iter().flat_map(|place| &place.values) {
             run.flow.data.set(name, &defused(&value.as_str().map_or_else(|| value.to_string(), Into::into)));
@@ -228,6 +229,7 @@ impl RowRunner<'_> {
         values.extend(self.flow().outputs().into_iter().filter_map(|name| Some((name.clone(), outcome.value(&name)?))));
         RowResult {
             wrote,
+            is_ambiguous: outcome.error().is_some_and(rehearsal::is_ambiguous),
             rejected: wrote && is_rejected && !may_have_changed && progress.finished().next().is_none(),
             only_accepted: outcome.verdict.row_status(false) == RowStatus::NeedsReview
                 && !outcome.is_mocked()

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use wend_core::flow::variable_key;
+use wend_core::flow::{Control, variable_key};
 use wend_core::report::Failure;
 use wend_core::verdict::RowStatus;
 use wend_session::error::{Error, Result};
@@ -20,11 +20,13 @@ use crate::flow::Flow;
 
 /// The rows or groups that hold the first ambiguous cell of each column which `flow` does not always type.
 pub fn rows_to_rehearse(tracked: &TrackedRows, flow: &Flow) -> Vec<RowCells> {
-    let uses = flow.steps.variable_uses();
-    let is_typed_at_times = |name: &str| {
-        uses.iter().any(|own| own.is_typed && own.is_conditional && variable_key(&own.name) == variable_key(name))
-    };
-    let columns = tracked.columns.of_flow().into_iter().filter(|(name, _)| is_typed_at_times(name));
+    let uses = flow.steps.uses();
+    // An `include` passes a value on under another name, so any line of it may type that.
+    let is_passed_on = |at: usize| matches!(flow.steps.lines[at].control(), Some(Control::Include { .. }));
+    let unsure = uses.iter().filter(|own| (own.is_typed && own.is_conditional) || is_passed_on(own.at));
+    let names: Vec<_> =
+        unsure.filter_map(|own| flow.steps.sheet_column(own)).map(|(name, _)| variable_key(name)).collect();
+    let columns = tracked.columns.of_flow().into_iter().filter(|(name, _)| names.contains(&variable_key(name)));
     let rows = columns.flat_map(|(_, column)| tracked.rows.conventions(column).doubts().map(|doubt| doubt.row));
     let firsts: BTreeSet<_> =
         rows.filter_map(|row| tracked.keys.iter().position(|key| *key == tracked.keys[row])).collect();

@@ -44,7 +44,7 @@ impl TrackedRows {
         let is_secret = |name: &str| secret_names.iter().any(|own| variable_key(own) == variable_key(name));
         let is_given = |name: &String| constants.get(name).is_some() || is_secret(name);
         let lacks_value = |name: &String| !is_given(name) && variable_key(name) != TODAY;
-        if let Some(name) = batch.setup.iter().flat_map(Flow::inputs).find(lacks_value) {
+        if let Some(name) = batch.setup.iter().flat_map(Flow::required_inputs).find(lacks_value) {
             return Err(Error::input(format!("the setup needs {{{{{name}}}}}. Give it with --set, or as a secret")));
         }
         let needs = Needs::of(batch, lacks_value).map_err(Error::input)?;

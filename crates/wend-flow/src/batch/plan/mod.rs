@@ -42,6 +42,9 @@ impl ActiveBatch<'_> {
         let tag = self.tracked.tag(row);
         self.batch.events.emit(BatchEvent::RowEnded { row: &tag, result: &plan.result });
         let parts_done = self.tracked.journal.index().progress(tag.key).finished().count();
+        if plan.result.is_ambiguous {
+            return Err(wend_session::Error::input(plan.result.error));
+        }
         store.append(tag, parts_done, plan)
     }
 

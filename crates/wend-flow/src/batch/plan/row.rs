@@ -60,7 +60,11 @@ impl RowRunner<'_> {
             (None, status) => (status, verdict.error),
         };
         let Held { write, picture } = tried.held;
-        let result = RowResult { fields: verdict.fields, ..RowResult::unwritten(status, error) };
+        let result = RowResult {
+            fields: verdict.fields,
+            is_ambiguous: verdict.is_ambiguous,
+            ..RowResult::unwritten(status, error)
+        };
         Ok(RowPlan { result, write, picture: picture.map(|png| BASE64_STANDARD.encode(png)) })
     }
 }
