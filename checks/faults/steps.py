@@ -30,6 +30,7 @@ def _lines(work: Workspace, html: str, holding: list[str], failing: list[str]) -
 def a_ref_is_not_a_longer_one_and_near_stays_in_its_row(work: Workspace) -> None:
     holding = [
         'expect no link "A-1"',
+        'if link "A-1" exists: fail "A longer ref was taken"',
         'wait for link "A-1" or link "A-10"',
         'expect "Paid" near "A-10"',
         'expect no "Paid" near "A-2"',
