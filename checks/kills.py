@@ -21,6 +21,7 @@ from .once.orders import ENTER, ENTER_WITH_LINES, FIND, FIND_WITH_LINES, SETUP, 
 GIVE_UP = 1800
 # How often the same command may be run after the last kill. A row that fails before it writes waits for the next run.
 MAX_LAST_RUNS = 4
+WAITING = 6
 ROW_FLAGS = [*OWN_HOST, "--timeout=5"]
 # Asks no proxy.
 LOCAL = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -78,7 +79,7 @@ class Trial:
 
     def add_orders(self) -> None:
         """Keeps some orders waiting, so that each kill meets a batch at work. The file is shuffled each time."""
-        while sum(not self.site.writes["/orders", ref] for ref in self.orders) < 4:
+        while sum(not self.site.writes["/orders", ref] for ref in self.orders) < WAITING:
             items = self.draw.sample(["nuts", "oil", "wax", "tape"], self.draw.randint(1, 3))
             self.orders[f"R{len(self.orders)}"] = items if self.job == "loops" else [""]
         rows = [f"{ref},Customer {ref},{item}\n" for ref, items in self.orders.items() for item in items]
@@ -139,7 +140,9 @@ def on_one_machine(trial: Trial, times: int) -> None:
     trial.finish(batch)
 
 
-def among_workers(trial: Trial, times: int, servers: list[Victim], flags: list[str], pick: Callable[[], Victim]) -> None:
+def among_workers(
+    trial: Trial, times: int, servers: list[Victim], flags: list[str], pick: Callable[[], Victim]
+) -> None:
     """Kills the submitter, each of three workers and the server that `pick` names in turn."""
     workers = [Victim(trial.work, wend_path(), "worker", *flags, *ROW_FLAGS, "--jobs=1", "--lease=3") for _ in range(3)]
     submitter = Victim(trial.work, *trial.batch, *flags)
@@ -186,9 +189,14 @@ def on_a_cluster(trial: Trial, times: int) -> None:
         """The leaders of the cluster and of each of its streams, as the servers that answer have them."""
         names = []
         for _, _, monitor in ports.values():
-            with contextlib.suppress(OSError), LOCAL.open(f"http://127.0.0.1:{monitor}/jsz?streams=1", timeout=5) as page:
+            with (
+                contextlib.suppress(OSError),
+                LOCAL.open(f"http://127.0.0.1:{monitor}/jsz?streams=1", timeout=5) as page,
+            ):
                 state = json.load(page)
-                streams = [own for account in state.get("account_details", []) for own in account.get("stream_detail", [])]
+                streams = [
+                    own for account in state.get("account_details", []) for own in account.get("stream_detail", [])
+                ]
                 groups = [state.get("meta_cluster", {}), *(stream.get("cluster", {}) for stream in streams)]
                 names += [group["leader"] for group in groups if group.get("leader")]
         return names

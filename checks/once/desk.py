@@ -67,7 +67,7 @@ class Desk:
         assert self.site.written() == sorted(filter(None, written.split(", "))), self.site.written()
 
     def lose(self, *, answers: str = "", writes: str = "") -> None:
-        """A gateway gives up once on each of these writes. The site has taken those of which only the answer is lost."""
+        """A gateway gives up once on each of these writes. The site takes those whose answer alone is lost."""
         fates = dict.fromkeys(answers.split(", "), True) | dict.fromkeys(writes.split(", "), False)
 
         def fault(request: Request, serve: Callable[[], Answer]) -> Answer:

@@ -1,5 +1,6 @@
 """--group-by, and loops that write."""
 
+from ..harness.site import Answer
 from .desk import Desk
 from .orders import ENTER, ENTER_WITH_LINES, FIND, FIND_WITH_LINES
 
@@ -48,3 +49,34 @@ def a_row_is_skipped_by_its_flow(desk: Desk) -> None:
     assert (ran.status, ran.rows[0]["error"]) == (0, "not to be entered"), ran
     assert "0 of 2 rows to run" in desk.run("A,void B,Bo", "--key=Ref").stderr
     desk.check(desk.run("A,Ada B,Bo", "--key=Ref"), "ok ok", "A, B")
+
+
+def a_list_in_one_cell_is_resumed_too(desk: Desk) -> None:
+    def with_list(flow: str) -> str:
+        return flow.replace("in rows", 'in "{{Item}}"').replace("line.Item", "line")
+
+    desk.flows(enter=with_list(ENTER_WITH_LINES), find=with_list(FIND_WITH_LINES))
+    desk.lose(answers="A nuts", writes="B wax")
+    flags = ("--key=Ref", "--verify=find.flow", "--retry=not-found")
+    ran = desk.run('A,Ada,"nuts,wax" B,Bo,"nuts,wax"', *flags, header=HEADER)
+    desk.check(ran, "ok ok", "A, A nuts, A wax, A!, B, B nuts, B wax, B!")
+    assert ran.rows[0]["Item"] == "nuts,wax", ran.rows
+
+
+def turns_that_only_read_by_post_are_played_again(desk: Desk) -> None:
+    """One write saves the whole form, so a retry must fill all of it in."""
+    form = """<h1>New order</h1><form method=post action=/orders><label>Ref <input name=ref></label>
+    <input type=hidden name=customer id=kept><label>Item <input id=entry></label>
+    <button type=button onclick="ask().then(() => out.value = kept.value += entry.value)">Show price</button>
+    <output id=out></output><button>Save</button></form>
+    <script>const ask = () => fetch("/prices/search", { method: "POST", body: "{}" }); ask()</script>"""
+    loop = 'for each line in rows:\n  fill "Item" with "{{line.Item}}"\n  click "Show price"\n'
+    desk.flows(enter=ENTER.replace('fill "Customer" with "{{Customer}}"\n', loop))
+    desk.lose(writes="A")
+    lose = desk.site.fault
+    pages: dict[str, Answer] = {"/new": form, "/prices/search": {"price": 1}}
+    desk.site.fault = lambda request, serve: pages.get(request.route) or lose(request, serve)
+    ran = desk.run(_order("A", "nuts", "wax"), GROUPED, "--verify=find.flow", "--retry=not-found", header=HEADER)
+    desk.check(ran, "ok ok", "A")
+    assert [sent["customer"] for sent in desk.site.received("/orders")] == ["nutswax"] * 2, desk.site.log
+    assert [row["Item"] for row in ran.rows] == ["nuts", "wax"], ran.rows

@@ -36,7 +36,7 @@ FIND = """open /search?q={{Ref}}
 click link "{{Ref}}"
 read "Number" as number
 """
-# These write before the loop, in each turn and after it, and the loop goes on from the page that the first write led to.
+# This writes before its loop, in each turn and after it. The loop works on the page that the first write led to.
 ENTER_WITH_LINES = f"""{ENTER}for each line in rows:
   fill "Item" with "{{{{line.Item}}}}"
   click button "Add line"
@@ -67,7 +67,7 @@ class Orders(Site):
         self.sign_ins = 0
         self.gate = "/gate"
         self.fault: Fault = lambda _, serve: serve()
-        # The paths that have been asked for by someone who is signed in.
+        # The paths that have been asked for after signing in, other than the page that this leads to.
         self.visits: list[str] = []
         self.visited = threading.Condition()
 
@@ -82,7 +82,7 @@ class Orders(Site):
         if request.headers.get("Cookie", "").removeprefix("session=") not in self.sessions:
             return redirect(f"{self.gate}?next={quote(request.path)}")
         with self.visited:
-            self.visits.append(request.route)
+            self.visits += [request.route] * (request.route != "/")
             self.visited.notify_all()
             return self.store(request) if request.command == "POST" else self.show(request)
 

@@ -3,8 +3,11 @@
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use wend_core::flow::{Control, Line};
 use wend_core::verdict::Verdict;
 use wend_session::error::Result;
+
+use crate::flow::Flow;
 
 /// One turn of one loop within a run.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,8 +31,8 @@ pub struct LoopStart {
     /// How many such loops come before it.
     pub number: usize,
     pub name: String,
-    /// The page at hand. `None` if a write went to its address, so that opening it could send that again.
-    pub url: Option<String>,
+    /// The page at hand.
+    pub url: String,
     /// What the flow has read so far.
     pub values: Map<String, Value>,
 }
@@ -58,4 +61,31 @@ pub trait TurnJournal: Send + Sync {
     /// Records the verdict on a turn that has ended, well or badly, and that has written, itself or in a turn within
     /// it. A turn that is stopped or killed gets no such call. An error ends the run.
     fn end(&self, turn: &Turn, verdict: &Verdict) -> BoxFuture<'static, Result<()>>;
+}
+
+/// The [`Turn::name`] of the line's turns, if it is a loop that has such.
+fn loop_name(line: &Line) -> Option<&str> {
+    match line.control()? {
+        Control::ForEach { name, .. } => Some(name),
+        Control::Repeat(_) => Some(""),
+        _ => None,
+    }
+}
+
+/// Whether the line is a loop of [`Turn`]s that every run comes to once.
+pub(crate) fn is_outermost_loop(line: &Line) -> bool {
+    line.depth == 0 && !line.is_conditional() && loop_name(line).is_some()
+}
+
+impl Flow {
+    /// The position and the name of each.
+    pub(crate) fn outermost_loops(&self) -> Vec<(usize, &str)> {
+        let loops = self.steps.lines.iter().enumerate().filter(|(_, line)| is_outermost_loop(line));
+        loops.filter_map(|(at, line)| Some((at, loop_name(line)?))).collect()
+    }
+
+    /// The name of each loop of [`Turn`]s, at any depth.
+    pub(crate) fn loop_names(&self) -> impl Iterator<Item = &str> {
+        self.steps.lines.iter().filter_map(loop_name)
+    }
 }

@@ -129,6 +129,7 @@ impl<'a> ActiveBatch<'a> {
     }
 
     pub fn write_results(&self) -> Result<()> {
+        super::cells::note_line_fields(&self.batch.flow, &self.tracked.fields);
         for &format in results::Format::for_rows(&self.tracked.rows) {
             let path = &self.batch.out.join(format.file_name());
             let backup = results::write(path, format, &self.tracked, &self.batch.flow.outputs());

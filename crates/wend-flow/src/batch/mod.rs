@@ -34,6 +34,7 @@ mod selection;
 mod sign_in;
 mod streak;
 mod tracked;
+mod verifier;
 mod verify;
 
 use std::future::pending;

@@ -136,7 +136,7 @@ impl TurnJournal for PartLog {
         if self.state.lock().progress.stage(&part).is_none_or(Stage::is_finished) {
             return ready(Ok(())).boxed();
         }
-        let url = url.filter(|url| !self.state.lock().writing_addresses.iter().any(|own| url.contains(own)));
+        let url = Some(url).filter(|url| !self.state.lock().writing_addresses.iter().any(|own| url.contains(own)));
         self.end_part(part, verdict, Some(Place { after_loops: number, url, values }))
     }
 

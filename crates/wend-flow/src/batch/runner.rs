@@ -1,6 +1,6 @@
 //! Running one row. A batch on one machine and a worker on a queue differ only in where they record its writes.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
@@ -11,12 +11,12 @@ use wend_core::text::clip;
 use wend_session::Session;
 use wend_session::error::{Error, Result};
 
-use super::attempt::{Attempt, Finding, RowCells, Values};
+use super::attempt::{RowCells, Values};
 use super::events::{BatchEvent, Listener};
 use super::journal::RowResult;
 use super::options::RowOptions;
 use super::sign_in::{Login, SetupWatch, SharedLogin};
-use super::verify::{Look, Verifier};
+use super::verifier::Verifier;
 use crate::flow::Flow;
 use crate::outcome::Outcome;
 use crate::rate::RateLimiter;
@@ -190,13 +190,5 @@ impl<'a> RowRunner<'a> {
     /// Fails if the login has expired, and could not be renewed.
     pub fn check_signed_in(&self) -> Result<()> {
         self.login.check()
-    }
-
-    /// Runs the flow of `--verify` for a row. `folder` is the row's own.
-    pub async fn look(&self, folder: Option<&Path>, attempt: &Attempt) -> Finding {
-        match &self.verifier {
-            Some(verifier) => Look { runner: self, verifier, folder }.at(attempt).await,
-            None => Finding::Unclear("the batch has no such flow".into()),
-        }
     }
 }

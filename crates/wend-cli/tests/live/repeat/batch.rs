@@ -144,7 +144,7 @@ fn faults_are_named_before_a_browser_is_looked_for() {
 
 #[test]
 fn a_journal_of_each_version_is_still_understood() {
-    for version in 1..=2 {
+    for version in 1..=3 {
         let home = home_with("open http://127.0.0.1:1/{{ref}}", "ref\na\nb\n");
         let sample = repository().join(format!("crates/wend-cli/tests/formats/journal-{version}.jsonl"));
         home.write("out/journal.jsonl", std::fs::read(sample).unwrap());

@@ -57,7 +57,7 @@ async fn record_attempts(tracked: &TrackedRows, rows: impl Iterator<Item = usize
 fn lost(active: &ActiveBatch<'_>, key: Key) -> RowResult {
     let mut progress = active.tracked.journal.index().progress(key);
     progress.set(&Part::Unknown, Stage::Begun);
-    RowResult { progress: false.then(|| progress.into()), ..RowResult::cut_off() }
+    RowResult { progress: active.batch.flow.loop_names().next().map(|_| progress.into()), ..RowResult::cut_off() }
 }
 
 impl Queue {

@@ -10,7 +10,6 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
-use tokio::sync::OnceCell;
 use url::Url;
 use wend_core::cell::Cell;
 use wend_core::evidence::request::is_sign_in_page;
@@ -19,29 +18,13 @@ use wend_session::Session;
 use wend_session::trajectory::Granted;
 
 use self::absence::{Trail, speaks_of_absence, trouble_with};
-use self::probe::{Loops, Probe};
+use self::probe::Probe;
 use super::attempt::{Attempt, Finding, RowCells};
 use super::journal::Stage;
 use super::runner::{MAX_SIGN_INS, RowRunner, one_line};
 use super::sign_in::Login;
-use crate::flow::Flow;
+use super::verifier::Verifier;
 use crate::outcome::Outcome;
-
-/// The flow of `--verify`, with what has been learned of it.
-pub struct Verifier {
-    flow: Flow,
-    loops: Loops,
-    /// The flow has passed for a record that cannot exist.
-    finds_anything: OnceCell<bool>,
-}
-
-impl Verifier {
-    pub fn new(flow: Flow, verified: &Flow) -> Self {
-        let _ = verified;
-        let loops = Loops::default();
-        Self { flow, loops, finds_anything: OnceCell::new() }
-    }
-}
 
 /// What one run of the flow has shown.
 enum Sight {
@@ -68,19 +51,27 @@ fn decoy_of(cells: &RowCells) -> RowCells {
     RowCells { values, lines: cells.lines.clone() }
 }
 
+impl RowRunner<'_> {
+    /// Runs the flow of `--verify` for a row. `folder` is the row's own.
+    pub async fn look(&self, folder: Option<&Path>, attempt: &Attempt) -> Finding {
+        match &self.verifier {
+            Some(verifier) => {
+                Look { runner: self, verifier, folder }.find(attempt).await.unwrap_or_else(Finding::Unclear)
+            }
+            None => Finding::Unclear("the batch has no such flow".into()),
+        }
+    }
+}
+
 /// One look at one row.
-pub struct Look<'a> {
-    pub runner: &'a RowRunner<'a>,
-    pub verifier: &'a Verifier,
+struct Look<'a> {
+    runner: &'a RowRunner<'a>,
+    verifier: &'a Verifier,
     /// The row's folder.
-    pub folder: Option<&'a Path>,
+    folder: Option<&'a Path>,
 }
 
 impl Look<'_> {
-    pub async fn at(&self, attempt: &Attempt) -> Finding {
-        self.find(attempt).await.unwrap_or_else(Finding::Unclear)
-    }
-
     async fn find(&self, Attempt { cells, progress, controls, .. }: &Attempt) -> Result<Finding, String> {
         let mut probe = Probe::new(progress.clone(), cells, self.verifier.loops.clone())?;
         let (mut missed, mut read) = (None, Map::new());
@@ -210,7 +201,11 @@ impl Look<'_> {
             return Sight::Passed { url: session.for_record(&shown.url), values };
         };
         let why = one_line(error);
-        if !speaks_of_absence(error, trail, cells) {
+        let may_be_absent = match self.verifier.has_fail {
+            true => error.failure() == Failure::Stated,
+            false => speaks_of_absence(error, trail, cells),
+        };
+        if !may_be_absent {
             return Sight::Unclear(why);
         }
         match session.page_if_open().and_then(|page| trouble_with(page, &shown, cells)) {

@@ -15,16 +15,8 @@ use wend_session::error::{Error, Result};
 use crate::batch::attempt::RowCells;
 use crate::batch::journal::{Part, Place, Progress, Record, Stage};
 use crate::batch::parts::{lacks_line_of, record_of};
+use crate::batch::verifier::Loops;
 use crate::turn::{LoopStart, Turn, TurnJournal};
-
-/// The names of the loops of the two flows.
-#[derive(Debug, Clone, Default)]
-pub struct Loops {
-    /// The outermost loops of the batch's flow, in their order.
-    pub outermost: Vec<String>,
-    /// The loops that both flows have.
-    pub mirrored: Vec<String>,
-}
 
 /// What one run of the flow has come by.
 #[derive(Default)]
@@ -214,7 +206,7 @@ impl TurnJournal for Probe {
         }
         state.walk.has_reached_mirror = true;
         if let Some(after_loops) = state.open_lines().filter(|&at| self.loops.outermost.get(at) == Some(&start.name)) {
-            self.found_lines(&mut state, after_loops, start.url, start.values);
+            self.found_lines(&mut state, after_loops, Some(start.url), start.values);
         }
         ready(state.stop_if_complete(&self.loops)).boxed()
     }

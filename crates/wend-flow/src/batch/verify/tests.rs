@@ -9,10 +9,11 @@ use serde_json::Map;
 use wend_core::verdict::{Confirmation, Verdict};
 use wend_session::error::Result;
 
-use super::probe::{Loops, Probe};
+use super::probe::Probe;
 use crate::batch::attempt::{GroupLine, RowCells};
 use crate::batch::journal::{Mark, Progress, Stage};
 use crate::batch::parts::{PartLog, Recorder};
+use crate::batch::verifier::Loops;
 use crate::turn::{LoopStart, Turn, TurnJournal};
 
 struct Forgetful;
@@ -36,7 +37,7 @@ fn done(future: BoxFuture<'static, Result<()>>) -> Result<()> {
 }
 
 fn start() -> LoopStart {
-    LoopStart { number: 0, name: "line".into(), url: None, values: Map::new() }
+    LoopStart { number: 0, name: "line".into(), url: String::new(), values: Map::new() }
 }
 
 impl World {
