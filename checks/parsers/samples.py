@@ -120,8 +120,9 @@ def workbook(rows: int = 3) -> Parts:
 
 def open_document() -> Parts:
     def row(*cells: tuple[str, str]) -> str:
-        cell = '<table:table-cell table:number-columns-repeated="1" office:value-type={}><text:p>{}</text:p></table:table-cell>'
-        return f'<table:table-row table:number-rows-repeated="1">{"".join(cell.format(*own) for own in cells)}</table:table-row>'
+        start = '<table:table-cell table:number-columns-repeated="1" office:value-type='
+        inner = "".join(f"{start}{kind}><text:p>{text}</text:p></table:table-cell>" for kind, text in cells)
+        return f'<table:table-row table:number-rows-repeated="1">{inner}</table:table-row>'
 
     rows = row(('"string"', "name"), ('"string"', "zip"))
     rows += row(('"string" table:number-rows-spanned="2"', "Lamp"), ('"float" office:value="123"', "00123"))

@@ -1,6 +1,7 @@
 //! The value of a variable, with what its spreadsheet says about it. The site must get what the sheet means.
 
 mod column;
+mod compare;
 mod date;
 mod filter;
 mod labels;
@@ -13,6 +14,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 pub use self::column::{Column, Doubt};
+pub use self::compare::{Likeness, TwoReadings};
 pub use self::filter::{BadFilter, Filter, Unfit, split_filters};
 pub use self::labels::{TotalLabel, is_footer, is_surcharge, is_unit};
 pub use self::list::split_list;

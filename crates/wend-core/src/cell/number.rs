@@ -130,7 +130,11 @@ pub fn without_percent(text: &str) -> Option<&str> {
 
 /// Whether a word in lower case is the sign or the code of a currency.
 pub fn is_currency(word: &str) -> bool {
-    CURRENCIES.split(' ').any(|own| own == word) || crate::regex!(r"^[a-z]{0,2}[$£¥฿￥₠-₿]$").is_match(word)
+    let is_sign = |c: char| "$£¥฿￥".contains(c) || ('₠'..='₿').contains(&c);
+    match word.strip_suffix(is_sign) {
+        Some(country) => country.len() <= 2,
+        None => word.chars().count() <= 4 && CURRENCIES.contains(word) && CURRENCIES.split(' ').any(|own| own == word),
+    }
 }
 
 /// Whether the number is negative, and its text from its first digit or mark to its last digit.
@@ -142,6 +146,9 @@ fn without_signs(text: &str) -> Option<(bool, &str)> {
     let start = before_mark.map_or(first, str::len);
     let end = text.rfind(is_digit)? + 1;
     let (lead, tail) = (&text[..start], &text[end..]);
+    if lead.is_empty() && tail.is_empty() {
+        return Some((false, text));
+    }
     // "12,-" is twelve and no cents.
     let tail = tail.strip_prefix([',', '.']).map_or(tail, |rest| rest.trim_start_matches(['-', '–']));
     let around = format!("{lead} {tail}").to_lowercase();
@@ -150,7 +157,7 @@ fn without_signs(text: &str) -> Option<(bool, &str)> {
     let is_sign = |c: char| c.is_whitespace() || "+-−–.".contains(c) || (is_bracketed && "()".contains(c));
     let is_number = around.split(is_sign).filter(|word| !word.is_empty()).all(is_currency)
         // "R-12" is a code.
-        && !crate::regex!(r"[a-zA-Z]-$").is_match(lead)
+        && !lead.strip_suffix('-').is_some_and(|rest| rest.ends_with(char::is_alphabetic))
         && minuses + usize::from(is_bracketed) <= 1;
     is_number.then_some((minuses == 1 || is_bracketed, &text[start..end]))
 }

@@ -80,12 +80,15 @@ fn choose_sheet(book: &mut Workbook<'_>, options: &RowsParser) -> Parsed<String>
 
 pub fn read(bytes: &[u8], options: &RowsParser) -> Parsed<Rows> {
     let file = Cursor::new(bytes);
-    let archive = bytes.starts_with(b"PK").then(|| Archive::new(file.clone())).transpose().map_err(unreadable)?;
-    let mut book = match &archive {
+    let mut archive = bytes.starts_with(b"PK").then(|| Archive::new(file.clone())).transpose().map_err(unreadable)?;
+    let mut book = match &mut archive {
         Some(archive) if archive.decompressed_size() > Some(MAX_UNPACKED) => {
             return Err(format!("it unpacks to more than {} GB. Split it", MAX_UNPACKED >> 30));
         }
-        Some(archive) if archive.index_for_name("content.xml").is_some() => {
+        Some(archive) if archive.index_for_name(ods::CONTENT).is_some() => {
+            if !ods::is_whole(archive) {
+                return Err(unreadable("its content is cut short"));
+            }
             Sheets::Ods(Ods::new(file).map_err(unreadable)?)
         }
         Some(_) => Sheets::Xlsx(Xlsx::new(file).map_err(unreadable)?),

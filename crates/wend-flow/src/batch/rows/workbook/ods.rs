@@ -7,6 +7,7 @@ use wend_core::cell::{Decimal, number_readings};
 use super::format::Format;
 use super::layout::{Archive, Attributes, Layout, Node, number, scan};
 
+pub const CONTENT: &str = "content.xml";
 /// A repeat that is larger reaches to the end of the sheet.
 const MAX_REPEAT: u32 = 1 << 20;
 
@@ -102,10 +103,19 @@ impl Scanner {
     }
 }
 
+/// Whether every element of the content is closed. calamine never returns from a table that is not.
+pub fn is_whole(archive: &mut Archive<'_>) -> bool {
+    let mut depth = 0_i64;
+    scan(archive, CONTENT, |node| {
+        depth += i64::from(matches!(node, Node::Open(..))) - i64::from(matches!(node, Node::Close(_)))
+    });
+    depth == 0
+}
+
 pub fn layout(archive: &mut Archive<'_>, sheet: &str) -> Layout {
     let mut scanner = Scanner::default();
     let mut is_wanted = false;
-    scan(archive, "content.xml", |node| match node {
+    scan(archive, CONTENT, |node| match node {
         Node::Open("table", own) => is_wanted = own.get("name").is_some_and(|name| name == sheet),
         node if is_wanted => scanner.visit(node),
         _ => {}
