@@ -16,7 +16,7 @@ const FURNITURE =
 const KEY = /^(data-(?!test)([\w-]+-)?(id|key)|row-id)$/;
 /** Class names that say how a thing looks, and not what it is. */
 const LOOKS =
-  /^(base|block|body|bold|box|card|center|col|color|content|flex|grid|inner|item|large|left|medium|muted|right|row|semibold|small|wrap|wrapper)$/;
+  /^(base|block|body|bold|box|card|center|col|color|content|flex|grid|inner|item|large|left|light|main|medium|muted|right|row|semibold|small|text|truncate|underline|wrap|wrapper)$/;
 /** A second list must have this share of the first one's text to be as likely meant. */
 const RIVAL_SHARE = 0.5;
 
@@ -33,8 +33,9 @@ const stepOf = (el) => CSS.escape(tagOf(el)) + (firstClass(el) ? "." + CSS.escap
 function nameIn(path) {
   if (path.some((el) => matches(el, HEADING))) return "title";
   for (const el of path.slice(0, 2)) {
-    const word = attr(el, "itemprop") ?? firstClass(el).match(/(?:^|[-_])([a-z]{3,})$/)?.[1];
-    if (word && !LOOKS.test(word)) return word;
+    const words = (attr(el, "class") ?? "").split(/\s+/).map((name) => name.match(/(?:^|[-_])([a-z]{3,})$/)?.[1]);
+    const word = attr(el, "itemprop") ?? words.find((own) => own && !LOOKS.test(own));
+    if (word) return word;
     if (tagOf(el) === "time") return "time";
   }
   return "text";
