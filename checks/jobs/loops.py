@@ -171,8 +171,8 @@ def branches_are_in_the_trajectory(work: Workspace) -> None:
 
 
 def a_virtualised_list_in_a_tool_call(work: Workspace) -> None:
-    site = work.site("""<div id=pane style="height:300px;overflow:auto"><div id=room style="height:1500px;position:relative">
-    </div></div><script>
+    site = work.site("""<div id=pane style="height:300px;overflow:auto">
+    <div id=room style="height:1500px;position:relative"></div></div><script>
     (pane.onscroll = () => {
       const first = Math.floor(pane.scrollTop / 100), shown = [0, 1, 2, 3].map((n) => first + n).filter((n) => n < 15);
       room.innerHTML = shown.map((n) =>
@@ -188,7 +188,8 @@ def a_visit_keeps_a_list_that_has_grown(work: Workspace) -> None:
     const show = (n) => { box.textContent = "Stock: " + n * 2; box.showModal(); };
     function add() {
       const n = list.children.length;
-      list.insertAdjacentHTML("beforeend", `<li><a href=/item?n=${n}>Item ${n}</a> <button onclick=show(${n})>Stock</button>`);
+      list.insertAdjacentHTML("beforeend",
+        `<li><a href=/item?n=${n}>Item ${n}</a> <button onclick=show(${n})>Stock</button>`);
       more.hidden = n === 2;
     }
     add();</script>"""

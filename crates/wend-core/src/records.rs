@@ -100,9 +100,13 @@ impl Content {
 
     /// How a message names the record.
     pub fn title(&self) -> String {
-        let mut seen = HashSet::new();
-        let texts: Vec<_> = self.cells.iter().filter(|cell| !cell.is_empty() && seen.insert(*cell)).take(3).collect();
-        Quoted(&clip(&texts.into_iter().cloned().collect::<Vec<_>>().join(" | "), 80)).to_string()
+        let mut texts = Vec::<&str>::new();
+        for cell in self.cells.iter().filter(|cell| !cell.is_empty() && !cell.contains("://")) {
+            if texts.len() < 3 && !texts.iter().any(|text| text.contains(cell)) {
+                texts.push(cell);
+            }
+        }
+        Quoted(&clip(&texts.join(" | "), 80)).to_string()
     }
 }
 
@@ -217,6 +221,11 @@ impl Listing {
         if let [only] = self.holders.get(text)?[..] { Some(only) } else { None }
     }
 
+    /// The texts that the record at `at` alone had, in their order.
+    fn telling(&self, at: usize) -> Vec<&str> {
+        self.texts(&self.records[at].content).into_iter().filter(|text| self.owner(text).is_some()).collect()
+    }
+
     /// For each record, how many of the texts that it alone had are in `seen`.
     fn votes(&self, seen: &Content) -> HashMap<usize, usize> {
         let mut votes = HashMap::new();
@@ -230,7 +239,11 @@ impl Listing {
     pub fn has_become_another(&self, at: usize, seen: &Content) -> bool {
         let own = &self.records[at].content;
         let votes = self.votes(seen);
-        let is_outvoted = votes.values().any(|count| count > votes.get(&at).unwrap_or(&0));
+        // One text may be a status that the turn has given this record too. A virtualised table may draw no other.
+        let is_outvoted = votes.iter().any(|(&other, &count)| {
+            let has_key = || self.telling(other).first().is_some_and(|key| self.texts(seen).contains(key));
+            count > votes.get(&at).copied().unwrap_or(0) && (count > 1 || self.is_windowed || has_key())
+        });
         let holders = self.texts(seen).into_iter().filter_map(|text| self.holders.get(text));
         let rarest = holders.min_by_key(|holders| holders.len()).into_iter().flatten();
         seen != own && (is_outvoted || rarest.into_iter().any(|&other| self.records[other].content == *seen))
@@ -240,8 +253,7 @@ impl Listing {
     /// told that record from the others, or most of them, and fit no other record as well.
     pub fn resembles(&self, at: usize, seen: &Content) -> bool {
         let (own, now) = (self.texts(&self.records[at].content), self.texts(seen));
-        let telling: Vec<_> = own.iter().filter(|text| self.owner(text).is_some()).collect();
-        let mut votes = self.votes(seen);
+        let (telling, mut votes) = (self.telling(at), self.votes(seen));
         let kept = votes.remove(&at).unwrap_or_default();
         let has_first = telling.first().is_some_and(|first| now.contains(first));
         let has_half = 2 * own.iter().filter(|text| now.contains(text)).count() >= own.len();
@@ -327,7 +339,7 @@ mod tests {
         use Recognition::{Absent, At, Doubtful};
         for (listed, at, drawn, expected) in [
             ("1 Ann, 2 Bob, 3 Cat", 1, "1 Bob, 2 Cat", At(0)),
-            ("A-1 open 9:00, A-10 open 9:05", 1, "A-10 open 9:06, A-1 done 9:05", Absent),
+            ("A-1 open 9:00, A-10 open 9:05", 1, "A-1 done 9:05", Absent),
             ("A-1 open 9:00, A-10 open 9:05", 1, "A-10 open 9:06, A-1 done 9:01", At(0)),
             ("A-1 open 5, A-2 open 7", 1, "A-1 open 5, A-3 open 7", Absent),
             ("A-1 open", 0, "A-2 open", Absent),

@@ -64,7 +64,8 @@ impl Flow {
 
     /// The lines of one file, and their positions.
     fn lines_of(&self, file: usize) -> (Vec<usize>, Vec<Line>) {
-        self.steps.lines.iter().cloned().enumerate().filter(|(_, line)| line.file == file).unzip()
+        let own = self.steps.lines.iter().enumerate().filter(|(_, line)| line.file == file);
+        own.map(|(at, line)| (at, line.clone())).unzip()
     }
 
     fn lock_of(&self, file: usize) -> Option<Value> {
@@ -304,4 +305,23 @@ pub(crate) fn faulty(name: Option<&str>, faults: &[Fault]) -> Error {
         (None, None) => format!("line {fault}"),
     };
     Error::input(faults.iter().map(line).collect::<Vec<_>>().join("\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn included_files_travel_with_their_flow_and_no_other_is_read() {
+        let folder = wend_os::private::temporary_folder("wend-test-").tempdir().unwrap();
+        let (main, part) = (folder.path().join("main.flow"), folder.path().join("part.flow"));
+        std::fs::write(&main, "include \"part.flow\"").unwrap();
+        std::fs::write(&part, "back").unwrap();
+        let flow = Flow::load(&main).unwrap();
+        std::fs::write(&part, "reload").unwrap();
+        assert_eq!(Flow::from_json(&flow.to_json()).unwrap().steps, flow.steps);
+        assert_ne!(Flow::load(&main).unwrap().whole_text(), flow.whole_text());
+        let sent = json!({ "text": format!("include {:?}", part.display()) });
+        assert!(Flow::from_json(&sent).unwrap_err().message().contains("did not come with the flow"));
+    }
 }

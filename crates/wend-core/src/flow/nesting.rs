@@ -40,6 +40,11 @@ fn indent_of(source: &str) -> String {
     shown.take_while(|c| c.is_whitespace()).map(|c| if c == '\t' { c } else { ' ' }).collect()
 }
 
+fn seems_to_begin_block(source: &str) -> bool {
+    let words = source.trim().to_lowercase();
+    words.ends_with(':') || ["for ", "repeat ", "visit ", "collect each "].iter().any(|start| words.starts_with(start))
+}
+
 /// The path of a file that the file at `from` includes, in one spelling.
 fn joined(from: &str, path: &str) -> String {
     let path = path.replace('\\', "/");
@@ -157,7 +162,7 @@ impl Reader<'_> {
             Ok(line) => Line { file: self.file(), depth: file_depth + open.len(), ..line },
             Err(fault) => {
                 self.add_fault(fault);
-                if source.trim_end().ends_with(':') && open.len() < MAX_DEPTH {
+                if seems_to_begin_block(source) && open.len() < MAX_DEPTH {
                     open.push(Open { at: None, indent, inner: None, context: Context::after_fault(source, context) });
                 }
                 return Ok(());
@@ -166,12 +171,8 @@ impl Reader<'_> {
         let before = self.flow.lines.iter().rfind(|other| other.depth <= line.depth);
         let follows_if = before.is_some_and(|other| other.depth == line.depth && !other.only_if.is_empty());
         if line.is_else && !follows_if && !follows_fault {
-            self.reject(
-                number,
-                source,
-                "this else follows no if",
-                "Put it right after its if, and indent the two alike",
-            );
+            let advice = "Put it right after its if, and indent the two alike";
+            self.reject(number, source, "this else follows no if", advice);
         }
         let (at, control) = (self.flow.lines.len(), line.control().cloned());
         let (depth, context) = (line.depth + 1, context_under(&line, context));
@@ -181,6 +182,7 @@ impl Reader<'_> {
             Some(_) if depth > MAX_DEPTH => {
                 let message = format!("blocks and includes lie more than {MAX_DEPTH} deep here");
                 self.reject(number, source, &message, SPLIT_ADVICE);
+                open.push(Open { at: None, indent, inner: None, context });
             }
             Some(Control::Include { path, .. }) => self.include(at, &path)?,
             Some(_) => open.push(Open { at: Some(at), indent, inner: None, context }),
@@ -211,9 +213,12 @@ impl Reader<'_> {
     fn close(&mut self, block: &Open) {
         let Some(at) = block.at else { return };
         self.flow.lines[at].span = self.flow.lines.len() - at - 1;
+        let Line { number, source, binds, .. } = self.flow.lines[at].clone();
         if block.inner.is_none() {
-            let Line { number, source, .. } = self.flow.lines[at].clone();
             self.reject(number, &source, "no step is indented under this line", "Indent its steps by two spaces");
+        } else if binds.is_some() && self.faults.is_empty() && self.flow.results(self.flow.block(at)).is_empty() {
+            let advice = "Add a column, as in: read heading as name. Or else use for each";
+            self.reject(number, &source, "no line under this one reads a value", advice);
         }
     }
 
@@ -247,3 +252,6 @@ impl Context {
         Self { has_bare_roles: true, ..outer }
     }
 }
+
+#[cfg(test)]
+mod tests;

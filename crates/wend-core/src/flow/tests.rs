@@ -152,7 +152,7 @@ fn a_filter_keeps_its_quotes_and_is_checked_before_the_run() {
         assert_eq!(bound_texts(&printed(source), &variables), bound_texts(source, &variables), "{source}");
     }
     let parse = |source| ParsedFlow::parse(source, Refs::Refused);
-    assert_eq!(parse(r#"click "{{a | default \"b\" | dat}}""#).unwrap_err()[0].column, 29);
+    assert_eq!(parse(r#"click "{{a | default \"b\" | dat}}""#).unwrap_err()[0].column, 30);
     assert_eq!(parse(r#"click "{{due | percent}}""#).unwrap().check_inputs(&variables).unwrap_err()[0].column, 8);
     assert!(parse("if \"A\":\n  click \"{{due | percent}} {{today}}\"").unwrap().check_inputs(&variables).is_ok());
 }

@@ -351,9 +351,8 @@ mod tests {
         let row = |(at, letter): (u8, char)| DrawnRow {
             place: place + 10.0 * f64::from(at),
             size: 10.0,
-            offset: 0.0,
             cells: vec![letter.into()],
-            links: Vec::new(),
+            ..DrawnRow::default()
         };
         (0..).zip(letters.chars()).map(row).collect()
     }

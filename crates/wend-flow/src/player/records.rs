@@ -17,7 +17,7 @@ use wend_core::target::{Description, Target};
 use wend_core::verb::{Button, Verb};
 use wend_session::error::{Error, Result};
 use wend_session::output::Output;
-use wend_session::pipeline::ActiveRecord;
+use wend_session::pipeline::{ActiveRecord, Sought};
 
 use super::loops::record_of;
 use super::turns::{Loop, Subject};
@@ -153,20 +153,21 @@ impl Player<'_, '_> {
         let (steps, written) = (&self.flow.steps, &self.flow.steps.lines[at]);
         let name = written.binds.as_deref().unwrap_or_default();
         let mut own = self.begin_page_loop(at, name, query).await?;
-        let mut table = Table { headers: steps.results(steps.block(at)), rows: Vec::new() };
+        let (headers, mut rows) = (steps.results(steps.block(at)), Vec::new());
+        let is_column = |(name, _): &mut (String, Output)| headers.contains(name);
+        let namesakes: Vec<_> = self.state.values.extract_if(.., is_column).collect();
         let outer = self.state.confined_to.replace(name.into());
         for index in 0..own.listing.records.len() {
-            let before = self.state.values.clone();
-            self.state.values.retain(|(name, _)| !table.headers.contains(name));
             let played = self.play_record(&mut own, index, Subject::default()).await;
-            let read = std::mem::replace(&mut self.state.values, before);
+            let read: Vec<_> = self.state.values.extract_if(.., is_column).collect();
             if played?.is_continue() {
                 let cell = |header| read.iter().find(|(name, _)| name == header).map(|(_, value)| value.to_text());
-                table.rows.push(table.headers.iter().map(|header| cell(header).unwrap_or_default()).collect());
+                rows.push(headers.iter().map(|header| cell(header).unwrap_or_default()).collect());
             }
         }
         self.state.confined_to = outer;
-        self.keep(written, Some(Output::Table(table)));
+        self.state.values.extend(namesakes);
+        self.keep(written, Some(Output::Table(Table { headers, rows })));
         GO_ON
     }
 
@@ -233,6 +234,6 @@ impl Player<'_, '_> {
 
     async fn shows_dialog(&mut self) -> bool {
         let dialog = Target::Described(Description { role: Some("dialog".into()), ..Description::default() });
-        self.runner.target_exists(&dialog, &[]).await.unwrap_or(false)
+        self.runner.page_has(Sought::Target(&dialog), &[]).await.unwrap_or(false)
     }
 }

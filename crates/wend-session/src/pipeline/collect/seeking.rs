@@ -28,8 +28,8 @@ impl Pipeline<'_> {
     async fn seek(&mut self, record: &ActiveRecord, may_go_back: bool) -> Result<()> {
         let (listing, own) = (&record.listing, record.record());
         for _ in 0..if may_go_back { MAX_BACK } else { 0 } {
-            if listing.is_list_at(&self.page.url()) || unless_missing(self.perform(Op::GoHistory(-1)).await)?.is_none()
-            {
+            // The history may have no such page, and the other ways are still open then.
+            if listing.is_list_at(&self.page.url()) || self.perform(Op::GoHistory(-1)).await.is_err() {
                 break;
             }
         }
@@ -146,9 +146,7 @@ impl Pipeline<'_> {
 /// `None` where a page or a list is not there. A list that has shrunk no longer has its last pages.
 fn unless_missing<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
-        Err(error) if matches!(error.failure(), Failure::NotFound | Failure::HttpStatus(_) | Failure::Other) => {
-            Ok(None)
-        }
+        Err(error) if matches!(error.failure(), Failure::NotFound | Failure::HttpStatus(_)) => Ok(None),
         result => result.map(Some),
     }
 }
