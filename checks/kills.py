@@ -21,6 +21,7 @@ from .once.orders import ENTER, ENTER_WITH_LINES, FIND, FIND_WITH_LINES, SETUP, 
 GIVE_UP = 1800
 # How often the same command may be run after the last kill. A row that fails before it writes waits for the next run.
 MAX_LAST_RUNS = 4
+WRITES = ("/orders", "/lines", "/release")
 WAITING = 6
 ROW_FLAGS = [*OWN_HOST, "--timeout=5"]
 # Asks no proxy.
@@ -86,16 +87,16 @@ class Trial:
         self.draw.shuffle(rows)
         self.work.write("rows.new", "".join(["Ref,Customer,Item\n", *rows])).replace(self.work.folder / "rows.csv")
 
-    def await_moment(self, victim: Victim) -> None:
-        """Mostly just after some request has arrived, where the danger is, and sometimes during start-up or a look."""
+    def await_moment(self) -> None:
+        """Mostly at a write, where the danger is, or on the way to the next. Sometimes during start-up or a look."""
         luck = self.draw.random()
-        if luck < 0.15:
+        if luck < 0.1:
             time.sleep(self.draw.uniform(0, 0.4))
-            return
-        if luck < 0.3 and self.job != "unverified" and victim.process.poll() is None:
-            self.site.await_visits(1, timeout=8, path="/search")
-        self.site.await_visits(self.draw.randint(1, 6), timeout=10)
-        time.sleep(self.draw.choice([0, self.draw.uniform(0, 0.15)]))
+        elif luck < 0.25:
+            self.site.await_visits(self.draw.randint(1, 4), timeout=10)
+        else:
+            self.site.await_visits(1, timeout=20, paths=WRITES)
+            time.sleep(self.draw.choice([0, self.draw.uniform(0, 0.15), self.draw.uniform(0, 1)]))
 
     def finish(self, batch: Victim, revive: Callable[[], None] = lambda: None) -> None:
         for _ in range(MAX_LAST_RUNS):
@@ -133,7 +134,7 @@ class Trial:
 def on_one_machine(trial: Trial, times: int) -> None:
     batch = Victim(trial.work, *trial.batch, *ROW_FLAGS, "--jobs=2")
     while trial.kills.total() < times:
-        trial.await_moment(batch)
+        trial.await_moment()
         trial.kills["batch"] += batch.kill()
         trial.add_orders()
         batch.start()
@@ -158,7 +159,7 @@ def among_workers(
     while trial.kills.total() < times:
         trial.add_orders()
         revive([*servers, submitter, *workers])
-        trial.await_moment(submitter)
+        trial.await_moment()
         kind, victim = turns[trial.kills.total() % len(turns)]
         trial.kills[kind] += (victim or pick()).kill()
         # The rest of a cluster must go on without its leader, which comes back later.

@@ -121,7 +121,9 @@ class Orders(Site):
         """Each write that the site has taken, as in `A` for an order, `A nuts` for a line and `A!` for a release."""
         return sorted(" ".join(write[1:]) + "!" * (write[0] == "/release") for write in self.writes.elements())
 
-    def await_visits(self, more: int, timeout: float, path: str | None = None) -> None:
+    def await_visits(self, more: int, timeout: float, paths: tuple[str, ...] = ()) -> None:
         with self.visited:
             start = len(self.visits)
-            self.visited.wait_for(lambda: sum(path in (None, own) for own in self.visits[start:]) >= more, timeout)
+            self.visited.wait_for(
+                lambda: sum(not paths or own in paths for own in self.visits[start:]) >= more, timeout
+            )

@@ -113,7 +113,8 @@ impl QueueOptions {
     }
 }
 
-/// The key whose presence shows that this server has seen the batch, and so has the claims on its rows.
+/// The key whose presence shows that this server has seen the batch, and so has the claims on its rows. It holds the
+/// key of the latest job.
 fn begun_key(batch: &str) -> String {
     format!("{batch}.begun")
 }

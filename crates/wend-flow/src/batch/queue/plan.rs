@@ -19,7 +19,7 @@ impl Queue {
     pub async fn plan(&self, active: &ActiveBatch<'_>) -> Result<(), Error> {
         let ActiveBatch { batch, tracked, .. } = active;
         let job = &self.store_job(batch, &tracked.id).await?;
-        self.settle_lost_rows(active).await?;
+        self.begin(active, job).await?;
         let mut rows = active.rows_to_plan().into_iter();
         batch.events.emit(BatchEvent::Started { due: rows.len() });
         batch.events.notice("the rows go on the queue, for wend worker to plan");

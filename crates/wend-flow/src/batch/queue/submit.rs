@@ -66,7 +66,7 @@ impl Queue {
         let ActiveBatch { batch, tracked, .. } = active;
         let job = &self.store_job(batch, &tracked.id).await?;
         batch.events.emit(BatchEvent::Started { due: active.due });
-        self.settle_lost_rows(active).await?;
+        self.begin(active, job).await?;
         let mut work: Vec<_> = active.take_queued().into_iter().map(|row| (row, Action::Play)).collect();
         let (mut collector, mut has_recalled) = (Collector::new(self, active, job), false);
         loop {
@@ -147,9 +147,15 @@ impl Queue {
         with_retries(TIMEOUT, || self.bucket.put(&key, job.clone().into())).await.map(|_| key)
     }
 
+    /// Marks the batch as begun, by the run of the command that has stored `job`.
+    pub(super) async fn begin(&self, active: &ActiveBatch<'_>, job: &str) -> Result<(), Error> {
+        self.settle_lost_rows(active).await?;
+        with_retries(TIMEOUT, || self.bucket.put(begun_key(&active.tracked.id), job.to_owned().into())).await.map(drop)
+    }
+
     /// If this is another server, or one that has lost its data, the claims on the rows that were on the queue have gone.
     /// Those rows become `needs-review`, even if they are not in the file at present.
-    pub(super) async fn settle_lost_rows(&self, active: &ActiveBatch<'_>) -> Result<(), Error> {
+    async fn settle_lost_rows(&self, active: &ActiveBatch<'_>) -> Result<(), Error> {
         let (tracked, begun_key) = (&active.tracked, begun_key(&active.tracked.id));
         if has_key(&self.bucket, &begun_key, TIMEOUT).await? {
             return Ok(());
@@ -164,8 +170,7 @@ impl Queue {
             let tag = tracked.journal.tag(key).unwrap_or(nameless);
             tracked.journal.append(Entry::Result { tag, verdict: lost(active, key) })?;
         }
-        tracked.journal.sync().await?;
-        with_retries(TIMEOUT, || self.bucket.put(&begun_key, "true".into())).await.map(drop)
+        tracked.journal.sync().await
     }
 
     pub(super) async fn publish(

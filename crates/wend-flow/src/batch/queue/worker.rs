@@ -156,6 +156,13 @@ impl<'a> Worker<'a> {
         if !has_key(bucket, &task.job, TIMEOUT).await? {
             return Ok(None);
         }
+        // Only the run of the command that has asked for a look takes its finding.
+        if task.look.is_some() {
+            let latest = stored(bucket, &begun_key(&task.batch), TIMEOUT).await?;
+            if latest.is_none_or(|(job, _)| job != task.job.as_bytes()) {
+                return Ok(None);
+            }
+        }
         let settled = self.settle(task, deliveries).await;
         if has_key(bucket, &begun_key(&task.batch), TIMEOUT).await? {
             return settled.map(Some);
