@@ -1,6 +1,6 @@
 //! What a request relies on, and what a server's rejection says to leave out of the next one.
 
-use crate::failure::rejects_images;
+use crate::failure::{image_limit, rejects_images};
 use crate::wire::Api;
 
 /// How OpenAI and Azure say that a model, or its use of tools, exists only on the Responses API.
@@ -14,6 +14,8 @@ pub struct Capabilities {
     pub schema: bool,
     pub forced_tool: bool,
     pub images: bool,
+    /// How many images one request may have.
+    pub max_images: usize,
     pub cache_marks: bool,
 }
 
@@ -33,6 +35,8 @@ impl Capabilities {
         let is_bad_request = matches!(status, 400 | 422);
         if self.api == Api::Chat && self.may_change_api && status < 500 && mentions(RESPONSES_ONLY) {
             Some(Self { api: Api::Responses, ..self })
+        } else if let Some(max_images) = image_limit(message).filter(|most| (1..self.max_images).contains(most)) {
+            Some(Self { max_images, ..self })
         } else if sent.images && self.images && rejects_images(message) {
             Some(Self { images: false, ..self })
         } else if is_bad_request && self.cache_marks && mentions(&["prompt_cache", "cache_control"]) {
@@ -50,6 +54,7 @@ impl Capabilities {
         if from.api == Api::Responses {
             self.api = from.api;
         }
+        self.max_images = self.max_images.min(from.max_images);
         self.schema &= from.schema;
         self.forced_tool &= from.forced_tool;
         self.cache_marks &= from.cache_marks;

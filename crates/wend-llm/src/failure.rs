@@ -136,8 +136,20 @@ fn how_to_name_a_model(Endpoint { provider, model, .. }: &Endpoint) -> String {
 pub fn rejects_images(message: &str) -> bool {
     let message = message.to_lowercase();
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
+    if let Some(most) = image_limit(&message) {
+        return most == 0;
+    }
     (has(&["image", "vision", "multimodal", "multi-modal"]) && has(NO_IMAGES) && !has(&["unsupported image"]))
-        || has(&["content must be a string", "at most 0 image"])
+        || has(&["content must be a string"])
+}
+
+/// How many images a request may have, if the error says so.
+pub fn image_limit(message: &str) -> Option<usize> {
+    let message = message.to_lowercase();
+    ["up to ", "at most ", "maximum of "].into_iter().find_map(|lead| {
+        let (number, rest) = message.split_once(lead)?.1.split_once(' ')?;
+        number.parse().ok().filter(|_| rest.starts_with("image"))
+    })
 }
 
 fn page_title(html: &str) -> Option<&str> {

@@ -90,6 +90,10 @@ impl Image {
         Self { keeps_size: true, ..self }
     }
 
+    pub(crate) fn is_screenshot(&self) -> bool {
+        self.keeps_size
+    }
+
     pub fn url(&self) -> &str {
         &self.url
     }

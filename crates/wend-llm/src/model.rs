@@ -29,6 +29,8 @@ const THINKING_TIMEOUT: Duration = Duration::from_secs(180);
 const SELF_HOSTED_TIMEOUT: Duration = Duration::from_secs(600);
 /// How long a call may pause in all. Rate limits are mostly counted by the minute.
 const MAX_WAIT: Duration = Duration::from_secs(120);
+/// Some of Groq's models take fewer, and say so when they are sent more.
+const MAX_GROQ_IMAGES: usize = 5;
 
 pub struct Model {
     pub(crate) endpoint: Endpoint,
@@ -68,6 +70,7 @@ impl Model {
             forced_tool: !(generation.is_claude_from((5, 5))
                 || (thinks && (provider.id == Id::Anthropic || generation.is_claude()))),
             images: !provider.is_text_only(&name),
+            max_images: if provider.id == Id::Groq { MAX_GROQ_IMAGES } else { usize::MAX },
             cache_marks: Caching::of(&endpoint) != Caching::Unmarked,
         };
         let usual_timeout = match () {
@@ -161,9 +164,7 @@ impl Model {
     /// With `needs_images`, the question is not asked again without them.
     pub(crate) async fn ask(&self, question: &Question<'_>, needs_images: bool) -> Result<Completion, Error> {
         let started = Instant::now();
-        let parts = &fit_images(question.parts, self.endpoint.provider.id).await;
-        let reply = self.negotiate(&Question { parts, ..*question }, needs_images).await?;
-        let Reply { text, reasoning, stop, mut usage, raw_usage } = reply;
+        let Reply { text, reasoning, stop, mut usage, raw_usage } = self.negotiate(question, needs_images).await?;
         let (thoughts, text) = split_thoughts(&text);
         let reasoning = Some(format!("{reasoning}{thoughts}").trim().to_owned()).filter(|text| !text.is_empty());
         usage.calls = 1;
@@ -223,7 +224,11 @@ impl Model {
     }
 
     async fn post(&self, question: &Question<'_>, with: Capabilities, budget: &mut Budget) -> Result<Reply, Error> {
-        let body = with.api.body(&self.call(question, with), self.fields.clone())?;
+        let parts = &match with.images {
+            true => fit_images(question.parts, self.endpoint.provider.id, with.max_images).await,
+            false => question.parts.iter().filter(|part| matches!(part, Part::Text(_))).cloned().collect(),
+        };
+        let body = with.api.body(&self.call(&Question { parts, ..*question }, with), self.fields.clone())?;
         let url = if with.api == Api::Responses { &self.responses_url } else { &self.url };
         let read = |response: &http::Response| {
             let reply = response.json().and_then(|reply| with.api.parse_reply(&reply));
@@ -251,9 +256,7 @@ impl Model {
                 Mode::PromptOnly => Format::Free,
             }
         });
-        let parts = question.parts.iter().filter(|part| with.images || matches!(part, Part::Text(_)));
         let caching = if with.cache_marks { Caching::of(&self.endpoint) } else { Caching::Unmarked };
-        let (endpoint, stable) = (&self.endpoint, question.stable);
-        Call { endpoint, system, stable, parts: parts.cloned().collect(), format, caching }
+        Call { endpoint: &self.endpoint, system, stable: question.stable, parts: question.parts, format, caching }
     }
 }

@@ -29,7 +29,7 @@ pub struct Call<'a> {
     pub endpoint: &'a Endpoint,
     pub system: String,
     pub stable: &'a [String],
-    pub parts: Vec<Part>,
+    pub parts: &'a [Part],
     pub format: Format<'a>,
     pub caching: Caching,
 }
@@ -178,7 +178,7 @@ impl Call<'_> {
     /// The user's message, with the texts that follow each other joined.
     fn merged(&self) -> Vec<Part> {
         let mut merged = vec![Part::Text(self.stable.concat())];
-        for part in &self.parts {
+        for part in self.parts {
             match (merged.last_mut(), part) {
                 (Some(Part::Text(text)), Part::Text(more)) => text.push_str(more),
                 _ => merged.push(part.clone()),

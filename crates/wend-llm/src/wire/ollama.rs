@@ -9,7 +9,7 @@ use crate::{Error, Part, Unusable, Usage};
 pub fn body(call: &Call<'_>, mut body: Value) -> Result<Value, Error> {
     let mut content = call.stable.concat();
     let mut images = Vec::new();
-    for part in &call.parts {
+    for part in call.parts {
         match part {
             Part::Text(text) => content.push_str(text),
             Part::Image(image, _) => images.push(call.inline(image)?.1),

@@ -159,3 +159,21 @@ fn an_image_that_would_be_refused_is_scaled_down_or_left_out() {
         assert_eq!(sizes, expected);
     }
 }
+
+#[test]
+fn groq_gets_the_screenshot_and_as_many_of_the_latest_images_as_its_model_takes() {
+    for (model, counts) in [(mocks::MODEL, &[5, 5][..]), ("qwen/qwen3.8-27b", &[5, 3, 3])] {
+        let site = mocks::provider("groq", model);
+        let models = connect(&Choice { model: Some(model.into()), ..choice("groq", &site) });
+        let screenshot = models.model(Role::Main).picture(&png(), (200.0, 100.0), None).unwrap().image;
+        let files = (1..=6).map(|number| Image::from_url(&site.url(&format!("/{number}.png"))).unwrap());
+        let parts: Vec<_> = [screenshot].into_iter().chain(files).map(|own| Part::Image(own, Detail::Auto)).collect();
+        for _ in 0..2 {
+            ask_with(&models, Role::Main, &parts).unwrap();
+        }
+        let calls = calls(&site);
+        assert_eq!(calls.iter().map(|body| count_with(body, "image_url")).collect::<Vec<_>>(), counts);
+        let last = calls[calls.len() - 1].to_string();
+        assert!(last.contains("data:image/png") && last.contains("/6.png") && !last.contains("/2.png"), "{last}");
+    }
+}

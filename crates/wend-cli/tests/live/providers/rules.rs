@@ -166,6 +166,9 @@ pub fn openai(provider: &str, request: &Request, body: &Value) -> Verdict {
                 .filter(|schema| schema.is_object())
                 .try_for_each(|schema| each_subschema(schema, &groq))?;
             need(request.body.len() <= 4 << 20, "Request Entity Too Large")?;
+            let most = if is_one_of(body, &["qwen3"]) { 3 } else { 5 };
+            let too_many = format!("Too many images provided.  This model supports up to {most} images");
+            need(count_with(body, "image_url") <= most, &too_many)?;
         }
         _ => {}
     }
