@@ -6,7 +6,7 @@ mod tasks;
 use serde_json::{Value, json};
 
 use crate::goals::script::{acting, assert_has, click, done, model, prompts, run_in};
-use crate::harness::{Home, Response};
+use crate::harness::{Home, Ran, Response, Site};
 
 fn json_in(home: &Home, name: &str) -> Value {
     serde_json::from_str(&std::fs::read_to_string(home.path(name)).unwrap()).unwrap()
@@ -34,19 +34,28 @@ fn home_with_miniwob() -> Home {
     home
 }
 
-/// The limit on one command to the browser, which [`slowly`] outlasts.
-const SHORT_COMMANDS: [&str; 2] = ["--command-timeout-ms", "2000"];
-
-fn slowly(answer: Response) -> Response {
-    std::thread::sleep(std::time::Duration::from_millis(2100));
-    answer
+/// The table of an episode that `answer` passes, though each answer is held for longer than a command to the browser
+/// may take. On a busy machine a short limit fails other commands, so a miss is played again with a longer one.
+fn passed_slowly(answer: fn(&str) -> Response, play: impl Fn(&Site, &[&str]) -> Ran) -> String {
+    let mut misses = Vec::new();
+    for limit_ms in [1500, 6000, 24_000] {
+        let model = model(move |_, prompt| {
+            std::thread::sleep(std::time::Duration::from_millis(limit_ms + 200));
+            answer(prompt)
+        });
+        match play(&model, &["--command-timeout-ms", &limit_ms.to_string()]) {
+            ran if ran.stdout.contains("1/1") => return ran.stdout,
+            ran => misses.push(ran.stdout + &ran.stderr),
+        }
+    }
+    panic!("{misses:#?}")
 }
 
 #[test]
 fn a_slow_model_is_given_its_miniwob_episode() {
-    let (home, model) = (home_with_miniwob(), model(|_, prompt| slowly(click(prompt, "Even"))));
-    run_in(&home, &["eval", "miniwob", "--dir", "wheel", "--seeds", "1", "--out", "run"], &model, &SHORT_COMMANDS).ok();
-    assert_eq!(json_in(&home, "run/summary.json")["mean_reward"], 1.0);
+    let command = ["eval", "miniwob", "--dir", "wheel", "--seeds", "1", "--out", "run"];
+    let play = |model: &Site, flags: &[&str]| run_in(&home_with_miniwob(), &command, model, flags);
+    assert_has(&passed_slowly(|prompt| click(prompt, "Even"), play), &["mean reward", " 1.000"]);
 }
 
 #[test]

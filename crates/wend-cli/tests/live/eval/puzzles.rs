@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use super::{SHORT_COMMANDS, column, json_in, slowly};
+use super::{column, json_in, passed_slowly};
 use crate::goals::script::{acting, assert_has, click, completion, done, index, model, prompts, run_in};
 use crate::harness::{Home, Ran, Request, Response, Site};
 
@@ -98,14 +98,14 @@ fn each_kind_of_puzzle_gets_one_attempt_which_the_server_scores() {
 
 #[test]
 fn a_slow_model_is_given_its_puzzle() {
-    let (home, server) = (Home::new(), server());
-    let model = model(|_, prompt| {
+    let answer = |prompt: &str| {
         let typing = json!({ "input": { "index": index(prompt, "Answer"), "text": "3" } });
-        slowly(acting(json!([typing, { "click": { "index": index(prompt, "Submit") } }])))
+        acting(json!([typing, { "click": { "index": index(prompt, "Submit") } }]))
+    };
+    let table = passed_slowly(answer, |model, flags| {
+        evaluate(&Home::new(), &server(), model, &[&["--puzzles", "Count:1"], flags].concat())
     });
-    let table =
-        evaluate(&home, &server, &model, &[&["--puzzles", "Count:1"], &SHORT_COMMANDS[..]].concat()).ok().stdout;
-    assert!(table.contains("1/1") && !table.contains("reward"), "{table}");
+    assert!(!table.contains("reward"), "{table}");
 }
 
 #[test]
