@@ -10,22 +10,16 @@ from .harness.programs import wend_path
 from .harness.rpc import Json
 from .harness.site import Request, Site
 from .harness.tokens import count_tokens
-from .harness.workspace import Workspace
+from .harness.workspace import OWN_HOST, Workspace
 
 BUDGETS = {
     "wend run": (["run", "Finish"], 2500),
     "wend agent": (["agent", "about:blank", "Finish"], 2500),
     "--flash-mode": (["run", "Finish", "--flash-mode"], 1200),
 }
-# A screenshot, a file, a tab and a dialog each add their actions.
-WIDENING: list[Json] = [
-    {"screenshot": {}},
-    {"write_file": {"file_name": "notes.md", "content": "Notes"}},
-    {"navigate": {"url": "about:blank", "new_tab": True}},
-    {"evaluate": {"code": "void setTimeout(() => confirm('Sure?'))"}},
-    {"wait": {"seconds": 0.2}},
-    {"dialog": {"accept": False}},
-]
+# A page with a tool of its own, and a button that asks a question.
+WIDE_PAGE = """<form toolname=note tooldescription=Note><input name=text></form>
+<button onclick="confirm('Sure?')">Ask</button>"""
 THOUGHTS = {
     "thinking": "The counter has gone up by one, and it is not at its goal yet, so I click the button again.",
     "evaluation_previous_goal": "The click worked, and the counter shows the next number.",
@@ -78,12 +72,29 @@ def run(arguments: list[str], steps: int, script: Sequence[Json] = ()) -> tuple[
         return turns, [json.loads(line) for line in (work.folder / "run/trajectory.jsonl").read_text().splitlines()]
 
 
+def widest_turn(arguments: list[str]) -> Turn:
+    """The turn after a screenshot, a file, a second tab, a page's tool and a dialog have each added their actions."""
+    with Site({"/": WIDE_PAGE}) as site:
+        script: list[Json] = [
+            {"screenshot": {}},
+            {"write_file": {"file_name": "notes.md", "content": "Notes"}},
+            {"navigate": {"url": site.origin, "new_tab": True}},
+            {"click": {"selector": "button"}},
+            {"dialog": {"accept": False}},
+        ]
+        turn = run([*arguments, *OWN_HOST, "--allow", "script"], len(script) + 1, script)[0][-1]
+    added = ["switch_tab", "upload_file"] + ([] if "--flash-mode" in arguments else ["page_tool", "drag_path"])
+    missing = [name for name in added + (["dialog"] if "run" in arguments else []) if f'"{name}"' not in turn.schema]
+    assert not missing, f"{arguments} was not offered {missing}"
+    return turn
+
+
 def fits_budgets() -> bool:
     print(f"{'Tokens':16}{'system':>8}{'schema':>8}{'both':>8}{'widest':>8}{'budget':>8}")
     fits = True
     for mode, (arguments, budget) in BUDGETS.items():
         [turn], _ = run(arguments, 1)
-        widest = run([*arguments, "--allow", "script"], len(WIDENING) + 1, WIDENING)[0][-1]
+        widest = widest_turn(arguments)
         most = sum(count_tokens([widest.system, widest.schema]))
         system, schema = count_tokens([turn.system, turn.schema])
         print(f"{mode:16}{system:8}{schema:8}{system + schema:8}{most:8}{budget:8}")

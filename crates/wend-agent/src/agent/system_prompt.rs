@@ -15,7 +15,7 @@ const PLANNING: &str = "A long job may add \"plan_update\", a list, and \"curren
 const MOCK: &str = r#" | mock "*/api/items" status 500 body "{}""#;
 const EXAMPLES: &str = r#"
 # Examples of "action"
-Search, and check that it worked: [{"input":{"index":4,"text":"blue lamp"}},{"click":{"index":5,"expect":{"text":"results"}}}]
+Search: [{"input":{"index":4,"text":"blue lamp"}},{"click":{"index":5}}]
 Choose and tick: [{"select_dropdown_option":{"index":7,"text":"Express"}},{"input":{"index":9,"text":"true"}}]
 Read a long page: [{"extract":{"query":"each product with its price"}}]
 Finish: [{"done":{"text":"The blue lamp costs $24.","success":true}}]"#;
@@ -93,8 +93,8 @@ impl<'a> PromptBuilder<'a> {
         };
         let name = action.view.name;
         let has_stand_in = match name {
-            // A click lists a dropdown's options, and a line of `run` names an element as well as an index does.
-            "get_dropdown_options" | "hover" | "drag" => self.offers_run(),
+            // A click lists a dropdown's options, and the others are lines of `run`.
+            "get_dropdown_options" | "hover" | "drag" | "go_back" => self.offers_run(),
             "search_page" => !self.options.flash_mode && !self.options.excludes("snapshot"),
             _ => false,
         };
@@ -156,7 +156,7 @@ impl<'a> PromptBuilder<'a> {
         let mut lines = vec![rules];
         lines.push(format!("# Your answer\n{}", Value::from(example)));
         lines.extend(self.options.plans().then(|| PLANNING.into()));
-        lines.push("\n# Actions (? marks what you may leave out)".into());
+        lines.push("\n# Actions (? is optional)".into());
         lines.extend(offered.iter().map(|action| self.manual_line(action)));
         lines.join("\n")
     }
