@@ -9,24 +9,30 @@ from ..harness.workspace import OWN_HOST, Ran, Workspace
 
 DONE: Json = {"done": {"text": "Finished"}}
 FORM = "<form method=post action=/save><input name=who aria-label=Name><button>Save</button></form>"
+CANVAS = """<canvas id=pad width=600 height=400 style="position: absolute; left: 100px; top: 100px"></canvas>
+    <script>pad.onpointerup = (event) => fetch(`/up?at=${event.offsetX},${event.offsetY}`)</script>"""
 
 
 @dataclass
 class Model:
-    """Takes one action a turn, and is then done. Its judge gives the verdicts in order, and then repeats the last."""
+    """Takes one action a turn, and is then done. Its judge gives the verdicts in order, and then repeats the last.
+
+    A response in place of a verdict is the provider's error."""
 
     actions: list[Json]
-    verdicts: list[bool] = field(default_factory=lambda: [True])
+    verdicts: list[bool | Response] = field(default_factory=lambda: [True])
     turns: list[Json] = field(default_factory=list)
     judged: list[str] = field(default_factory=list)
 
-    def __call__(self, request: Request) -> Json:
+    def __call__(self, request: Request) -> Json | Response:
         asked = json.loads(request.body)
         answer: Json
         if asked["response_format"]["json_schema"]["name"] == "judge":
             verdict = self.verdicts[min(len(self.judged), len(self.verdicts) - 1)]
-            answer = {"verdict": verdict, "failure_reason": "Nothing shows it"}
             self.judged.append(_text_of(asked))
+            if isinstance(verdict, Response):
+                return verdict
+            answer = {"verdict": verdict, "failure_reason": "Nothing shows it"}
         else:
             answer = {"memory": "", "action": [*self.actions[len(self.turns) :], DONE][:1]}
             self.turns.append(asked)
@@ -67,6 +73,20 @@ def claim_that_the_judge_rejects_twice_fails_and_saves_nothing(work: Workspace) 
     assert len(model.turns) == 2 and "Nothing shows it" in model.prompt(1)
     assert not (work.folder / "job.flow").exists()
     assert Model([], [False]).wend(work, "run", "--resume=job.json").status == 1
+
+
+def rejection_stands_while_the_judge_cannot_be_asked(work: Workspace) -> None:
+    refusal = Response("The key has expired", 401)
+    ran = Model([], [False, refusal]).pursue(work, _form(work), "--checkpoint=job.json")
+    assert ran.status == 1 and "Nothing shows it" in ran.stderr, ran
+    assert Model([], [refusal]).wend(work, "run", "--resume=job.json").status == 1
+
+
+def judge_gets_less_of_a_case_that_is_too_long_for_it(work: Workspace) -> None:
+    long_answer: Json = {"done": {"text": "Word " * 8000}}
+    model = Model([long_answer], [Response("Too large", 413), False])
+    assert model.pursue(work, _form(work)).status == 1
+    assert len(model.judged[1]) < len(model.judged[0]) * 0.6
 
 
 def model_mends_what_the_judge_found_and_never_learns_the_truth(work: Workspace) -> None:
@@ -120,9 +140,7 @@ def excluded_action_is_barred_in_lines_too(work: Workspace) -> None:
 
 
 def points_count_in_the_last_screenshot_and_are_saved_within_their_element(work: Workspace) -> None:
-    page = """<canvas id=pad width=600 height=400 style="position: absolute; left: 100px; top: 100px"></canvas>
-        <script>pad.onpointerup = (event) => fetch(`/up?at=${event.offsetX},${event.offsetY}`)</script>"""
-    site = work.site({"/": page, "/up": ""})
+    site = work.site({"/": CANVAS, "/up": ""})
     looks: list[Json] = [{"screenshot": {"annotate": True}}, {"screenshot": {"zoom": "0,0,100,100"}}]
     points: list[Json] = [
         {"drag_path": {"path": "60,60 90,70 150,100"}},
@@ -147,6 +165,29 @@ def fact_that_was_read_is_a_variable_of_the_saved_flow(work: Workspace) -> None:
     assert model.wend(work, "run", goal, "--set=id=A-17", "--save=job.flow").status == 0
     assert work.wend("run", "job.flow", "--set=id=B-20", *OWN_HOST).status == 0
     assert site.received("/save") == [{"who": "Owner of A-17"}, {"who": "Owner of B-20"}]
+
+
+def saved_flow_tells_facts_from_equal_ones_and_from_the_goal(work: Workspace) -> None:
+    def page(request: Request) -> str:
+        facts = ["Oslo", "Oslo", "7"] if request.fields["id"] == "A-17" else ["Rome", "Bern", "9"]
+        terms = "".join(f"<dt>{name}<dd>{fact}" for name, fact in zip(["Home", "Work", "Stock"], facts, strict=True))
+        fields = "".join(f"<input name={name} aria-label={name}>" for name in ["first", "second", "count"])
+        return f"<dl>{terms}</dl><form method=post action=/save>{fields}<button>Save</button></form>"
+
+    site = work.site({"/order": page, "/save": "Saved"})
+    reading = ['read "Home" as home', 'read "Work" as work', 'read "Stock" as stock']
+    typing = ['fill "first" with "{{home}}"', 'fill "second" with "{{work}}"', 'fill "count" with "7"', 'click "Save"']
+    goal = f"At {site.origin}/order?id={{{{id}}}} enter both cities, and a count of 7."
+    assert Model([_run(*reading, *typing)]).wend(work, "run", goal, "--set=id=A-17", "--save=job.flow").status == 0
+    assert work.wend("run", "job.flow", "--set=id=B-20", *OWN_HOST).status == 0
+    assert site.received("/save")[1] == {"first": "Rome", "second": "Bern", "count": "7"}, site.log
+
+
+def history_replays_a_path_from_a_scaled_screenshot(work: Workspace) -> None:
+    site, model = work.site({"/": CANVAS, "/up": ""}), Model([{"drag_path": {"path": "60,60 150,100"}}])
+    ran = model.wend(work, "agent", site.origin, "Draw", "--viewport=800x600", "--llm-screenshot-size=400x300")
+    work.wend("replay", site.origin, work.write("history.json", ran.output()), "--viewport=800x600", *OWN_HOST).output()
+    assert site.received("/up") == [{"at": "200,100"}] * 2, site.log
 
 
 def history_replays_the_lines_that_ran_without_their_refs(work: Workspace) -> None:

@@ -210,7 +210,7 @@ impl AgentLoop<'_, '_> {
             self.runner.session.trajectory.append(&Entry::Task { kind: "follow_up", text: &task })?;
             self.agent.tasks.push(task);
             (self.agent.is_finished, self.turns, self.loop_detector) = (false, 0, LoopDetector::default());
-            (self.has_objected, self.agent.memory.failed_write) = (false, None);
+            (self.has_objected, self.agent.memory.failed_write, self.agent.memory.rejection) = (false, None, None);
             self.failures.clear();
         }
         let ungranted = &self.agent.tasks[self.agent.granted_tasks..];

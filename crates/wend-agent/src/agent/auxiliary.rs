@@ -26,28 +26,46 @@ fn steps(entries: &[Entry]) -> String {
     section("agent_history", &steps.collect::<Vec<_>>().join("\n"))
 }
 
+/// Why a call gave no JSON.
+pub struct Unanswered {
+    pub problem: String,
+    pub is_too_long: bool,
+}
+
 impl AgentLoop<'_, '_> {
+    pub(super) async fn try_for_json(
+        &mut self,
+        purpose: Purpose,
+        system: &str,
+        parts: &[Part],
+        schema: Value,
+    ) -> Result<std::result::Result<Value, Unanswered>> {
+        let schema = Schema::new(purpose.name(), schema).map_err(wend_session::Error::failed)?;
+        let answered = self.client.ask(purpose, &Question { system, stable: &[], parts, schema: Some(&schema) }).await;
+        self.record_calls(TurnInput::default())?;
+        let is_too_long = matches!(answered, Err(wend_llm::Error::ContextOverflow(_)));
+        let output = answered
+            .map_err(|error| error.to_string())
+            .and_then(|completion| completion.output.map_err(|problem| problem.to_string()));
+        Ok(output
+            .map(|output| self.runner.session.redact_json(output))
+            .map_err(|problem| Unanswered { problem, is_too_long }))
+    }
+
+    pub(super) fn warn_of(&mut self, purpose: Purpose, Unanswered { problem, .. }: &Unanswered) {
+        self.runner.remark(format!("warning: the {} call failed, and is left out: {problem}", purpose.name()));
+    }
+
     /// Returns the model's JSON, or warns and returns `None` if the call fails.
-    pub(super) async fn ask_for_json(
+    async fn ask_for_json(
         &mut self,
         purpose: Purpose,
         system: &str,
         text: &str,
-        images: Vec<Part>,
         schema: Value,
     ) -> Result<Option<Value>> {
-        let schema = Schema::new(purpose.name(), schema).map_err(wend_session::Error::failed)?;
-        let parts: Vec<_> = [Part::Text(text.into())].into_iter().chain(images).collect();
-        let question = Question { system, stable: &[], parts: &parts, schema: Some(&schema) };
-        let answered = self.client.ask(purpose, &question).await.map_err(|error| error.to_string());
-        self.record_calls(TurnInput::default())?;
-        match answered.and_then(|completion| completion.output.map_err(|problem| problem.to_string())) {
-            Ok(output) => Ok(Some(self.runner.session.redact_json(output))),
-            Err(problem) => {
-                self.runner.remark(format!("warning: the {} call failed, and is left out: {problem}", purpose.name()));
-                Ok(None)
-            }
-        }
+        let answered = self.try_for_json(purpose, system, &[Part::Text(text.into())], schema).await?;
+        Ok(answered.inspect_err(|unanswered| self.warn_of(purpose, unanswered)).ok())
     }
 
     async fn summarise(
@@ -60,7 +78,7 @@ impl AgentLoop<'_, '_> {
     ) -> Result<Option<String>> {
         let system = format!("{system} Use at most {limit} characters.");
         let schema = object_schema(json!({ key: { "type": "string" } }), &[key]);
-        let output = self.ask_for_json(purpose, &system, text, Vec::new(), schema).await?;
+        let output = self.ask_for_json(purpose, &system, text, schema).await?;
         Ok(output
             .and_then(|output| Some(output[key].as_str()?.trim().chars().take(limit).collect::<String>()))
             .filter(|text| !text.is_empty()))
@@ -124,7 +142,7 @@ impl AgentLoop<'_, '_> {
             true => object_schema(json!({ "reasoning": { "type": "string" }, "plan": list }), &["reasoning", "plan"]),
             false => object_schema(json!({ "plan": list }), &["plan"]),
         };
-        if let Some(output) = self.ask_for_json(Purpose::Planner, PLANNER, &text, Vec::new(), schema).await? {
+        if let Some(output) = self.ask_for_json(Purpose::Planner, PLANNER, &text, schema).await? {
             let plan: Vec<String> = serde_json::from_value(output["plan"].clone()).unwrap_or_default();
             self.agent.memory.set_plan(&plan, output["reasoning"].as_str().filter(|_| planner.reasoning));
         }

@@ -1,6 +1,6 @@
 //! What follows a model's `done`: the judge's opinion, and for a goal the evidence that its claim must stand up to.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use wend_browser_use::Judgement;
 use wend_browser_use::actions::Status;
 use wend_core::report::Failure;
@@ -16,6 +16,7 @@ use super::auxiliary::object_schema;
 use super::client::Purpose;
 use super::memory::one_line;
 use super::prompt::section;
+use super::turn::MAX_HALVINGS;
 
 const MAX_JUDGED: usize = 40_000;
 const MAX_JUDGED_SCREENSHOTS: usize = 10;
@@ -49,6 +50,10 @@ impl AgentLoop<'_, '_> {
                 judgement = self.judge() => judgement?,
                 () = control.signalled() => if needs_evidence { return Ok(TurnOutcome::Withdrawn) } else { None },
             };
+            if needs_evidence {
+                judgement = judgement.or(self.agent.memory.rejection.take());
+                self.agent.memory.rejection = judgement.clone().filter(|judgement| !judgement.verdict);
+            }
         }
         if let Some(judgement) = judgement.as_ref().filter(|judgement| !judgement.verdict) {
             let why = reason(judgement);
@@ -106,8 +111,8 @@ impl AgentLoop<'_, '_> {
         Some(Objection { error: problem.map_or_else(earlier, |problem| Error::of_problem(&problem, None)), told })
     }
 
-    fn case_for_judge(&self) -> String {
-        let (memory, limit) = (&self.agent.memory, MAX_JUDGED >> self.halvings);
+    fn case_for_judge(&self, halvings: usize) -> String {
+        let (memory, limit) = (&self.agent.memory, MAX_JUDGED >> halvings);
         let answer = self.agent.record.done().and_then(|done| done.text.as_deref()).unwrap_or_default();
         let parts = self.history_parts();
         let history = parts[1..].concat();
@@ -127,23 +132,39 @@ impl AgentLoop<'_, '_> {
         .concat()
     }
 
-    async fn judge(&mut self) -> Result<Option<Judgement>> {
+    fn screenshots_for_judge(&self, halvings: usize) -> impl Iterator<Item = Part> {
         let viewport = self.runner.session.browser_options().viewport;
         let viewport = (viewport.width.into(), viewport.height.into());
-        let latest = self.agent.screenshots.len().saturating_sub(MAX_JUDGED_SCREENSHOTS >> self.halvings);
-        let images =
-            self.agent.screenshots[latest..].iter().filter(|_| self.shows_images(Purpose::Judge)).filter_map(|path| {
-                let picture =
-                    self.client.picture(Purpose::Judge, &std::fs::read(path).ok()?, viewport, self.options)?;
-                Some(Part::Image(picture.image, self.options.vision_detail_level))
-            });
+        let latest = self.agent.screenshots.len().saturating_sub(MAX_JUDGED_SCREENSHOTS >> halvings);
+        self.agent.screenshots[latest..].iter().filter(|_| self.shows_images(Purpose::Judge)).filter_map(move |path| {
+            let picture = self.client.picture(Purpose::Judge, &std::fs::read(path).ok()?, viewport, self.options)?;
+            Some(Part::Image(picture.image, self.options.vision_detail_level))
+        })
+    }
+
+    fn judge_schema(&self) -> Value {
         let (words, flag) = (json!({ "type": "string" }), json!({ "type": "boolean" }));
         let reasoning = (!self.client.hides_reasoning(Purpose::Judge)).then_some(("reasoning", &words));
         let findings =
             [("verdict", &flag), ("failure_reason", &words), ("impossible_task", &flag), ("reached_captcha", &flag)];
         let properties = reasoning.into_iter().chain(findings).map(|(name, kind)| (name, kind.clone())).collect();
-        let schema = object_schema(properties, &["verdict"]);
-        let output = self.ask_for_json(Purpose::Judge, JUDGE, &self.case_for_judge(), images.collect(), schema).await?;
-        Ok(output.and_then(|output| serde_json::from_value(output).ok()))
+        object_schema(properties, &["verdict"])
+    }
+
+    /// The case is longer than any turn's prompt, so it is halved until it fits the judge's context.
+    async fn judge(&mut self) -> Result<Option<Judgement>> {
+        let mut halvings = self.halvings;
+        loop {
+            let case = Part::Text(self.case_for_judge(halvings));
+            let parts: Vec<_> = [case].into_iter().chain(self.screenshots_for_judge(halvings)).collect();
+            match self.try_for_json(Purpose::Judge, JUDGE, &parts, self.judge_schema()).await? {
+                Ok(output) => return Ok(serde_json::from_value(output).ok()),
+                Err(unanswered) if unanswered.is_too_long && halvings < MAX_HALVINGS => halvings += 1,
+                Err(unanswered) => {
+                    self.warn_of(Purpose::Judge, &unanswered);
+                    return Ok(None);
+                }
+            }
+        }
     }
 }

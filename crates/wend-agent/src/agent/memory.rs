@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use wend_browser_use::Judgement;
 use wend_browser_use::actions::{ActionReport, Status};
 use wend_core::report::{Role, StepReport};
 use wend_core::secret::each_string;
@@ -46,6 +47,9 @@ pub struct Memory {
     pub writes: Vec<(usize, String)>,
     /// Why the latest write failed, if it did. It outlasts a run, so that a resumed goal is held to it.
     pub failed_write: Option<String>,
+    /// The judge's verdict against the latest claim of success. It stands until a judge says otherwise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rejection: Option<Judgement>,
 }
 
 pub fn one_line(text: &str, limit: usize) -> String {

@@ -23,7 +23,7 @@ use super::usage::TurnInput;
 use super::{Decision, recordings};
 
 /// How often the prompt is halved for a model whose context it does not fit.
-const MAX_HALVINGS: usize = 4;
+pub const MAX_HALVINGS: usize = 4;
 const CUT_OFF: &str = "the run was cut off here, so this may or may not have happened. Check before you do it again";
 
 impl AgentLoop<'_, '_> {

@@ -283,7 +283,7 @@ impl ActionCall<'_, '_, '_> {
             Shorthand::HttpRequest { url, method, body, headers } => {
                 self.http(method.as_deref().unwrap_or("GET"), url, body, headers)?
             }
-            Shorthand::DragPath { path } => self.drag_along(&path)?,
+            Shorthand::DragPath { path } => self.drag_along(action, &path)?,
             Shorthand::Screenshot { annotate, zoom, file_name } => {
                 let result = self.screenshot(action, annotate == Some(true), zoom, file_name).await;
                 return self.check_conditions(action, result?).await;

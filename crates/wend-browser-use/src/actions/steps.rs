@@ -124,9 +124,10 @@ impl ActionCall<'_, '_, '_> {
         self.context.to_css.map_or(Some((x, y)), |to_css| to_css(x, y)).ok_or_else(outside)
     }
 
-    /// A drag from the first point of `path` through the others.
-    pub(super) fn drag_along(&self, path: &Stroke) -> Result<Verb> {
+    /// A drag from the first point of `path` through the others. `action` gets the points in CSS pixels, for a replay.
+    pub(super) fn drag_along(&self, action: &mut Action, path: &Stroke) -> Result<Verb> {
         let points = path.0.iter().map(|&Offset(x, y)| self.in_css(x, y)).collect::<Result<Vec<_>>>()?;
+        action.given["path"] = Stroke(points.iter().map(|&(x, y)| Offset(x, y)).collect()).to_string().into();
         let (x, y) = points[0];
         let path = Stroke(points.iter().map(|point| Offset(point.0 - x, point.1 - y)).collect());
         Ok(Verb::Drag { from: Target::Point { x, y }, to: None, by: None, path: Some(path) })

@@ -21,7 +21,7 @@ impl Recording {
         if steps.is_empty() {
             return Err(Error::failed("this session has no successful step to save"));
         }
-        let mut general = Generaliser::new(variables, &steps);
+        let mut general = Generaliser::new(variables, self.goal.as_deref().unwrap_or_default(), &steps);
         let (mut text, mut prints, mut warnings) = (String::new(), Vec::<Prints>::new(), Vec::new());
         for (at, recorded) in steps.iter().enumerate() {
             if let Some(words) = &recorded.stand_in {

@@ -17,6 +17,9 @@ use crate::lock::{Prints, stable_fingerprint};
 const MIN_TOKEN: usize = 8;
 
 pub(super) struct Generaliser {
+    given: Variables,
+    /// The words of the goal, as [`spaced_words`] gives them, without the given values.
+    goal: String,
     /// The given values, and then those that earlier steps have read.
     variables: Variables,
     distinctive: Variables,
@@ -28,8 +31,14 @@ pub(super) struct Generaliser {
     withheld: Variables,
 }
 
+/// Each word without the punctuation around it, and with a space on either side.
+fn spaced_words(text: &str) -> String {
+    let words = text.split_whitespace().map(|word| fold(word.trim_matches(|c: char| !c.is_alphanumeric())));
+    words.fold(" ".into(), |all, word| all + &word + " ")
+}
+
 impl Generaliser {
-    pub fn new(variables: &Variables, steps: &[RecordedStep]) -> Self {
+    pub fn new(variables: &Variables, goal: &str, steps: &[RecordedStep]) -> Self {
         let is_typed = |value: &str| {
             steps.iter().any(|recorded| match &recorded.step.verb {
                 Verb::Fill { value: typed, .. } | Verb::Type { text: typed, .. } => typed == value,
@@ -38,6 +47,8 @@ impl Generaliser {
             })
         };
         Self {
+            given: variables.clone(),
+            goal: spaced_words(&variables.abstract_from(goal, Slot::Text)),
             variables: variables.clone(),
             distinctive: variables.only(|_, value| is_distinctive(value)),
             for_addresses: variables.only(|_, value| is_distinctive(value) || !is_typed(value)),
@@ -50,9 +61,15 @@ impl Generaliser {
         &self.variables
     }
 
-    /// Lets later steps use what a step has read. A given variable with that value comes first.
+    /// Lets later steps use what a step has read, unless they may have it from the goal or from a given variable.
     fn add_read(&mut self, name: &str, value: &str) {
-        if value.is_empty() || value.contains('\n') || self.whole(value, "").is_some() {
+        // The name no longer stands for what it did.
+        for variables in [&mut self.variables, &mut self.distinctive, &mut self.for_addresses] {
+            variables.restore(&Variables::default(), [name]);
+        }
+        let mut others = self.given.iter().filter(|(own, _)| variable_key(own) != variable_key(name));
+        let is_given = others.any(|(_, own)| fold(own) == fold(value)) || self.goal.contains(&spaced_words(value));
+        if value.is_empty() || value.contains('\n') || is_given {
             return;
         }
         self.variables.set(name, value);
@@ -251,7 +268,7 @@ mod tests {
     #[test]
     fn a_value_is_not_looked_for_in_a_host() {
         let given = variables(&[("id", "1"), ("who", "Hal Moss"), ("site", "http://a.test:80")]);
-        let general = Generaliser::new(&given, &[]);
+        let general = Generaliser::new(&given, "", &[]);
         assert_eq!(
             general.address("http://127.0.0.1:8/o/1?q=Hal+Moss&id=12"),
             "http://127.0.0.1:8/o/{{id}}?q={{who}}&id=12"
@@ -263,7 +280,7 @@ mod tests {
     #[test]
     fn equal_values_go_to_the_fields_that_they_are_named_for() {
         let given = variables(&[("boxes", "2"), ("crates", "2")]);
-        let mut general = Generaliser::new(&given, &[]);
+        let mut general = Generaliser::new(&given, "", &[]);
         assert_eq!(general.value("2", "Crates:", false), "{{crates}}");
         assert_eq!(general.value("2", "How many", false), "{{boxes}}");
         assert_eq!(general.value("Gate 2", "Note", false), "Gate 2");
@@ -272,7 +289,7 @@ mod tests {
     #[test]
     fn braces_that_were_typed_stay_literal() {
         let given = variables(&[("Name (full)", "Hal Moss")]);
-        let mut general = Generaliser::new(&given, &[]);
+        let mut general = Generaliser::new(&given, "", &[]);
         assert_eq!(general.value("Dear {{x}}, Hal Moss", "Note", false), r"Dear \{{x}}, {{Name (full)}}");
         assert_eq!(general.address("http://a.test/?q={{x}}"), r"http://a.test/?q=\{{x}}");
         assert_eq!(general.prose("Greet {{x}} and Hal Moss"), "Greet {{x}} and {{Name (full)}}");
@@ -281,7 +298,7 @@ mod tests {
     #[test]
     fn each_confidential_value_gets_one_name() {
         let given = Variables::default();
-        let mut general = Generaliser::new(&given, &[]);
+        let mut general = Generaliser::new(&given, "", &[]);
         let names = [("a", "Old password"), ("b", "New password"), ("b", "Again")]
             .map(|(text, field)| general.value(text, field, true));
         assert_eq!(names, ["{{password}}", "{{new_password}}", "{{new_password}}"]);
