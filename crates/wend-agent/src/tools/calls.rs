@@ -10,38 +10,33 @@ use wend_core::matching::Purpose;
 use wend_core::page::Snapshot;
 use wend_core::parts::PART;
 use wend_core::pointer::Region;
-use wend_core::render::{self, BUDGET};
+use wend_core::render;
 use wend_core::report::{Effect, Failure};
-use wend_core::secret::{Use, placeholder};
+use wend_core::secret::placeholder;
+use wend_core::shared_lines;
 use wend_core::step::Step;
 use wend_core::target::Target;
-use wend_core::text::{Quoted, clip, count, inert};
+use wend_core::text::{Quoted, clip};
 use wend_core::verb::{Condition, Verb};
-use wend_core::{shared_lines, summary};
-use wend_flow::{Learner, PlayedLines, play_lines};
+use wend_flow::Learner;
 use wend_session::StepRunner;
 use wend_session::changes::Form;
 use wend_session::error::{Error, Result};
-use wend_session::folder::write_atomically;
 use wend_session::long_texts::{LongText, Source, View};
-use wend_session::output::{Output, csv};
 use wend_session::pipeline::StepOptions;
 
 use super::commands::{Command, TabAction};
-use super::last_look::{Look, split_last_look};
+use super::lines_call::LinesCall;
 use super::table::Call;
 use super::{Caller, Reply};
 use crate::context::AgentContext;
 
 const DEFAULT_WAIT_MS: u64 = 5000;
 const MAX_SCRIPT_RESULT: usize = 20_000;
-/// A larger table or text from `browser_run` goes to a file, and the reply shows its start.
-const MAX_INLINE_BYTES: usize = 6000;
-const MAX_MESSAGE: usize = 500;
-const PREVIEW_ROWS: usize = 5;
+const MAX_SHOWN_FLOW: usize = 6000;
 const NOTHING_DONE: &str = "Nothing changed, and nothing was sent";
 
-fn lines(parts: impl IntoIterator<Item = String>) -> String {
+pub(super) fn lines(parts: impl IntoIterator<Item = String>) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
@@ -77,16 +72,16 @@ impl ToolCall<'_, '_> {
         reply
     }
 
-    async fn page(&mut self) -> Result<Arc<Page>> {
+    pub(super) async fn page(&mut self) -> Result<Arc<Page>> {
         self.runner.session.page().await
     }
 
     /// `text`, after the notices that have come since the last reply.
-    fn after_notices(&mut self, text: String) -> Reply {
+    pub(super) fn after_notices(&mut self, text: String) -> Reply {
         Reply::text(lines(self.runner.session.take_notice_texts().into_iter().chain([text])))
     }
 
-    fn has_dialog(&self) -> bool {
+    pub(super) fn has_dialog(&self) -> bool {
         self.runner.session.page_if_open().is_some_and(|page| page.dialog().is_some())
     }
 
@@ -144,7 +139,7 @@ impl ToolCall<'_, '_> {
             Command::Logs { kind, filter, id } => {
                 wend_session::logs::read(&*self.page().await?, kind, filter.as_deref(), id).await?
             }
-            Command::Run { flow } => return self.run_lines(&flow).await,
+            Command::Run { flow } => return LinesCall { call: self }.reply(&flow).await,
             Command::SaveFlow { name, variables } => self.save_flow(&name, &variables)?,
             // The toolbox ends the session.
             Command::Close => "Closed".into(),
@@ -198,7 +193,7 @@ impl ToolCall<'_, '_> {
     }
 
     /// Names the secrets of a page that has just been opened.
-    fn secrets_line(&self, has_opened: bool) -> String {
+    pub(super) fn secrets_line(&self, has_opened: bool) -> String {
         let secrets = if has_opened { self.runner.session.secret_names() } else { Vec::new() };
         let names: Vec<_> = secrets.iter().map(|name| placeholder(name)).collect();
         if names.is_empty() {
@@ -214,7 +209,7 @@ impl ToolCall<'_, '_> {
     }
 
     /// With `folds`, a new page comes without the lines that it shares with the last one shown.
-    async fn snapshot(
+    pub(super) async fn snapshot(
         &mut self,
         full: bool,
         target: Option<Target>,
@@ -226,8 +221,7 @@ impl ToolCall<'_, '_> {
             Some(query) => {
                 let element = self.locate(target).await?;
                 let page = self.runner.observe_for_search(element.as_ref()).await?;
-                let omissions = page.omissions.iter().map(|omission| format!("\n({omission})"));
-                Ok(render::matches(&page.snapshot, &query) + &omissions.collect::<String>())
+                Ok(page.with_omissions(render::matches(&page.snapshot, &query)))
             }
             None if full || part.is_some() || target.is_some() => {
                 self.part(View::Snapshot, target, part.unwrap_or(1), folds).await
@@ -247,13 +241,19 @@ impl ToolCall<'_, '_> {
     }
 
     /// All of `target`, or of the page.
-    async fn observe_all(&mut self, target: Option<Target>) -> Result<Snapshot> {
+    pub(super) async fn observe_all(&mut self, target: Option<Target>) -> Result<Snapshot> {
         let element = self.locate(target).await?;
         Ok(self.page().await?.observe(element.as_ref().map_or(Scope::Whole, Scope::Within)).await?)
     }
 
     /// The first part walks the page, and the later ones come from that same walk.
-    async fn part(&mut self, view: View, target: Option<Target>, number: usize, folds: bool) -> Result<String> {
+    pub(super) async fn part(
+        &mut self,
+        view: View,
+        target: Option<Target>,
+        number: usize,
+        folds: bool,
+    ) -> Result<String> {
         let source = Source { view, url: self.page().await?.url(), target: target.clone() };
         if let Some(text) = self.runner.session.changes.long_texts.get(&source).filter(|_| number > 1) {
             return Ok(text.part(number));
@@ -300,110 +300,6 @@ impl ToolCall<'_, '_> {
         Ok(Reply { image: Some(image), ..self.after_notices(text) })
     }
 
-    async fn run_lines(&mut self, text: &str) -> Result<Reply> {
-        let first = self.runner.session.step_count();
-        let (text, look) = split_last_look(text)?;
-        if let Some(look) = look.clone().filter(|_| text.trim().is_empty()) {
-            let seen = self.look(look).await?;
-            return Ok(self.after_notices(seen));
-        }
-        let base = self.caller.folder.as_deref().filter(|_| self.caller.has_typed_lines);
-        let PlayedLines { result, line_count, has_opened, ends_with_query, values, set } =
-            play_lines(self.runner, text, base).await?;
-        // The values share what the changes leave of a reply.
-        let limit = MAX_INLINE_BYTES.min((PART - BUDGET) / values.len().max(1));
-        let values =
-            values.iter().map(|(name, value)| self.show_value(name, value, limit)).collect::<Result<Vec<_>>>()?;
-        let success = self.success_of_last_line(text).filter(|_| line_count > 1);
-        let spares_page = ends_with_query || success.is_some();
-        if result.is_ok()
-            && (spares_page || look.is_some())
-            && let Ok(page) = self.page().await
-        {
-            self.runner.session.changes.keep_shared_refs(&page);
-        }
-        let page = match look.filter(|_| result.is_ok() && !self.has_dialog()) {
-            Some(look) => {
-                // The steps are done, whatever becomes of the look.
-                let seen = self.look(look).await.unwrap_or_else(|error| format!("The page cannot be shown: {error}"));
-                self.after_notices(seen).text
-            }
-            None if spares_page && result.is_ok() && !self.has_dialog() => {
-                let title = self.runner.session.changes.take_title_line(&set);
-                self.after_notices(lines(success.into_iter().chain([title]))).text
-            }
-            None => self.runner.session.take_reply(&set, Form::Summary),
-        };
-        let mut rest = lines(values.into_iter().chain([page, self.secrets_line(has_opened)]));
-        if rest.is_empty() && set.is_empty() && result.is_ok() {
-            rest = "No text or control in view changed".into();
-        }
-        Ok(match result {
-            Ok(()) => {
-                Reply::text(lines([format!("{} done", count(self.runner.session.step_count() - first, "step")), rest]))
-            }
-            Err(error) if line_count == 1 => Reply::failed(&error, &rest),
-            Err(error) => {
-                let is_first = self.runner.session.step_count() <= first + 1;
-                let extent = if is_first {
-                    "No later line was done"
-                } else {
-                    "The lines before it were done, and none after it"
-                };
-                Reply::failed(&error.reworded(|message| format!("{message}\n{extent}")), &rest)
-            }
-        })
-    }
-
-    /// The site's own words, if the last line is a press and the site has said that its write worked.
-    fn success_of_last_line(&self, text: &str) -> Option<String> {
-        let last: Step = text.trim_end().lines().next_back()?.parse().ok()?;
-        let page = self.runner.session.page_if_open().filter(|_| matches!(last.verb, Verb::Click { .. } | Verb::Press { .. }))?;
-        let says = page.context().writes().ledger(|ledger| ledger.success().map(<[String]>::to_vec))?;
-        let quoted: Vec<_> = says.iter().map(|text| Quoted(&clip(text, MAX_MESSAGE)).to_string()).collect();
-        Some(format!("The site says: {}", quoted.join(", ")))
-    }
-
-    async fn look(&mut self, look: Look) -> Result<String> {
-        match look {
-            Look::Snapshot { full, find } => Box::pin(self.snapshot(full, None, find, None, true)).await,
-            Look::Show { find: None } => {
-                let page = self.observe_all(None).await?;
-                Ok(self.runner.session.changes.text_of_whole(&page))
-            }
-            Look::Show { find: Some(query) } => {
-                let page = self.runner.observe_for_search(None).await?;
-                let omissions = page.omissions.iter().map(|omission| format!("({omission})"));
-                Ok(lines([summary::matches(&page.snapshot.nodes, &query)].into_iter().chain(omissions)))
-            }
-            Look::Read => {
-                let text = Box::pin(self.part(View::Markdown, None, 1, false)).await?;
-                // The steps may have led anywhere, and the text's links are paths on that site.
-                Ok(lines([self.runner.session.changes.take_title_line(&[]), text]))
-            }
-        }
-    }
-
-    fn show_value(&self, name: &str, value: &Output, limit: usize) -> Result<String> {
-        let text = value.to_text();
-        let is_large = text.len() > limit;
-        let mut saved = String::new();
-        if is_large {
-            let extension = if matches!(value, Output::Table(_)) { "csv" } else { "md" };
-            let path = self.runner.session.output_folder().join(format!("{name}.{extension}"));
-            write_atomically(&path, inert(&self.runner.session.passwords().hide(&text, Use::Work)).as_bytes())?;
-            saved = format!(", saved as {}. It begins", Quoted(&path.to_string_lossy()));
-        }
-        Ok(match value {
-            Output::Table(table) => {
-                let shown = csv(table, if is_large { PREVIEW_ROWS } else { usize::MAX });
-                let rows = shown.lines().map(|row| Quoted(&clip(row, limit / PREVIEW_ROWS)).to_string());
-                lines([format!("{name}: {}{saved}:", count(table.rows.len(), "row"))].into_iter().chain(rows))
-            }
-            _ => format!("{name}{saved}: {}", Quoted(&clip(&text, limit))),
-        })
-    }
-
     fn save_flow(&mut self, name: &str, given: &BTreeMap<String, String>) -> Result<String> {
         let mut variables = Variables::default();
         let name = name.strip_suffix(".flow").unwrap_or(name);
@@ -416,7 +312,7 @@ impl ToolCall<'_, '_> {
         }
         let path = self.runner.session.output_folder().join(format!("{name}.flow"));
         let (text, warnings) = self.learner.save(self.runner.session, &path, &variables)?;
-        let saved = format!("Saved {}:\n{}", Quoted(&path.to_string_lossy()), clip(text.trim_end(), MAX_INLINE_BYTES));
+        let saved = format!("Saved {}:\n{}", Quoted(&path.to_string_lossy()), clip(text.trim_end(), MAX_SHOWN_FLOW));
         Ok(lines([saved].into_iter().chain(warnings.iter().map(|warning| format!("Warning: {warning}")))))
     }
 }

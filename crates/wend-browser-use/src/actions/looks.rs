@@ -15,9 +15,8 @@ impl ActionCall<'_, '_, '_> {
     pub(super) async fn snapshot(&mut self, find: Option<String>, part: Option<usize>) -> Result<ActionReport> {
         let Some(query) = find else { return self.long_text(View::Snapshot, None, part).await };
         let page = self.actions.runner.observe_for_search(None).await?;
-        let omissions: String = page.omissions.iter().map(|omission| format!("\n({omission})")).collect();
         let summary = format!("Looked for {}", Quoted(&clip(&query, 200)));
-        Ok(ActionReport::shown_once(render::matches(&page.snapshot, &query) + &omissions, summary))
+        Ok(ActionReport::shown_once(page.with_omissions(render::matches(&page.snapshot, &query)), summary))
     }
 
     /// The first part walks the page, and the later ones come from that same walk.
