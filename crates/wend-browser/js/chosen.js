@@ -16,7 +16,7 @@ export const POPUP = "[role=listbox],[role=menu],[role=tree]";
 export const TICK_BOX = "input[type=checkbox],[role=checkbox]";
 const MAX_ICON = 36;
 /** A chip that only counts others, as "+2" and "3 more" do. */
-const COUNT = /^\+ ?\d+\W*$|^\+? ?\d+ (more|selected|chosen)/i;
+export const COUNT = /^\+ ?\d+\W*$|^\+? ?\d+ (more|selected|chosen)/i;
 
 /**
  * Whether `el` is in a layer of its own below `outer`.

@@ -1,21 +1,16 @@
 // Reading values and content out of the page.
-import { chipsOf } from "./chosen.js";
-import { declutter } from "./declutter.js";
+import { choiceText, dropdownIn, dropdownLabelledBy, isDropdown } from "./choice-text.js";
 import { closest, fold, isRendered, lineage, matches, nextElement, nextSibling, previousSibling } from "./dom.js";
 import { queryAll, tidy, viewport } from "./dom.js";
 import { editorOf, editorText } from "./editor-text.js";
 import { foundAs } from "./find.js";
 import { CELL } from "./grid.js";
 import { cellText } from "./names.js";
-import { outline } from "./outline.js";
 import { Obstacle, unchanged } from "./registry.js";
 import { isSecret } from "./secrets.js";
 import { isChecked, valueOf } from "./state.js";
 import { cellAround, recordsOf } from "./tables.js";
 import { visibleText } from "./traverse.js";
-
-/** How far above its field a dropdown may show its choice. */
-const DROPDOWN_LEVELS = 5;
 
 /** @param {Args["pageText"]} args */
 export const pageText = ({ full }) =>
@@ -28,11 +23,14 @@ export const pageText = ({ full }) =>
 export function readValue({ id, name, near, role }) {
   const { known, el } = unchanged(id);
   const own = fieldValue(el);
-  if (known.role === "combobox" && !(el instanceof HTMLSelectElement)) return shownChoice(el, own);
+  if (isDropdown(el, known.role)) return choiceText(el);
   if (own !== undefined) return own;
   if (known.role === "cell") return cellValue(el);
   const below = name && !role ? underHeader(el, near) : undefined;
   if (below !== undefined) return below;
+  // A label that works its dropdown by script is a clickable, and a match of its own.
+  const labelled = known.role === "clickable" && !role ? dropdownLabelledBy(el) : undefined;
+  if (labelled) return choiceText(labelled);
   const run = foundAs.get(el);
   if (known.role !== "text" || !name || !run)
     return known.role === "heading" ? visibleText(closest(el, "h1,h2,h3,h4,h5,h6") ?? el) : visibleText(el);
@@ -46,21 +44,6 @@ function fieldValue(el) {
   if (isSecret(el)) throw new Obstacle("unreadable", { why: "A password is never read back" });
   const editor = editorOf(el);
   return editor ? editorText(editor) : (isChecked(el)?.toString() ?? valueOf(el));
-}
-
-/**
- * What a scripted dropdown shows as chosen. Its own field is often only for searching, and then is empty.
- * @type {(dropdown: Element, typed: string | undefined) => string}
- */
-function shownChoice(dropdown, typed) {
-  const chips = chipsOf(dropdown).map(({ text }) => text);
-  // A lone number among other text is a badge that counts the choices.
-  const isBadge = /^\d+$/.test(chips.join(" ")) && /\p{L}/u.test(visibleText(dropdown));
-  if (chips.length && !isBadge) return chips.join(", ");
-  if (typed) return typed;
-  const around = lineage(dropdown, DROPDOWN_LEVELS).at(-1) ?? dropdown;
-  const entry = declutter(outline(around, null, true).entries).find(({ el }) => el === dropdown);
-  return entry?.choice ?? typed ?? (entry?.inner || visibleText(dropdown));
 }
 
 /**
@@ -91,6 +74,8 @@ function describedBy(label, text) {
   // Otherwise the value follows its label, or stands above it as on a dashboard's tile.
   for (const step of [nextSibling, previousSibling]) {
     for (let node = step(wrappers.at(-1) ?? label); node; node = step(node)) {
+      const dropdown = node instanceof Element && step === nextSibling ? dropdownIn(node, label) : undefined;
+      if (dropdown) return choiceText(dropdown);
       const value = node instanceof Element ? visibleText(node) : node instanceof Text ? tidy(node.data) : "";
       if (/[^\s:：]/.test(value)) return value;
     }
