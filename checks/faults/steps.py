@@ -64,6 +64,34 @@ def states_of_controls(work: Workspace) -> None:
     _lines(work, html, [f"expect {line}" for line in true], [f"expect {line}" for line in false])
 
 
+def a_mark_is_read_as_the_page_writes(work: Workspace) -> None:
+    html = """<p lang=en>Total: 1,250<p lang=de>Summe: 1,250<p>Open: 1,250<p lang=en-GB>Due: 3/4/2031
+        <p lang=en>Sent: 3/4/2031<p lang=de><label>Gewicht <input type=number value=1.125></label>"""
+    true = ['"Total" is "1250"', '"Summe" is "1.25"', '"Open" is "1,250"', '"Due" is "2031-04-03"']
+    false = ['"Total" is "1.25"', '"Summe" is "1250"', '"Open" is "1250"', '"Open" is not "1250"']
+    false += ['"Due" is "2031-03-04"', '"Sent" is "2031-03-04"', '"Gewicht" is "1125"']
+    _lines(work, html, [f"expect {line}" for line in true], [f"expect {line}" for line in false])
+    ran = work.run(work.site("<p>Open: 1,250"), 'open /\nexpect "Open" is "1.25"', "--timeout=0.2")
+    assert json.loads(ran.stdout)["failure"] == "ambiguous" and "could be 1250 or 1.25" in ran.stderr, ran
+
+
+def a_no_rests_on_the_rows_that_are_not_drawn(work: Workspace) -> None:
+    grid = """<div role=grid aria-rowcount=%d><div role=row><span role=columnheader>Ref</span></div>
+        <div id=pane style="height:300px;overflow:auto"><div id=room style="height:900px;position:relative"></div></div>
+        </div><script>(pane.onscroll = () => {
+          const first = Math.floor(pane.scrollTop / 30);
+          room.innerHTML = [...Array(30).keys()].slice(first, first + 11).map((n) => `<div role=row id=r${n}
+            aria-rowindex=${n + 2} style="position:absolute;top:${30 * n}px;height:30px"><span role=gridcell>
+            <a href=/order?n=${n}>A-${n}</a><input type=checkbox aria-label="Pick ${n}"></span></div>`).join("");
+        })()</script>"""
+    holding = ['expect no link "A-30"', 'if no "A-25": fail "text"', 'if no checkbox "Pick 1" exists: fail "name"']
+    holding += ['if no link "A-28" exists: fail "link"\nhover link "A-28"', 'expect "A-2"']
+    _lines(work, grid % 31, holding, ['expect no link "A-27"', 'expect no "A-3"', 'expect no css "#r26"'])
+    # This grid declares rows that it never draws.
+    ran = work.run(work.site(grid % 99), 'open /\nif no link "A-50" exists: skip "It is new"')
+    assert json.loads(ran.stdout)["failure"] == "incomplete_read", ran
+
+
 def only_what_a_write_has_changed_confirms_it(work: Workspace) -> None:
     html = """<script>save=then=>fetch('/save',{method:'POST'}).then(then)</script>
         <label>Total <input id=t></label><label>Note <input onchange=save()></label>

@@ -6,8 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
 use crate::target::{Description, Target};
-use crate::text::{Quoted, fold};
-use crate::value::{holds, is_moment, is_reformatted};
+use crate::text::Quoted;
 
 /// What a step waits for, or expects afterwards.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -70,34 +69,6 @@ impl Condition {
     }
 }
 
-/// Whether a page that shows `shown` shows the value `wanted`: the same text in any case and spacing, or the same
-/// amount, date or time in another format.
-pub fn is_same_value(shown: &str, wanted: &str) -> bool {
-    if fold(shown) == fold(wanted) {
-        return true;
-    }
-    if is_moment(shown.trim()) && is_moment(wanted.trim()) {
-        return is_reformatted(shown, wanted);
-    }
-    match (amount_in(shown), amount_in(wanted)) {
-        (Some((shown, currency)), Some((wanted, own))) => (own.is_empty() || own == currency) && holds(&shown, &wanted),
-        _ => false,
-    }
-}
-
-/// The number and the currency of a text that is nothing else, such as `-$1,200.50` or `12,50 EUR`.
-fn amount_in(text: &str) -> Option<(String, String)> {
-    let is_of_number = |c: &char| c.is_ascii_digit() || "-−.,'".contains(*c);
-    let (number, currency): (String, String) = text.chars().filter(|c| !c.is_whitespace()).partition(is_of_number);
-    let is_code = currency.len() == 3
-        && currency.chars().all(|c| c.is_ascii_uppercase())
-        && text.split_whitespace().any(|word| word == currency);
-    let is_currency = is_code || currency.chars().all(|c| "$€£¥₹₩₽₺".contains(c));
-    let digits = number.strip_prefix(['-', '−']).unwrap_or(&number);
-    let is_number = digits.contains(|c: char| c.is_ascii_digit()) && !digits.contains(['-', '−']);
-    (is_currency && is_number).then_some((number, currency))
-}
-
 impl JsonSchema for Condition {
     fn schema_name() -> std::borrow::Cow<'static, str> {
         "Condition".into()
@@ -140,44 +111,6 @@ impl Display for ElementState {
             Self::Value(value) => Quoted(value).fmt(f),
             Self::Checked => f.write_str("checked"),
             Self::Disabled => f.write_str("disabled"),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_value_may_differ_only_in_its_format() {
-        let same = [
-            (" PAID ", "Paid"),
-            ("$1,234.50", "1234.5"),
-            ("1.234,50 €", "1234.50"),
-            ("12.50 EUR", "12.5"),
-            ("-$3.00", "-3"),
-            ("March 14, 2031", "2031-03-14"),
-            ("", ""),
-        ];
-        for (shown, wanted) in same {
-            assert!(is_same_value(shown, wanted), "{shown} is {wanted}");
-        }
-        let other = [
-            ("Not paid", "Paid"),
-            ("A-10", "A-1"),
-            ("A1", "A-1"),
-            ("ORD7", "7"),
-            ("125.00", "12.5"),
-            ("1250", "12,50"),
-            ("$5", "€5"),
-            ("-3", "3"),
-            ("5 %", "5"),
-            ("7", "007"),
-            ("0", ""),
-            ("March 15, 2031", "2031-03-14"),
-        ];
-        for (shown, wanted) in other {
-            assert!(!is_same_value(shown, wanted), "{shown} is not {wanted}");
         }
     }
 }

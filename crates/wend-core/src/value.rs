@@ -54,12 +54,8 @@ pub fn is_reformatted(now: &str, earlier: &str) -> bool {
     let site = |text: &str| {
         text.trim_start_matches("https://").trim_start_matches("http://").trim_end_matches('/').to_lowercase()
     };
-    let moment = |text: &str| match day_and_time(text) {
-        Some((day, clock)) => (dates(day), Some(clock).filter(|clock| clock != "00:00")),
-        None => (dates(text), None),
-    };
-    let (days, clock) = moment(now);
-    let (earlier_days, earlier_clock) = moment(earlier);
+    let (days, clock) = days_and_clock(now);
+    let (earlier_days, earlier_clock) = days_and_clock(earlier);
     if !days.is_empty() && !earlier_days.is_empty() && now != earlier {
         // 01/02/2031 and 02/01/2031 have the same two readings, and one field means different days by them.
         let is_swapped = days.len() > 1 && earlier_days.len() > 1 && days != earlier_days;
@@ -72,6 +68,14 @@ pub fn is_reformatted(now: &str, earlier: &str) -> bool {
     let is_veiled = now.starts_with(['•', '*', '●']) && !earlier.is_empty() && digits(earlier).ends_with(&digits(now));
     let is_same_time = time(now).is_some_and(|now| time(earlier) == Some(now));
     holds(now, earlier) || site(now) == site(earlier) || is_same_time || is_dialled || is_veiled
+}
+
+/// Each day that `text` may mean, and its time unless that is midnight. Of two days, the first has its day first.
+pub(crate) fn days_and_clock(text: &str) -> (Vec<Date>, Option<String>) {
+    match day_and_time(text) {
+        Some((day, clock)) => (dates(day), Some(clock).filter(|clock| clock != "00:00")),
+        None => (dates(text), None),
+    }
 }
 
 /// Whether a text can be read as a day of the calendar, a time of day, or both.

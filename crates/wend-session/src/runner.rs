@@ -10,7 +10,6 @@ use wend_core::flow::FieldKind;
 use wend_core::policy::Facts;
 use wend_core::report::{Effect, StepReport};
 use wend_core::step::Step;
-use wend_core::target::Target;
 use wend_core::verb::Verb;
 use wend_core::verdict::Evidence;
 
@@ -20,7 +19,9 @@ use crate::folder::write_atomically;
 use crate::locator::LocatorDetail;
 use crate::observer::{AfterWrite, Observer, Progress, StepEvent};
 use crate::output::Output;
-use crate::pipeline::{ActiveRecord, Baselines, Folders, OpenEdit, PageWithRows, Pipeline, StepLog, StepOptions};
+use crate::pipeline::{
+    ActiveRecord, Baselines, Folders, OpenEdit, PageWithRows, Pipeline, Sought, StepLog, StepOptions,
+};
 use crate::session::Session;
 use crate::step_result::{StepResult, explain, gather_report};
 use crate::trajectory::{self, Check, Entry, StepOutcome, StepRecord};
@@ -41,7 +42,7 @@ pub struct RunOptions {
 
 enum Look<'a> {
     Record(&'a ActiveRecord),
-    Target(&'a Target),
+    For(Sought<'a>),
 }
 
 /// Borrows a session for one call or one run. The options, observers and evidence end with it, also when its future is
@@ -250,7 +251,7 @@ impl<'s> StepRunner<'s> {
         let mut pipeline = Pipeline::new(&page, options, folders, &mut log, &mut self.session.questions);
         match look {
             Look::Record(record) => Box::pin(pipeline.mark_at_hand(record)).await,
-            Look::Target(target) => Box::pin(pipeline.finds(target)).await,
+            Look::For(sought) => Box::pin(pipeline.finds(sought)).await,
         }
     }
 
@@ -259,9 +260,9 @@ impl<'s> StepRunner<'s> {
         self.look(outer, Look::Record(record)).await
     }
 
-    /// Whether the page has anything that fits the target, also in the rows that a virtualised table does not draw.
-    pub async fn target_exists(&mut self, target: &Target, records: &[ActiveRecord]) -> Result<bool> {
-        self.look(records, Look::Target(target)).await
+    /// Whether the page has the text or anything that fits the target, also in the rows that a virtualised table does not draw.
+    pub async fn page_has(&mut self, sought: Sought<'_>, records: &[ActiveRecord]) -> Result<bool> {
+        self.look(records, Look::For(sought)).await
     }
 
     /// Writes the record of a step whose future was dropped, and of what has been refused since the last step.

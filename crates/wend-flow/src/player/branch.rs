@@ -2,7 +2,7 @@
 
 use wend_core::flow::{Claim, Line, Test};
 use wend_session::error::{Error, Result};
-use wend_session::pipeline::page_shows;
+use wend_session::pipeline::Sought;
 use wend_session::trajectory::Entry;
 
 use super::Player;
@@ -45,8 +45,8 @@ impl Player<'_, '_> {
         let page = self.runner.session.page().await?;
         page.await_data(self.runner.session.step_options().site_timeout).await?;
         let found = match &test.claim {
-            Claim::Exists(target) => self.runner.target_exists(target, &self.state.records).await,
-            Claim::Shows(text) => page_shows(&page, text).await.map_err(Error::from),
+            Claim::Exists(target) => self.runner.page_has(Sought::Target(target), &self.state.records).await,
+            Claim::Shows(text) => self.runner.page_has(Sought::Text(text), &[]).await,
             Claim::Equal(..) | Claim::Empty(_) => Ok(false),
         };
         // Only a dialog's own message can be seen while it is open.

@@ -125,6 +125,7 @@ async fn take(page: &Page, conditions: &[Condition]) -> Option<Baseline> {
     for condition in conditions {
         match examine(page, condition, None).await {
             Ok(finding) if finding.holds => held_by_field.extend(finding.is_of_field.then(|| condition.clone())),
+            Ok(finding) if finding.doubt.is_some() => {}
             Ok(finding) if finding.element.is_some() || !may_be_undrawn(page, condition).await => {
                 unmet.push(condition.clone())
             }

@@ -4,6 +4,7 @@ mod find;
 mod listing;
 mod marking;
 mod page;
+mod presence;
 mod scan;
 mod seeking;
 
@@ -20,6 +21,7 @@ pub use self::marking::ActiveRecord;
 pub use self::scan::{PageWithRows, Scan, is_incomplete, title_of};
 use super::Pipeline;
 use super::pointer::{Click, left_click};
+use super::sought::Sought;
 use crate::error::{Error, Result};
 
 /// Says whether a view has what a scan is for.
@@ -45,6 +47,8 @@ struct Collection<'a> {
     /// The errors that the page showed before any scroll or turn. They say nothing of the later rows.
     standing_errors: Vec<String>,
     until: Option<Until<'a>>,
+    /// What to look for in each window, until it is found.
+    sought: Option<Sought<'a>>,
     max_rows: usize,
     /// How often the pager has been clicked.
     turns: usize,
@@ -109,6 +113,7 @@ impl Pipeline<'_> {
             rows,
             standing_errors,
             until: None,
+            sought: None,
             max_rows,
             turns: 0,
             wanted: None,

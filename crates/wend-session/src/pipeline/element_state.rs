@@ -2,7 +2,7 @@
 
 use wend_browser::Error::{Ambiguous, NotFound};
 use wend_browser::{Element, Page};
-use wend_core::condition::is_same_value;
+use wend_core::cell::{Likeness, Locale, TwoReadings};
 use wend_core::matching::Purpose;
 use wend_core::target::{Target, is_field};
 use wend_core::text::{Quoted, clip};
@@ -20,6 +20,8 @@ pub struct Finding {
     pub element: Option<Element>,
     /// How things stand, for the error if the condition does not hold.
     pub actual: String,
+    /// Why neither the condition nor its opposite holds.
+    pub doubt: Option<TwoReadings>,
 }
 
 impl From<bool> for Finding {
@@ -73,21 +75,39 @@ pub async fn examine(page: &Page, condition: &Condition, cell: Option<Element>) 
             found => found?,
         },
     };
-    let (is_so, actual) = state_of(page, &element, target, state).await?;
+    let (likeness, actual) = state_of(page, &element, target, state).await?;
     let role = element.label.role.as_str();
     let is_of_field =
         *state == ElementState::Checked || (*state != ElementState::Disabled && (is_field(role) || role == "cell"));
-    Ok(Finding { holds: is_so == wanted, is_of_field, element: Some(element), actual: format!("{target} is {actual}") })
+    let holds = likeness.is_same() == Some(wanted);
+    let doubt = if let Likeness::Open(doubt) = likeness { Some(doubt) } else { None };
+    Ok(Finding { holds, is_of_field, element: Some(element), actual: format!("{target} is {actual}"), doubt })
+}
+
+/// Compares the element's value with `wanted`. The page is asked how it writes only where that matters.
+async fn compare(page: &Page, element: &Element, value: &str, wanted: &str) -> Result<Likeness> {
+    let likeness = Locale::default().compare(value, wanted);
+    if likeness.is_same().is_some() {
+        return Ok(likeness);
+    }
+    // The value of a native input has a decimal point in every language.
+    let is_native = matches!(element.label.role.as_str(), "spinbutton" | "slider")
+        && matches!(element.inspect().await?.input_type.as_str(), "number" | "range");
+    let locale = match is_native {
+        true => Locale::of_page("en", ""),
+        false => Locale::of_page(&element.language().await?, &page.texts(true).await?.join("\n")),
+    };
+    Ok(locale.compare(value, wanted))
 }
 
 /// Whether the element is in the state, and the words for the state that it is in.
-async fn state_of(page: &Page, element: &Element, target: &Target, state: &ElementState) -> Result<(bool, String)> {
+async fn state_of(page: &Page, element: &Element, target: &Target, state: &ElementState) -> Result<(Likeness, String)> {
     let is_so = match state {
         ElementState::Value(wanted) => {
             let description = if let Target::Described(description) = target { Some(description) } else { None };
             let value = element.read_value(description).await?;
             let value = page.context().vault().redact(&value);
-            return Ok((is_same_value(&value, wanted), Quoted(&clip(&value, 200)).to_string()));
+            return Ok((compare(page, element, &value, wanted).await?, Quoted(&clip(&value, 200)).to_string()));
         }
         ElementState::Checked => {
             let info = element.inspect().await?;
@@ -99,5 +119,5 @@ async fn state_of(page: &Page, element: &Element, target: &Target, state: &Eleme
         }
         ElementState::Disabled => element.describe_link().await?.disabled,
     };
-    Ok((is_so, format!("{}{state}", if is_so { "" } else { "not " })))
+    Ok((is_so.into(), format!("{}{state}", if is_so { "" } else { "not " })))
 }

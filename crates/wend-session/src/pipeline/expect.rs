@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 use url::{Position, Url};
-use wend_browser::Page;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::render::short_url;
 use wend_core::report::Failure;
@@ -15,23 +14,11 @@ use wend_core::verdict::{Confirmation, Evidence};
 
 use super::Pipeline;
 use super::element_state::{Finding, examine, subject};
+use super::sought::{Sought, page_shows};
 use crate::error::{Error, Result};
 
 /// An `expect` that was already true before the write waits this long for the page to confirm it again.
 const CONFIRMATION_WAIT: Duration = Duration::from_secs(3);
-
-/// Whether a person could find `text` on the page. The viewport is much the cheaper place to look, and the likelier.
-pub async fn page_shows(page: &Page, text: &str) -> wend_browser::Result<bool> {
-    if page.dialog().is_some_and(|dialog| shows(&dialog.message, text)) {
-        return Ok(true);
-    }
-    for full in [false, true] {
-        if page.texts(full).await?.iter().any(|own| shows(own, text)) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
 
 /// A pattern that begins with `/` stands for the path, with or without its query.
 pub(super) fn url_matches(pattern: &str, url: &str) -> bool {
@@ -56,7 +43,7 @@ impl Pipeline<'_> {
             self.halt_on_failed_write().await?;
             let is_last_look = Instant::now() >= self.deadline;
             Box::pin(self.keep_marks()).await;
-            let (mut holds, mut actual) = (false, String::new());
+            let (mut holds, mut actual, mut doubt) = (false, String::new(), None);
             for one in condition.alternatives() {
                 let finding = match Box::pin(self.try_condition(one)).await {
                     Err(error) if !is_last_look && error.browser().is_some_and(wend_browser::Error::may_pass) => {
@@ -69,16 +56,42 @@ impl Pipeline<'_> {
                 if finding.holds && (!confirms || self.record_match(one, &finding).await) {
                     return Ok(());
                 }
-                (holds, actual) = (holds || finding.holds, finding.actual);
+                (holds, actual, doubt) = (holds || finding.holds, finding.actual, doubt.or(finding.doubt));
             }
             if holds && (is_last_look || Instant::now() >= confirmation_deadline || !self.awaits_confirmation()) {
                 return Ok(());
             }
             if is_last_look {
-                return Err(Error::new(failure, self.why_unmet(condition, &actual)));
+                if Box::pin(self.holds_in_undrawn_rows(condition)).await? {
+                    return Ok(());
+                }
+                let why = self.why_unmet(condition, &actual);
+                return Err(match doubt {
+                    Some(doubt) => Error::new(
+                        Failure::Ambiguous,
+                        format!("{why}. {doubt}, and the page does not settle which. Write the value as the page does"),
+                    ),
+                    None => Error::new(failure, why),
+                });
             }
             self.page.changed().await;
         }
+    }
+
+    /// Whether a virtualised table has what was waited for. That confirms no write, since it may have been there before.
+    async fn holds_in_undrawn_rows(&mut self, condition: &Condition) -> Result<bool> {
+        for one in condition.alternatives().into_iter().filter(|_| self.page.dialog().is_none()) {
+            let is_found = match one {
+                Condition::Text(text) => self.has(Sought::Text(text)).await?,
+                Condition::Exists(target) => self.has(Sought::Target(target)).await?,
+                Condition::Selector(selector) => self.has(Sought::Target(&Target::Css(selector.clone()))).await?,
+                _ => false,
+            };
+            if is_found {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn why_unmet(&self, condition: &Condition, actual: &str) -> String {
@@ -136,8 +149,9 @@ impl Pipeline<'_> {
     async fn try_condition(&mut self, condition: &Condition) -> Result<Finding> {
         let holds = match condition {
             Condition::Text(text) => self.has_flashed(text) || page_shows(self.page, text).await?,
-            Condition::NoText(text) => !page_shows(self.page, text).await?,
-            Condition::NoSelector(selector) => !self.page.shows(selector).await?,
+            Condition::NoText(text) => !self.has(Sought::Text(text)).await?,
+            Condition::NoSelector(selector) => !self.has(Sought::Target(&Target::Css(selector.clone()))).await?,
+            Condition::Absent(target) => !self.has(Sought::Target(target)).await?,
             Condition::Url(pattern) => url_matches(pattern, &self.page.url()),
             Condition::Sent => self.ledger(Ledger::has_sent),
             Condition::Rejection(text) => match (self.ledger(Ledger::rejection), text) {

@@ -159,13 +159,13 @@ impl Pipeline<'_> {
             self.remark(format!("Not all of {} was searched for a second match: {error}", title_of(table)));
         }
         let Some(one) = chosen else { return Ok(None) };
-        Ok(Some(self.reveal_cell(one).await?).filter(|_| one.is_target))
+        Ok(Some(self.reveal_cell(one.table, one.scan, one.cell).await?).filter(|_| one.is_target))
     }
 
-    async fn reveal_cell(&mut self, Found { table, scan, cell, .. }: &Found<'_>) -> Result<Element> {
+    pub(super) async fn reveal_cell(&mut self, table: &TableInfo, scan: &Scan, cell: CellAddress) -> Result<Element> {
         // A grid may have dropped the row meanwhile, and then asks the site for it again.
         for _ in 0..2 {
-            let revealed = table.element.reveal_cell(&scan.rows[cell.row], *cell).await?;
+            let revealed = table.element.reveal_cell(&scan.rows[cell.row], cell).await?;
             self.settle().await?;
             self.await_data().await?;
             if let Some(element) = revealed {

@@ -26,6 +26,7 @@ mod secrets;
 mod select;
 mod set_fields;
 mod simulate;
+mod sought;
 mod tabs;
 
 use std::path::{Path, PathBuf};
@@ -33,13 +34,12 @@ use std::time::Duration;
 
 pub use baseline::Baselines;
 pub use collect::{ActiveRecord, PageWithRows};
-pub use element_state::target_exists;
-pub use expect::page_shows;
 pub use files::with_png_ending;
 pub(crate) use fill::OpenEdit;
 use futures_util::future::BoxFuture;
 pub use route::{Routing, Vision};
 use serde_json::Value;
+pub use sought::{Sought, page_shows};
 use tokio::time::Instant;
 use wend_browser::{Before, Op, Page, PdfOptions, Settled};
 use wend_core::cell::Cell;

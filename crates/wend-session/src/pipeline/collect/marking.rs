@@ -14,8 +14,6 @@ use wend_core::verb::Verb;
 
 use crate::error::{Error, Result};
 use crate::pipeline::Pipeline;
-use crate::pipeline::consent::StepEnd;
-use crate::pipeline::element_state::target_exists;
 
 /// The record that a loop is at.
 #[derive(Clone)]
@@ -82,13 +80,6 @@ impl Pipeline<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Tries the `TARGET exists` of an `if`, outside any step.
-    pub async fn finds(&mut self, target: &Target) -> Result<bool> {
-        let _end = StepEnd(self.page);
-        self.keep_marks().await;
-        Ok(self.find_in_tables(target, Purpose::Exists).await?.is_some() || target_exists(self.page, target).await?)
     }
 
     /// Marks the record of a turn that begins, if the page at hand is its list and shows it.

@@ -77,7 +77,7 @@ impl Pipeline<'_> {
                 self.finish_scroll(collection, &mut pass).await?;
                 continue;
             }
-            let is_enough = pass.windowed && !view.status.busy && collection.until.is_some_and(|until| until(&view));
+            let is_enough = pass.windowed && self.has_enough(collection, &view).await?;
             redrawn |= view.redrawn && since != Since::Scroll;
             let is_loading = view.status.busy || view.rows.iter().any(|row| row.cells.concat().is_empty());
             let (rows, before) = (std::mem::take(&mut view.rows), collection.rows.drawn());
@@ -140,6 +140,17 @@ impl Pipeline<'_> {
             }
         }
         Err(Incomplete::TooLong.into())
+    }
+
+    /// Whether a scan may stop at this window.
+    async fn has_enough(&self, collection: &mut Collection<'_>, view: &TableView) -> Result<bool> {
+        if let Some(sought) = collection.sought
+            && sought.is_in(self.page, view).await?
+        {
+            collection.sought = None;
+            return Ok(true);
+        }
+        Ok(!view.status.busy && collection.until.is_some_and(|until| until(view)))
     }
 
     /// Notes in each row which page it is on.

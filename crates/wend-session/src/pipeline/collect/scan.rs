@@ -3,13 +3,14 @@
 use wend_browser::{Scope, TableInfo};
 use wend_core::page::{Node, Snapshot};
 use wend_core::report::Failure;
-use wend_core::table::{DrawnRow, Incomplete, MAX_SCANNED_ROWS, Since};
+use wend_core::table::{DrawnRow, Incomplete, MAX_SCANNED_ROWS, Since, TableView};
 use wend_core::text::Quoted;
 
 use super::{Collection, Source, Until};
 use crate::error::{Error, Result};
 use crate::pipeline::Pipeline;
 use crate::pipeline::consent::StepEnd;
+use crate::pipeline::sought::Sought;
 
 /// The rows that scrolling brings, on the page of a table that is at hand.
 pub struct Scan {
@@ -19,11 +20,24 @@ pub struct Scan {
     pub shortfall: Option<Incomplete>,
 }
 
+impl Scan {
+    fn of(Collection { rows, .. }: Collection<'_>, last: TableView) -> Self {
+        Self { shortfall: rows.shortfall(&last), rows: rows.into_page(), headers: last.headers }
+    }
+}
+
 /// A snapshot of the whole page that also has the rows which virtualised tables do not draw.
 pub struct PageWithRows {
     pub snapshot: Snapshot,
     /// One sentence for each table whose rows are not all there.
     pub omissions: Vec<String>,
+}
+
+impl PageWithRows {
+    /// What a search of the page has found, and then a line for each omission.
+    pub fn with_omissions(&self, found: String) -> String {
+        self.omissions.iter().fold(found, |text, omission| format!("{text}\n({omission})"))
+    }
 }
 
 pub fn is_incomplete(error: &Error) -> bool {
@@ -38,13 +52,21 @@ pub fn title_of(table: &TableInfo) -> String {
 impl Pipeline<'_> {
     /// Scrolls through a table, to its end or `until` a view has what is wanted. The table stays where that leaves it.
     pub(in crate::pipeline) async fn scan(&mut self, table: &TableInfo, until: Option<Until<'_>>) -> Result<Scan> {
-        let mut collection = self
-            .begin_collection(table.titles.first().map(String::as_str), Source::Table(table.element.clone().into()))
-            .await?;
-        (collection.until, collection.max_rows) = (until, MAX_SCANNED_ROWS);
+        let mut collection = Collection { until, ..self.begin_scan(table).await? };
         let view = self.read_page(&mut collection, Since::Start).await?;
-        let Collection { rows, .. } = collection;
-        Ok(Scan { shortfall: rows.shortfall(&view), rows: rows.into_page(), headers: view.headers })
+        Ok(Scan::of(collection, view))
+    }
+
+    /// Scrolls through a table up to the window that has what is sought. The rows come back only if none has it.
+    pub(super) async fn scan_for(&mut self, table: &TableInfo, sought: Sought<'_>) -> Result<Option<Scan>> {
+        let mut collection = Collection { sought: Some(sought), ..self.begin_scan(table).await? };
+        let view = self.read_page(&mut collection, Since::Start).await?;
+        Ok(collection.sought.is_some().then(|| Scan::of(collection, view)))
+    }
+
+    async fn begin_scan<'t>(&self, table: &'t TableInfo) -> Result<Collection<'t>> {
+        let (name, source) = (table.titles.first().map(String::as_str), Source::Table(table.element.clone().into()));
+        Ok(Collection { max_rows: MAX_SCANNED_ROWS, ..self.begin_collection(name, source).await? })
     }
 
     /// Reads all of a table, and scrolls it back.
