@@ -58,7 +58,7 @@ def each_outcome_is_reported_and_page_text_stays_text(work: Workspace) -> None:
         "more/mistake": "clik",
         "more/skips": 'open /says\nread css "p" as text\nskip "{{text}}"',
         "odd\x1b\t<&>": "open /",
-        "more/unconfirmed": 'open /form\nclick "Save"',
+        "more/unconfirmed": 'open /form\nclick "Save"\nskip "A skip hides no write"',
         "_part": "clik",
     }
     for name, text in flows.items():
@@ -82,3 +82,5 @@ def each_outcome_is_reported_and_page_text_stays_text(work: Workspace) -> None:
     ran = work.wend("test", "suite/a-marks.flow", *flags[1:], "--setup=suite/more/mistake.flow")
     assert ran.status == 2 and [result[0][0] for result in _results(work).values()] == ["Error"], ran
     assert len(site.received("/mark")) == 1
+    (work.folder / "empty").mkdir()
+    assert work.wend("test", "empty", *flags[1:]).status == 2 and list(_results(work)) == ["empty"]

@@ -101,23 +101,30 @@ impl Counts {
     }
 }
 
-pub async fn run(arguments: &Arguments, settings: Settings) -> Result<ExitCode, Error> {
+fn files_of(arguments: &Arguments) -> Result<Vec<PathBuf>, Error> {
     let mut files = flow_files::under(&arguments.paths, |name| !name.starts_with('_'))?;
     files.retain(|file| arguments.setup.as_ref().is_none_or(|setup| resolved(setup) != resolved(file)));
-    if files.is_empty() {
-        return Err(Error::input("there is no flow to test besides the setup"));
+    if files.is_empty() { Err(Error::input("there is no flow to test besides the setup")) } else { Ok(files) }
+}
+
+pub async fn run(arguments: &Arguments, settings: Settings) -> Result<ExitCode, Error> {
+    let (started, not_run) = (Instant::now(), || Error::failed("it did not run"));
+    let report = |tests: &[Test]| match &arguments.junit {
+        Some(file) => terminal::save(file, junit::document(tests, started.elapsed()).as_bytes()),
+        None => Ok(()),
+    };
+    // The report of an earlier run must not stand for this one, even if this one is killed. A pipe holds none.
+    if arguments.junit.as_ref().is_some_and(|file| file.is_file() || !file.exists()) {
+        report(&arguments.paths.iter().map(|path| Test::unrun(path, not_run())).collect::<Vec<_>>())?;
     }
-    let (wend, started) = (Wend::new(settings)?, Instant::now());
+    let (files, wend) = (files_of(arguments)?, Wend::new(settings)?);
     let mut done: Vec<_> = files.iter().map(|_| None).collect();
     let ended = terminal::until_interrupted(run_all(&wend, arguments, &files, &mut done)).await;
     wend.close().await;
     let stop = ended.unwrap_or_else(|| Err(Error::failed("the tests were stopped"))).err();
-    // A report of an earlier run must not stand for this one, so it is written however this one has ended.
-    let unrun = |file: &Path| Test::unrun(file, stop.clone().unwrap_or_else(|| Error::failed("it did not run")));
+    let unrun = |file: &Path| Test::unrun(file, stop.clone().unwrap_or_else(not_run));
     let tests: Vec<_> = done.into_iter().zip(&files).map(|(test, file)| test.unwrap_or_else(|| unrun(file))).collect();
-    if let Some(file) = &arguments.junit {
-        terminal::save(file, junit::document(&tests, started.elapsed()).as_bytes())?;
-    }
+    report(&tests)?;
     stop.map_or(Ok(()), Err)?;
     let Counts { passed, skipped, failed, broken } = Counts::of(&tests);
     let others = [(skipped, "skipped"), (broken, "with errors")].into_iter().filter(|(count, _)| *count > 0);
@@ -169,10 +176,10 @@ async fn run_one(
     let status = match (outcome.error().cloned(), outcome.skipped(), outcome.missing_expect()) {
         (Some(error), ..) if error.kind() == ErrorKind::Failed => Status::Failed(error),
         (Some(error), ..) => Status::Broken(error),
-        (None, Some(why), _) => Status::Skipped(why.into()),
-        (None, None, Some(line)) => Status::Failed(Error::failed(format!(
+        (None, _, Some(line)) => Status::Failed(Error::failed(format!(
             "the site accepted a write, and nothing confirmed it. After that step, add: {line}"
         ))),
+        (None, Some(why), None) => Status::Skipped(why.into()),
         (None, None, None) => Status::Passed,
     };
     Ok(Test { file: file.into(), status, duration: started.elapsed(), log })
