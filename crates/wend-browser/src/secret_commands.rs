@@ -12,10 +12,8 @@ const COMMAND_TIMEOUT: Duration = Duration::from_secs(120);
 pub async fn fetch_secret(vault: &Vault, name: &str) -> Result<Option<Fetched>, String> {
     let Some(command) = vault.command_of(name) else { return Ok(None) };
     let failed = |why: &dyn std::fmt::Display| format!("the command of the secret {name} {why}. Try it by hand");
-    let printed = wend_os::shell::output(command, MAX_SECRET_BYTES + 1, COMMAND_TIMEOUT).await;
-    let printed = printed.map_err(|error| failed(&error))?;
-    let line = printed.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
-    match std::str::from_utf8(line) {
+    let printed = wend_os::shell::first_line(command, MAX_SECRET_BYTES + 1, COMMAND_TIMEOUT).await;
+    match std::str::from_utf8(&printed.map_err(|error| failed(&error))?) {
         Ok(value) if value.trim().is_empty() => Err(failed(&"printed nothing on its first line")),
         Ok(value) => vault.accept(name, value).map(Some),
         Err(_) => Err(failed(&"did not print UTF-8 text")),

@@ -1,6 +1,6 @@
 //! Running a command line of the operator's, for what it prints.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -38,18 +38,23 @@ fn spawn(line: &str) -> io::Result<SupervisedChild> {
     })
 }
 
-/// The first `limit` bytes that the system's shell prints for `line`. It gets no input, and its errors are dropped.
-pub async fn output(line: &str, limit: usize, timeout: Duration) -> Result<Vec<u8>, ShellError> {
-    /// A process closes its output a moment before it can be waited for, and there is no portable event for that.
-    const EXIT_POLL: Duration = Duration::from_millis(2);
+/// The first line that the system's shell prints for `line`, up to `limit` bytes. It gets no input, and its errors are
+/// dropped.
+pub async fn first_line(line: &str, limit: usize, timeout: Duration) -> Result<Vec<u8>, ShellError> {
+    /// There is no portable event for a process's end.
+    const EXIT_POLL: Duration = Duration::from_millis(5);
     let mut running = Running(None);
     let child = &mut running.0.insert(spawn(line)?).child;
-    let mut stdout = child.stdout.take().ok_or(io::Error::from(io::ErrorKind::BrokenPipe))?;
-    let reading = tokio::task::spawn_blocking(move || {
-        let mut start = Vec::new();
-        stdout.by_ref().take(limit as u64).read_to_end(&mut start)?;
-        io::copy(&mut stdout, &mut io::sink()).map(|_| start)
-    });
+    let mut stdout = BufReader::new(child.stdout.take().ok_or(io::Error::from(io::ErrorKind::BrokenPipe))?);
+    let (sender, reading) = tokio::sync::oneshot::channel();
+    // An agent that the command starts may hold the pipe for ever, so nothing waits for this thread, nor for the pipe's end.
+    std::thread::Builder::new().spawn(move || {
+        let mut first = Vec::new();
+        let read = stdout.by_ref().take(limit as u64).read_until(b'\n', &mut first);
+        first.truncate(first.iter().position(|byte| b"\r\n".contains(byte)).unwrap_or(limit));
+        let _ = sender.send(read.map(|_| first));
+        io::copy(&mut stdout, &mut io::sink())
+    })?;
     let finished = async {
         let printed = reading.await.map_err(io::Error::other)??;
         loop {
@@ -70,9 +75,9 @@ mod tests {
     #[tokio::test]
     async fn a_command_is_cut_off_at_its_limits() {
         let long = Duration::from_secs(60);
-        assert_eq!(output("echo hello | tr a-z A-Z; read -r none; true", 4, long).await.unwrap(), b"HELL");
-        assert!(matches!(output("echo half; exit 3", 9, long).await, Err(ShellError::Failed(_))));
-        // The runtime ends only once the thread that reads has, so the pipe's every writer must have been killed.
-        assert!(matches!(output("yes | cat", 9, Duration::from_millis(50)).await, Err(ShellError::Timeout(_))));
+        assert_eq!(first_line("echo hello | tr a-z A-Z; read -r none; true", 4, long).await.unwrap(), b"HELL");
+        assert_eq!(first_line("sleep 600 & echo one; echo two", 9, long).await.unwrap(), b"one");
+        assert!(matches!(first_line("echo half; exit 3", 9, long).await, Err(ShellError::Failed(_))));
+        assert!(matches!(first_line("yes | cat", 9, Duration::from_millis(50)).await, Err(ShellError::Timeout(_))));
     }
 }

@@ -110,11 +110,14 @@ fn secrets_of(name: &str, value: &str) -> Result<Vec<Secret>, String> {
     texts.iter().map(|text| Secret::new(name, text)).collect()
 }
 
+/// Keeps the `most` latest values of each name, so that a stream of codes never displaces a password.
 fn remember(latest: &mut Vec<Secret>, secret: Secret, most: usize) {
     latest
         .retain(|earlier| earlier.name != secret.name || earlier.value.expose_secret() != secret.value.expose_secret());
+    if let Some(oldest) = (0..latest.len()).filter(|&at| latest[at].name == secret.name).nth(most - 1) {
+        latest.remove(oldest);
+    }
     latest.insert(0, secret);
-    latest.truncate(most);
 }
 
 impl Vault {
@@ -260,5 +263,20 @@ impl Vault {
     /// Redacts every string in a value, but not the keys.
     pub fn redact_json(&self, value: &mut Value) {
         each_string(value, &|text| self.redact_in_place(text));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_displaced_only_by_those_of_its_own_name() {
+        let mut latest = Vec::new();
+        for (name, value) in [("password", "hunter2"), ("code", "111111"), ("code", "222222"), ("code", "333333")] {
+            remember(&mut latest, Secret::new(name, value).unwrap(), 2);
+        }
+        let kept: Vec<_> = latest.iter().map(|secret| secret.value.expose_secret()).collect();
+        assert_eq!(kept, ["333333", "222222", "hunter2"]);
     }
 }
