@@ -156,10 +156,13 @@ def a_summary_has_a_line_for_each_row_and_its_names_work(work: Workspace) -> Non
     form = f"<h1>Jobs</h1><form method=post action=/save><button>Close</button><table>{rows}</table></form>"
     site = work.site({"/": form, "/save": "Saved"})
     reply = _lines(work, *grants(site), f"open {site.origin}").output()
-    assert 'each with checkbox:\n "[J-1] Job J-1"' in reply and "@e" not in reply and "J-60" not in reply, reply
+    assert 'each with checkbox "Select":\n "[J-1] Job J-1"' in reply and "@e" not in reply and "J-60" not in reply, (
+        reply
+    )
     assert '"[J-60] Job J-60"' in (whole := _lines(work, "reload", "show").output()), whole
-    assert (found := _lines(work, 'show "j-47"').output()).splitlines()[1:] == ['checkbox, "[J-47] Job J-47"'], found
-    _lines(work, 'check checkbox near "J-47"', 'click "Close"').output()
+    found = _lines(work, 'show "j-47"').output()
+    assert found.splitlines()[1:] == ['checkbox "Select", "[J-47] Job J-47"'], found
+    _lines(work, 'check checkbox "Select" near "J-47"', 'click "Close"').output()
     assert site.received("/save") == [{"pick": "J-47"}], site.log
 
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::page::{Detail, Node, records};
-use crate::text::{Quoted, count, fold, has_words};
+use crate::text::{Quoted, count, has_words};
 
 /// Prose goes on in a new line after this many bytes.
 const MAX_PROSE: usize = 200;
@@ -101,18 +101,23 @@ fn drop_needless_refs(nodes: &mut [&mut Node], needs_name: bool) {
     }
 }
 
+/// "Approve" of "Approve A-1". The box that selects a record is often named after it.
+fn words_before<'a>(name: &'a str, record: &str) -> Option<&'a str> {
+    let (before, after) = name.split_once(record).filter(|_| has_words(name, record))?;
+    let is_filler = |c: char| !c.is_alphanumeric();
+    after.chars().all(is_filler).then(|| before.trim_end_matches(is_filler))
+}
+
 fn record(all: &[Node]) -> Block {
     let is_text = |node: &Node| is_prose(node) || node.role == "heading" || (node.role == "row" && is_plain(node));
     let says_nothing = |node: &&Node| node.role == "row" && node.name.is_empty() && node.detail.states.is_empty();
     let mut nodes: Vec<_> = all.iter().filter(|node| !says_nothing(node)).cloned().collect();
-    // The box that selects a record is often named after it.
-    let names_record = |name: &str| {
-        all.iter().any(|text| is_text(text) && text.name.len() > 2 && has_words(&fold(name), &fold(&text.name)))
-    };
-    if let [only] = &mut nodes.iter_mut().filter(|node| node.role == "checkbox").collect::<Vec<_>>()[..]
-        && names_record(&only.name)
-    {
-        only.name.clear();
+    for node in nodes.iter_mut().filter(|node| node.role == "checkbox") {
+        let texts = all.iter().filter(|text| is_text(text) && text.name.len() > 2);
+        if let Some(action) = texts.filter_map(|text| words_before(&node.name, &text.name)).min_by_key(|own| own.len())
+        {
+            node.name = action.into();
+        }
     }
     drop_needless_refs(&mut nodes.iter_mut().collect::<Vec<_>>(), false);
     let part = |run: &[Node]| if is_text(&run[0]) { Part::Text(prose(run)) } else { Part::Control(run[0].to_string()) };

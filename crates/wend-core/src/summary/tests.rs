@@ -29,7 +29,10 @@ fn like_rows_name_their_controls_once() {
     let rows = ["A-1", "A-2", "A-3"]
         .map(|id| ["row".into(), format!(" checkbox Select {id}"), format!(" link {id}"), " text Paid".into()]);
     let lines: Vec<_> = rows.iter().flatten().map(String::as_str).chain(["row A-4 | Void"]).collect();
-    assert_eq!(body(&lines), "each with checkbox:\n \"[A-1] Paid\"\n \"[A-2] Paid\"\n \"[A-3] Paid\"\n\"A-4 | Void\"");
+    assert_eq!(
+        body(&lines),
+        "each with checkbox \"Select\":\n \"[A-1] Paid\"\n \"[A-2] Paid\"\n \"[A-3] Paid\"\n\"A-4 | Void\""
+    );
 }
 
 #[test]
