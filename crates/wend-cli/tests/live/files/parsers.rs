@@ -148,7 +148,7 @@ fn a_workbook_that_asks_for_too_much_stops_a_batch_with_an_error() {
         home.run(&["batch", "a.flow", "rows.xlsx", "--out", "out"])
     };
     batch(workbook(4_000_000_000, "")).exits(2, "rows.xlsx: it needs more than 512 MB of memory");
-    batch(workbook(1, r#"<c r="XFD1048576"><v>1</v></c>"#)).exits(2, "rows.xlsx: row 1048576 has \"1\" past the last");
+    batch(workbook(1, r#"<c r="XFD1048576"><v>1</v></c>"#)).ok();
     batch(workbook(1, "")).ok();
     assert!(site.requests().iter().any(|request| request.query == "7"));
 }

@@ -79,8 +79,12 @@ impl Rows {
         let mut table = Table::new(&header);
         let mut tail = None;
         for record in first.into_iter().skip(at + 1).map(Ok).chain(records) {
-            let record = record?;
-            if !is_header(&record) {
+            let mut record = record?;
+            // A sheet may have notes beside its table. In a CSV such a cell shows that the others have moved.
+            if self.sheet.is_some() {
+                record.cells.truncate(header.len());
+            }
+            if !record.is_blank() && !is_header(&record) {
                 self.take(&record, table.judge(&record), &columns, parser.hidden, &mut tail)?;
             }
         }
@@ -162,9 +166,7 @@ impl Rows {
 
     /// Finds what would make the row send something other than the sheet means.
     pub(super) fn check(&self, record: &Record, needed: &[usize]) -> Parsed<()> {
-        // A sheet may have notes beside its table. In a CSV such a cell shows that the others have moved.
-        let mut extra = record.filled().filter(|(column, _)| *column >= self.headers.len() && self.sheet.is_none());
-        if let Some((_, extra)) = extra.next() {
+        if let Some((_, extra)) = record.filled().find(|(column, _)| *column >= self.headers.len()) {
             return Err(format!(
                 "row {} has {} past the last column. Give that column a header, or put quotes around a value that holds \
                  the separator",

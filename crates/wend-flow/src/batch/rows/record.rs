@@ -60,8 +60,13 @@ impl Record {
         self.cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty())
     }
 
-    /// Whether the row is empty, or a rule of dashes or the like.
+    /// Whether the row is empty, a rule of dashes or the like, or a template's formulas with nothing to work on.
     pub fn is_blank(&self) -> bool {
-        self.filled().all(|(_, cell)| cell.kind == Kind::Text && cell.text.chars().all(|c| "-–—=_` ".contains(c)))
+        let consists_of = |cell: &RawCell, signs: &str| cell.text.chars().all(|c| signs.contains(c));
+        self.filled().all(|(_, cell)| match cell.kind {
+            Kind::Text => consists_of(cell, "-–—=_` "),
+            Kind::Number => cell.is_formula && consists_of(cell, "0.%"),
+            Kind::Unsaved => false,
+        })
     }
 }

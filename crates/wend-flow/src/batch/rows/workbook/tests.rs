@@ -76,6 +76,7 @@ fn a_workbook_gives_what_its_cells_show() {
         r#"<row r="4"><c r="B4" s="2"><v>46082.5</v></c><c r="C4" s="1"><v>123</v></c></row>"#,
         r#"<row r="6"><c r="B6" s="3"><v>46082.5</v></c><c r="C6" s="4"><f>1/3</f><v>0.333</v></c></row>"#,
         r#"<row r="7"><c r="B7"><v>7</v></c><c r="C7" t="str"><f>""</f><v></v></c><c r="F7"><v>1</v></c></row>"#,
+        r#"<row r="8"><c r="C8" s="4"><f>B8*2</f><v>0</v></c></row><row r="9"><c r="F9"><v>1</v></c></row>"#,
     );
     let (notes, orders) = (format!("<sheetData><row>{}</row></sheetData>", word("A1", "Notes")), sheet(rows, ""));
     assert_eq!(
