@@ -31,7 +31,10 @@ fn a_report_shows_what_went_wrong_and_keeps_page_text_as_text() {
     look("run").says("Step 3 failed").says("<script>say('ran')").says("What the page showed");
     assert_eq!(read(&home, "run/report.html").matches("<img ").count(), 3);
     look("goal").says("Finished").says("100 tokens in, 10 out").says("<script>say('ran')");
-    look("rows").says("2 rows need a person").says("No such article: <b>bad").says("row 4");
+    look("rows").says("2 rows need a person").says("row 4 may have been saved lost");
+    let rows = read(&home, "rows/report.html");
+    assert_has(&rows, &["No such article: &lt;b&gt;bad", ">nothing was saved<", ">saved<"]);
+    assert_eq!(rows.matches("class=\"cause\"").count(), 2);
     assert!(pages.requests().iter().all(|request| ["/", "/favicon.ico"].contains(&request.path.as_str())));
 }
 
