@@ -101,10 +101,8 @@ fn the_result_and_the_trajectory_tell_what_happened() {
 
     let lines = home.lines_of("run/trajectory.jsonl");
     assert!(!format!("{}{}", json!(lines), ran.stderr).contains("hunter2"));
-    assert_eq!(
-        (&lines[8]["write"], &lines[8]["line"], &lines[8]["routes"][0]["route"]),
-        (&json!(true), &json!(8), &json!("tree"))
-    );
+    let declared = lines.iter().find(|line| line["write"] == true).unwrap();
+    assert_eq!((&declared["line"], &declared["routes"][0]["route"]), (&json!(8), &json!("tree")));
     assert_eq!(lines.last().unwrap()["ok"], true);
 }
 
