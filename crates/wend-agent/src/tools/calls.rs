@@ -1,5 +1,7 @@
 //! What each tool does. A tool that acts becomes a step, and replies with what changed.
 
+mod lines_call;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,8 +27,8 @@ use wend_session::error::{Error, Result};
 use wend_session::long_texts::{LongText, Source, View};
 use wend_session::pipeline::StepOptions;
 
+use self::lines_call::LinesCall;
 use super::commands::{Command, TabAction};
-use super::lines_call::LinesCall;
 use super::table::Call;
 use super::{Caller, Reply};
 use crate::context::AgentContext;
@@ -36,7 +38,7 @@ const MAX_SCRIPT_RESULT: usize = 20_000;
 const MAX_SHOWN_FLOW: usize = 6000;
 const NOTHING_DONE: &str = "Nothing changed, and nothing was sent";
 
-pub(super) fn lines(parts: impl IntoIterator<Item = String>) -> String {
+fn lines(parts: impl IntoIterator<Item = String>) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
@@ -72,16 +74,16 @@ impl ToolCall<'_, '_> {
         reply
     }
 
-    pub(super) async fn page(&mut self) -> Result<Arc<Page>> {
+    async fn page(&mut self) -> Result<Arc<Page>> {
         self.runner.session.page().await
     }
 
     /// `text`, after the notices that have come since the last reply.
-    pub(super) fn after_notices(&mut self, text: String) -> Reply {
+    fn after_notices(&mut self, text: String) -> Reply {
         Reply::text(lines(self.runner.session.take_notice_texts().into_iter().chain([text])))
     }
 
-    pub(super) fn has_dialog(&self) -> bool {
+    fn has_dialog(&self) -> bool {
         self.runner.session.page_if_open().is_some_and(|page| page.dialog().is_some())
     }
 
@@ -193,7 +195,7 @@ impl ToolCall<'_, '_> {
     }
 
     /// Names the secrets of a page that has just been opened.
-    pub(super) fn secrets_line(&self, has_opened: bool) -> String {
+    fn secrets_line(&self, has_opened: bool) -> String {
         let secrets = if has_opened { self.runner.session.secret_names() } else { Vec::new() };
         let names: Vec<_> = secrets.iter().map(|name| placeholder(name)).collect();
         if names.is_empty() {
@@ -209,7 +211,7 @@ impl ToolCall<'_, '_> {
     }
 
     /// With `folds`, a new page comes without the lines that it shares with the last one shown.
-    pub(super) async fn snapshot(
+    async fn snapshot(
         &mut self,
         full: bool,
         target: Option<Target>,
@@ -241,19 +243,13 @@ impl ToolCall<'_, '_> {
     }
 
     /// All of `target`, or of the page.
-    pub(super) async fn observe_all(&mut self, target: Option<Target>) -> Result<Snapshot> {
+    async fn observe_all(&mut self, target: Option<Target>) -> Result<Snapshot> {
         let element = self.locate(target).await?;
         Ok(self.page().await?.observe(element.as_ref().map_or(Scope::Whole, Scope::Within)).await?)
     }
 
     /// The first part walks the page, and the later ones come from that same walk.
-    pub(super) async fn part(
-        &mut self,
-        view: View,
-        target: Option<Target>,
-        number: usize,
-        folds: bool,
-    ) -> Result<String> {
+    async fn part(&mut self, view: View, target: Option<Target>, number: usize, folds: bool) -> Result<String> {
         let source = Source { view, url: self.page().await?.url(), target: target.clone() };
         if let Some(text) = self.runner.session.changes.long_texts.get(&source).filter(|_| number > 1) {
             return Ok(text.part(number));

@@ -4,7 +4,6 @@ mod calls;
 mod commands;
 mod cookies;
 mod last_look;
-mod lines_call;
 mod table;
 
 use std::collections::HashMap;

@@ -1,6 +1,7 @@
 //! Looking for a text or a target in what the page has drawn.
 
 use wend_browser::Page;
+use wend_core::regex;
 use wend_core::table::TableView;
 use wend_core::target::Target;
 use wend_core::text::shows;
@@ -34,7 +35,9 @@ impl Sought<'_> {
 
     pub(super) fn may_be_in_a_row(self) -> bool {
         match self {
-            Self::Text(_) | Self::Target(Target::Css(_)) => true,
+            // Scrolling through a grid would only bring such a text back.
+            Self::Text(text) => !regex!(r"(?i)^(loading|saving|searching|please wait)\b").is_match(text),
+            Self::Target(Target::Css(_)) => true,
             Self::Target(Target::Described(own)) => {
                 own.record.is_none() && own.role.as_deref().is_none_or(|role| !OUTSIDE_ROWS.contains(&role))
             }

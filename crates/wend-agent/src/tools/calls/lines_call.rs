@@ -15,9 +15,9 @@ use wend_session::folder::write_atomically;
 use wend_session::long_texts::View;
 use wend_session::output::{Output, csv};
 
-use super::Reply;
-use super::calls::{ToolCall, lines};
-use super::last_look::{Look, split_last_look};
+use super::{ToolCall, lines};
+use crate::tools::Reply;
+use crate::tools::last_look::{Look, split_last_look};
 
 /// A larger table or text goes to a file, and the reply shows its start.
 const MAX_INLINE_BYTES: usize = 6000;
