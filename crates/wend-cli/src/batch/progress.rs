@@ -50,7 +50,7 @@ impl ProgressLine {
             BatchEvent::RowHandled { batch, row, result } => {
                 let fate = match result {
                     Ok(Some(result)) => format!("{} {}", result.status, result.error),
-                    Ok(None) => "dropped, since its batch no longer waits for it".into(),
+                    Ok(None) => "dropped, since its batch is no longer on the queue, or has taken it back".into(),
                     Err(error) => format!("put back: {error}"),
                 };
                 say(format!("{batch} row {row}: {fate}").replace(char::is_control, " ").trim_end());

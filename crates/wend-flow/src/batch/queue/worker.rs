@@ -33,6 +33,7 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 /// A row that keeps ending its workers must not go round for ever.
 const MAX_DELIVERIES: i64 = 25;
 const TOO_LARGE: &str = "the flow ran, but what it read is larger than the server's max_payload";
+const MAX_REMEMBERED: usize = 64;
 const MAX_RUNNERS: usize = 8;
 /// How long a failed setup is remembered, and fails its batch's rows. A login must not be tried for each row.
 const SETUP_PAUSE: Duration = Duration::from_secs(30);
@@ -48,6 +49,8 @@ struct Worker<'a> {
     jobs: Mutex<VecDeque<(String, CachedJob<'a>)>>,
     /// The rows in hand, which a restarted server may deliver again.
     running: RefCell<HashSet<String>>,
+    /// The results of the latest rows that have written, by their keys.
+    written: RefCell<VecDeque<(String, Claim)>>,
 }
 
 /// Runs rows until `stop` completes, and then finishes the rows in hand.
@@ -62,7 +65,15 @@ pub async fn run_worker(
     sessions.new_session(None).storage_state().await?;
     let consumer = with_retries(TIMEOUT, || join(&queue, lease)).await?;
     let host = &RowHost::new(sessions, rows, Listener::new(on_event));
-    let worker = Worker { host, lease, queue, consumer, jobs: Mutex::default(), running: RefCell::default() };
+    let worker = Worker {
+        host,
+        lease,
+        queue,
+        consumer,
+        jobs: Mutex::default(),
+        running: RefCell::default(),
+        written: RefCell::default(),
+    };
     host.events.remark(&format!("waiting for rows, {} at a time", rows.jobs()));
     let work = async |_| {
         while !has_fired(&stop) {
@@ -159,12 +170,13 @@ impl<'a> Worker<'a> {
         // Only the run of the command that has asked for a look takes its finding.
         if task.look.is_some() {
             let latest = stored(bucket, &begun_key(&task.batch), TIMEOUT).await?;
-            if latest.is_none_or(|(job, _)| job != task.job.as_bytes()) {
+            if latest.is_some_and(|(job, _)| job != task.job.as_bytes()) {
                 return Ok(None);
             }
         }
         let settled = self.settle(task, deliveries).await;
-        if has_key(bucket, &begun_key(&task.batch), TIMEOUT).await? {
+        // A row whose key is removed could be written again, so one answer of the server is not enough for that.
+        if has_key(bucket, &begun_key(&task.batch), TIMEOUT).await? || has_key(bucket, &task.job, TIMEOUT).await? {
             return settled.map(Some);
         }
         // The batch was removed meanwhile, and nobody else would remove the key that this worker may have left.
@@ -177,7 +189,7 @@ impl<'a> Worker<'a> {
         let (mut found, mut revision) = match stored(bucket, &key, TIMEOUT).await? {
             Some(stored) => read(stored),
             None => {
-                let (ended, wrote) = self.work(task, own, deliveries).await?;
+                let (ended, wrote) = self.work_once(task, own, deliveries).await?;
                 // A verdict takes the key as a write does, so that a worker that was only slow can no longer write.
                 let (found, revision) = replace(bucket, &key, 0, ended.clone(), TIMEOUT).await?;
                 if found.owner() == Some(own) || (wrote && found.is_cut_off()) {
@@ -190,6 +202,21 @@ impl<'a> Worker<'a> {
             (found, revision) = replace(bucket, &key, revision, found.cut_off(), TIMEOUT).await?;
         }
         Ok(found)
+    }
+
+    /// If the server has lost the key of a row that this worker has just written, the row gets the same result again.
+    async fn work_once(&self, task: &Task, own: u64, deliveries: i64) -> Result<(Claim, bool), Error> {
+        let key = task.claim_key();
+        if let Some((_, ended)) = self.written.borrow().iter().find(|(own, _)| *own == key) {
+            return Ok((ended.clone(), true));
+        }
+        let (ended, wrote) = self.work(task, own, deliveries).await?;
+        if wrote {
+            let mut written = self.written.borrow_mut();
+            written.push_front((key, ended.clone()));
+            written.truncate(MAX_REMEMBERED);
+        }
+        Ok((ended, wrote))
     }
 
     /// Returns the task's result, and whether it has written.
