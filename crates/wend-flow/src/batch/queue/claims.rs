@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use async_nats::jetstream::{kv, stream};
+use async_nats::jetstream::{ErrorCode, kv, stream};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio::sync::Mutex;
 use wend_session::error::{Error, Result};
 
 use super::messages::{Claim, encoded};
-use super::retry::with_retries;
+use super::retry::{code, with_retries};
 use crate::batch::journal::{Mark, Progress};
 use crate::batch::parts::Recorder;
 
@@ -42,6 +42,10 @@ pub fn read((bytes, revision): (Vec<u8>, u64)) -> (Claim, u64) {
     (serde_json::from_slice(&bytes).unwrap_or(Claim::Writing(0)), revision)
 }
 
+fn is_taken(code: ErrorCode) -> bool {
+    matches!(code, ErrorCode::STREAM_WRONG_LAST_SEQUENCE | ErrorCode::STREAM_WRONG_LAST_SEQUENCE_CONSTANT)
+}
+
 /// Puts `value` under a key that is still at `revision`, where 0 is no key. Returns whatever is there afterwards, with its
 /// revision. So it is safe to repeat when an answer was lost.
 pub async fn replace(
@@ -55,6 +59,8 @@ pub async fn replace(
     let attempt = || async move {
         match bucket.update(key, bytes.clone().into(), revision).await {
             Ok(revision) => Ok(Err(revision)),
+            // A server that is out of room stores the value, refuses it and then removes it. It must not be read back.
+            Err(error) if code(&error).is_some_and(|code| !is_taken(code)) => Err(error),
             Err(error) => {
                 ask(bucket, key).await.ok().flatten().filter(|(_, now)| *now != revision).map(Ok).ok_or(error)
             }
