@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
+from ..harness import websocket
 from ..harness.rpc import Json
 from ..harness.site import Request, Response, Site
 from ..harness.workspace import OWN_HOST, Ran, Workspace
@@ -165,6 +166,30 @@ def fact_that_was_read_is_a_variable_of_the_saved_flow(work: Workspace) -> None:
     assert model.wend(work, "run", goal, "--set=id=A-17", "--save=job.flow").status == 0
     assert work.wend("run", "job.flow", "--set=id=B-20", *OWN_HOST).status == 0
     assert site.received("/save") == [{"who": "Owner of A-17"}, {"who": "Owner of B-20"}]
+
+
+def model_and_judge_see_what_each_line_set_and_no_plan_is_asked_for(work: Workspace) -> None:
+    site = _form(work)
+    model = Model([_run('fill @e1 with "Ada"')] + [{"snapshot": {}}] * 5 + [_run("click @e2")])
+    goal = f"At {site.origin}/ enter {{{{who}}}} of {{{{city}}}}"
+    assert model.wend(work, "run", goal, "--set=city=Oslo", "--set=who=Ada", "--save=job.flow").status == 0
+    assert '<saved_flow>\nwho: "Ada"\ncity: "Oslo"\n' in model.prompt(0), model.prompt(0)
+    for told in (model.prompt(7), model.judged[0]):
+        assert 'Line 1: Set textbox "Name" to "Ada"' in told and 'Line 1: Clicked button "Save"' in told, told
+    assert not any("no plan" in model.prompt(turn) for turn in range(8))
+
+
+def field_whose_message_needs_no_answer_brings_no_warning(work: Workspace) -> None:
+    heard: list[object] = []
+
+    def socket(request: Request) -> None:
+        heard.extend(websocket.accept(request))
+
+    page = """<input aria-label=Name oninput="socket.send(this.value)">
+        <script>const socket = new WebSocket(`ws://${location.host}/socket`)</script>"""
+    model = Model([_run('fill @e1 with "Ada"'), {"input": {"index": 1, "text": "Ida"}}])
+    model.pursue(work, work.site({"/": page, "/socket": socket}))
+    assert heard and '"Ida" into' in model.prompt(2) and "no answer" not in model.prompt(2), model.prompt(2)
 
 
 def saved_flow_tells_facts_from_equal_ones_and_from_the_goal(work: Workspace) -> None:

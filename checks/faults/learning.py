@@ -65,6 +65,26 @@ def header_that_was_scrolled_away_confirms_nothing(work: Workspace) -> None:
     assert 'expect url "/list"' in (text := _saved(work, mcp).read_text()), text
 
 
+def only_what_a_write_brought_about_is_expected(work: Workspace) -> None:
+    def ticket(request: Request) -> str:
+        posts = [post for post in request.server.received("/") if post]
+        done = [post["do"] for post in posts]
+        state = "Closed" if "close" in done else "Open"
+        replies = "".join(f"<h3>Author</h3><p>{post['text']}</p><p>Owner</p>" for post in posts if post["text"])
+        buttons = "".join(f"<button name=do value={name}>{name}</button>" for name in ["reply", "close", "nudge"])
+        form = f"<form method=post><textarea name=text aria-label=Text></textarea>{buttons}</form>"
+        # Only the first view of the page has the label's line out of sight.
+        gap = "" if posts else "<div style='height: 200vh'></div>"
+        return f"<p>{state}</p>{replies}{form}{gap}<p>Label added {len(posts)} minutes ago</p>"
+
+    mcp, _ = work.open(work.site({"/": ticket}))
+    mcp.call("fill", target='"Text"', value="Mended last night")
+    for name in ["reply", "close", "nudge"]:
+        mcp.call("click", target=f'button "{name}"')
+    text = mcp.call("save_flow", name="job", variables={"text": "Mended last night"})
+    assert re.findall(r"^expect (.*)", text, re.MULTILINE) == ['"{{text}}"', '"Closed"', "sent"], text
+
+
 def step_that_no_line_can_say_loses_no_other(work: Workspace) -> None:
     mcp = work.mcp(*OWN_HOST)
     mcp.call("navigate", url=work.site("<input aria-label=Name>").origin)

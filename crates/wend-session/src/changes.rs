@@ -54,6 +54,8 @@ pub struct ChangeTracker {
 pub struct NoticeLine {
     pub text: String,
     pub is_refusal: bool,
+    /// The line is about a socket message that has no answer yet.
+    pub is_unanswered: bool,
 }
 
 /// What the user has not been told yet.
@@ -72,7 +74,7 @@ impl Display for Update {
 
 impl NoticeLine {
     fn plain(text: String) -> Self {
-        Self { text, is_refusal: false }
+        Self { text, is_refusal: false, is_unanswered: false }
     }
 }
 
@@ -315,7 +317,8 @@ fn summarise(notices: &[Notice]) -> Vec<NoticeLine> {
         let (shown, left_out) = counts.entry(kind).or_insert((0, 0));
         if *shown < limit {
             *shown += 1;
-            lines.push(NoticeLine { text, is_refusal: notice.is_refusal() });
+            let is_unanswered = matches!(notice, Notice::SentOverSocket { is_answered: false, .. });
+            lines.push(NoticeLine { text, is_refusal: notice.is_refusal(), is_unanswered });
         } else {
             *left_out += 1;
         }

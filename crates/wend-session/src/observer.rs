@@ -66,6 +66,8 @@ pub struct StepEvent<'a> {
 pub struct AfterWrite {
     /// The texts that came up.
     pub texts: Vec<String>,
+    /// What the page said before the write, as far as that is known, without the messages that it then showed anew.
+    pub said_before: String,
     /// The address before and after.
     pub from: String,
     pub to: String,
@@ -89,7 +91,14 @@ impl StepEvent<'_> {
         let old: HashSet<_> = self.before.iter().flat_map(|page| &page.nodes).map(|node| &node.name).collect();
         let nodes = self.after.iter().flat_map(|page| page.nodes.iter().chain(&page.elsewhere));
         let texts = nodes.filter(|node| node.is_text() && !old.contains(&node.name)).map(|node| clip(&node.name, 300));
-        let texts = self.page.flashed().into_iter().chain(texts).take(MAX_NEW_TEXTS).collect();
-        Some(AfterWrite { texts, from: self.url_before(), to: self.page.url() })
+        let flashed = self.page.flashed();
+        let in_view = || {
+            let texts = self.before.iter().flat_map(|page| &page.nodes).filter(|node| node.is_text());
+            texts.map(|node| node.name.as_str()).collect::<Vec<_>>().join("\n")
+        };
+        let said_before = self.log.text_before.clone().unwrap_or_else(in_view);
+        let said_before = flashed.iter().fold(said_before, |said, message| said.replace(message, ""));
+        let texts = flashed.into_iter().chain(texts).take(MAX_NEW_TEXTS).collect();
+        Some(AfterWrite { texts, said_before, from: self.url_before(), to: self.page.url() })
     }
 }

@@ -37,7 +37,7 @@ use url::Url;
 use wend_browser_use::actions::DialogRule;
 use wend_browser_use::history::{History, hidden};
 use wend_browser_use::options::Options;
-use wend_core::flow::Unfilled;
+use wend_core::flow::{Unfilled, braces};
 use wend_core::report::Failure;
 use wend_core::secret::{Passwords, Use};
 use wend_core::text::{Quoted, clip};
@@ -85,8 +85,8 @@ pub struct Agent {
     /// How many tasks have had their addresses granted, or are never to have them granted.
     granted_tasks: usize,
     standard: Standard,
-    /// The values in the task that become variables of the flow that is to be saved.
-    saved_values: Vec<String>,
+    /// The name and value of each variable of the flow that is to be saved, in the order of the task.
+    saved_values: Vec<(String, String)>,
     /// Dialogs are answered as browser-use does, without asking the model.
     accepts_dialogs: bool,
     /// The options that lie under the operator's.
@@ -178,7 +178,7 @@ impl Agent {
 
     /// An agent with the defaults of `wend run`.
     pub(crate) fn for_goal(goal: &str, keeps_history: bool) -> Self {
-        let defaults = json!({ "max_steps": 50, "use_vision": "auto" });
+        let defaults = json!({ "max_steps": 50, "use_vision": "auto", "planning_exploration_limit": 0 });
         Self { defaults, keeps_history, standard: Standard::Goal, ..Self::new(goal) }
     }
 
@@ -329,6 +329,7 @@ impl Agent {
     ) -> Result<Arc<ModelClient>> {
         run.note_passwords();
         let (ActiveRun { runner, variables, .. }, settings) = (run, &*context.settings);
+        let template = self.tasks[0].clone();
         if self.granted_tasks == 0 {
             match variables.substitute(&self.tasks[0], Slot::Text) {
                 Ok(task) => self.tasks[0] = task,
@@ -341,10 +342,11 @@ impl Agent {
         }
         self.saved_values.clear();
         if let LocatorDetail::Thorough(saved) = &runner.options.locators {
-            let values = saved.iter().map(|(_, value)| value).filter(|value| self.tasks[0].contains(value));
-            self.saved_values.extend(
-                values.filter(|value| !value.is_empty() && !runner.session.passwords().has(value)).map(Into::into),
-            );
+            let task = &self.tasks[0];
+            let is_shown = |value: &str| !value.is_empty() && !runner.session.passwords().has(value);
+            let shown = saved.iter().filter(|(_, value)| task.contains(value) && is_shown(value));
+            self.saved_values.extend(shown.map(|(name, value)| (name.into(), value.into())));
+            self.saved_values.sort_by_key(|(name, value)| (template.find(&braces(name)), task.find(value)));
         }
         self.tasks.iter().chain(&self.control.signals().follow_ups).try_for_each(|task| check_task(task))?;
         for task in &self.tasks {

@@ -58,11 +58,12 @@ impl SeenPage {
     }
 
     /// The page without its refs, which may no longer hold, and without the runs of lines that `newer` has too.
-    fn render(&self, newer: &str, budget: usize) -> String {
-        let shown: HashSet<_> = newer.lines().map(without_refs).collect();
+    /// It keeps its title and address. `name` is how the model knows the newer page.
+    fn render(&self, newer: &str, name: &str, budget: usize) -> String {
+        let shown: HashSet<_> = newer.lines().filter(|line| Some(*line) != self.header()).map(without_refs).collect();
         let lines: Vec<_> = self.text.lines().map(without_refs).collect();
         let fold = |run: &[String]| match run.len() >= MIN_FOLDED && shown.contains(&run[0]) {
-            true => format!("({} as on the next page shown)", count(run.len(), "line")),
+            true => format!("({} left out, which {name} has too)", count(run.len(), "line")),
             false => run.join("\n"),
         };
         let runs: Vec<_> = lines.chunk_by(|a, b| shown.contains(a) == shown.contains(b)).map(fold).collect();
@@ -92,11 +93,12 @@ impl SeenPages {
         pages.extend(states);
         pages.truncate(most);
         pages.sort_by_key(|page| std::cmp::Reverse(page.step));
-        let (mut newer, mut texts) = (now, Vec::new());
+        let (mut newer, mut name, mut texts) = (now, "the latest page".to_owned(), Vec::new());
         for (at, page) in pages.iter().enumerate() {
             // A page leaves at least a third of the room to those before it.
-            let text = page.render(newer, if at + 1 < pages.len() { budget * 2 / 3 } else { budget });
+            let text = page.render(newer, &name, if at + 1 < pages.len() { budget * 2 / 3 } else { budget });
             (budget, newer) = (budget.saturating_sub(text.chars().count()), &page.text);
+            name = format!("the page at step {}", page.step);
             texts.insert(0, text);
             if budget == 0 {
                 break;
@@ -137,10 +139,21 @@ mod tests {
     }
 
     #[test]
+    fn another_state_of_a_page_keeps_its_title() {
+        let page = |state: &str| format!("page Order\na\nb\nc\nd\n{state}");
+        let text = seen(&[&page("Open")]).before(&page("Closed"), 2, 1000);
+        assert_eq!(text, "At step 1:\npage Order\n(4 lines left out, which the latest page has too)\nOpen");
+    }
+
+    #[test]
     fn a_shared_menu_is_folded_and_the_budget_holds() {
         let page = |at: usize| format!("page {at}\na @e{at}\nb\nc\nd\n{}", at.to_string().repeat(900));
         let text = seen(&[&page(1), &page(2), &page(3)]).before(&page(4), 2, 600);
-        assert!(text.starts_with("At step 2:\npage 2\n(4 lines as on") && text.contains("333"), "{text}");
+        assert!(
+            text.starts_with("At step 2:\npage 2\n(4 lines left out, which the page at step 3 has")
+                && text.contains("333"),
+            "{text}"
+        );
         assert!(text.chars().count() < 650);
     }
 }

@@ -131,7 +131,8 @@ impl AgentLoop<'_, '_> {
 
     /// What makes the steps of a goal fit to be saved with variables.
     fn saving_section(&self) -> String {
-        let values: String = self.agent.saved_values.iter().map(|value| format!("{}\n", Quoted(value))).collect();
+        let values: String =
+            self.agent.saved_values.iter().map(|(name, value)| format!("{name}: {}\n", Quoted(value))).collect();
         if values.is_empty() { values } else { section("saved_flow", &format!("{values}{SAVING}")) }
     }
 

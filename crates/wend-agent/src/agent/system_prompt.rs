@@ -145,7 +145,8 @@ impl<'a> PromptBuilder<'a> {
         example
             .insert("action".into(), json!([{ "input": { "index": 7, "text": "lamp" } }, { "click": { "index": 8 } }]));
         let no_ref = match self.may_see() && !is_flash {
-            true => "take a screenshot and give coordinates",
+            true if self.situation.has_picture => "give coordinates",
+            true => "take a screenshot, after which click takes coordinates",
             false => "give \"description\"",
         };
         let run = format!("{}{}\n", include_str!("run.txt").trim_end(), if self.may_script { MOCK } else { "" });

@@ -168,7 +168,7 @@ pub static DECLARED: &[Setting] = &[
         |s, text| choose(s, "enable_planning", opposite(text))),
     setting("planning-replan-on-stall", "N", "Ask for a new plan after this many failed turns (default 3; 0 is never)",
         |s, text| choose(s, "planning_replan_on_stall", count(text))),
-    setting("planning-exploration-limit", "N", "Ask for a plan after this many turns without one (default 5; 0 is never)",
+    setting("planning-exploration-limit", "N", "Ask for a plan after this many turns without one (default 5 for wend agent, and otherwise 0, which is never)",
         |s, text| choose(s, "planning_exploration_limit", count(text))),
     setting("enable-planner", "", "Have a separate call write the plan",
         |s, text| choose(s, "planner", member("enabled", switch(text)))),

@@ -1,7 +1,7 @@
 //! The action `run`: steps in the words of a flow, one a line.
 
 use wend_core::declaration::Class;
-use wend_core::flow::{Instruction, Line, ParsedFlow, Refs, escape};
+use wend_core::flow::{FieldKind, Instruction, Line, ParsedFlow, Refs, escape};
 use wend_core::report::Effect;
 use wend_core::secret::{defused, placeholder};
 use wend_core::step::Step;
@@ -13,6 +13,7 @@ use wend_session::error::{Error, Result};
 use wend_session::output::Output;
 use wend_session::pipeline::StepOptions;
 
+use super::steps::named;
 use super::{ActionCall, ActionReport};
 use crate::Action;
 
@@ -20,6 +21,8 @@ const MAX_LINES: usize = 50;
 /// The history keeps this much of a value. A longer one is shown once, up to `MAX_SHOWN`.
 const MAX_KEPT: usize = 500;
 const MAX_SHOWN: usize = 30_000;
+/// The history repeats this much of a value that a line has set.
+const MAX_SET: usize = 200;
 
 /// The action that does what `verb` does, so that excluding it bars the line too.
 fn action_for(verb: &Verb) -> Option<&'static str> {
@@ -112,13 +115,30 @@ impl ActionCall<'_, '_, '_> {
         Ok(report(lines.len(), &long_values))
     }
 
+    /// What a line has clicked or set, since its refs and variables say nothing to a later reader.
+    fn deed(&self, verb: &Verb, done: &StepResult) -> Option<String> {
+        let (runner, label) = (&self.actions.runner, named(done.found.first()?));
+        let quoted = |value: &String| Quoted(&clip(&runner.session.redact(value), MAX_SET)).to_string();
+        Some(match verb {
+            Verb::Click { .. } => format!("Clicked {label}"),
+            Verb::Fill { .. } if runner.last_field == Some(FieldKind::Password) => format!("Set {label}"),
+            Verb::Fill { value, .. } => format!("Set {label} to {}", quoted(value)),
+            Verb::Select { values, .. } => {
+                format!("Set {label} to {}", values.iter().map(quoted).collect::<Vec<_>>().join(", "))
+            }
+            Verb::Check { checked: true, .. } => format!("Checked {label}"),
+            Verb::Check { .. } => format!("Unchecked {label}"),
+            _ => return None,
+        })
+    }
+
     /// Adds what came of the line to the progress. Returns its result, and a value that is too long for that.
     async fn run_line(&mut self, written: &Line) -> Result<(StepResult, Option<String>)> {
         let line = written.bind(&self.actions.state.values).map_err(|error| Error::failed(error.to_string()))?;
         let options = StepOptions { binds: line.binds.as_deref(), ..self.session().step_options() };
         let step = step_of(&line)?;
         let done = self.step(step, options).await?;
-        let (mut told, mut long_value) = (Vec::new(), None);
+        let (mut told, mut long_value) = (Vec::from_iter(self.deed(&step.verb, &done)), None);
         if let Some(name) = &line.binds {
             let value = self.session().redact(&done.output.to_text());
             self.actions.state.values.set(name, &defused(&done.output.to_text()));
@@ -136,7 +156,8 @@ impl ActionCall<'_, '_, '_> {
         let update = match step.verb.class() {
             // The value has been read back, and the next page shows what else has come of it.
             Class::SetField => {
-                told.extend(self.session().take_update(&[]).notices.into_iter().map(|line| line.text));
+                let notices = self.session().take_update(&[]).notices.into_iter();
+                told.extend(notices.filter(|line| !line.is_unanswered).map(|line| line.text));
                 told.join("\n")
             }
             _ => self.update(told),

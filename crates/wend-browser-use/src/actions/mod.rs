@@ -335,7 +335,11 @@ impl ActionCall<'_, '_, '_> {
 
     /// `lines`, and then what has happened since the last action.
     fn update(&mut self, mut lines: Vec<String>) -> String {
-        let Update { notices, changes } = self.actions.runner.session.take_update(&self.set);
+        let Update { mut notices, changes } = self.actions.runner.session.take_update(&self.set);
+        // Many servers never answer a message that only passes on a field's value.
+        if self.steps.last().and_then(|step| step.input).is_some_and(|(_, kind)| kind.sets_field()) {
+            notices.retain(|line| !line.is_unanswered);
+        }
         let notices = notices.into_iter().map(|line| if line.is_refusal { line.text } else { clip(&line.text, 200) });
         let changed = changes.text.lines().map(|line| clip(line, 200));
         // A new page needs no more than its first line here.

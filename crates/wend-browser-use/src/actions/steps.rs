@@ -30,7 +30,7 @@ const MAX_SCRIPT_RESULT: usize = 20_000;
 pub const MAX_KEPT: usize = 10_000;
 
 /// A label without its ref, which means nothing once its page has gone.
-fn named(label: &Label) -> String {
+pub(super) fn named(label: &Label) -> String {
     let near = label.near.clone().filter(|near| *near != label.name);
     Label { reference: label.reference.filter(|_| label.name.is_empty()), near, ..label.clone() }.in_context()
 }

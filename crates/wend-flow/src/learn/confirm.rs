@@ -1,8 +1,8 @@
 //! Choosing the `expect` that follows a write: what showed that it worked, and will show so for other values.
 
 use url::Url;
-use wend_core::flow::{Variables, placeholders};
-use wend_core::text::{fold, has_words};
+use wend_core::flow::{Variables, braces, placeholders};
+use wend_core::text::{fold, has_words, shows};
 use wend_core::verb::{Condition, Slot};
 use wend_session::AfterWrite;
 use wend_session::locator::is_distinctive;
@@ -38,7 +38,13 @@ const SUCCESS: &[&str] = &[
 ];
 /// With one of these, a word of success is the site's statement about the write.
 const STATES_A_RESULT: &[&str] = &["success", "successful", "successfully", "thank", "thanks", "was", "were", "been"];
+/// Alone, each of these is the state that a record has come into.
+const STATES: &[&str] = &[
+    "closed", "open", "reopened", "merged", "resolved", "paid", "active", "inactive", "locked", "enabled", "disabled",
+];
 const MAX_BRIEF_WORDS: usize = 6;
+/// Among more new texts than these, one with no word of success is taken for no message.
+const MAX_LONE_TEXTS: usize = 2;
 /// What follows one of these is most likely a name, which will be another next time.
 const LEADS_TO_DATA: &[&str] = &["for", "to", "by", "from", "at", "on", "as", "with"];
 
@@ -96,27 +102,47 @@ pub(super) fn sign_in_condition(answer: &AfterWrite, variables: &Variables) -> O
     destination(answer, variables).map(Condition::Url).or_else(|| success_condition(answer, variables))
 }
 
+fn has_any(clause: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| has_words(&fold(clause), word))
+}
+
+fn stays_on_its_page(answer: &AfterWrite) -> bool {
+    answer.from.split('#').next() == answer.to.split('#').next()
+}
+
+/// The variable whose value comes first among `texts`, of those that the page did not show before.
+fn echoed_variable(texts: &[&String], said_before: &str, variables: &Variables) -> Option<String> {
+    let is_telling = |value: &str| value.contains(char::is_alphabetic) && is_distinctive(value);
+    let telling = variables.only(|_, value| is_telling(value) && !shows(said_before, value));
+    texts.iter().find_map(|text| telling.iter().find(|(_, value)| has_words(text, value)).map(|(name, _)| braces(name)))
+}
+
+/// The best sign that the write brought about: a message, an address, a posted value, a state, or its only new text.
 pub fn success_condition(answer: &AfterWrite, variables: &Variables) -> Option<Condition> {
+    let is_new = |text: &str| !shows(&answer.said_before, text);
+    let texts: Vec<_> = answer.texts.iter().filter(|text| is_new(text)).collect();
     // A line of a table is some record's state, and no message.
-    let prose = || answer.texts.iter().filter(|text| !text.contains(" | ") && !tells_of_progress(text));
-    let messages: Vec<_> = prose().flat_map(|text| clauses(text, variables)).collect();
-    let has_any = |clause: &str, words: &[&str]| words.iter().any(|word| has_words(&fold(clause), word));
-    // All of a new page is new text, and its prose may hold such a word by chance.
-    let brief = prose().filter(|text| answer.from == answer.to || text.split_whitespace().count() <= MAX_BRIEF_WORDS);
-    let stated = messages.iter().filter(|clause| has_any(clause, STATES_A_RESULT)).cloned();
-    let mut candidates = stated.chain(brief.flat_map(|text| clauses(text, variables)));
-    let success_text = candidates.find(|clause| has_any(clause, SUCCESS));
-    let echoed_variable = || {
-        let is_shown = |value: &str| answer.texts.iter().any(|text| has_words(text, value));
-        let mut shown = variables
-            .iter()
-            .filter(|(_, value)| value.contains(char::is_alphabetic) && is_distinctive(value) && is_shown(value));
-        shown.next().map(|(name, _)| format!("{{{{{name}}}}}"))
+    let prose = || texts.iter().filter(|text| !text.contains(" | ") && !tells_of_progress(text));
+    // A line may be new by its time of day alone, so each clause must be new as well.
+    let new_clauses = |text: &&String| {
+        let is_new = |clause: &String| variables.substitute(clause, Slot::Text).is_ok_and(|own| is_new(&own));
+        clauses(text, variables).into_iter().filter(is_new).collect::<Vec<_>>()
     };
-    let plain = || messages.iter().find(|clause| placeholders(clause).next().is_none()).cloned();
-    (success_text.map(Condition::Text))
+    let messages: Vec<_> = prose().flat_map(new_clauses).collect();
+    // All of a new page is new text. Its prose, or a piece of a sentence between two links, may hold such a word by chance.
+    let is_brief = |text: &str| text.split_whitespace().count() <= MAX_BRIEF_WORDS;
+    let stays = stays_on_its_page(answer);
+    let brief = prose().filter(|text| stays || (is_brief(text) && !text.starts_with(char::is_lowercase)));
+    let stated = messages.iter().filter(|clause| has_any(clause, STATES_A_RESULT)).cloned();
+    let message = stated.chain(brief.flat_map(new_clauses)).find(|clause| has_any(clause, SUCCESS));
+    let state = || messages.iter().find(|clause| stays && STATES.contains(&fold(clause).as_str())).cloned();
+    let only_text =
+        || messages.iter().find(|clause| texts.len() <= MAX_LONE_TEXTS && placeholders(clause).next().is_none());
+    let other_text =
+        || echoed_variable(&texts, &answer.said_before, variables).or_else(state).or_else(|| only_text().cloned());
+    (message.map(Condition::Text))
         .or_else(|| destination(answer, variables).map(Condition::Url))
-        .or_else(|| echoed_variable().or_else(plain).map(Condition::Text))
+        .or_else(|| other_text().map(Condition::Text))
 }
 
 #[cfg(test)]
@@ -127,11 +153,12 @@ mod tests {
     fn the_prose_of_a_new_page_is_no_message() {
         let condition = |texts: &[&str]| {
             let texts = texts.iter().map(ToString::to_string).collect();
-            let answer = AfterWrite { texts, from: "http://a.test/new".into(), to: "http://a.test/list".into() };
+            let (from, to) = ("http://a.test/new".into(), "http://a.test/list".into());
+            let answer = AfterWrite { texts, from, to, ..AfterWrite::default() };
             success_condition(&answer, &Variables::default())
         };
         let prose = "She wants the pots sent north in a padded box";
-        assert_eq!(condition(&[prose]), Some(Condition::Url("/list".into())));
+        assert_eq!(condition(&[prose, "added the"]), Some(Condition::Url("/list".into())));
         assert_eq!(condition(&["Welcome", prose, "It was added."]), Some(Condition::Text("It was added".into())));
     }
 

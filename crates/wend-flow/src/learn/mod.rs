@@ -98,7 +98,8 @@ impl Learner {
         let used =
             |line: &str| if line.starts_with('#') && !line.starts_with("# Needs") { Use::Result } else { Use::Work };
         let passwords = session.passwords();
-        let text: String = draft.whole_text().split_inclusive('\n').map(|line| passwords.hide(line, used(line))).collect();
+        let text: String =
+            draft.whole_text().split_inclusive('\n').map(|line| passwords.hide(line, used(line))).collect();
         let mut prints = serde_json::json!(draft.prints);
         passwords.hide_in_json(&mut prints, Use::Work);
         let flow = Flow::parse(&text)?.with_prints(serde_json::from_value(prints).unwrap_or_default());
@@ -209,13 +210,14 @@ impl Recording {
             return self.give_up(format!("this session has taken more than {MAX_STEPS} steps"));
         }
         let mut answer = event.after_write();
-        // A header that had been scrolled out of view is not news when the next page shows it. A message that an
-        // earlier write on this page brought up is.
-        if let Some(answer) = &mut answer {
+        // Where the whole page was not read, what has been in view stands in for it. A message that an earlier write
+        // brought up may have gone since, and is then news again.
+        if let Some(answer) = answer.as_mut().filter(|_| log.text_before.is_none()) {
             let is_message = |text: &String| {
                 self.steps.iter().any(|earlier| earlier.answer.texts.contains(text) && !earlier.signs_in)
             };
-            answer.texts.retain(|text| !self.shown.is_on_this_page(text) || is_message(text));
+            let said = self.shown.said_on_this_page().filter(|text| !is_message(text));
+            answer.said_before.extend(said.flat_map(|text| ["\n", text.as_str()]));
         }
         self.steps.push(RecordedStep {
             is_confidential: log.field == Some(FieldKind::Password)

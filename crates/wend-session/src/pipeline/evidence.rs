@@ -11,6 +11,7 @@ use wend_core::verb::{Condition, Verb};
 
 use super::Pipeline;
 use crate::error::{Error, Result};
+use crate::locator::LocatorDetail;
 
 /// What must be over before `verb` begins.
 fn waits_before(verb: &Verb) -> Option<Before> {
@@ -73,6 +74,14 @@ impl Pipeline<'_> {
         if let Some(baselines) = &mut self.log.baselines {
             let conditions = self.options.baseline.filter(|_| kind != InputKind::Navigate || step.write);
             baselines.advance(self.page, conditions).await;
+        }
+        let is_worth_reading = match self.log.locators {
+            LocatorDetail::Off => false,
+            LocatorDetail::Quick => step.write || kind == InputKind::Submit,
+            LocatorDetail::Thorough(_) => step.write || !(kind.sets_field() || kind == InputKind::Navigate),
+        };
+        if is_worth_reading && let Ok(frames) = Box::pin(self.page.prose(false)).await {
+            self.log.text_before = Some(frames.into_iter().map(|frame| frame.text + "\n").collect());
         }
         let number = self.page.context().writes().begin_input(intent, step.write, self.options.site_timeout);
         self.log.input = Some((number, kind));

@@ -125,6 +125,8 @@ pub struct StepLog {
     pub proofs: Vec<Proof>,
     /// The baselines of the step's flow, if that flow must confirm its writes.
     pub baselines: Option<Baselines>,
+    /// The text of the whole page before an input that may write, for a flow that may be learned from the step.
+    pub text_before: Option<String>,
     /// The evidence of the step's flow so far. `None` if the flow expects a rejection here.
     pub evidence: Option<Evidence>,
     /// Earlier steps' writes, whose fate has been reported on the way.
