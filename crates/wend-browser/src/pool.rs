@@ -163,7 +163,9 @@ async fn wipe(shared: &Shared, start: &StorageState) -> Result<Inherited> {
     // Each page that is shown costs as much as a step, so the session's own last page serves for its origins.
     let mut to_show: Vec<_> = start.origins.iter().filter(|own| own.has_items()).map(|own| &own.origin).collect();
     for origin in &origins {
-        if !to_show.contains(&origin) && !(open.contains(origin) && tab.clear_web_storage(origin).await.is_ok()) {
+        let is_handled =
+            to_show.contains(&origin) || (open.contains(origin) && tab.clear_web_storage(origin).await.is_ok());
+        if !is_handled {
             to_show.push(origin);
         }
     }

@@ -7,8 +7,13 @@
 macro_rules! regex {
     ($source:expr) => {{
         static REGEX: std::sync::OnceLock<regex::Regex> = std::sync::OnceLock::new();
-        REGEX.get_or_init(|| regex::Regex::new($source).expect("the pattern is valid"))
+        REGEX.get_or_init(|| $crate::compiled($source))
     }};
+}
+
+/// What [`regex!`] calls, once for each use.
+pub fn compiled(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("the pattern is valid")
 }
 
 /// Declares a struct and its `Default`. A field's default follows its type after `=`, or else is that of its type.

@@ -24,7 +24,7 @@ pub struct Query {
 pub enum Series {
     /// The rows of the table with this name, or of the only one.
     Table(Option<String>),
-    Matches(Target),
+    Matches(Box<Target>),
     /// The page's one list of like cards.
     #[default]
     Cards,
@@ -48,7 +48,7 @@ impl Paging {
 
 impl Query {
     pub fn targets_mut(&mut self) -> Vec<&mut Target> {
-        let own = if let Series::Matches(target) = &mut self.series { Some(target) } else { None };
+        let own = if let Series::Matches(target) = &mut self.series { Some(&mut **target) } else { None };
         let pager = if let Paging::Following(target) = &mut self.paging { Some(target) } else { None };
         own.into_iter().chain(pager).collect()
     }

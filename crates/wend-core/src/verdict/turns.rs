@@ -57,7 +57,7 @@ mod tests {
         let mut evidence = Evidence::default();
         let mut play = |(turn, input): (char, InputNumber)| {
             evidence.add(&StepReport { input: Some((input - 1, InputKind::Edit)), ..StepReport::default() });
-            let (id, channel, role, fate) = (input.into(), Channel::Form, Role::Change, Fate::Accepted);
+            let (id, channel, role, fate) = (input, Channel::Form, Role::Change, Fate::Accepted);
             let write = Write { id, input, channel, role, has_typed_text: true, identity: id, is_mocked: false, fate };
             evidence.add(&StepReport {
                 input: Some((input, InputKind::Submit)),

@@ -53,7 +53,7 @@ impl Parser<'_> {
             "repeat" => Control::Repeat(self.turns()?),
             "for" => self.for_each()?,
             "collect" if self.lexer.keyword("each") => {
-                let series = Series::Matches(self.matches()?);
+                let series = Series::Matches(self.matches()?.into());
                 self.binding()?;
                 Control::CollectEach(Query { series, paging: self.paging()? })
             }
@@ -162,7 +162,7 @@ impl Parser<'_> {
             let series = Series::Table(self.lexer.at_quote().then(|| self.name_text()).transpose()?);
             Source::Page(Query { series, paging: self.paging()? })
         } else {
-            Source::Page(Query { series: Series::Matches(self.matches()?), paging: self.paging()? })
+            Source::Page(Query { series: Series::Matches(self.matches()?.into()), paging: self.paging()? })
         };
         Ok(Control::ForEach { name, source })
     }

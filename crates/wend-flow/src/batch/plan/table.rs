@@ -59,7 +59,8 @@ pub fn write<I: Iterator<Item = PlannedRow>>(path: &Path, wants_bom: bool, rows:
             wants_bom,
             [headers].into_iter().chain(rows().map(|row| cells(&row, &names, has_more))),
         )?;
-        std::io::Result::Ok(drop(draft.persist(path)?))
+        draft.persist(path)?;
+        std::io::Result::Ok(())
     };
     save().map_err(|error| Error::io("write", path, &error))
 }

@@ -30,11 +30,13 @@ pub struct Collector<'a> {
     /// The watch, and when it was last heard from.
     watch: Option<(kv::Watch, Instant)>,
     next_revision: u64,
+    /// How often in a row the watch has been quiet while the stream of rows was empty.
+    empty_spells: u32,
 }
 
 impl<'a> Collector<'a> {
     pub fn new(queue: &'a Queue, active: &'a ActiveBatch<'a>, job: &'a str) -> Self {
-        Self { queue, active, job, awaited: HashMap::new(), playing: 0, watch: None, next_revision: 1 }
+        Self { queue, active, job, awaited: HashMap::new(), playing: 0, watch: None, next_revision: 1, empty_spells: 0 }
     }
 
     pub fn expect(&mut self, claim_key: String, (row, action): (usize, Action)) {
@@ -50,8 +52,18 @@ impl<'a> Collector<'a> {
         self.awaited.is_empty()
     }
 
+    /// Hands back the tasks that are out, if the stream has none of them. A cluster may lose rows with its leader. Their
+    /// claims make it safe to publish them again.
+    pub fn take_lost(&mut self) -> Vec<(usize, Action)> {
+        if self.empty_spells < 2 {
+            return Vec::new();
+        }
+        (self.playing, self.empty_spells) = (0, 0);
+        self.awaited.drain().map(|(_, work)| work).collect()
+    }
+
     /// Takes back each row that no worker has claimed, by claiming it first. The others come to their end.
-    pub async fn recall(&self) -> Result<()> {
+    pub async fn recall(&mut self) -> Result<()> {
         let plays = self.awaited.iter().filter(|(_, (_, action))| *action == Action::Play);
         let recall = |key| replace(&self.queue.bucket, key, 0, Claim::Recalled, PATIENT_TIMEOUT);
         let keys: Vec<_> = plays.map(|(key, _)| recall(key.as_str())).collect();
@@ -73,6 +85,7 @@ impl<'a> Collector<'a> {
             match tokio::time::timeout_at(until, watch.next()).await {
                 Ok(Some(Ok(entry))) => {
                     (self.watch, self.next_revision) = (Some((watch, Instant::now())), entry.revision + 1);
+                    self.empty_spells = 0;
                     if self.record(&entry)? {
                         break;
                     }
@@ -82,6 +95,11 @@ impl<'a> Collector<'a> {
                     drop(watch);
                     self.queue.check_bucket(&self.active.tracked.id, self.job).await?;
                     tokio::time::sleep(RETRY_PAUSE).await;
+                    let rows = with_retries(PATIENT_TIMEOUT, || self.queue.rows.get_info()).await?;
+                    self.empty_spells = if rows.state.messages == 0 { self.empty_spells + 1 } else { 0 };
+                    if self.empty_spells == 2 {
+                        break;
+                    }
                 }
             }
         }

@@ -70,6 +70,12 @@ impl Queue {
         let mut work: Vec<_> = active.take_queued().into_iter().map(|row| (row, Action::Play)).collect();
         let (mut collector, mut has_recalled) = (Collector::new(self, active, job), false);
         loop {
+            for work in collector.take_lost() {
+                let task = task(active, job, work);
+                collector.expect(task.claim_key(), work);
+                let (payload, id) = (encoded(&task), format!("{}.{:x}", task.claim_key(), fastrand::u64(..)));
+                with_retries(TIMEOUT, || self.offer(&payload, &id)).await?;
+            }
             let mut playing = collector.playing + work.len();
             while let Some((row, action)) = active.next(playing)? {
                 playing += usize::from(action == Action::Play);

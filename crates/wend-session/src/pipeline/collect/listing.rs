@@ -15,7 +15,7 @@ use crate::pipeline::Pipeline;
 impl Pipeline<'_> {
     pub(in crate::pipeline) async fn list_records(&mut self, name: &str, query: &Query) -> Result<Listing> {
         let series = match &query.series {
-            Series::Cards => Series::Matches(self.find_cards().await?),
+            Series::Cards => Series::Matches(self.find_cards().await?.into()),
             series => series.clone(),
         };
         let query = Query { series, paging: query.paging.clone() };
