@@ -82,7 +82,9 @@ def only_what_a_write_brought_about_is_expected(work: Workspace) -> None:
     for name in ["reply", "close", "nudge"]:
         mcp.call("click", target=f'button "{name}"')
     text = mcp.call("save_flow", name="job", variables={"text": "Mended last night"})
-    assert re.findall(r"^expect (.*)", text, re.MULTILINE) == ['"{{text}}"', '"Closed"', "sent"], text
+    assert re.findall(r"^expect (.*)", text, re.MULTILINE) == ['"{{text}}"', '"Closed"'] and "nothing showed" in text, (
+        text
+    )
 
 
 def step_that_no_line_can_say_loses_no_other(work: Workspace) -> None:

@@ -13,7 +13,7 @@ from ..apps.app import PASSWORD
 from ..apps.django_admin import Django
 from ..harness import websocket
 from ..harness.programs import ROOT, wend_path
-from ..harness.site import Answer, Request, Response, Site, free_port
+from ..harness.site import Answer, Request, Response, Route, Site, free_port
 from ..harness.workspace import Ran, Workspace, grants, read_results
 from ..once.desk import await_port, nats_server
 from . import EXAMPLES
@@ -200,7 +200,12 @@ def no_write_leaves_by_any_way(work: Workspace) -> None:
         return None
 
     page = WAYS_PAGE % ", ".join(f'"{way}": (ref) => ({code})' for way, (code, _) in WAYS.items())
-    routes = {"/": page, "/worker.js": Response(WORKER, kind="text/javascript"), "/socket": socket, "/write": {}}
+    routes: dict[str, Route] = {
+        "/": page,
+        "/worker.js": Response(WORKER, kind="text/javascript"),
+        "/socket": socket,
+        "/write": {},
+    }
     site = work.site(routes)
     rows = "way,ref\n" + "".join(f"{way},Order {number}x\n" for number, way in enumerate(WAYS))
     # A grant changes nothing about a plan.

@@ -68,7 +68,11 @@ def _play(
         seen.append(json.loads(request.body) | {"sent": request.headers.get("Cookie")})
         return Response("Saved", kind="text/plain", headers={"Set-Cookie": f"http-{_whose(request)}=1; HttpOnly"})
 
-    own = {"/": PAGE % extra, "/stores.js": Response(STORES, kind=SCRIPT, headers=PUBLIC), "/save": save}
+    own: dict[str, Route] = {
+        "/": PAGE % extra,
+        "/stores.js": Response(STORES, kind=SCRIPT, headers=PUBLIC),
+        "/save": save,
+    }
     site = work.enter_context(Site({**own, **routes}))
     if "/setup" in routes:
         flags = (*flags, "--setup", work.write("setup.flow", f"open {site.origin}/setup\n"))

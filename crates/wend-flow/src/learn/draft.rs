@@ -56,9 +56,6 @@ impl Recording {
                 expected.extend(condition(&recorded.answer, general.variables()));
                 if expected.is_empty() {
                     warnings.push(format!("nothing showed that {line} worked. Add an expect after it"));
-                    // A step that only declares a write may have sent nothing, and signing in needs no confirmation.
-                    let has_sent = !recorded.step.write || recorded.sent;
-                    expected.extend((has_sent && !recorded.signs_in).then_some(Condition::Sent));
                 }
             }
             text += &format!("{line}\n");
