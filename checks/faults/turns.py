@@ -160,7 +160,7 @@ def a_summary_has_a_line_for_each_row_and_its_names_work(work: Workspace) -> Non
         reply
     )
     assert '"[J-60] Job J-60"' in (whole := _lines(work, "reload", "show").output()), whole
-    found = _lines(work, 'show "j-47"').output()
+    found = _lines(work, "show", "j-47").output()
     assert found.splitlines()[1:] == ['checkbox "Select", "[J-47] Job J-47"'], found
     _lines(work, 'check checkbox "Select" near "J-47"', 'click "Close"').output()
     assert site.received("/save") == [{"pick": "J-47"}], site.log

@@ -235,6 +235,8 @@ impl Parser<'_> {
             format!(
                 "That loop does not go through the page. Name its record by a text: near \"{{{{{shown}.COLUMN}}}}\""
             )
+        } else if word == "css" {
+            "Put all of it into one selector, or name the place by a text: in \"TEXT\"".into()
         } else if let Some(name) = nearest(word, self.context.records.iter().map(String::as_str)) {
             format!("Did you mean: in {name}")
         } else {
