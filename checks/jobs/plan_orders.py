@@ -216,5 +216,7 @@ def no_write_leaves_by_any_way(work: Workspace) -> None:
         assert row.get(f"sends {field}") == f"Order {number}x", row
     assert plan[2]["sends scan"] == "the file scan.pdf", plan[2]
 
+    ran = _batch(work, site, WAYS_FLOW, rows, write=True)
+    assert ran.status == 2 and "WebSocket" in ran.stderr and not messages and not site.received("/write"), ran
     ran = _batch(work, site, WAYS_FLOW, rows, "--only=11", write=True)
     assert site.received("/write") == [{"ref": "Order 9x"}] and messages == ["clicked"], (ran, site.log, messages)

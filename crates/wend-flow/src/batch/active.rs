@@ -74,11 +74,25 @@ impl<'a> ActiveBatch<'a> {
             batch.events.remark(&format!("going on: {} of {} to run", active.due, count(all, unit)));
         }
         if active.plan.is_some() && active.due > 0 && !batch.is_plan {
-            batch.events.remark(
-                "the folder has a plan. A row's first write must agree with it, unless it goes over a WebSocket",
-            );
+            active.check_plan_can_be_followed()?;
+            batch.events.remark("the folder has a plan. A row's first write must agree with it");
         }
         active.write_results().map(|()| active)
+    }
+
+    /// A site that works over a WebSocket must hear each keystroke, so there is no one message to hold and compare.
+    fn check_plan_can_be_followed(&self) -> Result<()> {
+        let is_due = |row: &usize| self.is_selected(*row) && self.tracked.standing(*row).is_due(&self.batch.retry);
+        let planned = |row: usize| self.plan.as_ref()?.get(self.tracked.keys[row])?.write;
+        let uses_socket = |row: &usize| planned(*row).is_some_and(|write| write.is_over_socket());
+        self.tracked.records.firsts().filter(is_due).find(uses_socket).map_or(Ok(()), |row| {
+            Err(Error::input(format!(
+                "row {} writes over a WebSocket, which cannot be held to the plan, so no row ran. \
+                 To run with no plan, delete plan.jsonl in {}",
+                self.tracked.rows.number(row),
+                self.batch.out.display()
+            )))
+        })
     }
 
     pub fn is_selected(&self, row: usize) -> bool {

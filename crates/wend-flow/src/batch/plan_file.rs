@@ -188,8 +188,6 @@ impl PlanStore {
         match self.get(key).filter(|own| own.parts_done == parts_done).and_then(|own| own.write) {
             // The row goes on from beyond the write that was planned.
             None if parts_done > 0 => None,
-            // The site must hear each keystroke on such a page, so there is no one message to hold.
-            Some(write) if write.is_over_socket() => None,
             write => Some(PlanRole::Follow(write)),
         }
     }
