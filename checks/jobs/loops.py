@@ -81,6 +81,16 @@ def turns_that_rename_move_add_and_remove(work: Workspace) -> None:
     assert site.received("/save") == [{"id": str(at), "note": name} for at, name in enumerate(NAMES)]
 
 
+def a_record_that_is_named_by_its_text_is_on_the_page(work: Workspace) -> None:
+    site = _paged_site(work, lambda *_: None)
+    flow = """open /
+    for each row in table following "Next":
+      if link "Edit" near "{{row.Name}}" exists: click link "Edit" near "{{row.Name}}"
+    """
+    work.run(site, flow).output()
+    assert [own["id"] for own in site.received("/edit")] == list("01234")
+
+
 def a_record_that_has_gone_stops_the_loop(work: Workspace) -> None:
     site = _paged_site(work, lambda records, _: records.pop(1))
     ran = work.run(site, EDIT_EACH)
@@ -145,6 +155,12 @@ def an_included_file_grants_nothing(work: Workspace) -> None:
     work.write("part.flow", 'upload "note.txt" to "File"')
     assert work.run(site, 'open /\ninclude "part.flow"').status == 3
     assert work.run(site, 'open /\nupload "note.txt" to "File"').status == 0
+
+
+def a_condition_writes_a_number_as_its_page_does(work: Workspace) -> None:
+    site = work.site("<html lang=de><p>Bezahlt: 12,50")
+    flow = 'open /\nif no "{{sum}}": fail "not seen"\nexpect "{{sum}}"'
+    assert work.batch(site, flow, '{"sum": 12.50}').statuses == ["ok"]
 
 
 def branches_are_in_the_trajectory(work: Workspace) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 
 from ..harness.cases import case_parser, cases_in, run_cases
 from ..harness.workspace import Workspace
-from . import django, keys, logins, loops, verifying
+from . import django, keys, logins, loops, plans, verifying
 from .desk import Desk
 
 
@@ -21,7 +21,7 @@ if __name__ == "__main__":
     cases = {
         f"{group}.{name}": partial(play, case, group == "queued")
         for group in ("local", "queued")
-        for module in (keys, verifying, logins, loops)
+        for module in (keys, verifying, logins, loops, plans)
         for name, case in inspect.getmembers(module, inspect.isfunction)
         if case.__module__ == module.__name__ and not name.startswith("_")
     }

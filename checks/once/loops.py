@@ -1,6 +1,7 @@
 """--group-by, and loops that write."""
 
-from ..harness.site import Answer
+from ..faults.files import workbook
+from ..harness.site import Answer, Response
 from .desk import Desk
 from .orders import ENTER, ENTER_WITH_LINES, FIND, FIND_WITH_LINES
 
@@ -80,3 +81,63 @@ def turns_that_only_read_by_post_are_played_again(desk: Desk) -> None:
     desk.check(ran, "ok ok", "A")
     assert [sent["customer"] for sent in desk.site.received("/orders")] == ["nutswax"] * 2, desk.site.log
     assert [row["Item"] for row in ran.rows] == ["nuts", "wax"], ran.rows
+
+
+def a_new_number_format_repeats_no_turn(desk: Desk) -> None:
+    def run(code: str, item: str, *flags: str) -> None:
+        rows = workbook([["Ref", "Customer", "Item"], ["A", "Ada", (1.5, 1)], ["A", "Ada", item]], (code,))
+        command = ["batch", "enter.flow", desk.work.write("rows.xlsx", rows), "--out=out", "--setup=setup.flow"]
+        desk.work.wend(*command, GROUPED, *desk.flags, *flags, timeout=300)
+
+    desk.flows(enter=ENTER_WITH_LINES)
+    run("0.0", "bad")
+    run("0.00", "wax", "--retry=failed")
+    assert desk.site.written() == ["A", "A 1.5", "A wax", "A!"], desk.site.written()
+
+
+def a_turn_that_sent_nothing_is_looked_for(desk: Desk) -> None:
+    # The page passes over one item in silence, and what the flow expects is there from an earlier turn.
+    script = "<script>onsubmit = ({ target }) => target.item?.value !== 'wax'</script>"
+    desk.site.fault = lambda request, serve: f"{serve()}{script}" if request.route == "/order" else serve()
+    desk.flows(enter=ENTER_WITH_LINES.replace("Holds {{line.Item}}", "Holds"), find=FIND_WITH_LINES)
+    ran = desk.run(_order("A", "nuts", "wax"), GROUPED, "--verify=find.flow", header=HEADER)
+    desk.check(ran, "not-found " * 2, "A, A nuts, A!")
+
+
+def a_missing_inner_turn_does_not_repeat_the_outer_one(desk: Desk) -> None:
+    outer = 'for each line in rows:\n  fill "Item" with "{{line.Item}}"\n  click button "Add line"\n'
+    inner = '  for each tag in "{{line.Tags}}":\n'
+    add_tag = '    fill "Item" with "{{tag}}"\n    click button "Add line"\n'
+    look = 'for each line in rows:\n  expect "Holds {{line.Item}}"\n' + inner + '    expect "Holds {{tag}}"\n'
+    desk.flows(enter=ENTER + outer + inner + add_tag, find=FIND + look)
+    # The site accepts the tag, and drops it.
+    back = Response(status=303, headers={"Location": "/order?ref=A"})
+    desk.site.fault = lambda request, serve: back if request.fields.get("item") == "red" else serve()
+    for _ in range(2):
+        ran = desk.run("A,Ada,nuts,red", GROUPED, "--verify=find.flow", "--retry=not-found", header=f"{HEADER},Tags")
+    assert desk.site.written() == ["A", "A nuts"], desk.site.written()
+    assert ran.statuses == ["needs-review"], ran.rows
+
+
+def a_resumed_row_keeps_its_values_past_a_second_loop(desk: Desk) -> None:
+    desk.flows(enter=ENTER_WITH_LINES + 'for each own in rows:\n  expect "Holds {{own.Item}}"\n')
+    desk.run(_order("A", "bad"), GROUPED, header=HEADER)
+    ran = desk.run(_order("A", "nuts"), GROUPED, "--retry=failed", header=HEADER)
+    desk.check(ran, "ok", "A, A nuts, A!")
+    assert ran.rows[0]["number"] == "N-A", ran.rows
+
+
+def a_list_that_has_grown_repeats_no_turn(desk: Desk) -> None:
+    def run(*flags: str, **customers: str) -> None:
+        form = "<form method=post action=/lines><input type=hidden name=ref value=A><button name=item value={}>Add"
+        cells = [f"<tr><td>{who}<td>{item}<td>{form.format(item)}</button></form>" for item, who in customers.items()]
+        page = f"<table><caption>Wishes</caption><tr><th>Customer<th>Item<th>Action{''.join(cells)}</table>"
+        desk.site.fault = lambda request, serve: page if request.route == "/wishes" else serve()
+        desk.run("A,Ada", "--key=Ref", *flags)
+
+    loop = 'for each row in table "Wishes":\n  click button "Add" in row\n  expect "Holds {{row.Item}}"\n'
+    desk.flows(enter="open /wishes?ref={{Ref}}\n" + loop)
+    desk.site.writes["/orders", "A"] = 1
+    run(nuts="Ada", bad="Bo")
+    run("--retry=failed", nuts="Ada", wax="Ada")
+    assert desk.site.written().count("A nuts") == 1, desk.site.written()

@@ -119,7 +119,9 @@ export function detailOf({ el, role, name, inner, choice, isUnderCursor }) {
     states.push(attr(el, "aria-sort") === "ascending" ? "ascending" : "descending");
   if (matches(el, "[type=checkbox]:indeterminate,[aria-checked=mixed]")) states.push("mixed");
   const value =
-    role === "listbox" ? "" : (choice ?? shownValue(el, role) ?? (/box$/.test(role) && !TOGGLES.has(role) ? inner : ""));
+    role === "listbox"
+      ? ""
+      : (choice ?? shownValue(el, role) ?? (/box$/.test(role) && !TOGGLES.has(role) ? inner : ""));
   if (value && (value !== name || value !== inner)) detail.value = isSecret(el) ? "•••" : cut(value, MAX_VALUE);
   if (isPassword(el)) states.push("password");
   if (el instanceof HTMLTextAreaElement) states.push("multiline");

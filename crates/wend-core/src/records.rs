@@ -311,6 +311,17 @@ impl Listing {
         let keys = (0..first.marks.len()).find_map(by_mark).or_else(|| columns().chain(parts()).find_map(by_cell));
         keys.unwrap_or_else(|| contents().map(|own| own.fields().collect::<Vec<_>>().join("\n")).collect())
     }
+
+    /// Each text by which [`Self::keys`] could know one of these records, if it stood among others.
+    pub fn possible_keys(&self) -> Vec<String> {
+        let mut keys = Vec::new();
+        for own in self.records.iter().map(|record| &record.content) {
+            keys.extend(own.marks.iter().filter_map(|mark| mark.split('?').next()).map(str::to_owned));
+            keys.extend(own.cells.iter().cloned());
+            keys.push(own.fields().collect::<Vec<_>>().join("\n"));
+        }
+        keys
+    }
 }
 
 #[cfg(test)]

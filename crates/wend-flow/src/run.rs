@@ -37,6 +37,8 @@ pub(crate) struct FlowOptions {
     /// The cells of each row for `for each NAME in rows`, under the names of [`Flow::row_inputs`](crate::Flow::row_inputs).
     /// They are data too.
     pub rows: Option<Vec<Variables>>,
+    /// In a batch, what identifies each of those rows, however its cells are formatted.
+    pub row_keys: Vec<String>,
     pub turns: Option<Arc<dyn TurnJournal>>,
     pub heals: bool,
     pub limiter: Option<RateLimiter>,

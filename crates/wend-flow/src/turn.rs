@@ -1,5 +1,7 @@
 //! What a batch hears of the turns of a flow's loops, so that a resumed row repeats none that has written.
 
+use std::collections::HashSet;
+
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -50,6 +52,11 @@ pub trait TurnJournal: Send + Sync {
     /// A turn that was played has come to its end without an error, whether or not it wrote. An error ends the run.
     fn leave(&self, turn: &Turn) -> Result<()>;
 
+    /// The ids of the turns that have written and come to their end.
+    fn finished_turns(&self) -> HashSet<String> {
+        HashSet::new()
+    }
+
     /// Whether an earlier run has done this turn. The player then passes over it. An error ends the run.
     fn is_done(&self, turn: &Turn) -> Result<bool>;
 
@@ -61,6 +68,11 @@ pub trait TurnJournal: Send + Sync {
     /// Records the verdict on a turn that has ended, well or badly, and that has written, itself or in a turn within
     /// it. A turn that is stopped or killed gets no such call. An error ends the run.
     fn end(&self, turn: &Turn, verdict: &Verdict) -> BoxFuture<'static, Result<()>>;
+
+    /// Records that a turn has submitted a form and sent nothing, though none of its lines has failed.
+    fn miss(&self, _: &Turn) -> BoxFuture<'static, Result<()>> {
+        Box::pin(async { Ok(()) })
+    }
 }
 
 /// The [`Turn::name`] of the line's turns, if it is a loop that has such.

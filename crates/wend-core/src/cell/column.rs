@@ -61,7 +61,7 @@ impl Column {
             // With a year of two digits, nearly every date could also have its year first.
             let is_likely = |order: &Order| *order != Order::YearFirst || stated.order == Some(Order::YearFirst);
             let orders = readings.all.iter().map(|(order, _)| *order);
-            only(orders.clone().filter(is_likely)).or_else(|| only(orders))
+            only(orders.clone().filter(is_likely)).or_else(|| only(orders).filter(|_| !readings.may_begin_with_day))
         });
         let locale = Locale { mark: agreed(marks, stated.mark), order: agreed(orders, stated.order) };
         let doubt = |row, text: &str, why: String| Doubt {
@@ -112,7 +112,8 @@ impl Locale {
             moments
         };
         let own = self.order.filter(|_| readings.is_telling);
-        let choices = [own.as_slice(), readings.usual, &[Order::MonthFirst], &[Order::YearFirst]];
+        let last: &[Order] = if readings.may_begin_with_day { &[] } else { &[Order::YearFirst] };
+        let choices = [own.as_slice(), readings.usual, &[Order::MonthFirst], last];
         match choices.into_iter().map(under).find(|moments| !moments.is_empty()).as_deref() {
             Some([moment]) => Ok(*moment),
             Some([one, other]) => Err(Unread::Ambiguous(one.to_string(), other.to_string())),

@@ -67,6 +67,8 @@ pub struct Readings {
     pub usual: &'static [Order],
     /// The text is digits with its year at the end, so it may show which order its column has.
     pub is_telling: bool,
+    /// Its first part could be a day, so nothing but its column or the locale makes that a year. `31.04.25` is a slip.
+    pub may_begin_with_day: bool,
 }
 
 fn month_named(word: &str) -> Option<i8> {
@@ -127,10 +129,13 @@ pub fn readings(text: &str) -> Readings {
     ];
     let has_name = parts.iter().any(|part| month_named(part).is_some());
     let is_dotted = text.matches('.').count() >= 2;
+    let has_marked_year = text.split_once(['年', '년']).is_some_and(|(year, _)| year.trim() == one);
+    let all = all.into_iter().filter(|(order, _)| !has_marked_year || *order == Order::YearFirst);
     Readings {
-        all: all.into_iter().filter_map(|(order, day)| Some((order, Moment { day: day?, time }))).collect(),
+        all: all.filter_map(|(order, day)| Some((order, Moment { day: day?, time }))).collect(),
         usual: if has_name || is_dotted { &[Order::DayFirst] } else { &[Order::DayFirst, Order::MonthFirst] },
-        is_telling: !has_name && one.len() <= 2,
+        is_telling: !has_name && !has_marked_year && one.len() <= 2,
+        may_begin_with_day: !has_marked_year && one.parse::<u8>().is_ok_and(|first| first <= 31),
     }
 }
 

@@ -7,7 +7,8 @@
 pub fn split_list(text: &str) -> Vec<String> {
     if let Ok(items) = serde_json::from_str::<Vec<serde_json::Value>>(text) {
         let items = items.iter().filter(|item| !item.is_null()).map(crate::text::text_of);
-        return items.filter(|item| !item.trim().is_empty()).collect();
+        // An escape may have hidden a secret's placeholder from whoever defused the whole text.
+        return items.filter(|item| !item.trim().is_empty()).map(|item| crate::secret::defused(&item)).collect();
     }
     let separators = separators(text);
     let is_in_number = |&(at, sign): &(usize, &str)| {
@@ -15,7 +16,7 @@ pub fn split_list(text: &str) -> Vec<String> {
             && text[..at].ends_with(|c: char| c.is_ascii_digit())
             && text[at + 1..].starts_with(|c: char| c.is_ascii_digit())
     };
-    let has_others = !separators.iter().all(is_in_number);
+    let has_others = separators.iter().any(|&(at, sign)| sign != "," || text[at + 1..].starts_with(' '));
     let mut items = Vec::new();
     let mut start = 0;
     for (at, sign) in separators.into_iter().filter(|own| !(has_others && is_in_number(own))).chain([(text.len(), "")])

@@ -76,7 +76,12 @@ impl Cell {
 
     /// A text that has this cell in it, and is read by the conventions of its column.
     pub fn within(&self, text: String) -> Self {
-        Self { text, meaning: Meaning::Text, column: self.column.clone() }
+        let mut column = self.column.clone();
+        // wend has written this number's mark, which need not be the one that the column's texts have.
+        if let Some(column) = column.as_mut().filter(|_| self.has_decimals()) {
+            column.locale.mark = None;
+        }
+        Self { text, meaning: Meaning::Text, column }
     }
 
     pub fn text(&self) -> &str {
@@ -113,6 +118,14 @@ impl Cell {
             Meaning::Number => (standard, &self.text),
             Meaning::Written(exact) => (standard, exact),
         }
+    }
+
+    /// For a text such as `1.250` that only its column settles, a spelling that no page can take for another number.
+    pub fn settled_number(&self) -> Option<String> {
+        let (locale, text) = self.source();
+        let is_settled = self.meaning == Meaning::Text && locale.mark.is_some() && number::readings(text).len() > 1;
+        let number = locale.number(text).ok().filter(|_| is_settled && text.contains(['.', ',']))?;
+        Some(if number.decimals() == 0 { number.to_string() } else { number.rounded(4, 4).to_string() })
     }
 
     /// The text for a field. What is no number or date stays as it is, for the field to turn down. The error may be

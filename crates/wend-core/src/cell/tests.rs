@@ -17,6 +17,16 @@ fn filtered(cell: impl Into<Cell>, filters: &str) -> Result<Cell, Unfit> {
 }
 
 #[test]
+fn a_page_is_held_to_the_number_that_the_column_means() {
+    let column = Column::of([(0, "1.250"), (1, "12,5")].into_iter(), Locale::default(), |row| format!("#{row}"));
+    let settled = |text: &str| Cell::from(text).in_column(&column).settled_number();
+    assert_eq!(["1.250", "1,250", "12,5", "7"].map(settled), [Some("1250".into()), Some("1.2500".into()), None, None]);
+    assert_eq!(Cell::from("1.250").settled_number(), None);
+    let compare = |language, shown| Locale::of_page(language, "").compare(shown, "1250");
+    assert_eq!([compare("en", "1.25"), compare("de", "1.250")], [Likeness::Different, Likeness::Same]);
+}
+
+#[test]
 fn a_number_is_read_in_any_clear_spelling() {
     for (number, spellings) in [
         (
@@ -55,6 +65,13 @@ fn a_column_settles_its_numbers() {
         assert_eq!(entered(&texts, "", Takes::Text(Mark::Comma)).unwrap(), texts);
     }
     assert!(entered(&["5", "15 %"], "de", Takes::Number).unwrap_err().contains("| percent"));
+}
+
+#[test]
+fn a_stored_number_in_a_longer_text_keeps_its_decimals() {
+    let column = Column::of([(0, "12,5")].into_iter(), Locale::default(), |_| String::new());
+    let negated = Cell::number("1.250").in_column(&column).within("-1.250".into());
+    assert_eq!(negated.for_field(Takes::Number).unwrap(), "-1.250");
 }
 
 #[test]
@@ -99,6 +116,14 @@ fn a_column_settles_its_dates() {
         let doubt = first(&[others[0], others[1], "3/4/2031"], "en").unwrap_err();
         assert!(doubt.starts_with(r#"#2 has "3/4/2031", which could be 2031-04-03 or 2031-03-04"#), "{doubt}");
     }
+}
+
+#[test]
+fn a_slip_in_a_day_makes_no_year_of_it() {
+    assert_eq!(entered(&["31.04.25", "01.02.25"], "", Takes::Date).unwrap(), ["31.04.25", "2025-02-01"]);
+    assert_eq!(entered(&["29.02.25", "31-Feb-25"], "de", Takes::Date).unwrap(), ["29.02.25", "31-Feb-25"]);
+    assert_eq!(entered(&["99/04/25", "01/02/25"], "", Takes::Date).unwrap(), ["1999-04-25", "2001-02-25"]);
+    assert_eq!(entered(&["25年3月14日"], "", Takes::Date).unwrap(), ["2025-03-14"]);
 }
 
 #[test]
@@ -150,6 +175,9 @@ fn a_list_is_split_at_its_separators() {
         (r#""Moss, Hal", "5"" nail"; red (dark, matt)"#, &["Moss, Hal", "5\" nail", "red (dark, matt)"]),
         ("1,5; 2,5", &["1,5", "2,5"]),
         ("1,2,3", &["1", "2", "3"]),
+        ("S,M,38,40", &["S", "M", "38", "40"]),
+        ("1,5, 2,5", &["1,5", "2,5"]),
+        (r#"["\u003csecret>pw</secret>"]"#, &["‹secret›pw</secret>"]),
         (r#"["a, b", 2]"#, &["a, b", "2"]),
         ("赤、青", &["赤", "青"]),
         (" ", &[]),

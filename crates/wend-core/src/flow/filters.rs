@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::control::Control;
+use super::control::{Control, Test};
 use super::inputs::{Origin, Use};
 use super::variables::{Placeholder, TODAY, Variables, filtered_placeholders, variable_key};
 use super::{Fault, Line, ParsedFlow};
@@ -51,6 +51,15 @@ impl ParsedFlow {
             Some(self.fault_at(&self.lines[own.at], &own.name, &problem, advice.into()))
         };
         self.uses().into_iter().filter_map(fault).collect()
+    }
+}
+
+impl Test {
+    /// Whether the test looks on the page for a number whose spelling depends on the page's language.
+    pub fn seeks_decimals(&self, variables: &Variables) -> bool {
+        let mut cells = Vec::new();
+        self.clone().edit_texts(&mut |_, text| cells.extend(variables.cells_in(text)));
+        self.compare().is_none() && cells.iter().any(Cell::has_decimals)
     }
 }
 

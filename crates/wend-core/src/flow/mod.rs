@@ -186,6 +186,16 @@ impl Line {
         self.clone().targets_mut().iter().any(|target| target.record() == Some(record))
     }
 
+    /// Whether a target or a condition of the line looks on the page for a text of the record of this name.
+    pub fn looks_for(&self, record: &str) -> bool {
+        let (mut line, mut sought) = (self.clone(), Vec::<String>::new());
+        let mut seek = |slot: Slot, text: &mut String| sought.extend((slot != Slot::Compared).then(|| text.clone()));
+        line.only_if.iter_mut().for_each(|test| test.edit_texts(&mut seek));
+        line.targets_mut().into_iter().for_each(|target| edit_target(target, &mut seek));
+        let is_own = |name: &str| variable_key(name.split('.').next().unwrap_or(name)) == variable_key(record);
+        sought.iter().any(|template| placeholders(template).any(|(_, name)| is_own(name)))
+    }
+
     /// Has each target that names no record look in this one.
     pub fn confine(&mut self, record: &str) {
         for target in self.targets_mut() {

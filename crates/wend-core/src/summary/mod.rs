@@ -5,6 +5,8 @@ mod surroundings;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
+
 use url::Url;
 
 use self::blocks::{Block, Part, blocks};
@@ -122,20 +124,22 @@ fn lines(blocks: &[Block]) -> Vec<String> {
     lines
 }
 
-/// The lines of the summary that hold `query`. A heading comes with the line under it.
+/// The lines of the summary that hold `query`. A heading comes with the line under it, and a member with its group.
 pub fn matches(nodes: &[Node], query: &str) -> String {
     let squeezed = |text: &str| fold(text).replace([' ', '[', ']', '|'], "");
     let (wanted, all) = (squeezed(query), blocks(nodes));
     let hits: Vec<_> = (0..all.len()).filter(|&at| squeezed(&all[at].words).contains(&wanted)).collect();
-    let shown =
-        hits.iter().take(MAX_MATCHES).flat_map(|&at| at..all.len().min(at + 1 + usize::from(all[at].is_heading)));
-    let mut shown: Vec<_> = shown.collect();
-    shown.dedup();
+    let with_context = |&at: &usize| {
+        let group = (0..at).rfind(|&own| all[own].depth < all[at].depth).filter(|_| all[at].depth > 0);
+        group.into_iter().chain(at..all.len().min(at + 1 + usize::from(all[at].is_heading)))
+    };
+    let shown: BTreeSet<_> = hits.iter().take(MAX_MATCHES).flat_map(with_context).collect();
     let cut = |part: &Part| match part {
         Part::Text(text) => Part::Text(render::excerpt(text, &fold(query), REACH)),
         control => control.clone(),
     };
-    let excerpt = |at: usize| Block { depth: 0, parts: all[at].parts.iter().map(cut).collect(), ..Block::default() };
+    let excerpt =
+        |at: usize| Block { depth: all[at].depth, parts: all[at].parts.iter().map(cut).collect(), ..Block::default() };
     let mut text = vec![format!("{} with {}", count(hits.len(), "line"), Quoted(&clip(query, 200)))];
     text.extend(lines(&shown.into_iter().map(excerpt).collect::<Vec<_>>()));
     text.extend((hits.len() > MAX_MATCHES).then(|| format!("(The first {MAX_MATCHES} are shown)")));

@@ -74,4 +74,6 @@ fn no_name_is_lost_and_none_leaves_its_quotes() {
 fn a_match_comes_with_its_row() {
     let nodes = page("", &["text Intro", "row", " link A-1", " text Paid", "row", " link A-2", " text New"]).nodes;
     assert_eq!(matches(&nodes, "paid"), "1 line with \"paid\"\n\"[A-1] Paid\"");
+    let nodes = page("", &["listbox Free", " option A", "listbox Chosen", " option B"]).nodes;
+    assert!(matches(&nodes, "B").ends_with("\nlistbox \"Chosen\"\n option \"B\""));
 }

@@ -40,6 +40,11 @@ impl Evidence {
         verdict
     }
 
+    /// Whether a turn has submitted a form after this input, and has sent nothing.
+    pub fn has_lost_draft_after(&self, input: InputNumber) -> bool {
+        self.lost_draft.is_some_and(|lost| lost > input)
+    }
+
     /// The flow has chosen not to send the form that it has filled.
     pub fn abandon_draft(&mut self) {
         self.draft = None;

@@ -1,5 +1,6 @@
 //! Follows a row through the parts of its flow: records each before it writes, and passes over those that are finished.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
@@ -137,7 +138,15 @@ impl TurnJournal for PartLog {
             return ready(Ok(())).boxed();
         }
         let url = Some(url).filter(|url| !self.state.lock().writing_addresses.iter().any(|own| url.contains(own)));
+        // A resumed run has not read for itself what came before the place at which it began.
+        let earlier = self.state.lock().progress.place.as_ref().map(|place| place.values.clone());
+        let values = earlier.into_iter().flatten().chain(values).collect();
         self.end_part(part, verdict, Some(Place { after_loops: number, url, values }))
+    }
+
+    fn finished_turns(&self) -> HashSet<String> {
+        let id_of = |part: &Part| if let Part::Turn { id, .. } = part { Some(id.clone()) } else { None };
+        self.state.lock().progress.finished().filter_map(id_of).collect()
     }
 
     fn is_done(&self, turn: &Turn) -> Result<bool> {
@@ -159,6 +168,10 @@ impl TurnJournal for PartLog {
 
     fn end(&self, turn: &Turn, verdict: &Verdict) -> BoxFuture<'static, Result<()>> {
         self.end_part(self.part(Some(turn)), verdict, None)
+    }
+
+    fn miss(&self, turn: &Turn) -> BoxFuture<'static, Result<()>> {
+        self.mark(Mark::End(End { part: self.part(Some(turn)), stage: Some(Stage::Missing), place: None }))
     }
 
     fn leave(&self, _: &Turn) -> Result<()> {

@@ -7,11 +7,10 @@ use std::sync::atomic::Ordering;
 use futures_util::future::OptionFuture;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
-use wend_core::flow::variable_key;
 use wend_core::report::{Failure, Fate, Ground, Rejection};
 use wend_core::secret::defused;
 use wend_core::verb::Verb;
-use wend_core::verdict::{Problem, RowStatus, Verdict};
+use wend_core::verdict::{Confirmation, Problem, RowStatus, Verdict};
 use wend_session::error::{Error, Result};
 use wend_session::folder::write_atomically;
 use wend_session::{Session, StepEvent};
@@ -164,11 +163,6 @@ impl RowRunner<'_> {
         });
         run.flow.fields = self.fields.clone();
         run.flow.turns = Some(Arc::new(log.clone()));
-        // A turn is known by its cells, which must be the same with `--verify` and without.
-        let columns = self.flow().row_inputs().unwrap_or_default();
-        for row in run.flow.rows.iter_mut().flatten() {
-            *row = row.only(|name, _| columns.iter().any(|own| variable_key(own) == variable_key(name)));
-        }
         for (name, value) in progress.place.iter().flat_map(|place| &place.values) {
             run.flow.data.set(name, &defused(&value.as_str().map_or_else(|| value.to_string(), Into::into)));
         }
@@ -207,7 +201,7 @@ impl RowRunner<'_> {
         let Try { outcome, log, is_signed_out, is_clean, follows_unconfirmed, .. } = tried;
         let Verdict { problem, may_have_changed, .. } = &outcome.verdict;
         let mut progress = log.progress();
-        progress.is_played_out = outcome.error.is_none();
+        progress.is_played_out = outcome.error.is_none() && outcome.verdict.confirmation != Confirmation::Unsent;
         let status = match outcome.verdict.row_status(log.has_written()) {
             // A login may expire just after a write was taken.
             RowStatus::Failed if *is_signed_out && !is_clean => RowStatus::NeedsReview,

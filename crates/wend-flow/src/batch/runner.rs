@@ -137,6 +137,7 @@ impl<'a> RowRunner<'a> {
             let mut row = Variables::default();
             set_cells(&mut row, &line.values);
             run.flow.rows.get_or_insert_default().push(row);
+            run.flow.row_keys.push(line.digest.clone());
         }
         run.heal(self.host.options.heal).screenshots(self.host.options.screenshots)
     }

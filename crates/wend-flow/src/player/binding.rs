@@ -1,13 +1,32 @@
 //! What the page and the spreadsheet have to say in how a step's variables are filled in.
 
 use wend_core::cell::{Cell, Mark};
-use wend_core::flow::Line;
-use wend_core::verb::Verb;
+use wend_core::flow::{Instruction, Line};
+use wend_core::verb::{Condition, ElementState, Verb};
 use wend_session::error::{Error, Result};
 
 use super::Player;
 
+/// The value that a line compares an element with.
+fn expected_value(line: &mut Line) -> Option<&mut String> {
+    let Instruction::Step(step) = &mut line.instruction else { return None };
+    let (Verb::Expect { condition } | Verb::WaitFor { condition }) = &mut step.verb else { return None };
+    let (Condition::Is(_, state) | Condition::IsNot(_, state)) = condition else { return None };
+    if let ElementState::Value(value) = state { Some(value) } else { None }
+}
+
 impl Player<'_, '_> {
+    /// Has `bound` expect the number that the cell in `written` means, however the page would read its text.
+    pub(super) fn settle_expected_value(&self, written: &Line, mut bound: Line) -> Line {
+        if let Some(value) = expected_value(&mut bound)
+            && let Some(cell) = expected_value(&mut written.clone()).and_then(|own| self.state.variables.evaluate(own))
+            && let Some(number) = cell.settled_number()
+        {
+            *value = number;
+        }
+        bound
+    }
+
     /// The decimal mark for the line at `at`. The page is asked only if that line, or an `expect` that follows it,
     /// has a number with decimals.
     pub(super) async fn decimal_mark(&mut self, at: usize) -> Result<Mark> {
@@ -19,6 +38,10 @@ impl Player<'_, '_> {
         {
             return Ok(Mark::Point);
         }
+        self.page_mark().await
+    }
+
+    pub(super) async fn page_mark(&mut self) -> Result<Mark> {
         let page = self.runner.session.page().await?;
         // A page cannot be asked while it shows a dialog.
         Ok(if page.dialog().is_some() { Mark::Point } else { Mark::of_language(&page.language().await?) })

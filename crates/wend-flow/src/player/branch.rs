@@ -1,5 +1,6 @@
 //! Deciding whether a line runs.
 
+use wend_core::cell::Mark;
 use wend_core::flow::{Claim, Line, Test};
 use wend_session::error::{Error, Result};
 use wend_session::pipeline::Sought;
@@ -38,7 +39,11 @@ impl Player<'_, '_> {
         if let Some(record) = &self.state.confined_to {
             test.confine(record);
         }
-        let test = test.bind(&self.state.variables).map_err(|error| Error::failed(error.to_string()))?;
+        let mark = if test.seeks_decimals(&self.state.variables) { self.page_mark().await? } else { Mark::Point };
+        self.state.variables.set_mark(mark);
+        let bound = test.bind(&self.state.variables);
+        self.state.variables.set_mark(Mark::Point);
+        let test = bound.map_err(|error| Error::failed(error.to_string()))?;
         if let Some(is_true) = test.compare() {
             return Ok(is_true != test.is_negated);
         }

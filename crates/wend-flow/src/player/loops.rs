@@ -71,7 +71,6 @@ impl Player<'_, '_> {
         GO_ON
     }
 
-    /// A row is known by all the cells that the flow takes from rows, so that each of its loops meets the same record.
     fn sheet_rows(&self, name: &str) -> Vec<Subject> {
         let subject = |(index, row): (usize, &Variables)| {
             let (mut columns, mut variables) = (Variables::default(), Variables::default());
@@ -79,8 +78,7 @@ impl Player<'_, '_> {
                 columns.set_cell(column, cell.edited(defused));
             }
             variables.set_record(name, &columns);
-            let cells: Vec<_> = row.iter().map(|(name, value)| (variable_key(name), value)).collect();
-            Subject { variables, key: Some(serde_json::json!(cells).to_string()), row: Some(index), title: None }
+            Subject { variables, key: self.options.row_keys.get(index).cloned(), row: Some(index), title: None }
         };
         self.options.rows.iter().flatten().enumerate().map(subject).collect()
     }

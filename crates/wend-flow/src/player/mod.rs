@@ -144,7 +144,8 @@ impl Player<'_, '_> {
         if let Some(record) = &self.state.confined_to {
             line.confine(record);
         }
-        line.bind(&self.state.variables).map_err(|error| Error::failed(error.to_string()))
+        let bound = line.bind(&self.state.variables).map_err(|error| Error::failed(error.to_string()))?;
+        Ok(self.settle_expected_value(written, bound))
     }
 
     /// Keeps a line's result under the name that the line gives it.

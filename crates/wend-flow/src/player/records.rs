@@ -42,7 +42,7 @@ struct PageLoop<'a> {
     start: Place,
     /// The latest input before the latest turn that was played.
     input: InputNumber,
-    /// Some line looks inside the record.
+    /// Some line looks inside the record, or for a text of it that only one of the list's pages has.
     needs_record: bool,
 }
 
@@ -85,12 +85,19 @@ impl Player<'_, '_> {
         Ok(())
     }
 
+    /// Whether each turn of the loop at `at` begins with an `open`.
+    fn opens_a_page(&self, at: usize) -> bool {
+        let first = &self.flow.steps.lines[at + 1];
+        !first.is_conditional() && matches!(first.verb(), Some(Verb::Open { .. }))
+    }
+
     async fn begin_page_loop<'n>(&mut self, at: usize, name: &'n str, query: &Query) -> Result<PageLoop<'n>> {
         let listing = self.list(at, name, query).await?;
         let turns = self.begin_loop(at, name, Some(listing.records.len()))?;
         let steps = &self.flow.steps;
+        let is_paged = listing.records.last().is_some_and(|last| last.page > 0) && !self.opens_a_page(at);
         let needs_record = matches!(steps.lines[at].control(), Some(Control::CollectEach(_)))
-            || steps.lines[steps.block(at)].iter().any(|line| line.looks_in(name));
+            || steps.lines[steps.block(at)].iter().any(|line| line.looks_in(name) || is_paged && line.looks_for(name));
         Ok(PageLoop { at, name, listing, turns, start: self.place().await?, input: self.latest_input(), needs_record })
     }
 
@@ -113,9 +120,7 @@ impl Player<'_, '_> {
         let page = self.runner.session.page().await?;
         let record = ActiveRecord::new(own.name, &own.listing, index);
         if !own.needs_record {
-            let first = &self.flow.steps.lines[own.at + 1];
-            let opens_a_page = !first.is_conditional() && matches!(first.verb(), Some(Verb::Open { .. }));
-            if !opens_a_page && !own.listing.is_list_at(&page.url()) {
+            if !self.opens_a_page(own.at) && !own.listing.is_list_at(&page.url()) {
                 self.take_own_step(own.at, Step::open(&*record.record().address)).await?;
             }
             return Ok(());
@@ -135,6 +140,7 @@ impl Player<'_, '_> {
         let is_table = matches!(query.series, Series::Table(_)) && !listing.records.is_empty();
         let columns = is_table.then(|| self.find_columns(at, &listing.headers)).transpose();
         let columns = columns.map_err(|error| self.error_at(at, error))?;
+        self.check_keys(&own.turns, &listing)?;
         for (index, key) in listing.keys().into_iter().enumerate() {
             let cells = listing.records[index].content.cells.iter().map(|cell| self.runner.session.redact(cell));
             let cells: Vec<_> = cells.collect();

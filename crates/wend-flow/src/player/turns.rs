@@ -8,6 +8,7 @@ use futures_util::FutureExt;
 use wend_browser::WriteIntent;
 use wend_core::evidence::ledger::Ledger;
 use wend_core::flow::{MAX_TURNS, Variables};
+use wend_core::records::Listing;
 use wend_core::report::InputNumber;
 use wend_core::verdict::{EndedTurn, Verdict};
 use wend_session::error::{Error, Result};
@@ -98,6 +99,17 @@ impl Player<'_, '_> {
         Ok(Loop { at, name: name.into(), id, total, begun: 0, met: HashMap::new(), before })
     }
 
+    /// Fails if an earlier run has known the records by another mark or column, so that its turns would be repeated.
+    pub(super) fn check_keys(&self, turns: &Loop, listing: &Listing) -> Result<()> {
+        let finished = self.options.turns.as_ref().map(|journal| journal.finished_turns()).unwrap_or_default();
+        let has_done = |keys: Vec<String>| keys.iter().any(|key| finished.contains(&turn_id(turns, 0, &digest(key))));
+        if finished.is_empty() || has_done(listing.keys()) || !has_done(listing.possible_keys()) {
+            return Ok(());
+        }
+        let message = "the list has changed, and does not show which records were done before. Do the rest by hand";
+        Err(self.error_at(turns.at, Error::failed(message)))
+    }
+
     /// Counts a turn, and records it in the trajectory. `None` if an earlier run has done it.
     pub(super) fn next_turn(&mut self, turns: &mut Loop, mut subject: Subject) -> Result<Option<NextTurn>> {
         (turns.begun, self.state.turns.begun) = (turns.begun + 1, self.state.turns.begun + 1);
@@ -109,8 +121,8 @@ impl Player<'_, '_> {
         let label = self.label(turns);
         let turn = subject.key.take().map(|key| {
             let record = digest(&key);
-            let met = turns.met.entry(record.clone()).and_modify(|count| *count += 1).or_default();
-            let id = digest(&format!("{} {met} {record}", turns.id));
+            let met = *turns.met.entry(record.clone()).and_modify(|count| *count += 1).or_default();
+            let id = turn_id(turns, met, &record);
             Turn { id, label: label.clone(), name: turns.name.clone(), record, row: subject.row }
         });
         let is_done = match (&self.options.turns, &turn) {
@@ -154,6 +166,12 @@ impl Player<'_, '_> {
                 let recorded = journal.end(turn, &verdict).await;
                 played = played.and_then(|flow| recorded.map(|()| flow));
             }
+            let has_sent_nothing = played.is_ok() && !has_written.load(Ordering::Relaxed);
+            let is_lost = has_sent_nothing && self.runner.evidence.has_lost_draft_after(after);
+            if let Some(journal) = self.options.turns.as_ref().filter(|_| is_lost) {
+                let recorded = journal.miss(turn).await;
+                played = played.and_then(|flow| recorded.map(|()| flow));
+            }
             if let Some(journal) = &self.options.turns {
                 played = played.and_then(|flow| journal.leave(turn).map(|()| flow));
             }
@@ -184,6 +202,11 @@ impl Player<'_, '_> {
     pub(super) fn latest_input(&self) -> InputNumber {
         self.runner.session.page_if_open().map_or(0, |page| page.context().writes().ledger(Ledger::input))
     }
+}
+
+/// `met` is how many equal records have come before this one.
+fn turn_id(turns: &Loop, met: usize, record: &str) -> String {
+    digest(&format!("{} {met} {record}", turns.id))
 }
 
 fn digest(text: &str) -> String {

@@ -190,6 +190,11 @@ impl JournalIndex {
             self.evidence = self.evidence.after(key, &result);
         }
         self.count_as_run(key);
+        // A plain write comes with no progress, and on a queue with no entry of its own. What is kept is then out of date.
+        let is_plain = result.wrote && result.progress.is_none() && !result.status.is_done();
+        if is_plain && self.progress.get(&key).is_some_and(|own| own.finished().next().is_none()) {
+            self.progress.remove(&key);
+        }
         self.keep_progress(key, result.status, result.progress);
         let state = self.set_status(key, result.status, span);
         // If this attempt wrote nothing, then an open write is that of an earlier attempt, which was cut off.

@@ -57,7 +57,7 @@ pub enum Stage {
     Begun,
     /// The part has not come to its end, and a turn within it has written too. No look can tell what is left of it.
     Split,
-    /// A look did not find the part on the site.
+    /// A look did not find the part on the site, or its form was never sent.
     Missing,
     /// The part has come to its end, and nothing confirmed its writes.
     Accepted,

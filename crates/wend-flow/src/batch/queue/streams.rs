@@ -67,5 +67,7 @@ fn share(account: &Value, replicas: usize) -> i64 {
     let (limits, copies) = if tier.is_object() { (&tier["limits"], 1) } else { (&account["limits"], replicas as i64) };
     let limit = |name: &str| limits[name].as_i64().filter(|limit| *limit > 0);
     let quarter = limit("max_storage").map(|bytes| (bytes / 4 / copies).max(1));
-    quarter.into_iter().chain(limit("storage_max_stream_bytes")).fold(MOST_BYTES, i64::min)
+    // NATS 2.9 holds all of an account's streams together to the limit for one. Rows would leave no room for their results.
+    let half = limit("storage_max_stream_bytes").map(|bytes| (bytes / 2).max(1));
+    quarter.into_iter().chain(half).fold(MOST_BYTES, i64::min)
 }

@@ -159,7 +159,7 @@ impl Rows {
             Omission::Total => {
                 "looks like a total, and may be a row to run. Delete it, or else fill it in and move it up"
             }
-            _ => "stands apart like a footer, and may be a row to run. Delete it, or else the empty row above it",
+            _ => "looks like a footer, and may be a row to run. Delete it, or else move it up among the other rows",
         };
         format!("{} {advice}", self.row_name(number))
     }

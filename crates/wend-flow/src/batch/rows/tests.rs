@@ -66,6 +66,7 @@ fn totals_and_footers_are_no_rows() {
         assert_eq!(names(&format!("ref;amount/A;5,50/B;6,50/{end}")).as_deref(), Ok("A B"), "{end}");
     }
     assert_eq!(names("ref,amount/A,5/B,7/Subtotal,12/Page 1,/ref,amount/C,1/Subtotal,1/Total,13").unwrap(), "A B C");
+    assert_eq!(names("ref,currency,amount/A,EUR,5/B,EUR,7/Total,EUR,12").unwrap(), "A B");
     assert_eq!(names("ref,day,note,amount/A,x,x,5/B,y,y,7/Total,,2 orders,12").unwrap(), "A B");
 }
 
@@ -82,10 +83,13 @@ fn a_row_that_only_looks_like_a_total_runs() {
         ("ref,amount/A,5/B,7/Source Digital,", "A B Source Digital"),
         ("ref,amount/A,5//Mary Ann,/B,7", "A Mary Ann B"),
         ("ref/Shell/Total", "Shell Total"),
+        ("ref,qty,note/A,3,x/Stand mixer,2,/Note 10 Pro,4,/B,1,y", "A Stand mixer Note 10 Pro B"),
+        ("ref,street,note/A,1 Elm St,x/Page,12 High St,/B,2 Elm St,y", "A Page B"),
     ] {
         assert_eq!(names(file).as_deref(), Ok(expected), "{file}");
     }
     assert_eq!(names("ref,weight,amount/,kg,[EUR]/A,1,5").unwrap(), "A");
+    assert!(names("ref,qty,note/A,3,x/Stand mixer,2,").unwrap_err().starts_with("row 3 looks like a footer"));
     assert!(names("ref,amount/Total,12/A,5/B,7").unwrap_err().starts_with("row 2 "));
     for file in ["ref,amount/A,5/B,7/Total,9", "ref,amount/A,5/B,7/Total Energies,12", "ref,amount/A,5//Mary Ann,"] {
         assert!(names(file).unwrap_err().starts_with("row 4 "), "{file}");

@@ -1,7 +1,7 @@
 //! Tells the rows of a table from its totals and footers.
 
 use serde::{Deserialize, Serialize};
-use wend_core::cell::{Mark, TotalLabel, is_footer, is_surcharge, is_unit, number_readings};
+use wend_core::cell::{Cell, Mark, TotalLabel, is_footer, is_surcharge, is_unit, number_readings};
 
 use super::record::{Kind, RawCell, Record};
 
@@ -148,8 +148,9 @@ impl Table {
     }
 
     fn as_total(&self, record: &Record) -> Option<Role> {
-        let mut worded =
-            record.filled().filter(|(_, cell)| cell.text.contains(char::is_alphabetic) && !cell.is_number());
+        let is_worded =
+            |cell: &RawCell| cell.text.contains(char::is_alphabetic) && !cell.is_number() && !is_unit(&cell.text);
+        let mut worded = record.filled().filter(|&(_, cell)| is_worded(cell));
         let Some((at, label)) = worded.next() else { return self.as_unlabelled_total(record) };
         let is_alone = worded.next().is_none();
         let has_gap = self.first_gap(record).is_some();
@@ -191,6 +192,15 @@ impl Table {
         are_sums(2).then(|| role(Omission::Total))
     }
 
+    /// Whether two cells that are worded as a footer may be a record, as "Stand mixer" and its quantity are.
+    fn may_be_record(&self, record: &Record) -> bool {
+        let cells: Vec<_> = record.filled().collect();
+        let [(_, label), (column, value)] = cells[..] else { return false };
+        let is_amount = value.is_number() && self.previous.cells.get(column).is_some_and(RawCell::is_number);
+        let is_moment = value.text.contains(':') || Cell::from(value.text.as_str()).is_date();
+        is_amount || !(is_moment || is_footer(&label.text))
+    }
+
     /// A note fills fewer cells than any row of data, and at most two, as "Exported on" and a date do.
     fn as_footer(&self, record: &Record) -> Option<Role> {
         let filled = record.filled().count();
@@ -203,6 +213,7 @@ impl Table {
         let words = text.split_whitespace().count();
         let is_cut_short = record.cells.len() < self.previous.cells.len();
         let role = match (is_sparse && filled == 1 && words > 1, is_apart) {
+            _ if is_footer(&text) && self.may_be_record(record) => Role::DoubtfulIfLast,
             _ if is_footer(&text) && is_sparse => Role::Omitted,
             _ if is_footer(&text) => Role::OmittedIfLast,
             (true, true) if self.has_ended || is_cut_short || words >= SENTENCE => Role::OmittedIfLast,

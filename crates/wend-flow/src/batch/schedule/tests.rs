@@ -156,3 +156,14 @@ fn rows_with_one_key_never_run_together() {
         assert!(schedule.end((row, Action::Play), false, world.now, |row| world.standing(row)));
     }
 }
+
+#[test]
+fn a_workers_plain_write_replaces_the_progress_of_an_earlier_attempt() {
+    let mut world = World::new(&mut Rng::with_seed(0));
+    let (tag, progress) = (world.tag(0), Some(Box::new(Progress::default())));
+    let turned_away = RowResult { wrote: true, progress, ..RowResult::unwritten(RowStatus::Failed, "") };
+    for verdict in [turned_away, RowResult::cut_off()] {
+        world.index.apply(Entry::Result { tag: tag.clone(), verdict }, 1);
+    }
+    assert_eq!(world.index.progress(tag.key), Progress::begun(Begin::default().part));
+}

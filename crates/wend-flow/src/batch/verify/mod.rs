@@ -104,12 +104,13 @@ impl Look<'_> {
 
     /// A flow may pass on a page that only repeats what was searched for.
     async fn check_with_decoy(&self, cells: &RowCells) -> Result<(), String> {
-        let passes = async || matches!(self.see("verify-decoy", &decoy_of(cells), None).await.0, Ok(Ok(_)));
-        match self.verifier.finds_anything.get_or_init(passes).await {
-            true => {
+        let passes = async || self.see("verify-decoy", &decoy_of(cells), None).await.0.map(|seen| seen.is_ok());
+        // A look that has shown neither is made again for the next row.
+        match self.verifier.finds_anything.get_or_try_init(passes).await {
+            Ok(true) => {
                 Err("it also passes for a made-up record. Have it expect what only the record's own page shows".into())
             }
-            false => Ok(()),
+            _ => Ok(()),
         }
     }
 

@@ -65,6 +65,16 @@ impl State {
         self.progress.parts.iter().filter(is_wanted).map(|(part, _)| part).filter(|part| part.is_turn())
     }
 
+    /// Whether the run is in a turn that has come to its end, and within which another turn has written.
+    fn is_in_finished_nest(&self) -> bool {
+        let holds_turn = |outer: &Part| {
+            let is_inside = |own: &Part| own.path().len() > outer.path().len() && own.path().starts_with(outer.path());
+            self.progress.parts.iter().any(|(own, _)| is_inside(own))
+        };
+        let is_around = |part: &Part| part.is_turn() && self.walk.path.starts_with(part.path());
+        self.progress.finished().any(|part| is_around(part) && holds_turn(part))
+    }
+
     fn has_turns(&self) -> bool {
         self.progress.parts.iter().any(|(part, _)| part.is_turn())
     }
@@ -177,6 +187,9 @@ impl Probe {
     pub fn failed(&self) -> std::result::Result<(), String> {
         let mut state = self.state.lock();
         check_mirrors(&state.progress, &self.loops)?;
+        if state.is_in_finished_nest() {
+            return Err("the site lacks some of a turn with an inner loop, which cannot be sent in part".into());
+        }
         let Walk { path, passed, has_reached_mirror, .. } = &state.walk;
         let inside = |part: &&Part| part.is_turn() && path.starts_with(part.path());
         let turn = state.open.iter().find(inside).cloned();
