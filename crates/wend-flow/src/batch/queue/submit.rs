@@ -26,6 +26,8 @@ use crate::flow::Flow;
 const FULL: &str = "the queue is full, so the other rows follow as wend worker makes room";
 /// A bucket with less room than this is taken to be full.
 const LEAST_ROOM: u64 = 2 << 10;
+/// More than a stream stores beside a message's payload.
+const MESSAGE_OVERHEAD: usize = 512;
 
 pub(super) fn task(active: &ActiveBatch<'_>, job: &str, (row, action): (usize, Action)) -> Task {
     let tracked = &active.tracked;
@@ -192,7 +194,7 @@ impl Queue {
         let mut id = task.claim_key();
         while !with_retries(TIMEOUT, || self.offer(&payload, &id)).await? {
             let bytes = payload.len();
-            if self.room().is_some_and(|room| bytes > room / 2) {
+            if self.room().is_some_and(|room| bytes + MESSAGE_OVERHEAD > room) {
                 return Err(Error::input(format!("a row of {bytes} bytes is too large for the queue. {NEEDS_ROOM}")));
             }
             reported_full.call_once(|| active.batch.events.notice(FULL));
