@@ -10,6 +10,8 @@ from ..harness.workspace import Workspace
 from . import django, keys, logins, loops, plans, verifying
 from .desk import Desk
 
+EVERYWHERE = (keys, verifying, logins, loops)
+
 
 def play(case: Callable[[Desk], None], is_queued: bool) -> None:
     with Workspace() as work:
@@ -20,8 +22,8 @@ if __name__ == "__main__":
     arguments = case_parser("checks.once", __doc__, jobs=4).parse_args()
     cases = {
         f"{group}.{name}": partial(play, case, group == "queued")
-        for group in ("local", "queued")
-        for module in (keys, verifying, logins, loops, plans)
+        for group, modules in {"local": EVERYWHERE, "queued": (*EVERYWHERE, plans)}.items()
+        for module in modules
         for name, case in inspect.getmembers(module, inspect.isfunction)
         if case.__module__ == module.__name__ and not name.startswith("_")
     }

@@ -22,8 +22,6 @@ def _empty_once_filled(port: int, stream: str) -> None:
 
 
 def a_plan_outlasts_the_loss_of_its_rows(desk: Desk) -> None:
-    if not desk.is_queued:
-        return
     # The desk's own worker does not serve this queue.
     queue = [*desk.flags, "--queue-name=lossy"]
     desk.work.write("rows.csv", "Ref,Customer\nA,Ada\n")
