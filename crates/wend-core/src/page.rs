@@ -85,6 +85,11 @@ impl Snapshot {
     }
 }
 
+/// The positions of the lines that stand under the one at `at`.
+pub(crate) fn members(nodes: &[Node], at: usize) -> impl Iterator<Item = usize> {
+    (at + 1..nodes.len()).take_while(move |&own| nodes[own].depth > nodes[at].depth)
+}
+
 /// The lines of each row, card or list item, in order.
 pub fn records(nodes: &[Node]) -> Vec<Range<usize>> {
     let mut records = Vec::new();

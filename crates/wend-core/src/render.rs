@@ -13,7 +13,7 @@ pub const BUDGET: usize = 14_000;
 const MAX_TEXT: usize = 8_000;
 /// A match is shown with at most this many lines of its record on either side.
 const MAX_CONTEXT: usize = 16;
-const MAX_MATCHES: usize = 30;
+pub(crate) const MAX_MATCHES: usize = 30;
 
 impl Display for Node {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use similar::{Algorithm, DiffTag};
 
-use crate::page::{Detail, Node, Snapshot};
+use crate::page::{Detail, Node, Snapshot, members};
 use crate::render::{self, BUDGET};
 use crate::target::Ref;
 
@@ -83,9 +83,7 @@ pub fn remember(earlier: Option<Snapshot>, page: &Snapshot) -> Snapshot {
 /// The page without its `shared` lines, and the line that stands for them. A group stays if any of its members does.
 fn fold(page: &Snapshot, shared: &[usize]) -> Option<(Snapshot, String)> {
     let is_shared = |at: usize| shared.binary_search(&at).is_ok();
-    let members =
-        |at: usize| (at + 1..page.nodes.len()).take_while(move |&own| page.nodes[own].depth > page.nodes[at].depth);
-    let stays = |&at: &usize| !is_shared(at) || !members(at).all(is_shared);
+    let stays = |&at: &usize| !is_shared(at) || !members(&page.nodes, at).all(is_shared);
     let kept: Vec<_> = (0..page.nodes.len()).filter(stays).collect();
     let folded = page.nodes.len() - kept.len();
     (folded >= MIN_FOLDED).then(|| {

@@ -12,10 +12,9 @@ use url::Url;
 use self::blocks::{Block, Part, blocks};
 use self::surroundings::{Place, Surroundings};
 use crate::page::{Node, Snapshot};
-use crate::render::{self, BUDGET};
+use crate::render::{self, BUDGET, MAX_MATCHES};
 use crate::text::{Quoted, clip, count, fold};
 
-const MAX_MATCHES: usize = 30;
 /// How many characters of a long text are shown on either side of a match.
 const REACH: usize = 300;
 /// Fewer records are shorter with their controls than with a line that names those once.

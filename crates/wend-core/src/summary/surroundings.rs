@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use url::{Origin, Url};
 
-use crate::page::{Node, Snapshot};
+use crate::page::{Node, Snapshot, members};
 
 /// Past these limits all is forgotten, and so shown again.
 const MAX_SITES: usize = 20;
@@ -71,10 +71,9 @@ impl Surroundings {
             node if node.detail.landmark => !is_of_pager(node) && has(&nodes[at..=at]),
             _ => is_bar_seen && bar.contains(&at),
         };
-        let members = |at: usize| (at + 1..nodes.len()).take_while(move |&own| nodes[own].depth > nodes[at].depth);
         let place = |at: usize| match nodes[at].detail.landmark || bar.contains(&at) {
             false => Place::Content,
-            true if is_seen(at) && members(at).all(is_seen) => Place::Seen,
+            true if is_seen(at) && members(nodes, at).all(is_seen) => Place::Seen,
             true => Place::New,
         };
         (0..nodes.len()).map(place).collect()
